@@ -1,0 +1,61 @@
+//! Does at build time what would otherwise slow every start.
+
+use std::{env, fs, path::Path, path::PathBuf};
+
+use anyhow::{Context, Result};
+
+#[path = "src/sandbox/engine.rs"]
+mod engine;
+
+fn main() -> Result<()> {
+    println!("cargo::rerun-if-changed=builtins");
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let target = env::var("TARGET")?;
+    println!("cargo::rustc-env=PROBE_HOST_TARGET={target}");
+    precompile_builtins(&out, &target)?;
+    pack_pci_names(&out)
+}
+
+/// Writes each built-in's native code, and the list that `plugins::builtin` includes.
+fn precompile_builtins(out: &Path, target: &str) -> Result<()> {
+    let engine = engine::for_target(target)?;
+    let mut files = fs::read_dir(Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("builtins"))?
+        .map(|entry| Ok(entry?.path()))
+        .collect::<Result<Vec<_>>>()?;
+    files.retain(|file| file.extension().is_some_and(|end| end == "wasm"));
+    files.sort();
+
+    let mut list = String::new();
+    for wasm in files {
+        let name = wasm.file_stem().context("a built-in has no name")?;
+        let native = out.join(name).with_extension("cwasm");
+        fs::write(&native, engine.precompile_component(&fs::read(&wasm)?)?)?;
+        list += &format!(
+            "Builtin {{ name: {name:?}, wasm: include_bytes!({wasm:?}), native: include_bytes!({native:?}) }},"
+        );
+    }
+    Ok(fs::write(out.join("builtins.rs"), format!("&[{list}]"))?)
+}
+
+/// Packs the PCI id database in the form that `sources::system::pci_names` reads.
+///
+/// Linked directly, its tens of thousands of pointers would be relocated in every process.
+fn pack_pci_names(out: &Path) -> Result<()> {
+    let mut rows = Vec::new();
+    for vendor in pci_ids::Vendors::iter() {
+        rows.push((vendor.id(), u16::MAX, vendor.name()));
+        let devices = vendor.devices().filter(|device| device.id() != u16::MAX);
+        rows.extend(devices.map(|device| (vendor.id(), device.id(), device.name())));
+    }
+    rows.sort_unstable();
+
+    let (mut index, mut names) = (Vec::new(), String::new());
+    for (vendor, device, name) in rows {
+        index.extend(vendor.to_be_bytes());
+        index.extend(device.to_be_bytes());
+        index.extend(u32::try_from(names.len())?.to_be_bytes());
+        names.extend([name, "\n"]);
+    }
+    fs::write(out.join("pci-index"), index)?;
+    Ok(fs::write(out.join("pci-names"), names)?)
+}

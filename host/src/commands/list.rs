@@ -1,0 +1,58 @@
+//! `probe-host list`
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use serde_json::{json, value::to_raw_value};
+
+use super::{
+    HostFlags, SUCCESS,
+    present::{Content, Presenter, table},
+};
+use crate::plugins::{Listed, Plugin};
+
+pub fn execute(flags: &HostFlags) -> Result<u8> {
+    let presenter = Presenter::new(flags)?;
+    let listed = flags.search().list();
+    let header = ["NAME", "KIND", "VERSION", "READS", "FROM", "SUMMARY"];
+    presenter.present(Content {
+        report: "list",
+        sources: BTreeMap::new(),
+        text: Some(table(header, listed.iter().map(row))?),
+        data: Some(to_raw_value(&json!({ "plugins": Vec::from_iter(listed.iter().map(record)) }))?),
+    })?;
+    Ok(SUCCESS)
+}
+
+fn source_names(plugin: &Plugin) -> Vec<&'static str> {
+    plugin.sources.iter().map(|source| source.name).collect()
+}
+
+fn row(Listed { plugin, shadowed_by }: &Listed) -> [String; 6] {
+    let manifest = &plugin.manifest;
+    [
+        manifest.name.clone(),
+        manifest.kind.to_string(),
+        manifest.version.clone(),
+        if plugin.sources.is_empty() { "-".into() } else { source_names(plugin).join(",") },
+        plugin.origin.to_string(),
+        match shadowed_by {
+            Some(winner) => format!("(shadowed by {winner})"),
+            None => manifest.summary.clone(),
+        },
+    ]
+}
+
+fn record(Listed { plugin, shadowed_by }: &Listed) -> serde_json::Value {
+    let manifest = &plugin.manifest;
+    json!({
+        "name": manifest.name,
+        "kind": manifest.kind,
+        "version": manifest.version,
+        "vendor": manifest.vendor,
+        "summary": manifest.summary,
+        "sources": source_names(plugin),
+        "origin": plugin.origin.to_string(),
+        "shadowed_by": shadowed_by.as_ref().map(ToString::to_string),
+    })
+}

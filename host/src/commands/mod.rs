@@ -1,0 +1,67 @@
+//! The command line.
+
+mod flags;
+mod list;
+mod present;
+mod run;
+mod sources;
+
+use std::ffi::OsString;
+
+use clap::{Parser, Subcommand};
+
+pub use self::flags::HostFlags;
+use crate::{UsageError, output};
+
+const SUCCESS: u8 = 0;
+const INCOMPLETE: u8 = 1;
+const WRONG_USAGE: u8 = 2;
+
+#[derive(Parser)]
+#[command(name = "probe-host", version, args_override_self = true)]
+#[command(about = "Tells what a GPU or HPC node holds, through sandboxed plugins")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    flags: HostFlags,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the reports and formatters, and where each came from
+    List(HostFlags),
+    /// Show each source's library, version and state
+    Sources(HostFlags),
+    /// Run a report; `probe-host run REPORT --help` shows its options
+    #[command(subcommand_value_name = "REPORT", arg_required_else_help = true)]
+    Run {
+        #[command(flatten)]
+        flags: HostFlags,
+        #[command(subcommand)]
+        report: ReportLine,
+    },
+}
+
+/// A report's name and all after it, which cannot be parsed until its manifest has been read.
+#[derive(Subcommand)]
+enum ReportLine {
+    #[command(external_subcommand)]
+    Words(Vec<OsString>),
+}
+
+/// Runs the command line, and gives the exit status.
+pub fn execute() -> u8 {
+    let Cli { command, flags: early } = Cli::parse();
+    let result = match command {
+        Command::List(flags) => list::execute(&early.followed_by(flags)),
+        Command::Sources(flags) => sources::execute(&early.followed_by(flags)),
+        Command::Run { flags, report: ReportLine::Words(words) } => {
+            run::execute(early.followed_by(flags), &words)
+        }
+    };
+    result.unwrap_or_else(|error| {
+        output::warn(format_args!("{error:#}"));
+        if error.is::<UsageError>() { WRONG_USAGE } else { INCOMPLETE }
+    })
+}

@@ -1,0 +1,92 @@
+//! `probe-host run REPORT`
+
+use std::{
+    ffi::{OsStr, OsString},
+    os::unix::ffi::OsStrExt,
+    path::PathBuf,
+};
+
+use anyhow::{Context, Result};
+use clap::{Args, Command, FromArgMatches};
+
+use super::{
+    HostFlags, INCOMPLETE, SUCCESS, WRONG_USAGE,
+    present::{Content, Presenter},
+};
+use crate::{
+    inventory::{Inventory, SourceState},
+    output,
+    plugins::{Arguments, Plugin, PluginKind, Search},
+    sandbox::{Failure, ReportJob, Sandbox},
+};
+
+/// `words` are the report's name and everything after it.
+pub fn execute(flags: HostFlags, words: &[OsString]) -> Result<u8> {
+    let name = words.first().context("no report was named")?.to_string_lossy();
+    let plugin_dirs = &[flags.plugin_dir.clone(), plugin_dirs_among(words)].concat();
+    let plugin = Search { plugin_dirs }.find(PluginKind::Report, &name)?;
+
+    let matches = command_for(&plugin).get_matches_from(words);
+    let flags = flags.followed_by(HostFlags::from_arg_matches(&matches)?);
+    let arguments = Arguments::read(&plugin.manifest, &matches)?;
+    run(&plugin, arguments, &flags)
+}
+
+/// These decide which plugin is meant, so they are needed before its options can be parsed.
+fn plugin_dirs_among(words: &[OsString]) -> Vec<PathBuf> {
+    let mut words = words.iter().map(|word| word.as_bytes()).take_while(|word| *word != b"--");
+    let mut folders = Vec::new();
+    while let Some(word) = words.next() {
+        let folder = match word {
+            b"--plugin-dir" => words.next(),
+            _ => word.strip_prefix(b"--plugin-dir="),
+        };
+        folders.extend(folder.map(|folder| OsStr::from_bytes(folder).into()));
+    }
+    folders
+}
+
+fn command_for(plugin: &Plugin) -> Command {
+    let manifest = &plugin.manifest;
+    let command = Command::new(&manifest.name)
+        .bin_name(format!("probe-host run {}", manifest.name))
+        .args_override_self(true)
+        .args(Arguments::declared_by(manifest));
+    HostFlags::augment_args(command).about(&manifest.summary)
+}
+
+fn run(plugin: &Plugin, arguments: Arguments, flags: &HostFlags) -> Result<u8> {
+    let name = &plugin.manifest.name;
+    let presenter = Presenter::new(flags)?;
+    let mut inventory = Inventory::new(flags.source_settings()?);
+    for source in &plugin.sources {
+        for kind in plugin.manifest.prefetch.get(source.name).into_iter().flatten() {
+            inventory.prefetch(source, kind);
+        }
+    }
+
+    let wants_text = presenter.wants_text();
+    let job = ReportJob { inventory, arguments, wants_text, text: None, data: None };
+    let (job, outcome) = Sandbox::new(flags.plugin_time())?.report(plugin, job);
+    let sources = job.inventory.close();
+
+    let failure_message = match &outcome {
+        Ok(Err(Failure::Usage(message) | Failure::Incomplete(message))) => message.as_str(),
+        _ => "",
+    };
+    for (source, state) in &sources {
+        for warning in state.warnings.iter().filter(|warning| !failure_message.contains(*warning)) {
+            output::warn(format_args!("{source}: {warning}"));
+        }
+    }
+    output::note(name, failure_message);
+
+    let status = match outcome? {
+        Err(Failure::Usage(_)) => return Ok(WRONG_USAGE),
+        Err(Failure::Incomplete(_)) => INCOMPLETE,
+        Ok(SUCCESS) if sources.values().any(SourceState::broke_down) => INCOMPLETE,
+        Ok(status) => status,
+    };
+    presenter.present(Content { report: name, sources, text: job.text, data: job.data })?;
+    Ok(status)
+}

@@ -1,0 +1,40 @@
+//! `probe-host sources`
+
+use anyhow::Result;
+
+use super::{
+    HostFlags, INCOMPLETE, SUCCESS,
+    present::{Content, Presenter, table},
+};
+use crate::{
+    inventory::{Inventory, SourceState},
+    output, sanitiser,
+    sources::SOURCES,
+};
+
+pub fn execute(flags: &HostFlags) -> Result<u8> {
+    let presenter = Presenter::new(flags)?;
+    let mut inventory = Inventory::new(flags.source_settings()?);
+    inventory.open(SOURCES);
+    let sources = inventory.close();
+
+    let cell = |text: &Option<String>| text.clone().unwrap_or("-".into());
+    let states = || SOURCES.iter().map(|source| (source.name, &sources[source.name]));
+    let rows = states().map(|(name, state)| {
+        [name.into(), state.name().into(), cell(&state.version), cell(&state.library)]
+    });
+    let mut text = table(["SOURCE", "STATE", "VERSION", "LIBRARY"], rows)?;
+    for (name, state) in states() {
+        let message = state.message.as_deref().unwrap_or_default();
+        if !message.is_empty() {
+            text += &format!("\n{name}: {}\n", sanitiser::line(message));
+        }
+        for warning in state.warnings.iter().filter(|warning| !message.contains(*warning)) {
+            output::warn(format_args!("{name}: {warning}"));
+        }
+    }
+
+    let status = if sources.values().any(SourceState::broke_down) { INCOMPLETE } else { SUCCESS };
+    presenter.present(Content { report: "sources", sources, text: Some(text), data: None })?;
+    Ok(status)
+}

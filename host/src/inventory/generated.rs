@@ -1,0 +1,85 @@
+//! The files that derive from the catalogue. `cargo xtask plugins` rewrites them.
+
+use std::{collections::HashSet, fmt::Write};
+
+use expect_test::expect_file;
+
+use crate::sources::SOURCES;
+
+fn repository_file(path: &str) -> String {
+    format!("{}/../{path}", env!("CARGO_MANIFEST_DIR"))
+}
+
+#[test]
+fn kinds_and_their_keys_are_unique() {
+    let mut kinds = HashSet::new();
+    for kind in SOURCES.iter().flat_map(|source| source.kinds()) {
+        assert!(kinds.insert(kind.name), "{} is declared twice", kind.name);
+        let keys: HashSet<_> = kind.rows.iter().map(|row| row.key).collect();
+        assert_eq!(keys.len(), kind.rows.len(), "{} repeats a key", kind.name);
+    }
+}
+
+#[test]
+fn the_sdk_has_every_key() -> std::fmt::Result {
+    let mut code = String::from(
+        "//! Every kind of object, with its keys.\n\n\
+         // Generated from the host's catalogue by `cargo xtask plugins`.\n",
+    );
+    for source in SOURCES {
+        writeln!(code, "\npub mod {} {{", source.name)?;
+        for kind in source.kinds() {
+            writeln!(code, "    /// {}", kind.description)?;
+            writeln!(code, "    pub mod {} {{", kind.name.replace('-', "_"))?;
+            if !kind.rows.is_empty() {
+                writeln!(code, "        use crate::{{Key, value::*}};")?;
+            }
+            writeln!(
+                code,
+                "        pub const KIND: crate::Kind = crate::Kind {{ ask: crate::host::{}::objects, name: {:?} }};",
+                source.name, kind.name
+            )?;
+            for row in kind.rows {
+                let unit = row.unit.map_or(String::new(), |unit| format!(" In {unit}."));
+                let (name, key, type_name) = (row.key.to_uppercase(), row.key, row.type_name);
+                writeln!(code, "        /// {}{unit}", row.description)?;
+                writeln!(code, "        pub const {name}: Key<{type_name}> = Key::new({key:?});")?;
+            }
+            writeln!(code, "    }}")?;
+        }
+        writeln!(code, "}}")?;
+    }
+    expect_file![repository_file("plugins/sdk/src/catalogue.rs")].assert_eq(&code);
+    Ok(())
+}
+
+#[test]
+fn the_manual_has_every_key() -> std::fmt::Result {
+    let mut page = String::from(
+        "# The attribute catalogue\n\n\
+         <!-- Generated from the host's catalogue by `cargo xtask plugins`. -->\n\n\
+         Every kind of object that a plugin can ask a source for. A key's meaning never changes.\n\
+         Any attribute can be absent; [Writing plugins](plugins.md#objects) explains the reasons and the classes.\n",
+    );
+    for source in SOURCES {
+        writeln!(page, "\n## Source `{}`", source.name)?;
+        for kind in source.kinds() {
+            writeln!(page, "\n### `{}`\n\n{}", kind.name, kind.description)?;
+            if !kind.rows.is_empty() {
+                writeln!(page, "\n| Key | Type | Unit | Class | Meaning |\n|---|---|---|---|---|")?;
+            }
+            for row in kind.rows {
+                let type_name = row.type_name.replace("BitSet", "bit-set").to_lowercase();
+                let (unit, class) =
+                    (row.unit.unwrap_or(""), format!("{:?}", row.class).to_lowercase());
+                writeln!(
+                    page,
+                    "| `{}` | {type_name} | {unit} | {class} | {} |",
+                    row.key, row.description
+                )?;
+            }
+        }
+    }
+    expect_file![repository_file("docs/catalogue.md")].assert_eq(&page);
+    Ok(())
+}

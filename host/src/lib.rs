@@ -1,0 +1,34 @@
+//! Tells what a GPU or HPC node holds, through sandboxed plugins.
+//!
+//! Data moves one way: [`sources`] run in a [`worker`] each and fill the [`inventory`]; a report
+//! from [`plugins`] reads it in the [`sandbox`] and makes a [`document`]; a formatter turns that
+//! into text, which leaves through the [`sanitiser`].
+//!
+//! This library serves the binary and its tests. It is not a stable interface.
+
+pub mod commands;
+pub mod document;
+pub mod input;
+pub mod inventory;
+pub mod output;
+pub mod plugins;
+pub mod sandbox;
+pub mod sanitiser;
+pub mod sources;
+pub mod worker;
+
+use std::{fmt, process::ExitCode};
+
+/// An error in what the user typed, which has an exit status of its own.
+#[derive(Debug)]
+pub struct UsageError(pub String);
+
+impl fmt::Display for UsageError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+pub fn main() -> ExitCode {
+    if worker::is_this_process() { worker::serve() } else { ExitCode::from(commands::execute()) }
+}

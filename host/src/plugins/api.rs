@@ -1,0 +1,57 @@
+//! The names in the WIT package, and which of them a plugin may import.
+
+use anyhow::{Result, bail};
+
+use super::PluginKind;
+use crate::sources::{self, Source};
+
+const PACKAGE: &str = "probe-host:api";
+const VERSION: &str = "1.0.0";
+
+pub fn qualified(interface: &str) -> String {
+    format!("{PACKAGE}/{interface}@{VERSION}")
+}
+
+/// The interface that a qualified name stands for, if it is on this host's version track.
+///
+/// A later minor version passes: the linker then finds out if it uses a function that we lack.
+fn interface(qualified: &str) -> Option<&str> {
+    let (interface, version) =
+        qualified.strip_prefix(PACKAGE)?.strip_prefix('/')?.split_once('@')?;
+    (version.split('.').next() == VERSION.split('.').next()).then_some(interface)
+}
+
+/// Checks a plugin's imports, and gives the sources among them.
+pub fn permissions(kind: PluginKind, imports: &[&str]) -> Result<Vec<&'static Source>> {
+    let mut granted = Vec::<&Source>::new();
+    for import in imports {
+        let interface = interface(import);
+        match (kind, interface, interface.and_then(sources::named)) {
+            (_, Some("types" | "log"), _) | (PluginKind::Report, Some("options" | "output"), _) => {
+            }
+            (PluginKind::Report, _, Some(source)) => {
+                if !granted.iter().any(|known| known.name == source.name) {
+                    granted.push(source);
+                }
+            }
+            (PluginKind::Formatter, _, Some(source)) => {
+                bail!("it imports the {} source, and a formatter may read none", source.name)
+            }
+            _ => bail!(
+                "it imports {import}, which this host ({PACKAGE}@{VERSION}) does not offer to a {kind}"
+            ),
+        }
+    }
+    Ok(granted)
+}
+
+pub fn check_exports(kind: PluginKind, exports: &[&str]) -> Result<()> {
+    let needed = match kind {
+        PluginKind::Report => "reporter",
+        PluginKind::Formatter => "renderer",
+    };
+    if !exports.iter().any(|export| interface(export) == Some(needed)) {
+        bail!("its manifest calls it a {kind}, but it does not export {}", qualified(needed));
+    }
+    Ok(())
+}

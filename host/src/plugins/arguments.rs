@@ -1,0 +1,83 @@
+//! A plugin's options on the command line, so that no plugin needs an argument parser.
+
+use std::{
+    collections::{HashMap, HashSet},
+    path::PathBuf,
+};
+
+use anyhow::{Context, Result};
+use clap::{Arg, ArgAction, ArgMatches, builder::PossibleValuesParser, value_parser};
+
+use super::manifest::{Manifest, OptionKind, PluginOption};
+use crate::input;
+
+const MAX_FILE_BYTES: u64 = 32 << 20;
+
+/// What the user gave, by option name.
+#[derive(Default)]
+pub struct Arguments {
+    pub flags: HashSet<String>,
+    pub values: HashMap<String, Vec<String>>,
+    /// Each file's path and contents.
+    pub files: HashMap<String, (String, Vec<u8>)>,
+}
+
+impl Arguments {
+    pub fn declared_by(manifest: &Manifest) -> impl Iterator<Item = Arg> {
+        manifest.options.iter().map(declare)
+    }
+
+    pub fn read(manifest: &Manifest, matches: &ArgMatches) -> Result<Self> {
+        let mut arguments = Self::default();
+        for option in &manifest.options {
+            let (id, name) = (&id(option), option.name.clone());
+            match option.kind {
+                OptionKind::Flag => arguments.flags.extend(matches.get_flag(id).then_some(name)),
+                OptionKind::Text | OptionKind::Integer => {
+                    let values = matches.get_many::<String>(id).into_iter().flatten();
+                    let spelled_as_declared = |value: &String| {
+                        let mut choices = option.choices.iter();
+                        choices
+                            .find(|choice| choice.eq_ignore_ascii_case(value))
+                            .unwrap_or(value)
+                            .clone()
+                    };
+                    arguments.values.insert(name, values.map(spelled_as_declared).collect());
+                }
+                OptionKind::File => {
+                    let Some(path) = matches.get_one::<PathBuf>(id) else { continue };
+                    let contents = input::read(path, MAX_FILE_BYTES)
+                        .with_context(|| format!("cannot read {}", path.display()))?;
+                    arguments.files.insert(name, (path.display().to_string(), contents));
+                }
+            }
+        }
+        Ok(arguments)
+    }
+}
+
+/// Apart from the ids of the host's flags, which share the command.
+fn id(option: &PluginOption) -> String {
+    format!("plugin:{}", option.name)
+}
+
+fn declare(option: &PluginOption) -> Arg {
+    let mut arg = Arg::new(id(option)).help(&option.help).short(option.short);
+    if !option.positional {
+        arg = arg.long(&option.name);
+    }
+    arg = match option.kind {
+        OptionKind::Flag => return arg.action(ArgAction::SetTrue),
+        OptionKind::Text if option.choices.is_empty() => arg,
+        OptionKind::Text => {
+            arg.value_parser(PossibleValuesParser::new(&option.choices)).ignore_case(true)
+        }
+        OptionKind::Integer => {
+            arg.value_parser(|text: &str| text.parse().map(|n: u64| n.to_string()))
+        }
+        OptionKind::File => arg.value_parser(value_parser!(PathBuf)),
+    };
+    arg.value_name(option.value_name.clone().unwrap_or_else(|| option.name.to_uppercase()))
+        .action(if option.multiple { ArgAction::Append } else { ArgAction::Set })
+        .default_values(&option.default)
+}

@@ -1,0 +1,125 @@
+//! The host's side of each interface that a plugin can import.
+
+use std::time::Instant;
+
+use serde_json::value::RawValue;
+use wasmtime::{
+    Result, StoreContextMut,
+    component::{HasSelf, Linker},
+    format_err,
+};
+
+use super::{
+    bindings::probe_host::api::{log, options, output, types},
+    limits::Budget,
+};
+use crate::{
+    inventory::{Inventory, Question},
+    plugins::{Arguments, api},
+    sources::Source,
+};
+
+/// The state of one run of a plugin. `job` is what its kind of plugin works on.
+pub struct Guest<Job> {
+    pub name: String,
+    pub budget: Budget,
+    pub job: Job,
+}
+
+impl<Job> Guest<Job> {
+    /// Counts a message for stderr, where each of its lines follows the plugin's name.
+    pub fn charge_for(&mut self, message: &str) -> Result<()> {
+        self.budget.log.spend(message.lines().count() * self.name.len() + message.len())
+    }
+}
+
+pub struct ReportJob {
+    pub inventory: Inventory,
+    pub arguments: Arguments,
+    pub wants_text: bool,
+    pub text: Option<String>,
+    pub data: Option<Box<RawValue>>,
+}
+
+pub fn link_log<Job>(linker: &mut Linker<Guest<Job>>) -> Result<()> {
+    log::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)
+}
+
+/// Links only the sources that the plugin was seen to import, so that list is all it can reach.
+pub fn link_report(
+    linker: &mut Linker<Guest<ReportJob>>,
+    sources: &[&'static Source],
+) -> Result<()> {
+    link_log(linker)?;
+    options::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
+    output::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
+    for &source in sources {
+        let objects = move |mut store: StoreContextMut<Guest<ReportJob>>, (kind, parents)| {
+            Ok((store.data_mut().objects(source, kind, parents)?,))
+        };
+        linker.instance(&api::qualified(source.name))?.func_wrap("objects", objects)?;
+    }
+    Ok(())
+}
+
+impl Guest<ReportJob> {
+    fn objects(
+        &mut self,
+        source: &'static Source,
+        kind: String,
+        parents: Option<Vec<String>>,
+    ) -> Result<types::Answer> {
+        let parent_bytes = parents.iter().flatten().map(|id| size_of::<String>() + id.len());
+        self.budget.questions.spend(1)?;
+        self.budget.question_bytes.spend(kind.len() + parent_bytes.sum::<usize>())?;
+
+        let question = Question { kind, parents: parents.map(FromIterator::from_iter) };
+        let start = Instant::now();
+        let answer = self.job.inventory.ask(source, &question);
+        self.budget.refund(start.elapsed());
+        Ok(answer.into())
+    }
+}
+
+impl<Job> log::Host for Guest<Job> {
+    fn note(&mut self, message: String) -> Result<()> {
+        self.charge_for(&message)?;
+        crate::output::note(&self.name, &message);
+        Ok(())
+    }
+}
+
+impl options::Host for Guest<ReportJob> {
+    fn flag(&mut self, name: String) -> Result<bool> {
+        Ok(self.job.arguments.flags.contains(&name))
+    }
+
+    fn values(&mut self, name: String) -> Result<Vec<String>> {
+        Ok(self.job.arguments.values.get(&name).cloned().unwrap_or_default())
+    }
+
+    fn file(&mut self, name: String) -> Result<Option<options::NamedFile>> {
+        let file = self.job.arguments.files.get(&name).cloned();
+        Ok(file.map(|(path, contents)| options::NamedFile { path, contents }))
+    }
+}
+
+impl output::Host for Guest<ReportJob> {
+    fn wants_text(&mut self) -> Result<bool> {
+        Ok(self.job.wants_text)
+    }
+
+    fn text(&mut self, text: String) -> Result<()> {
+        self.budget.output.spend(text.len())?;
+        self.job.text.get_or_insert_default().push_str(&text);
+        Ok(())
+    }
+
+    fn data(&mut self, json: String) -> Result<()> {
+        self.budget.output.spend(json.len())?;
+        let data = RawValue::from_string(json)
+            .map_err(|error| format_err!("its data is not JSON: {error}"))?;
+        self.job.data = Some(data);
+        Ok(())
+    }
+}

@@ -1,0 +1,120 @@
+//! Runs plugins, each with the imports of its kind and nothing else.
+
+mod bindings;
+mod cache;
+mod compile;
+mod engine;
+mod imports;
+pub mod limits;
+
+use std::{thread, time::Duration};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use wasmtime::{
+    Engine, Store, Trap, UpdateDeadline,
+    component::{Component, Linker},
+};
+
+pub use self::{bindings::exports::probe_host::api::reporter::Failure, imports::ReportJob};
+use self::{
+    bindings::{Report, formatter::Formatter},
+    imports::Guest,
+    limits::Budget,
+};
+use crate::plugins::Plugin;
+
+/// How often a running plugin's time is checked.
+const TICK: Duration = Duration::from_millis(25);
+/// Shells use the higher statuses for signals and for commands that could not run.
+const MAX_STATUS: u8 = 125;
+
+pub struct Sandbox {
+    engine: Engine,
+    time_limit: Duration,
+}
+
+impl Sandbox {
+    pub fn new(time_limit: Duration) -> Result<Self> {
+        let engine = engine::for_target(env!("PROBE_HOST_TARGET"))?;
+        let ticking = engine.weak();
+        let tick = move || {
+            while let Some(()) = ticking.upgrade().map(|engine| engine.increment_epoch()) {
+                thread::sleep(TICK);
+            }
+        };
+        thread::Builder::new().spawn(tick).context("cannot start the plugins' clock")?;
+        Ok(Self { engine, time_limit })
+    }
+
+    /// Runs a report. The job comes back whatever happens, since it owns the workers.
+    pub fn report(
+        &self,
+        plugin: &Plugin,
+        job: ReportJob,
+    ) -> (ReportJob, Result<Result<u8, Failure>>) {
+        self.run(plugin, job, |store, component| {
+            let mut linker = Linker::new(&self.engine);
+            imports::link_report(&mut linker, &plugin.sources)?;
+            let report = Report::instantiate(&mut *store, component, &linker)?;
+            let outcome = report.probe_host_api_reporter().call_run(&mut *store)?;
+            match &outcome {
+                Ok(status) => {
+                    ensure!(*status <= MAX_STATUS, "its exit status {status} is above {MAX_STATUS}")
+                }
+                Err(Failure::Usage(message) | Failure::Incomplete(message)) => {
+                    store.data_mut().charge_for(message)?
+                }
+            }
+            Ok(outcome)
+        })
+    }
+
+    pub fn format(&self, plugin: &Plugin, document: &str) -> Result<String> {
+        let ((), text) = self.run(plugin, (), |store, component| {
+            let mut linker = Linker::new(&self.engine);
+            imports::link_log(&mut linker)?;
+            let formatter = Formatter::instantiate(&mut *store, component, &linker)?;
+            let rendered =
+                formatter.probe_host_api_renderer().call_render(&mut *store, document)?;
+            let guest = store.data_mut();
+            match rendered {
+                Ok(text) => Ok(guest.budget.output.spend(text.len()).map(|()| text)?),
+                Err(message) => Err(guest.charge_for(&message).map(|()| anyhow!(message))?),
+            }
+        });
+        text
+    }
+
+    fn run<Job: 'static, T>(
+        &self,
+        plugin: &Plugin,
+        job: Job,
+        call: impl FnOnce(&mut Store<Guest<Job>>, &Component) -> Result<T>,
+    ) -> (Job, Result<T>) {
+        let name = &plugin.manifest.name;
+        let component = match compile::load(&self.engine, plugin) {
+            Ok(component) => component,
+            Err(error) => return (job, Err(error.context(format!("cannot load plugin {name}")))),
+        };
+        let guest =
+            Guest { name: name.clone(), budget: Budget::starting_now(self.time_limit), job };
+        let mut store = Store::new(&self.engine, guest);
+        store.limiter(|guest| &mut guest.budget);
+        store.set_hostcall_fuel(limits::HOST_CALL_BYTES);
+        store.set_epoch_deadline(1);
+        store.epoch_deadline_callback(|store| {
+            store.data().budget.check_time().map(|()| UpdateDeadline::Continue(1))
+        });
+        let result = call(&mut store, &component)
+            .map_err(|error| explain(error).context(format!("plugin {name} failed")));
+        (store.into_data().job, result)
+    }
+}
+
+fn explain(error: anyhow::Error) -> anyhow::Error {
+    match error.downcast_ref::<Trap>() {
+        Some(Trap::StackOverflow) => anyhow!("it recursed until its stack overflowed"),
+        Some(Trap::UnreachableCodeReached) => anyhow!("it trapped, as on a panic or an abort"),
+        _ => error,
+    }
+}

@@ -1,0 +1,141 @@
+//! Calls into libamd_smi.
+#![expect(unsafe_code)]
+
+use std::{ffi::c_void, marker::PhantomData, ptr::null_mut};
+
+use super::{abi, status::Error};
+use crate::sources::{
+    c_abi::{self, Out, Plain},
+    library::Library,
+};
+
+/// More sockets, processors or counters than this means that the count is garbage.
+const MAX_COUNT: u32 = 1 << 16;
+
+#[derive(Clone, Copy)]
+pub struct Socket(*mut c_void);
+
+#[derive(Clone, Copy)]
+pub struct Processor(*mut c_void);
+
+/// Which devices a process asks about: the flag for `amdsmi_init`, and their `processor_type_t`.
+#[derive(Clone, Copy)]
+pub struct Domain {
+    init_flag: u64,
+    processor_type: u32,
+}
+
+pub const NICS: Domain = Domain { init_flag: 16, processor_type: 7 };
+
+/// A function that takes a processor and fills a `T`. Only this module can pair names with types.
+pub struct Getter<T>(pub &'static str, PhantomData<T>);
+
+const fn getter<T>(name: &'static str) -> Getter<T> {
+    Getter(name, PhantomData)
+}
+
+pub const NIC_ASIC: Getter<abi::NicAsic> = getter("amdsmi_get_nic_asic_info");
+pub const NIC_BUS: Getter<abi::NicBus> = getter("amdsmi_get_nic_bus_info");
+pub const NIC_DRIVER: Getter<abi::NicDriver> = getter("amdsmi_get_nic_driver_info");
+pub const NIC_NUMA: Getter<abi::NicNuma> = getter("amdsmi_get_nic_numa_info");
+pub const NIC_PORTS: Getter<abi::NicPorts> = getter("amdsmi_get_nic_port_info");
+pub const NIC_RDMA_DEVICES: Getter<abi::RdmaDevices> = getter("amdsmi_get_nic_rdma_dev_info");
+
+pub struct Smi(pub Library);
+
+/// Calls a function by name, with arguments whose types are its signature.
+macro_rules! call {
+    ($smi:expr, $name:expr, $($argument:expr => $type:ty),*) => {
+        match $smi.0.function::<unsafe extern "C" fn($($type),*) -> u32>($name) {
+            Some(function) => Error::check($name, function($($argument),*)),
+            None => Err(Error::missing($name)),
+        }
+    };
+}
+
+impl Smi {
+    /// Before ROCm 6.4 this works only after `init`.
+    pub fn version(&self) -> Result<[u32; 3], Error> {
+        let mut version = Out::<abi::Version>::zeroed();
+        // SAFETY: the struct has had this size in every release, and has room to grow.
+        unsafe {
+            call!(self, "amdsmi_get_lib_version", version.as_mut_ptr() => *mut abi::Version)
+        }?;
+        Ok([version.major, version.minor, version.release])
+    }
+
+    /// Once for each process: a second call's flags are ignored, and shutting down first doubles the NICs.
+    pub fn init(&self, domain: Domain) -> Result<(), Error> {
+        // SAFETY: it takes only flags.
+        unsafe { call!(self, "amdsmi_init", domain.init_flag => u64) }
+    }
+
+    pub fn sockets(&self) -> Result<Vec<Socket>, Error> {
+        // SAFETY: `list` passes null, or room for `count` handles.
+        let handles = list(|count, array| unsafe {
+            call!(self, "amdsmi_get_socket_handles", count => *mut u32, array => *mut *mut c_void)
+        })?;
+        Ok(handles.into_iter().map(Socket).collect())
+    }
+
+    pub fn socket_name(&self, socket: Socket) -> Result<String, Error> {
+        let mut name = Out::<abi::Text>::zeroed();
+        let (length, text) = (name.len(), name.as_mut_ptr().cast());
+        // SAFETY: the handle is the library's own, and `text` has room for `length` bytes.
+        unsafe {
+            call!(self, "amdsmi_get_socket_info", socket.0 => *mut c_void, length => usize, text => *mut u8)
+        }?;
+        Ok(c_abi::text(&*name))
+    }
+
+    pub fn processors(&self, socket: Socket, domain: Domain) -> Result<Vec<Processor>, Error> {
+        // SAFETY: the handle is the library's own, and `list` passes null or room for `count` handles.
+        let handles = list(|count, array| unsafe {
+            call!(self, "amdsmi_get_processor_handles_by_type",
+                socket.0 => *mut c_void, domain.processor_type => u32, array => *mut *mut c_void, count => *mut u32)
+        })?;
+        Ok(handles.into_iter().map(Processor).collect())
+    }
+
+    pub fn get<T: Plain>(&self, getter: Getter<T>, processor: Processor) -> Result<Out<T>, Error> {
+        let mut out = Out::<T>::zeroed();
+        // SAFETY: the handle is the library's own, and each `Getter` names a function that fills its type.
+        unsafe { call!(self, getter.0, processor.0 => *mut c_void, out.as_mut_ptr() => *mut T) }?;
+        Ok(out)
+    }
+
+    /// The counters of one port of a NIC's first RDMA device. The library can reach no other device's.
+    pub fn rdma_counters(
+        &self,
+        nic: Processor,
+        port_index: u32,
+    ) -> Result<Vec<abi::Statistic>, Error> {
+        list(|count, array: *mut abi::Statistic| {
+            // SAFETY: the handle is the library's own, and `list` passes null or room for `count` entries.
+            unsafe {
+                for index in 0..if array.is_null() { 0 } else { *count as usize } {
+                    // It leaves the value of an empty counter file unwritten, which must not read as zero.
+                    (*array.add(index)).value = UNWRITTEN;
+                }
+                call!(self, "amdsmi_get_nic_rdma_port_statistics",
+                    nic.0 => *mut c_void, port_index => u32, count => *mut u32, array => *mut abi::Statistic)
+            }
+        })
+    }
+}
+
+/// The value of a counter that the library did not fill in.
+pub const UNWRITTEN: u64 = u64::MAX;
+
+/// Asks for the count, then for that many items. The second count can exceed the room given.
+fn list<T: Plain>(call: impl Fn(*mut u32, *mut T) -> Result<(), Error>) -> Result<Vec<T>, Error> {
+    let mut count = 0;
+    call(&mut count, null_mut())?;
+    count = count.min(MAX_COUNT);
+    let mut items: Vec<T> = (0..count).map(|_| c_abi::zeroed()).collect();
+    if count > 0 {
+        call(&mut count, items.as_mut_ptr())?;
+    }
+    items.truncate(count as usize);
+    Ok(items)
+}

@@ -1,0 +1,110 @@
+//! AMD SMI's view of AMD's devices.
+
+pub mod abi;
+mod ffi;
+mod nic;
+mod status;
+
+use std::ops::RangeInclusive;
+
+use self::ffi::{Domain, Processor, Smi};
+use super::{
+    Message, Part, Settings, Sink, Source, c_abi,
+    library::{LibrarySpec, rocm_folders},
+    system::PciAddress,
+};
+use crate::inventory::{Absence, Cause, Fault, Reading, Reason};
+
+pub static SOURCE: Source = Source {
+    name: "amdsmi",
+    library: Some(LIBRARY),
+    parts: &[Part { kinds: nic::kinds, open: nic::open }],
+};
+
+const LIBRARY: LibrarySpec = LibrarySpec {
+    source: "amdsmi",
+    title: "AMD SMI",
+    // Debian 13 numbers generation 24 as 0.
+    sonames: &[
+        "libamd_smi.so.27",
+        "libamd_smi.so.26",
+        "libamd_smi.so.25",
+        "libamd_smi.so.24",
+        "libamd_smi.so.0",
+        "libamd_smi.so",
+    ],
+    anchor: "amdsmi_init",
+    folders: rocm_folders,
+};
+
+/// The generations whose structs are known.
+const GENERATIONS: RangeInclusive<u32> = 24..=27;
+
+/// An initialised library, and its processors of one domain.
+struct Started {
+    smi: Smi,
+    /// Each with the name of its socket.
+    processors: Vec<(Reading<String>, Processor)>,
+}
+
+fn load(settings: &Settings, sink: &mut Sink) -> Result<Smi, Fault> {
+    LIBRARY.open(settings, sink).map(Smi)
+}
+
+fn start(smi: Smi, domain: Domain, sink: &mut Sink) -> Result<Started, Fault> {
+    // Asked before `amdsmi_init` where that works, so that a library that dies in it has a version.
+    let early = smi.version().ok().map(|version| accept(version, sink)).transpose()?;
+    sink.activity("in amdsmi_init");
+    smi.init(domain)?;
+    if early.is_none() {
+        accept(smi.version()?, sink)?;
+    }
+
+    sink.activity("while listing its sockets");
+    let mut processors = Vec::new();
+    for socket in smi.sockets()? {
+        let name = smi.socket_name(socket).map_err(Into::into);
+        match smi.processors(socket, domain) {
+            Ok(found) => {
+                processors.extend(found.into_iter().map(|processor| (name.clone(), processor)))
+            }
+            Err(error) => sink.warn(format!("skipping a socket: {error}")),
+        }
+    }
+    Ok(Started { smi, processors })
+}
+
+/// Gives the library's generation, if its structs are known.
+fn accept([generation, minor, release]: [u32; 3], sink: &mut Sink) -> Result<u32, Fault> {
+    let version = format!("{generation}.{minor}.{release}");
+    sink.send(Message::Version(version.clone()));
+    if GENERATIONS.contains(&generation) {
+        return Ok(generation);
+    }
+    Err(Cause::Unsupported.because(format!(
+        "AMD SMI {version} has an unknown ABI; use generation {} to {} with --lib, or a newer probe-host",
+        GENERATIONS.start(),
+        GENERATIONS.end()
+    )))
+}
+
+/// From `amdsmi_bdf_t`, which has the domain above the 16 bits of bus, device and function.
+fn address(bdf: u64) -> Reading<String> {
+    number(bdf, u64::MAX).map(|_| PciAddress::new(bdf >> 16, bdf as u16).to_string())
+}
+
+fn text(array: &[u8]) -> Reading<String> {
+    match c_abi::text(array).trim() {
+        "" | "N/A" => Err(no_value()),
+        text => Ok(text.into()),
+    }
+}
+
+/// The library marks a missing integer with all ones.
+fn number<T: PartialEq + Into<u64>>(value: T, all_ones: T) -> Reading<u64> {
+    if value == all_ones { Err(no_value()) } else { Ok(value.into()) }
+}
+
+fn no_value() -> Absence {
+    Reason::Unknown.because("AMD SMI has no value for it")
+}

@@ -1,0 +1,115 @@
+//! What every FFI module needs: C structs that tests can hold against the real headers, and safe
+//! places for a library to write them.
+#![expect(unsafe_code)]
+
+use std::ops::{Deref, DerefMut};
+
+use crate::inventory::Reading;
+
+/// A type for which every bit pattern, all zeros included, is a value.
+///
+/// # Safety
+///
+/// That must be so.
+pub unsafe trait Plain: Sized {}
+
+macro_rules! plain {
+    ($($type:ty),*) => {$(
+        // SAFETY: every bit pattern is a number.
+        unsafe impl Plain for $type {}
+    )*};
+}
+plain!(u8, i8, u16, u32, i32, u64, usize);
+// SAFETY: an array has no bits but its elements'.
+unsafe impl<T: Plain, const N: usize> Plain for [T; N] {}
+// SAFETY: every bit pattern is a raw pointer, if not one that may be followed.
+unsafe impl<T> Plain for *mut T {}
+
+/// How a struct is laid out here, under the names that its header uses.
+pub struct Layout {
+    pub c_name: &'static str,
+    pub size: usize,
+    /// Each field's name, offset and size.
+    pub fields: &'static [(&'static str, usize, usize)],
+}
+
+/// Declares C structs, each with its `LAYOUT`. A field that starts with `_` stands for any run of
+/// fields that we do not read.
+macro_rules! c_structs {
+    ($(
+        $(#[$attribute:meta])*
+        struct $name:ident = $c_name:literal { $($field:ident: $type:ty,)* }
+    )*) => {$(
+        $(#[$attribute])*
+        #[doc(alias = $c_name)]
+        #[repr(C)]
+        pub struct $name {
+            $(pub $field: $type,)*
+        }
+
+        // SAFETY: the bounds make every field plain, and padding is never read.
+        unsafe impl $crate::sources::c_abi::Plain for $name
+        where $($type: $crate::sources::c_abi::Plain,)* {}
+
+        impl $name {
+            pub const LAYOUT: $crate::sources::c_abi::Layout = $crate::sources::c_abi::Layout {
+                c_name: $c_name,
+                size: size_of::<Self>(),
+                fields: &[$((stringify!($field), std::mem::offset_of!(Self, $field), size_of::<$type>()),)*],
+            };
+        }
+    )*};
+}
+pub(crate) use c_structs;
+
+/// A zeroed `T` on the heap with room behind it, since vendors enlarge structs without notice.
+pub struct Out<T>(Box<Roomy<T>>);
+
+#[repr(C)]
+struct Roomy<T> {
+    value: T,
+    as_much_again: T,
+    a_page: [u8; 4096],
+}
+
+impl<T: Plain> Out<T> {
+    pub fn zeroed() -> Self {
+        // SAFETY: `T` is plain, so zeros are a value of every field.
+        Self(unsafe { Box::new_zeroed().assume_init() })
+    }
+
+    /// Valid for writes to the spare room too.
+    pub fn as_mut_ptr(&mut self) -> *mut T {
+        (&raw mut *self.0).cast()
+    }
+}
+
+impl<T> Deref for Out<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0.value
+    }
+}
+
+impl<T> DerefMut for Out<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.0.value
+    }
+}
+
+pub fn zeroed<T: Plain>() -> T {
+    // SAFETY: `T` is plain.
+    unsafe { std::mem::zeroed() }
+}
+
+/// The text in a C character array, which may lack its NUL.
+pub fn text(array: &[u8]) -> String {
+    let end = array.iter().position(|&byte| byte == 0).unwrap_or(array.len());
+    String::from_utf8_lossy(&array[..end]).into_owned()
+}
+
+/// Reads from a struct, if the call that should have filled it succeeded.
+pub fn field<S, T>(filled: &Reading<Out<S>>, read: impl FnOnce(&S) -> Reading<T>) -> Reading<T> {
+    read(filled.as_ref().map_err(Clone::clone)?)
+}

@@ -1,0 +1,167 @@
+//! Finds and opens a vendor's library.
+#![expect(unsafe_code)]
+
+use std::{
+    env,
+    error::Error,
+    ffi::{CStr, OsString, c_void},
+    fs,
+    mem::ManuallyDrop,
+    path::{self, Path, PathBuf},
+};
+
+use nix::libc;
+
+use super::{Message, Settings, Sink};
+use crate::inventory::{Cause, Fault};
+
+pub struct LibrarySpec {
+    pub source: &'static str,
+    /// What people call it.
+    pub title: &'static str,
+    /// Newest first. The unversioned name comes last, since only development packages have it.
+    pub sonames: &'static [&'static str],
+    /// A function that every version exports.
+    pub anchor: &'static str,
+    /// Where its vendor installs it, out of the loader's sight.
+    pub folders: fn() -> Vec<PathBuf>,
+}
+
+/// Never unloaded: vendor code leaves threads and signal handlers behind.
+pub struct Library(ManuallyDrop<libloading::Library>);
+
+impl Library {
+    /// The function of that name, if this version has it.
+    ///
+    /// # Safety
+    ///
+    /// `F` must be a function pointer with the signature that the library gives to `name`.
+    pub unsafe fn function<F: Copy>(&self, name: &str) -> Option<F> {
+        // SAFETY: the caller vouches for the type, and the code stays mapped for good.
+        unsafe { self.0.get::<F>(name) }.ok().map(|symbol| *symbol)
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.address_of(name).is_some()
+    }
+
+    fn address_of(&self, name: &str) -> Option<*const c_void> {
+        // SAFETY: an untyped address is never called.
+        unsafe { self.function(name) }
+    }
+
+    /// The file that the loader took `name` from.
+    fn file_of(&self, name: &str) -> Option<String> {
+        let address = self.address_of(name)?;
+        // SAFETY: `Dl_info` is plain data, and on success `dli_fname` is null or the loader's C string.
+        unsafe {
+            let mut info: libc::Dl_info = std::mem::zeroed();
+            (libc::dladdr(address, &mut info) != 0 && !info.dli_fname.is_null())
+                .then(|| CStr::from_ptr(info.dli_fname).to_string_lossy().into_owned())
+        }
+    }
+}
+
+impl LibrarySpec {
+    pub fn open(&self, settings: &Settings, sink: &mut Sink) -> Result<Library, Fault> {
+        sink.activity(format!("while loading {}", self.title));
+        keep_freed_memory();
+        let library = match self.named_by_user(settings) {
+            // Whoever names a file expects it to be used, so failing is never routine.
+            Some(file) => load(&path::absolute(&file).unwrap_or(file.into()))
+                .map_err(|error| self.unloadable(&error, sink))?,
+            None => self.search(sink)?,
+        };
+        let file = library.file_of(self.anchor).ok_or_else(|| {
+            Cause::Unsupported.because(format!(
+                "the library is not {}, since it lacks {}; {}",
+                self.title,
+                self.anchor,
+                self.how_to_name()
+            ))
+        })?;
+        sink.send(Message::Library(file));
+        Ok(library)
+    }
+
+    fn named_by_user(&self, settings: &Settings) -> Option<OsString> {
+        let variable = format!("PROBE_HOST_LIB_{}", self.source.to_uppercase());
+        let flag = settings.libraries.get(self.source).cloned();
+        flag.or_else(|| env::var_os(variable)).filter(|file| !file.is_empty())
+    }
+
+    fn search(&self, sink: &mut Sink) -> Result<Library, Fault> {
+        let folders = (self.folders)();
+        // Joined to the empty path, a soname is left for the loader to find.
+        let places = [PathBuf::new()].into_iter().chain(folders.iter().cloned());
+        let mut broken = None;
+        for file in places.flat_map(|place| self.sonames.iter().map(move |name| place.join(name))) {
+            match load(&file) {
+                Ok(library) => return Ok(library),
+                Err(error)
+                    if error.starts_with(&format!("{}: cannot open", file.display()))
+                        && error.ends_with("No such file or directory") => {}
+                Err(error) => broken = broken.or(Some(error)),
+            }
+        }
+        Err(match broken {
+            Some(error) => self.unloadable(&error, sink),
+            None => Cause::NoLibrary.because(format!(
+                "{} was not found (tried {} on the loader's path{}); install it, or {}",
+                self.title,
+                self.sonames.join(", "),
+                String::from_iter(
+                    folders.iter().map(|folder| format!(", in {}", folder.display()))
+                ),
+                self.how_to_name()
+            )),
+        })
+    }
+
+    fn unloadable(&self, error: &str, sink: &mut Sink) -> Fault {
+        let message =
+            format!("cannot load {}: {error}; repair it, or {}", self.title, self.how_to_name());
+        sink.warn(&message);
+        Cause::NoLibrary.because(message)
+    }
+
+    fn how_to_name(&self) -> String {
+        format!("name the right file with --lib {}=PATH", self.source)
+    }
+}
+
+/// Vendor code allocates and frees large structs in turn. By default each would be mapped and
+/// faulted in anew, which is a sixth of the time that AMD SMI takes.
+fn keep_freed_memory() {
+    #[cfg(target_env = "gnu")]
+    for (setting, value) in [(libc::M_TOP_PAD, 8 << 20), (libc::M_MMAP_THRESHOLD, 8 << 20)] {
+        // SAFETY: these only tune the allocator.
+        unsafe { libc::mallopt(setting, value) };
+    }
+}
+
+fn load(file: &Path) -> Result<Library, String> {
+    // SAFETY: this runs the library's constructors, which is what a worker process is for.
+    match unsafe { libloading::Library::new(file) } {
+        Ok(library) => Ok(Library(ManuallyDrop::new(library))),
+        Err(error) => Err(error.source().unwrap_or(&error).to_string()),
+    }
+}
+
+/// `ROCM_PATH`, then `/opt/rocm`, then the versioned folders beside it, newest first.
+pub fn rocm_folders() -> Vec<PathBuf> {
+    let mut versioned: Vec<(Vec<u32>, PathBuf)> =
+        (fs::read_dir("/opt").into_iter().flatten().flatten())
+            .filter_map(|entry| {
+                let name = entry.file_name().into_string().ok()?;
+                let version = name.strip_prefix("rocm-")?.split('.').map_while(|n| n.parse().ok());
+                Some((version.collect(), entry.path()))
+            })
+            .collect();
+    versioned.sort();
+    (env::var_os("ROCM_PATH").filter(|root| !root.is_empty()).map(PathBuf::from).into_iter())
+        .chain(["/opt/rocm".into()])
+        .chain(versioned.into_iter().rev().map(|(_, root)| root))
+        .map(|root| root.join("lib"))
+        .collect()
+}

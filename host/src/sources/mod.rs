@@ -1,0 +1,121 @@
+//! Where facts come from. Everything below this module runs in a worker process.
+
+pub mod amdsmi;
+pub mod c_abi;
+mod library;
+pub mod system;
+
+use std::{collections::BTreeMap, ffi::OsString, time::Duration};
+
+use serde::{Deserialize, Serialize};
+
+use self::library::LibrarySpec;
+use crate::inventory::{Cause, Fault, Kind, Object, Question};
+
+pub static SOURCES: &[&Source] = &[&system::SOURCE, &amdsmi::SOURCE];
+
+/// Vendor runtimes take seconds to start on a node with many GPUs, and PSM2 can stall for 15.
+pub const DEFAULT_TIME: Duration = Duration::from_secs(20);
+
+pub fn named(name: &str) -> Option<&'static Source> {
+    SOURCES.iter().copied().find(|source| source.name == name)
+}
+
+pub struct Source {
+    /// Also the name of its WIT interface.
+    pub name: &'static str,
+    pub library: Option<LibrarySpec>,
+    pub parts: &'static [Part],
+}
+
+/// Kinds that are served by one worker.
+pub struct Part {
+    pub kinds: fn() -> Vec<&'static Kind>,
+    pub open: fn(&Settings, &mut Sink) -> Opened,
+}
+
+pub type Opened = Result<Box<dyn Session>, Fault>;
+
+pub trait Session {
+    /// Sends the objects of the question's kind. The sink drops those of other parents, so a
+    /// session need look at the parents only to save a costly read.
+    fn answer(&mut self, question: &Question, sink: &mut Sink) -> Result<(), Fault>;
+}
+
+impl Source {
+    pub fn kinds(&self) -> impl Iterator<Item = &'static Kind> {
+        self.parts.iter().flat_map(|part| (part.kinds)())
+    }
+
+    pub fn part_with(&self, kind: &str) -> Option<usize> {
+        self.parts.iter().position(|part| (part.kinds)().iter().any(|known| known.name == kind))
+    }
+
+    pub fn open(&self, part: &Part, settings: &Settings, sink: &mut Sink) -> Opened {
+        if self.library.is_some() && settings.sysroot.is_some() {
+            return Err(Cause::Off.because("off under --sysroot: it would describe this machine"));
+        }
+        (part.open)(settings, sink)
+    }
+}
+
+/// What the user has said about sources. Paths are `OsString`s, which serialise whatever their bytes.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Settings {
+    pub sysroot: Option<OsString>,
+    pub exclude: Vec<String>,
+    pub libraries: BTreeMap<String, OsString>,
+    pub timeout: Duration,
+}
+
+/// What a source tells the host.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Message {
+    /// What it is about to do, to name in case it never returns: "in amdsmi_init".
+    Activity(String),
+    Library(String),
+    Version(String),
+    Warning(String),
+    Object(Object),
+    /// The end of a reply.
+    Done(Option<Fault>),
+}
+
+/// Carries messages to the host at once, so that a crash loses none.
+pub struct Sink<'a> {
+    send: &'a mut dyn FnMut(Message),
+    question: Option<Question>,
+}
+
+impl<'a> Sink<'a> {
+    pub fn new(send: &'a mut dyn FnMut(Message)) -> Self {
+        Self { send, question: None }
+    }
+
+    pub fn answering<T>(&mut self, question: &Question, answer: impl FnOnce(&mut Self) -> T) -> T {
+        self.question = Some(question.clone());
+        answer(self)
+    }
+
+    pub fn send(&mut self, message: Message) {
+        (self.send)(message);
+    }
+
+    /// Sends an object, if it is one that was asked for.
+    pub fn object(&mut self, object: Object) {
+        let is_asked_for = self.question.as_ref().is_some_and(|question| {
+            question.kind == object.kind && question.covers(object.parent.as_deref())
+        });
+        if is_asked_for {
+            self.send(Message::Object(object));
+        }
+    }
+
+    pub fn activity(&mut self, activity: impl Into<String>) {
+        self.send(Message::Activity(activity.into()));
+    }
+
+    pub fn warn(&mut self, warning: impl Into<String>) {
+        self.send(Message::Warning(warning.into()));
+    }
+}

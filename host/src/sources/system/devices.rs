@@ -1,0 +1,205 @@
+//! Lists devices and leaves out the excluded ones. It reads only folders and links, which reach no driver.
+
+use std::{collections::HashMap, io::ErrorKind, path::Path};
+
+use super::{pci::PciAddress, sysfs::Dir};
+use crate::{
+    inventory::{Cause, Fault, Reading, Reason},
+    sources::{Settings, Sink},
+};
+
+const PCI_FUNCTIONS: &str = "bus/pci/devices";
+const NETDEVS: &str = "class/net";
+const RDMA_DEVICES: &str = "class/infiniband";
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Family {
+    PciFunctions,
+    Netdevs,
+    RdmaDevices,
+    RdmaPorts,
+    NumaNodes,
+}
+
+#[derive(Clone)]
+pub struct Device {
+    /// The id of its object, and of that object's parent.
+    pub id: String,
+    pub parent: Option<String>,
+    pub name: String,
+    pub dir: Dir,
+}
+
+pub struct Devices {
+    sys: Dir,
+    /// What the user typed, and the folder below which nothing is read.
+    exclusions: Vec<(String, Option<Dir>)>,
+    listed: HashMap<Family, Vec<Device>>,
+}
+
+impl Devices {
+    pub fn new(settings: &Settings) -> Result<Self, Fault> {
+        let root = settings.sysroot.as_ref().map_or(Path::new("/"), Path::new);
+        let is_filled = |sys: &Dir| sys.entries().is_ok_and(|entries| !entries.is_empty());
+        let sys = Dir::root(root).ok().and_then(|root| root.follow("sys")).filter(is_filled);
+        let sys = sys.ok_or_else(|| {
+            let path = root.join("sys");
+            Cause::NoDriver
+                .because(format!("{} is empty or unreadable; sysfs belongs there", path.display()))
+        })?;
+        let exclusion = |name: &String| (name.clone(), locate(&sys, name.trim()));
+        let exclusions = settings.exclude.iter().map(exclusion).collect();
+        Ok(Self { sys, exclusions, listed: HashMap::new() })
+    }
+
+    pub fn excluded(&self) -> impl Iterator<Item = &Dir> {
+        self.exclusions.iter().flat_map(|(_, dir)| dir)
+    }
+
+    pub fn unmatched_exclusions(&self) -> impl Iterator<Item = &String> {
+        self.exclusions.iter().filter(|(_, dir)| dir.is_none()).map(|(name, _)| name)
+    }
+
+    pub fn of(&mut self, family: Family, sink: &mut Sink) -> Result<&[Device], Fault> {
+        if !self.listed.contains_key(&family) {
+            let devices = match family {
+                Family::PciFunctions => {
+                    let mut functions = self.class(PCI_FUNCTIONS, "pci", sink)?;
+                    functions.retain(|function| function.name.parse::<PciAddress>().is_ok());
+                    functions
+                        .sort_by_cached_key(|function| function.name.parse::<PciAddress>().ok());
+                    functions
+                }
+                Family::Netdevs => self.class(NETDEVS, "netdev", sink)?,
+                Family::RdmaDevices => self.class(RDMA_DEVICES, "rdma", sink)?,
+                Family::RdmaPorts => (self.of(Family::RdmaDevices, sink)?.iter())
+                    .flat_map(|device| {
+                        numbered(device.dir.follow("ports"), "", &device.id, Some(&device.id))
+                    })
+                    .collect(),
+                Family::NumaNodes => {
+                    numbered(self.sys.follow("devices/system/node"), "node", "numa", None)
+                }
+            };
+            self.listed.insert(family, devices);
+        }
+        Ok(&self.listed[&family])
+    }
+
+    fn class(&self, folder: &str, id_prefix: &str, sink: &mut Sink) -> Result<Vec<Device>, Fault> {
+        let Some(class) = self.sys.follow(folder) else { return Ok(Vec::new()) };
+        let mut names = class.entries().map_err(|error| {
+            let cause = if error.kind() == ErrorKind::PermissionDenied {
+                Cause::Denied
+            } else {
+                Cause::Failed
+            };
+            cause.because(format!("cannot list {}: {error}", class.path().display()))
+        })?;
+        names.sort_by(|a, b| alphanumeric_sort::compare_str(a, b));
+
+        let mut devices = Vec::new();
+        for name in names {
+            match class.follow(&name) {
+                // `bonding_masters` is a plain file among the interfaces.
+                Some(dir) if !dir.path().is_dir() || self.is_excluded(&dir) => {}
+                Some(dir) => devices.push(Device {
+                    id: format!("{id_prefix}/{name}"),
+                    parent: None,
+                    name,
+                    dir,
+                }),
+                // Captures leave out the folders of virtual devices.
+                None if is_virtual_link(&class.path().join(&name)) => {}
+                None => sink.warn(format!(
+                    "skipping {}: the link leads nowhere",
+                    class.path().join(name).display()
+                )),
+            }
+        }
+        Ok(devices)
+    }
+
+    fn is_excluded(&self, dir: &Dir) -> bool {
+        self.excluded().any(|excluded| {
+            let is_below = |dir: &Dir| dir.path().starts_with(excluded.path());
+            is_below(dir) || dir.follow("device").as_ref().is_some_and(is_below)
+        })
+    }
+}
+
+/// The folder of the hardware that a user means: for an interface or RDMA device, its PCI function's.
+fn locate(sys: &Dir, name: &str) -> Option<Dir> {
+    if let Ok(address) = name.parse::<PciAddress>() {
+        let in_tree = || {
+            let classes = [NETDEVS, RDMA_DEVICES].into_iter().filter_map(|class| sys.follow(class));
+            let members = classes.flat_map(|class| {
+                class
+                    .entries()
+                    .unwrap_or_default()
+                    .into_iter()
+                    .filter_map(move |name| class.follow(name))
+            });
+            members
+                .filter_map(|dir| function_of(&dir))
+                .find(|dir| dir.name().parse() == Ok(address))
+        };
+        return sys.follow(format!("{PCI_FUNCTIONS}/{address}")).or_else(in_tree);
+    }
+    if matches!(name, "" | "." | "..") || name.contains('/') {
+        return None;
+    }
+    let dir =
+        [NETDEVS, RDMA_DEVICES].iter().find_map(|class| sys.follow(format!("{class}/{name}")))?;
+    Some(function_of(&dir).unwrap_or(dir))
+}
+
+/// The hardware behind a member of a class, such as an interface.
+pub fn hardware_of(member: &Dir) -> Option<Dir> {
+    // Captures lose the `device` link but keep the place: HARDWARE/net/eth0.
+    let by_place = || {
+        let place: Vec<_> = member.lineage().skip(2).collect();
+        let is_physical = place.ends_with(&["devices", "sys"])
+            && place.len() > 2
+            && !place.ends_with(&["virtual", "devices", "sys"]);
+        is_physical.then(|| member.follow("../.."))?
+    };
+    member.follow("device").or_else(by_place)
+}
+
+/// The PCI function that is that hardware. A USB adapter has none: its controller is not a NIC.
+pub fn function_of(member: &Dir) -> Option<Dir> {
+    let is_function = |dir: &Dir| dir.name().parse::<PciAddress>().is_ok();
+    let hardware = hardware_of(member)?;
+    // virtio and auxiliary devices sit one level below their function.
+    if is_function(&hardware) { Some(hardware) } else { hardware.follow("..").filter(is_function) }
+}
+
+fn is_virtual_link(link: &Path) -> bool {
+    link.read_link().is_ok_and(|target| target.iter().any(|folder| folder == "virtual"))
+}
+
+fn numbered(
+    folder: Option<Dir>,
+    prefix: &str,
+    id_prefix: &str,
+    parent: Option<&str>,
+) -> Vec<Device> {
+    let Some(folder) = folder else { return Vec::new() };
+    let device = |number: u64| {
+        Some(Device {
+            id: format!("{id_prefix}/{number}"),
+            parent: parent.map(Into::into),
+            name: number.to_string(),
+            dir: folder.follow(format!("{prefix}{number}"))?,
+        })
+    };
+    folder.numbered(prefix).into_iter().filter_map(device).collect()
+}
+
+impl Device {
+    /// The number that names a port or a node.
+    pub fn number(&self) -> Reading<u64> {
+        self.name.parse().map_err(|_| Reason::Malformed.because("its name is no number"))
+    }
+}

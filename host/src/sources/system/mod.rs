@@ -1,0 +1,150 @@
+//! The kernel's view: sysfs, the ethtool ioctl and devlink. It needs no root.
+
+mod devices;
+mod devlink;
+pub mod ethtool;
+mod net;
+mod numa;
+mod pci;
+mod pci_names;
+mod rdma;
+mod sysfs;
+mod vpd;
+mod watchdog;
+
+use std::{collections::HashMap, path::Path, sync::Arc};
+
+use self::{
+    devices::{Device, Devices, Family},
+    sysfs::Dir,
+    watchdog::Watchdog,
+};
+pub use self::{net::known_speed, pci::PciAddress};
+use super::{Opened, Part, Session, Settings, Sink, Source};
+use crate::inventory::{Attribute, Cause, Fault, Kind, Object, Question};
+
+pub static SOURCE: Source = Source {
+    name: "system",
+    library: None,
+    parts: &[Part { kinds: || PROBES.iter().map(|probe| probe.kind).collect(), open }],
+};
+
+/// How the objects of one kind are read, for each device of a family.
+struct Probe {
+    kind: &'static Kind,
+    family: Family,
+    read: Read,
+}
+
+#[derive(Clone, Copy)]
+enum Read {
+    /// The device itself.
+    Device(fn(&Device) -> Vec<Attribute>),
+    /// One child, which is read only for the parents asked about.
+    Detail(fn(&Device) -> Vec<Attribute>),
+    /// Any number of children, likewise.
+    Children(fn(&Device) -> Vec<Object>),
+}
+
+static PROBES: &[Probe] = {
+    use {Family::*, Read::*};
+    const fn probe(kind: &'static Kind, family: Family, read: Read) -> Probe {
+        Probe { kind, family, read }
+    }
+    &[
+        probe(&pci::FUNCTION, PciFunctions, Device(pci::function)),
+        probe(&pci::LINK, PciFunctions, Detail(pci::link)),
+        probe(&vpd::VPD, PciFunctions, Detail(vpd::read)),
+        probe(&devlink::DEVLINK, PciFunctions, Detail(devlink::read)),
+        probe(&net::NETDEV, Netdevs, Device(net::netdev)),
+        probe(&net::COUNTERS, Netdevs, Detail(net::counters)),
+        probe(&ethtool::ETHTOOL, Netdevs, Detail(ethtool::read)),
+        probe(&ethtool::COUNTERS, Netdevs, Detail(ethtool::counters)),
+        probe(&rdma::DEVICE, RdmaDevices, Device(rdma::device)),
+        probe(&rdma::DEVICE_COUNTERS, RdmaDevices, Detail(rdma::driver_counters)),
+        probe(&rdma::PORT, RdmaPorts, Device(rdma::port)),
+        probe(&rdma::GID, RdmaPorts, Children(rdma::gids)),
+        probe(&rdma::PORT_COUNTERS, RdmaPorts, Detail(rdma::standard_counters)),
+        probe(&rdma::PORT_DRIVER_COUNTERS, RdmaPorts, Detail(rdma::driver_counters)),
+        probe(&numa::NODE, NumaNodes, Device(numa::node)),
+    ]
+};
+
+impl Probe {
+    fn objects(&self, device: &Device) -> Vec<Object> {
+        match self.read {
+            Read::Device(read) => {
+                vec![self.kind.object(device.id.clone(), device.parent.as_deref(), read(device))]
+            }
+            Read::Detail(read) => vec![self.kind.detail_of(&device.id, read(device))],
+            Read::Children(read) => read(device),
+        }
+    }
+
+    fn is_wanted(&self, device: &Device, question: &Question) -> bool {
+        question.covers(match self.read {
+            Read::Device(_) => device.parent.as_deref(),
+            Read::Detail(_) | Read::Children(_) => Some(&device.id),
+        })
+    }
+}
+
+struct System {
+    devices: Devices,
+    watchdog: Watchdog,
+    /// By kind and device. Some reads are costly or upset the device, so none is made twice.
+    read: HashMap<(&'static str, String), Vec<Object>>,
+}
+
+fn open(settings: &Settings, sink: &mut Sink) -> Opened {
+    let devices = Devices::new(settings)?;
+    for name in devices.unmatched_exclusions() {
+        sink.warn(format!("--exclude {name} matches no PCI address, interface or RDMA device"));
+    }
+    // A few reads can stall before the whole source is out of time.
+    let watchdog = Watchdog::new(settings.timeout / 5);
+    Ok(Box::new(System { devices, watchdog, read: HashMap::new() }))
+}
+
+impl Session for System {
+    fn answer(&mut self, question: &Question, sink: &mut Sink) -> Result<(), Fault> {
+        let Some(probe) = PROBES.iter().find(|probe| probe.kind.name == question.kind) else {
+            return Ok(());
+        };
+        sink.activity(format!("while reading {} objects", probe.kind.name));
+        let jobs: Arc<[_]> = (self.devices.of(probe.family, sink)?.iter())
+            .filter(|device| probe.is_wanted(device, question))
+            .map(|device| (device.clone(), self.read.remove(&(probe.kind.name, device.id.clone()))))
+            .collect();
+
+        let stalled = self.watchdog.run(
+            jobs,
+            |(device, known)| known.clone().unwrap_or_else(|| probe.objects(device)),
+            |(device, _), objects| {
+                objects.iter().for_each(|object| sink.object(object.clone()));
+                self.read.insert((probe.kind.name, device.id.clone()), objects);
+            },
+        )?;
+        if stalled.is_empty() {
+            return Ok(());
+        }
+        Err(Cause::TimedOut.because(format!(
+            "timed out reading {}; check the kernel log, or leave the device out with --exclude",
+            stalled.join(", ")
+        )))
+    }
+}
+
+/// Whether `--exclude` names a device that is there.
+pub fn excludes_a_device(settings: &Settings) -> bool {
+    Devices::new(settings).is_ok_and(|devices| devices.excluded().next().is_some())
+}
+
+/// The host name in a captured tree.
+pub fn captured_host_name(sysroot: &Path) -> Option<String> {
+    let root = Dir::root(sysroot).ok()?;
+    // The host itself reads this, with no deadline, so it must not be a pipe.
+    let kernel =
+        root.follow("proc/sys/kernel").filter(|dir| dir.path().join("hostname").is_file())?;
+    kernel.text("hostname").ok()
+}

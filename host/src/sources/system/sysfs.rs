@@ -1,0 +1,268 @@
+//! Reads sysfs files into values, or into the reason that there is none.
+
+use std::{
+    fs::{self, OpenOptions},
+    io::{self, Read},
+    os::unix::fs::OpenOptionsExt,
+    path::{Path, PathBuf},
+    str::FromStr,
+    sync::Arc,
+};
+
+use nix::{errno::Errno, libc};
+
+use super::watchdog;
+use crate::inventory::{Absence, Attribute, Class, Reading, Reason};
+
+/// An attribute is at most a page, and pages are at most this.
+const MAX_TEXT_BYTES: u64 = 64 << 10;
+/// How much of a garbled file a message shows.
+const QUOTED_CHARS: usize = 40;
+
+/// A folder below the root of the machine being described, with its links resolved.
+#[derive(Clone, Debug)]
+pub struct Dir {
+    root: Arc<Path>,
+    path: PathBuf,
+}
+
+impl Dir {
+    pub fn root(path: &Path) -> io::Result<Self> {
+        let path = path.canonicalize()?;
+        Ok(Self { root: path.as_path().into(), path })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn name(&self) -> String {
+        self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// The names of the folders from this one up to the root, nearest first.
+    pub fn lineage(&self) -> impl Iterator<Item = &str> {
+        let below_root = self.path.strip_prefix(&self.root).unwrap_or(&self.path);
+        below_root.iter().rev().map(|name| name.to_str().unwrap_or_default())
+    }
+
+    pub fn is_live(&self) -> bool {
+        *self.root == *Path::new("/")
+    }
+
+    /// The folder that `relative` leads to. One outside the root would describe another machine.
+    pub fn follow(&self, relative: impl AsRef<Path>) -> Option<Self> {
+        let path = self.path.join(relative).canonicalize().ok()?;
+        path.starts_with(&self.root).then(|| Self { root: self.root.clone(), path })
+    }
+
+    /// The last name in a link's target, which captures often leave dangling.
+    pub fn link_name(&self, name: &str) -> Reading<String> {
+        let path = self.path.join(name);
+        let target = fs::read_link(&path).map_err(|error| absence(&path, &error))?;
+        Ok(target.file_name().unwrap_or_default().to_string_lossy().into_owned())
+    }
+
+    /// The names in this folder, in no order.
+    pub fn entries(&self) -> io::Result<Vec<String>> {
+        fs::read_dir(&self.path)?
+            .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
+            .collect()
+    }
+
+    /// The entries that are a number after `prefix`, in order.
+    pub fn numbered(&self, prefix: &str) -> Vec<u64> {
+        let names = self.entries().unwrap_or_default();
+        let mut numbers: Vec<u64> =
+            names.iter().filter_map(|name| name.strip_prefix(prefix)?.parse().ok()).collect();
+        numbers.sort_unstable();
+        numbers
+    }
+
+    /// The first `limit` bytes of a file.
+    pub fn bytes(&self, name: &str, limit: u64) -> Reading<Vec<u8>> {
+        let path = self.path.join(name);
+        watchdog::guard(&path.to_string_lossy(), || {
+            let mut contents = Vec::with_capacity(128);
+            // No attribute is a link, and in a captured tree one could lead to any file of ours.
+            (OpenOptions::new().read(true).custom_flags(libc::O_NOFOLLOW).open(&path))
+                .and_then(|file| file.take(limit).read_to_end(&mut contents))
+                .map_err(|error| absence(&path, &error))?;
+            Ok(contents)
+        })
+    }
+
+    /// Reads a file's trimmed text with `parse`, which gives `None` for what it cannot understand.
+    pub fn parse<T>(&self, name: &str, parse: impl FnOnce(&str) -> Option<T>) -> Reading<T> {
+        let bytes = self.bytes(name, MAX_TEXT_BYTES)?;
+        let text = String::from_utf8_lossy(&bytes);
+        let text = text.trim();
+        parse(text).ok_or_else(|| {
+            let path = self.path.join(name);
+            Reason::Malformed.because(match String::from_iter(text.chars().take(QUOTED_CHARS)) {
+                start if start.is_empty() => format!("{} is empty", path.display()),
+                start => format!("{} is garbled: {start:?}", path.display()),
+            })
+        })
+    }
+
+    /// One line of text, which a driver may leave blank.
+    pub fn text(&self, name: &str) -> Reading<String> {
+        let is_garbage = |c: char| matches!(c, '\0' | '\n' | char::REPLACEMENT_CHARACTER);
+        self.parse(name, |text| (!text.contains(is_garbage)).then(|| text.to_owned()))
+            .and_then(filled)
+    }
+
+    pub fn decimal<T: FromStr>(&self, name: &str) -> Reading<T> {
+        self.parse(name, |text| text.parse().ok())
+    }
+
+    /// A hexadecimal number of at most `bits` bits, with or without `0x`.
+    pub fn hex(&self, name: &str, bits: u32) -> Reading<u64> {
+        self.parse(name, |text| {
+            let number = u64::from_str_radix(text.strip_prefix("0x").unwrap_or(text), 16).ok()?;
+            (u64::BITS - number.leading_zeros() <= bits).then_some(number)
+        })
+    }
+
+    pub fn flag(&self, name: &str) -> Reading<bool> {
+        self.parse(name, |text| match text {
+            "0" => Some(false),
+            "1" => Some(true),
+            _ => None,
+        })
+    }
+
+    /// Text that has the shape that `is_valid` checks.
+    pub fn shaped(&self, name: &str, is_valid: impl FnOnce(&str) -> bool) -> Reading<String> {
+        self.parse(name, |text| is_valid(text).then(|| text.to_owned()))
+    }
+
+    /// CPU numbers, as in `0-15,32-47`. It is empty for a node that has only memory.
+    pub fn cpu_list(&self, name: &str) -> Reading<String> {
+        let is_range = |range: &str| range.splitn(2, '-').all(|cpu| cpu.parse::<u32>().is_ok());
+        self.shaped(name, |list| list.is_empty() || list.split(',').all(is_range))
+    }
+
+    /// One counter for each file in a folder below this one, by name.
+    pub fn counters(&self, folder: &str) -> Vec<Attribute> {
+        let Some(dir) = self.follow(folder) else { return Vec::new() };
+        let mut names = match dir.entries() {
+            Ok(names) => names,
+            Err(error) => {
+                let reading: Reading<u64> = Err(absence(&dir.path, &error));
+                return vec![Attribute::uncatalogued(folder.into(), Class::Counter, reading)];
+            }
+        };
+        // This one is a setting: how long the kernel caches the others.
+        names.retain(|name| name != "lifespan");
+        names.sort();
+        let counter = |name: String| {
+            let reading = dir.parse(&name, |text| match text.strip_prefix("N/A") {
+                Some(_) => Some(Err(Reason::Unsupported.because(text))),
+                None => text.parse::<u64>().ok().map(Ok),
+            });
+            Attribute::uncatalogued(name, Class::Counter, reading.flatten())
+        };
+        names.into_iter().map(counter).collect()
+    }
+}
+
+/// Why reading `path` gave nothing.
+fn absence(path: &Path, error: &io::Error) -> Absence {
+    match error.raw_os_error().map(Errno::from_raw) {
+        Some(Errno::ENOENT) => Reason::Unsupported.because("the kernel does not provide it"),
+        Some(errno) => errno_absence(&path.to_string_lossy(), errno),
+        None => Reason::Failed.because(format!("cannot read {}: {error}", path.display())),
+    }
+}
+
+/// What a driver means by an error, whichever way it was asked.
+pub fn errno_absence(what: &str, errno: Errno) -> Absence {
+    match errno {
+        Errno::EOPNOTSUPP => Reason::Unsupported.because("the driver does not provide it"),
+        Errno::EINVAL | Errno::ENODATA | Errno::ENETDOWN => {
+            Reason::Unknown.because("the driver has no value for it now")
+        }
+        Errno::EACCES | Errno::EPERM => {
+            Reason::Denied.because(format!("cannot read {what}: {}", errno.desc()))
+        }
+        _ => Reason::Failed.because(format!("cannot read {what}: {}", errno.desc())),
+    }
+}
+
+/// For facts that come from the running kernel, and so would be wrong for a captured tree.
+pub fn require_live(dir: &Dir) -> Reading<()> {
+    dir.is_live().then_some(()).ok_or_else(|| Reason::Unknown.because("not read under --sysroot"))
+}
+
+/// Drivers leave a text blank, or write `N/A`, when they have none.
+pub fn filled(text: String) -> Reading<String> {
+    match text.trim() {
+        "" | "N/A" => Err(Reason::Unknown.because("the driver leaves it blank")),
+        trimmed => Ok(trimmed.into()),
+    }
+}
+
+/// Turns the values that stand for "unknown" into that.
+pub fn known<T: PartialEq + ToString>(value: T, sentinels: &[T]) -> Reading<T> {
+    if sentinels.contains(&value) {
+        return Err(Reason::Unknown.because(format!("reported as {}", value.to_string())));
+    }
+    Ok(value)
+}
+
+/// Whether `text` is groups of `digits` hexadecimal digits, joined by colons.
+pub fn is_hex_groups(text: &str, digits: usize) -> bool {
+    text.split(':')
+        .all(|group| group.len() == digits && group.bytes().all(|b| b.is_ascii_hexdigit()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn dir_with(contents: &[u8]) -> (tempfile::TempDir, Dir) {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("file"), contents).unwrap();
+        let dir = Dir::root(folder.path()).unwrap();
+        (folder, dir)
+    }
+
+    #[test]
+    fn line_endings_do_not_change_a_value() {
+        for contents in ["0x1dd8", "0x1dd8\n", "1dd8\r\n"] {
+            assert_eq!(dir_with(contents.as_bytes()).1.hex("file", 16), Ok(0x1dd8));
+        }
+    }
+
+    #[test]
+    fn a_number_is_never_taken_from_part_of_a_file() {
+        for contents in ["1500x", "15 00", "1500\n9000", "-1", "18446744073709551616", ""] {
+            let absence = dir_with(contents.as_bytes()).1.decimal::<u64>("file").unwrap_err();
+            assert_eq!(absence.reason, Reason::Malformed, "{contents:?}");
+        }
+        assert!(dir_with(b"0x10000").1.hex("file", 16).is_err());
+    }
+
+    #[test]
+    fn links_do_not_lead_out_of_a_captured_tree() {
+        let (folder, dir) = dir_with(b"");
+        std::os::unix::fs::symlink("/proc/self", folder.path().join("folder")).unwrap();
+        std::os::unix::fs::symlink("/proc/self/comm", folder.path().join("link")).unwrap();
+        assert!(dir.follow("folder").is_none());
+        assert_eq!(dir.text("link").unwrap_err().reason, Reason::Failed);
+    }
+
+    #[test]
+    fn random_bytes_give_a_value_or_a_short_reason() {
+        let mut random = fastrand::Rng::with_seed(2);
+        for _ in 0..300 {
+            let bytes: Vec<u8> = (0..random.usize(..300)).map(|_| random.u8(..)).collect();
+            let (_folder, dir) = dir_with(&bytes);
+            if let Err(absence) = dir.cpu_list("file") {
+                assert!(absence.detail.len() < 500 && !absence.detail.contains(char::is_control));
+            }
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! The worker's side: open one part of a source, then answer questions until the host hangs up.
+
+use std::{
+    env,
+    fs::File,
+    io::{self, BufReader, Write},
+    os::{fd::AsFd, unix::net::UnixStream},
+    process::ExitCode,
+    thread,
+};
+
+use anyhow::{Context, Result, ensure};
+use nix::{
+    sys::{
+        prctl,
+        resource::{Resource, setrlimit},
+        signal::Signal,
+    },
+    unistd,
+};
+
+use super::{MARKER, protocol};
+use crate::{
+    inventory::Question,
+    output,
+    sources::{self, Message, Part, Settings, Sink, Source},
+};
+
+/// AMD SMI overruns 512 KiB, and `ulimit -s` decides the size of the main thread's stack.
+const STACK_SIZE: usize = 16 << 20;
+
+pub fn is_this_process() -> bool {
+    env::args_os().nth(1).is_some_and(|first| first == MARKER)
+}
+
+pub fn serve() -> ExitCode {
+    match try_serve() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            output::warn(format_args!("{error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn try_serve() -> Result<()> {
+    let arguments: Vec<_> = env::args_os().skip(2).filter_map(|a| a.into_string().ok()).collect();
+    let [source, part, host] = arguments.as_slice() else {
+        anyhow::bail!("{MARKER} is for probe-host's own use");
+    };
+    let source = sources::named(source).context("no such source")?;
+    let part = source.parts.get(part.parse::<usize>()?).context("no such part")?;
+
+    prctl::set_pdeathsig(Signal::SIGKILL)?;
+    ensure!(unistd::getppid().to_string() == *host, "the host has gone");
+    // Started as /proc/self/exe, the process would be called "exe".
+    prctl::set_name(c"probe-host")?;
+    // A GPU runtime's core file can run to gigabytes.
+    setrlimit(Resource::RLIMIT_CORE, 0, 0)?;
+
+    // The socket arrives as stdin. Move it out of vendor code's way.
+    let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    unistd::dup2_stdin(File::open("/dev/null")?)?;
+
+    let thread = thread::Builder::new().stack_size(STACK_SIZE);
+    let conversation = thread.spawn(move || converse(source, part, &socket))?;
+    conversation.join().ok().context("the worker panicked")?
+}
+
+fn converse(source: &'static Source, part: &Part, socket: &UnixStream) -> Result<()> {
+    let mut requests = BufReader::new(socket);
+    let mut send = |message: Message| {
+        // A failed write means that the host has gone, which the next read finds out.
+        let _ = { socket }.write_all(&protocol::encode(&message));
+    };
+    let sink = &mut Sink::new(&mut send);
+
+    let settings: Settings = protocol::read(&mut requests)?;
+    let mut session = source.open(part, &settings, sink);
+    sink.send(Message::Done(session.as_ref().err().cloned()));
+
+    while let Ok(question) = protocol::read::<Question>(&mut requests) {
+        let outcome = match &mut session {
+            Ok(session) => sink.answering(&question, |sink| session.answer(&question, sink)),
+            Err(fault) => Err(fault.clone()),
+        };
+        sink.send(Message::Done(outcome.err()));
+    }
+    Ok(())
+}

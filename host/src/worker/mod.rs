@@ -1,0 +1,13 @@
+//! Worker processes. Vendor code crashes, hangs, exits and takes over signals, and a read from a
+//! sick driver can block for good, so each part of a source runs in a child of this executable.
+
+mod child;
+mod process;
+mod protocol;
+mod supervisor;
+
+pub use child::{is_this_process, serve};
+pub use supervisor::{Status, Worker, advance, end_all};
+
+/// The first argument of a worker process.
+const MARKER: &str = "--host-worker";

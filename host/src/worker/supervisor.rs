@@ -1,0 +1,238 @@
+//! The host's side: hand questions to workers, keep what they send, and hold them to a deadline.
+
+use std::{
+    collections::HashMap,
+    os::unix::process::ExitStatusExt,
+    process::ExitStatus,
+    time::{Duration, Instant},
+};
+
+use nix::{
+    poll::{PollTimeout, poll},
+    sys::signal::Signal,
+};
+
+use super::{process::Process, protocol};
+use crate::{
+    inventory::{Answer, Cause, Fault, Question},
+    sources::{Message, Settings},
+};
+
+/// How long a killed worker may take to go. Past that it is stuck in the kernel.
+const GRACE: Duration = Duration::from_secs(2);
+/// A node with a thousand PCI functions sends about 1 MiB.
+const MAX_RECEIVED_BYTES: usize = 128 << 20;
+
+/// What is known of a worker besides its answers.
+#[derive(Debug, Default)]
+pub struct Status {
+    pub library: Option<String>,
+    pub version: Option<String>,
+    pub fault: Option<Fault>,
+    pub warnings: Vec<String>,
+}
+
+/// Stands for a submitted question.
+#[derive(Clone, Copy)]
+pub struct Ticket(usize);
+
+pub struct Worker {
+    process: Option<Process>,
+    tickets: HashMap<Question, Ticket>,
+    /// The reply to the settings, then one to each question. The first `finished` are complete.
+    replies: Vec<Answer>,
+    finished: usize,
+    /// What ended the process early. It is the fault of every reply that is not complete.
+    breakdown: Option<Fault>,
+    timeout: Duration,
+    /// Only time that the host spent waiting counts: at other times nobody drains the socket.
+    waited: Duration,
+    received_bytes: usize,
+    activity: Option<String>,
+    status: Status,
+}
+
+impl Worker {
+    pub fn start(source: &str, part: usize, settings: &Settings) -> Self {
+        let mut worker = Self {
+            process: None,
+            tickets: HashMap::new(),
+            replies: Vec::new(),
+            finished: 0,
+            breakdown: None,
+            timeout: settings.timeout,
+            waited: Duration::ZERO,
+            received_bytes: 0,
+            activity: None,
+            status: Status::default(),
+        };
+        match Process::spawn(source, part) {
+            Ok(process) => worker.process = Some(process),
+            Err(error) => worker.break_down(Cause::Crashed.because(format!(
+                "cannot start a worker process: {error}; check the process limits and that /proc is mounted"
+            ))),
+        }
+        worker.send(&protocol::encode(settings));
+        worker
+    }
+
+    /// Puts a question to the worker, unless it has been put before.
+    pub fn submit(&mut self, question: &Question) -> Ticket {
+        if let Some(&ticket) = self.tickets.get(question) {
+            return ticket;
+        }
+        let ticket = self.send(&protocol::encode(question));
+        self.tickets.insert(question.clone(), ticket);
+        ticket
+    }
+
+    /// The answer, once there is no more of it to wait for.
+    pub fn answer(&self, Ticket(index): Ticket) -> Option<Answer> {
+        if index < self.finished {
+            return Some(self.replies[index].clone());
+        }
+        let fault = Some(self.breakdown.clone()?);
+        Some(Answer { objects: self.replies[index].objects.clone(), fault })
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.process.is_some() && self.finished < self.replies.len()
+    }
+
+    pub fn status(&self) -> &Status {
+        &self.status
+    }
+
+    fn send(&mut self, frame: &[u8]) -> Ticket {
+        if let Some(process) = &mut self.process {
+            process.outbox.extend(frame);
+            process.flush();
+        }
+        self.replies.push(Answer::default());
+        Ticket(self.replies.len() - 1)
+    }
+
+    fn take_turn(&mut self, waited: Duration) {
+        self.waited += waited;
+        let Some(mut process) = self.process.take() else { return };
+        let is_connected = process.exchange();
+        let understood = self.receive(&mut process.inbox);
+        let is_late = self.finished < self.replies.len() && self.waited >= self.timeout;
+        if is_connected && understood.is_ok() && !is_late {
+            self.process = Some(process);
+            return;
+        }
+
+        process.kill();
+        let exit = self.reap(&mut process, Instant::now() + GRACE);
+        let activity = self.activity.as_ref().map_or(String::new(), |what| format!(" {what}"));
+        // A child of the library's can keep the socket open after the worker itself has died.
+        let died_by_itself =
+            !is_connected || exit.is_some_and(|exit| exit.signal() != Some(Signal::SIGKILL as i32));
+        self.break_down(if let Err(error) = understood {
+            Cause::Crashed.because(format!("its worker sent bad data{activity}: {error}"))
+        } else if died_by_itself {
+            let words = process.last_words().map_or(String::new(), |w| format!(", saying \"{w}\""));
+            Cause::Crashed.because(format!(
+                "{}{activity}{words}; check the kernel log, and that the library matches the driver",
+                describe(exit)
+            ))
+        } else {
+            Cause::TimedOut.because(format!(
+                "timed out after {} s{activity}; check the kernel log, or allow more with --timeout",
+                self.timeout.as_secs_f64()
+            ))
+        });
+    }
+
+    fn receive(&mut self, inbox: &mut Vec<u8>) -> anyhow::Result<()> {
+        let mut rest = inbox.as_slice();
+        while let Some(message) = protocol::decode(&mut rest)? {
+            let Some(reply) = self.replies.get_mut(self.finished) else {
+                anyhow::bail!("an answer to no question");
+            };
+            match message {
+                Message::Activity(activity) => self.activity = Some(activity),
+                Message::Library(path) => self.status.library = Some(path),
+                Message::Version(version) => self.status.version = Some(version),
+                Message::Warning(warning) => self.status.warnings.push(warning),
+                Message::Object(object) => reply.objects.push(object),
+                Message::Done(fault) => {
+                    if !self.status.fault.as_ref().is_some_and(|kept| kept.cause.is_breakdown()) {
+                        self.status.fault = fault.clone().or(self.status.fault.take());
+                    }
+                    reply.fault = fault;
+                    self.finished += 1;
+                    self.activity = None;
+                }
+            }
+        }
+        let used = inbox.len() - rest.len();
+        inbox.drain(..used);
+        self.received_bytes += used;
+        anyhow::ensure!(
+            self.received_bytes <= MAX_RECEIVED_BYTES,
+            "more than {} MiB",
+            MAX_RECEIVED_BYTES >> 20
+        );
+        Ok(())
+    }
+
+    fn break_down(&mut self, fault: Fault) {
+        self.status.fault = Some(fault.clone());
+        self.breakdown = Some(fault);
+    }
+
+    fn reap(&mut self, process: &mut Process, deadline: Instant) -> Option<ExitStatus> {
+        let exit = process.reap(deadline);
+        if exit.is_none() {
+            self.status.warnings.push(format!(
+                "worker process {} is stuck in the kernel and cannot be killed; it is left behind",
+                process.id()
+            ));
+        }
+        exit
+    }
+}
+
+/// Waits until a busy worker has something to say or runs out of time, and serves them all.
+pub fn advance<'a>(workers: impl Iterator<Item = &'a mut Worker>) {
+    let busy: Vec<_> = workers.filter(|worker| worker.is_busy()).collect();
+    let patience = busy.iter().map(|worker| worker.timeout.saturating_sub(worker.waited)).min();
+    // Rounded up, or the last millisecond would be spent spinning.
+    let patience = patience.unwrap_or_default() + Duration::from_millis(1);
+    let mut interests: Vec<_> =
+        busy.iter().flat_map(|worker| &worker.process).flat_map(Process::interests).collect();
+
+    let start = Instant::now();
+    // An interrupted wait is only a short turn.
+    let _ = poll(&mut interests, PollTimeout::try_from(patience).unwrap_or(PollTimeout::MAX));
+    let waited = start.elapsed();
+    for worker in busy {
+        let turn = Instant::now();
+        worker.take_turn(waited);
+        // Draining a flood takes time too, and must bring the deadline nearer.
+        worker.waited += turn.elapsed();
+    }
+}
+
+/// Kills the workers, all at once, and collects them.
+pub fn end_all<'a>(workers: impl Iterator<Item = &'a mut Worker>) {
+    let ending: Vec<_> = workers
+        .filter_map(|worker| Some((worker.process.take()?, worker)))
+        .inspect(|(process, _)| process.kill())
+        .collect();
+    let deadline = Instant::now() + GRACE;
+    for (mut process, worker) in ending {
+        worker.reap(&mut process, deadline);
+    }
+}
+
+fn describe(exit: Option<ExitStatus>) -> String {
+    let signal = exit.and_then(|exit| Signal::try_from(exit.signal()?).ok());
+    match (exit.and_then(|exit| exit.code()), signal) {
+        (Some(code), _) => format!("exited with status {code}"),
+        (_, Some(signal)) => format!("crashed with {signal}"),
+        _ => "crashed".into(),
+    }
+}

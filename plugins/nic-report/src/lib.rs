@@ -1,0 +1,48 @@
+//! Network cards of every vendor, with their ports and RDMA devices.
+//!
+//! `facts` asks the sources, `cards` sorts their objects into cards, `merge` makes the `report` of
+//! those, and `layout` prints it.
+
+mod cards;
+mod facts;
+mod layout;
+mod merge;
+mod report;
+#[cfg(test)]
+mod tests;
+mod view;
+
+use probe_host_sdk::{Failure, options, output};
+
+use self::{
+    cards::Node,
+    facts::{Details, Devices},
+};
+
+probe_host_sdk::report!(run);
+
+fn run() -> Result<(), Failure> {
+    let mut kernel_fault = None;
+    let devices = Devices::ask(&mut kernel_fault);
+    let mut node = Node::of(&devices);
+
+    let names = options::texts("device");
+    let unmatched = node.select(&names, options::flag("all"));
+    let details = Details::ask(&node, options::flag("stats"), &mut kernel_fault);
+
+    let report = merge::report(&node, &devices, &details);
+    report.problems.tell_user();
+    output::document(&report, layout::text);
+
+    if let Some(fault) = kernel_fault {
+        return Err(Failure::Incomplete(fault.message));
+    }
+    if !unmatched.is_empty() {
+        return Err(Failure::Incomplete(format!("no NIC matches {}", unmatched.join(", "))));
+    }
+    if node.cards.is_empty() && names.is_empty() {
+        let hint = if options::flag("all") { "" } else { "; --all shows virtual interfaces" };
+        output::note(&format!("no NICs found{hint}"));
+    }
+    Ok(())
+}

@@ -1,0 +1,151 @@
+//! Matching what different sources say of one device. That goes by PCI address, never by index or UUID.
+
+use std::{collections::BTreeMap, fmt};
+
+use serde::{Serialize, Serializer};
+
+use crate::{
+    Key, Object,
+    catalogue::system::{netdev, pci_function, rdma_port},
+    value::Text,
+};
+
+/// Ordered as the bus is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct PciAddress {
+    pub domain: u32,
+    pub bus: u8,
+    pub device: u8,
+    pub function: u8,
+}
+
+impl PciAddress {
+    /// Takes `0000:83:00.0`, and `83:00.0` as lspci shortens it.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (rest, function) = text.rsplit_once('.')?;
+        let (rest, device) = rest.rsplit_once(':')?;
+        let (domain, bus) = rest.split_once(':').unwrap_or(("0", rest));
+        let byte = |text| u8::from_str_radix(text, 16).ok();
+        let domain = u32::from_str_radix(domain, 16).ok()?;
+        Some(Self { domain, bus: byte(bus)?, device: byte(device)?, function: byte(function)? })
+    }
+
+    /// The address in one of an object's attributes.
+    pub fn of(object: &Object, key: Key<Text>) -> Option<Self> {
+        Self::parse(object.get(key)?)
+    }
+
+    /// Function 0 of the same device.
+    pub fn first_function(self) -> Self {
+        Self { function: 0, ..self }
+    }
+}
+
+impl fmt::Display for PciAddress {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { domain, bus, device, function } = self;
+        write!(f, "{domain:04x}:{bus:02x}:{device:02x}.{function:x}")
+    }
+}
+
+impl Serialize for PciAddress {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+/// The system's PCI functions, by address.
+pub struct PciTree<'a>(BTreeMap<PciAddress, &'a Object>);
+
+impl<'a> PciTree<'a> {
+    pub fn new(functions: &'a [Object]) -> Self {
+        let entry = |function| Some((PciAddress::of(function, pci_function::ADDRESS)?, function));
+        Self(functions.iter().filter_map(entry).collect())
+    }
+
+    pub fn get(&self, address: PciAddress) -> Option<&'a Object> {
+        self.0.get(&address).copied()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (PciAddress, &'a Object)> {
+        self.0.iter().map(|(&address, &function)| (address, function))
+    }
+
+    /// The bridges above a function, nearest first.
+    pub fn bridges_above(
+        &self,
+        address: PciAddress,
+    ) -> impl Iterator<Item = (PciAddress, &'a Object)> {
+        let above = |address| {
+            let bridge = PciAddress::of(self.get(address)?, pci_function::UPSTREAM)?;
+            Some((bridge, self.get(bridge)?))
+        };
+        // A domain has 256 buses, so a longer chain is a loop in a damaged capture.
+        std::iter::successors(above(address), move |&(bridge, _)| above(bridge)).take(256)
+    }
+
+    /// For a virtual function, its physical one.
+    pub fn physical_function(&self, address: PciAddress) -> Option<PciAddress> {
+        PciAddress::of(self.get(address)?, pci_function::PHYSICAL_FUNCTION)
+    }
+}
+
+/// What devlink calls an interface's port, going by the name that the kernel derives from that.
+pub fn port_flavour(interface: &Object) -> Option<&'static str> {
+    let letters = interface.get(netdev::PORT_NAME)?.replace(|c: char| c.is_ascii_digit(), "");
+    // A leading `c` names the controller, and an `s` a part of a split port.
+    match letters.strip_prefix('c').unwrap_or(&letters) {
+        "p" | "ps" => Some("physical"),
+        "pf" => Some("pcipf"),
+        "pfvf" => Some("pcivf"),
+        "pfsf" => Some("pcisf"),
+        _ => None,
+    }
+}
+
+/// Whether an interface is a port of its own, and not a switch's stand-in for a function or a
+/// child of another interface, such as an InfiniBand partition.
+pub fn is_own_port(interface: &Object) -> bool {
+    let links = interface.get(netdev::IFINDEX).zip(interface.get(netdev::IFLINK));
+    links.is_none_or(|(own, below)| own == below)
+        && port_flavour(interface).is_none_or(|flavour| flavour == "physical")
+}
+
+/// The name of the interface of an RDMA port, given the interfaces of the same PCI function.
+/// `None` unless there is exactly one that it can be.
+pub fn netdev_of_rdma_port<'a>(
+    port: &'a Object,
+    interfaces: impl IntoIterator<Item = &'a Object>,
+) -> Option<&'a str> {
+    port.get(rdma_port::NETDEV).or_else(|| {
+        let index = port.get(rdma_port::NUMBER)?.checked_sub(1)?;
+        let mut candidates = interfaces.into_iter().filter(|interface| {
+            is_own_port(interface) && interface.get(netdev::PORT_INDEX).unwrap_or(0) == index
+        });
+        candidates.next().filter(|_| candidates.next().is_none())?.get(netdev::NAME)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn interface(name: &str, port_index: u64) -> Object {
+        netdev::KIND.made_up(name).with(netdev::NAME, name).with(netdev::PORT_INDEX, port_index)
+    }
+
+    #[test]
+    fn an_rdma_port_is_matched_to_its_own_interface_alone() {
+        let port = |number| rdma_port::KIND.made_up("port").with(rdma_port::NUMBER, number);
+        let interfaces = [
+            interface("ib0.8001", 0).with(netdev::IFINDEX, 9).with(netdev::IFLINK, 4),
+            interface("representor", 0).with(netdev::PORT_NAME, "pf0vf1"),
+            interface("ib0", 0),
+            interface("ib1", 1),
+        ];
+        assert_eq!(netdev_of_rdma_port(&port(1), &interfaces), Some("ib0"));
+        assert_eq!(netdev_of_rdma_port(&port(2), &interfaces), Some("ib1"));
+        assert_eq!(netdev_of_rdma_port(&port(3), &interfaces), None);
+        assert_eq!(netdev_of_rdma_port(&port(1), &[interface("a", 0), interface("b", 0)]), None);
+    }
+}

@@ -1,0 +1,90 @@
+//! Asking for objects, and reading them.
+
+use std::{collections::BTreeMap, marker::PhantomData};
+
+use crate::{Absence, Answer, Failure, Object, value::Type};
+
+/// A kind of object in a source. The [catalogue](crate::catalogue) has them all.
+#[derive(Clone, Copy)]
+pub struct Kind {
+    /// A function and not a name, so that a plugin imports only the sources that it uses.
+    pub(crate) ask: fn(&str, Option<&[String]>) -> Answer,
+    pub name: &'static str,
+}
+
+impl Kind {
+    pub fn all(self) -> Answer {
+        (self.ask)(self.name, None)
+    }
+
+    /// Reads only what belongs to these objects, which spares other devices the costly reads.
+    pub fn children_of<'a>(self, parents: impl IntoIterator<Item = &'a Object>) -> Answer {
+        let parents: Vec<String> = parents.into_iter().map(|parent| parent.id.clone()).collect();
+        if parents.is_empty() {
+            return Answer { objects: Vec::new(), fault: None };
+        }
+        (self.ask)(self.name, Some(&parents))
+    }
+}
+
+impl Answer {
+    /// The objects of a source that the report cannot do without.
+    pub fn required(self) -> Result<Vec<Object>, Failure> {
+        self.fault.map_or(Ok(self.objects), |fault| Err(Failure::Incomplete(fault.message)))
+    }
+}
+
+/// Objects by their parents.
+#[derive(Default)]
+pub struct Children(BTreeMap<String, Vec<Object>>);
+
+impl Children {
+    pub fn of(&self, parent: &Object) -> &[Object] {
+        self.0.get(&parent.id).map_or(&[], Vec::as_slice)
+    }
+
+    /// For a kind that occurs once for each parent.
+    pub fn one_of(&self, parent: Option<&Object>) -> Option<&Object> {
+        self.of(parent?).first()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Object> {
+        self.0.values().flatten()
+    }
+}
+
+impl From<Vec<Object>> for Children {
+    fn from(objects: Vec<Object>) -> Self {
+        let mut children = Self::default();
+        for object in objects {
+            children.0.entry(object.parent.clone().unwrap_or_default()).or_default().push(object);
+        }
+        children
+    }
+}
+
+/// The name of an attribute, with its type.
+#[derive(Clone, Copy)]
+pub struct Key<T> {
+    pub name: &'static str,
+    value_type: PhantomData<T>,
+}
+
+impl<T> Key<T> {
+    pub const fn new(name: &'static str) -> Self {
+        Self { name, value_type: PhantomData }
+    }
+}
+
+impl Object {
+    /// The attribute's value, if it has one.
+    pub fn get<T: Type>(&self, key: Key<T>) -> Option<T::Of<'_>> {
+        let attribute = self.attributes.iter().find(|attribute| attribute.key == key.name)?;
+        T::from_value(attribute.value.as_ref().ok()?)
+    }
+
+    /// Why the attribute has no value.
+    pub fn absence<T>(&self, key: Key<T>) -> Option<&Absence> {
+        self.attributes.iter().find(|attribute| attribute.key == key.name)?.value.as_ref().err()
+    }
+}

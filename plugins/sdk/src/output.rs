@@ -1,0 +1,30 @@
+//! Where a report's results go.
+
+use serde::Serialize;
+
+use crate::host;
+
+/// Gives the report's data in the form that the user asked for: laid out by `layout`, or as JSON
+/// for a formatter.
+pub fn document<T: Serialize>(content: &T, layout: impl FnOnce(&T) -> String) {
+    if host::output::wants_text() { text(&layout(content)) } else { data(content) }
+}
+
+/// Appends to the report's own layout.
+pub fn text(text: &str) {
+    host::output::text(text);
+}
+
+/// Sets the document's `data`.
+///
+/// # Panics
+///
+/// If `data` has no JSON form, as with a map whose keys are not text.
+pub fn data(data: &impl Serialize) {
+    host::output::data(&serde_json::to_string(data).expect("the report's data has no JSON form"));
+}
+
+/// Prints a message to stderr.
+pub fn note(message: &str) {
+    host::log::note(message);
+}

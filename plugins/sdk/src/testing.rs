@@ -1,0 +1,174 @@
+//! Runs a report natively, on made-up objects.
+
+use std::{cell::RefCell, collections::BTreeMap};
+
+use crate::{
+    Absence, Attribute, Class, Failure, Fault, Key, Kind, Object, Reason, Value, entry::Status,
+    options::NamedFile, value::Type,
+};
+
+thread_local! {
+    static RUN: RefCell<(Host, Outcome)> = RefCell::default();
+}
+
+/// Stands in for probe-host.
+#[derive(Default)]
+pub struct Host {
+    objects: Vec<Object>,
+    faults: BTreeMap<&'static str, Fault>,
+    options: BTreeMap<String, Vec<String>>,
+    files: BTreeMap<String, NamedFile>,
+    wants_data: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Outcome {
+    pub status: u8,
+    pub failure: Option<Failure>,
+    pub text: String,
+    pub data: serde_json::Value,
+    pub notes: Vec<String>,
+}
+
+impl Host {
+    pub fn with_objects(mut self, objects: impl IntoIterator<Item = Object>) -> Self {
+        self.objects.extend(objects);
+        self
+    }
+
+    /// Adds a fault to every answer of a source.
+    pub fn with_fault(mut self, source: &'static str, fault: Fault) -> Self {
+        self.faults.insert(source, fault);
+        self
+    }
+
+    pub fn with_flag(self, name: &str) -> Self {
+        self.with_option(name, "")
+    }
+
+    pub fn with_option(mut self, name: &str, value: &str) -> Self {
+        self.options.entry(name.into()).or_default().push(value.into());
+        self
+    }
+
+    pub fn with_file(mut self, name: &str, path: &str, contents: &[u8]) -> Self {
+        self.files.insert(name.into(), NamedFile { path: path.into(), contents: contents.into() });
+        self
+    }
+
+    /// Asks for data, as any format but `text` does.
+    pub fn wanting_data(self) -> Self {
+        Self { wants_data: true, ..self }
+    }
+
+    pub fn run<S: Status>(self, report: impl FnOnce() -> Result<S, Failure>) -> Outcome {
+        RUN.set((self, Outcome::default()));
+        let result = report();
+        let (_, outcome) = RUN.take();
+        match result {
+            Ok(status) => Outcome { status: status.status(), ..outcome },
+            Err(failure) => {
+                let status = if matches!(failure, Failure::Usage(_)) { 2 } else { 1 };
+                Outcome { status, failure: Some(failure), ..outcome }
+            }
+        }
+    }
+}
+
+impl Kind {
+    pub fn made_up(self, id: &str) -> Object {
+        Object { id: id.into(), kind: self.name.into(), parent: None, attributes: Vec::new() }
+    }
+}
+
+impl Object {
+    pub fn below(self, parent: &Object) -> Self {
+        Self { parent: Some(parent.id.clone()), ..self }
+    }
+
+    pub fn with<T: Type>(self, key: Key<T>, value: T::Of<'_>) -> Self {
+        self.with_reading(key.name, Ok(T::to_value(value)))
+    }
+
+    pub fn without<T>(self, key: Key<T>, reason: Reason, detail: &str) -> Self {
+        self.with_reading(key.name, Err(Absence { reason, detail: detail.into() }))
+    }
+
+    fn with_reading(mut self, key: &str, value: Result<Value, Absence>) -> Self {
+        self.attributes.retain(|attribute| attribute.key != key);
+        self.attributes.push(Attribute {
+            key: key.into(),
+            value,
+            class: Class::Identity,
+            unit: None,
+        });
+        self
+    }
+}
+
+/// The WIT imports, under the names that the bindings give them.
+pub(crate) mod imports {
+    use super::RUN;
+
+    macro_rules! sources {
+        ($($source:ident),*) => {$(
+            pub mod $source {
+                pub fn objects(kind: &str, parents: Option<&[String]>) -> crate::Answer {
+                    super::objects(stringify!($source), kind, parents)
+                }
+            }
+        )*};
+    }
+    sources!(system, amdsmi);
+
+    fn objects(source: &str, kind: &str, parents: Option<&[String]>) -> crate::Answer {
+        let is_asked_for = |object: &&crate::Object| {
+            object.kind == kind
+                && parents
+                    .is_none_or(|ids| object.parent.as_ref().is_some_and(|id| ids.contains(id)))
+        };
+        RUN.with_borrow(|(host, _)| crate::Answer {
+            objects: host.objects.iter().filter(is_asked_for).cloned().collect(),
+            fault: host.faults.get(source).cloned(),
+        })
+    }
+
+    pub mod options {
+        use super::RUN;
+
+        pub fn flag(name: &str) -> bool {
+            RUN.with_borrow(|(host, _)| host.options.contains_key(name))
+        }
+
+        pub fn values(name: &str) -> Vec<String> {
+            RUN.with_borrow(|(host, _)| host.options.get(name).cloned().unwrap_or_default())
+        }
+
+        pub fn file(name: &str) -> Option<crate::options::NamedFile> {
+            RUN.with_borrow(|(host, _)| host.files.get(name).cloned())
+        }
+    }
+
+    pub mod output {
+        use super::RUN;
+
+        pub fn wants_text() -> bool {
+            RUN.with_borrow(|(host, _)| !host.wants_data)
+        }
+
+        pub fn text(text: &str) {
+            RUN.with_borrow_mut(|(_, outcome)| outcome.text += text);
+        }
+
+        pub fn data(json: &str) {
+            let data = serde_json::from_str(json).expect("the SDK writes JSON");
+            RUN.with_borrow_mut(|(_, outcome)| outcome.data = data);
+        }
+    }
+
+    pub mod log {
+        pub fn note(message: &str) {
+            super::RUN.with_borrow_mut(|(_, outcome)| outcome.notes.push(message.into()));
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! The types that a [`Key`](crate::Key) can have.
+
+use crate::Value;
+
+pub trait Type {
+    /// What [`Object::get`](crate::Object::get) gives for a key of this type.
+    type Of<'a>;
+
+    fn from_value(value: &Value) -> Option<Self::Of<'_>>;
+
+    fn to_value(value: Self::Of<'_>) -> Value;
+}
+
+macro_rules! types {
+    ($($name:ident: $of:ty, |$value:ident| $borrow:expr;)*) => {$(
+        #[derive(Clone, Copy)]
+        pub enum $name {}
+
+        impl Type for $name {
+            type Of<'a> = $of;
+
+            fn from_value(value: &Value) -> Option<Self::Of<'_>> {
+                if let Value::$name($value) = value { Some($borrow) } else { None }
+            }
+
+            fn to_value(value: Self::Of<'_>) -> Value {
+                Value::$name(value.to_owned())
+            }
+        }
+    )*};
+}
+
+types! {
+    Flag: bool, |flag| *flag;
+    Unsigned: u64, |number| *number;
+    Signed: i64, |number| *number;
+    Real: f64, |number| *number;
+    Text: &'a str, |text| text;
+    Bytes: &'a [u8], |bytes| bytes;
+    Choice: &'a crate::Choice, |choice| choice;
+    BitSet: &'a crate::BitSet, |set| set;
+    Texts: &'a [String], |texts| texts;
+    Numbers: &'a [u64], |numbers| numbers;
+}
+
+impl crate::Choice {
+    /// Its name, or its number if it has none.
+    pub fn label(&self) -> String {
+        self.name.clone().unwrap_or_else(|| self.number.to_string())
+    }
+}
+
+impl crate::BitSet {
+    /// Its names, followed by the whole number if some bit has no name.
+    pub fn labels(&self) -> Vec<String> {
+        let has_unnamed = self.bits.count_ones() as usize > self.names.len();
+        self.names.iter().cloned().chain(has_unnamed.then(|| format!("{:#x}", self.bits))).collect()
+    }
+}

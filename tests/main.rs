@@ -1,0 +1,62 @@
+//! End-to-end tests: the binary, run as a user would.
+//!
+//! They have a harness of their own, so that a test that cannot run here says why and counts as
+//! ignored, not as passed. Under `PROBE_HOST_TEST_STRICT`, as in CI, it fails instead.
+
+mod abi;
+mod amdsmi;
+mod captures;
+mod command_line;
+mod hostile_plugins;
+mod kernel;
+mod nic_report;
+mod plugin_folders;
+mod source_faults;
+mod support;
+
+use std::{env, panic};
+
+use libtest_mimic::{Arguments, Completion, Trial};
+use rig::Missing;
+
+type Case = (&'static str, fn());
+
+/// Lists a module's tests. One that is left out shows as dead code.
+macro_rules! cases {
+    ($($test:ident),* $(,)?) => {
+        pub const CASES: &[crate::Case] = &[$((concat!(module_path!(), "::", stringify!($test)), $test)),*];
+    };
+}
+use cases;
+
+fn main() -> std::process::ExitCode {
+    let modules = [
+        abi::CASES,
+        amdsmi::CASES,
+        captures::CASES,
+        command_line::CASES,
+        hostile_plugins::CASES,
+        kernel::CASES,
+        nic_report::CASES,
+        plugin_folders::CASES,
+        source_faults::CASES,
+    ];
+    libtest_mimic::run(&Arguments::from_args(), modules.concat().into_iter().map(trial).collect())
+        .exit_code()
+}
+
+fn trial((path, test): Case) -> Trial {
+    let name = path.split_once("::").map_or(path, |(_crate, name)| name);
+    Trial::ignorable_test(name, move || {
+        match panic::catch_unwind(test).map_err(|cause| cause.downcast::<Missing>()) {
+            Ok(()) => Ok(Completion::Completed),
+            Err(Ok(missing))
+                if missing.is_excused || env::var_os("PROBE_HOST_TEST_STRICT").is_none() =>
+            {
+                Ok(Completion::ignored_with(missing))
+            }
+            Err(Ok(missing)) => Err(missing.into()),
+            Err(Err(failure)) => panic::resume_unwind(failure),
+        }
+    })
+}

@@ -1,0 +1,81 @@
+/* An AMD SMI that misbehaves as FAULT says. It is for faults alone: values are tested against the
+ * real library. It has two sockets with a NIC each, and fills in nothing. */
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static int is(const char *fault) {
+  return getenv("FAULT") && !strcmp(getenv("FAULT"), fault);
+}
+
+static void hang(void) {
+  signal(SIGTERM, SIG_IGN);
+  FILE *file = getenv("PID_FILE") ? fopen(getenv("PID_FILE"), "w") : NULL;
+  if (file) {
+    fprintf(file, "%d\n", getpid());
+    fclose(file);
+  }
+  for (;;)
+    pause();
+}
+
+__attribute__((constructor)) static void on_load(void) {
+  if (is("crash-on-load"))
+    raise(SIGBUS), raise(SIGBUS);
+}
+
+uint32_t amdsmi_get_lib_version(uint32_t *words) {
+  words[0] = is("future") ? 99 : 27;
+  return 0;
+}
+
+uint32_t amdsmi_init(uint64_t flags) {
+  if (is("crash") || is("future"))
+    *(volatile int *)8 = 0;
+  if (is("abort")) {
+    fputs("assertion \033[2J failed\n", stderr);
+    abort();
+  }
+  if (is("exit"))
+    exit(0);
+  if (is("hang"))
+    hang();
+  if (is("fork-and-crash")) {
+    if (fork() == 0)
+      hang();
+    abort();
+  }
+  if (is("flood"))
+    for (int i = 0; i < 200000; i++)
+      puts("flooding stdout, line after line"), fputs("flooding stderr, line after line\n", stderr);
+  while (is("flood-for-ever"))
+    puts("flooding stdout"), fputs("flooding stderr\n", stderr);
+  if (is("scribble"))
+    for (int fd = 0; fd < 16; fd++)
+      if (write(fd, "not a frame", 11) < 0)
+        continue;
+  return is("denied") ? 10 : 0;
+}
+
+uint32_t amdsmi_get_socket_handles(uint32_t *count, uintptr_t *sockets) {
+  *count = 2;
+  if (sockets)
+    sockets[0] = 1, sockets[1] = 2;
+  return 0;
+}
+
+uint32_t amdsmi_get_processor_handles_by_type(uintptr_t socket, uint32_t type, uintptr_t *nics, uint32_t *count) {
+  *count = is("crash-on-second-nic");
+  if (nics)
+    *nics = socket;
+  return 0;
+}
+
+uint32_t amdsmi_get_nic_asic_info(uintptr_t nic, void *info) {
+  if (nic == 2)
+    abort();
+  return 2;
+}

@@ -1,0 +1,86 @@
+//! Runs a command on a simulated node, in mount and network namespaces of its own.
+
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use crate::{Missing, c_library, lab, program};
+
+const LIBRARIES: &str = "usr/lib/x86_64-linux-gnu";
+
+/// The words to put before a command.
+#[derive(Clone, Default)]
+pub struct Wrapper(pub Vec<OsString>);
+
+impl Wrapper {
+    pub fn command(&self, program: impl Into<OsString>) -> Command {
+        let mut words = self.0.iter().cloned().chain([program.into()]);
+        let mut command = Command::new(words.next().unwrap());
+        command.args(words);
+        command
+    }
+
+    pub fn with_variable(mut self, name: &str, value: impl Into<OsString>) -> Self {
+        self.0.extend(["env".into(), [name.into(), value.into()].join("=".as_ref())]);
+        self
+    }
+
+    /// Adds to the libraries that are preloaded already.
+    pub fn with_preloaded(mut self, library: &Path) -> Self {
+        let script = r#"LD_PRELOAD="$LD_PRELOAD $0" exec "$@""#;
+        self.0.extend(["sh".into(), "-c".into(), script.into(), library.into()]);
+        self
+    }
+}
+
+/// Runs `setup`, a shell script that finds `arguments` as `$1` and so on, and then the command.
+pub fn after(setup: &str, arguments: &[&Path]) -> Result<Wrapper, Missing> {
+    let unshare =
+        [program("unshare")?.into(), "--map-root-user".into(), "--mount".into(), "--net".into()];
+    let mut wrapper = Wrapper(unshare.into());
+    if !wrapper.command("true").output().is_ok_and(|output| output.status.success()) {
+        return Err(Missing::new("the right to make namespaces"));
+    }
+    let script = format!("set -e\n{setup}\nshift {}\nexec \"$@\"", arguments.len());
+    wrapper.0.extend(["sh", "-c", &script, "sh"].map(OsString::from));
+    wrapper.0.extend(arguments.iter().map(OsString::from));
+    Ok(wrapper)
+}
+
+/// The command sees `sys` as `/sys`, and its `enp*` interfaces answer ethtool and devlink.
+pub fn with_sysfs(sys: &Path) -> Result<Wrapper, Missing> {
+    Ok(after(r#"mount --bind "$1" /sys"#, &[sys])?.with_preloaded(&nic_driver()))
+}
+
+/// Likewise, with AMD SMI 27 as a system library. It needs a newer C library, so its whole suite's
+/// libraries are laid over the system's.
+pub fn with_amdsmi(sys: &Path) -> Result<Wrapper, Missing> {
+    let setup = format!(
+        r#"mount --bind "$1" /sys
+        mount -t tmpfs none /dev/shm
+        mount -t overlay overlay -o "lowerdir=$2:/{LIBRARIES}" /{LIBRARIES}"#
+    );
+    let suite = lab("sid")?;
+    Ok(after(&setup, &[sys, &suite.join(LIBRARIES)])?
+        .with_preloaded(&nic_driver())
+        .with_variable("PYTHONPATH", suite.join("usr/share/amd_smi")))
+}
+
+/// The words that run AMD's `amd-smi` under [`with_amdsmi`].
+pub fn amd_smi_tool() -> Result<[PathBuf; 2], Missing> {
+    // Debian's own, since a version manager's shim would be timed too.
+    let python = Some(PathBuf::from("/usr/bin/python3")).filter(|python| python.exists());
+    let script = lab("sid")?.join("usr/libexec/amdsmi_cli/amdsmi_cli.py");
+    Ok([python.ok_or_else(|| Missing::new("/usr/bin/python3"))?, script])
+}
+
+/// AMD SMI 24, which also loads only under [`with_amdsmi`].
+pub fn old_amdsmi() -> Result<PathBuf, Missing> {
+    Ok(lab("trixie")?.join(LIBRARIES).join("libamd_smi.so.0"))
+}
+
+fn nic_driver() -> PathBuf {
+    c_library("nic_driver", &["-ldl"])
+}

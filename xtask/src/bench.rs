@@ -1,0 +1,99 @@
+//! Times the release binary beside the tools that it stands in for.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use rig::{
+    Tree,
+    namespace::{self, Wrapper},
+    nics,
+};
+use xshell::{Shell, cmd};
+
+struct Comparison {
+    name: &'static str,
+    arguments: &'static str,
+    /// The highest ratio of our time to the peer's that is good enough.
+    target: f64,
+    stage: fn() -> Result<Stage>,
+}
+
+/// Where both commands run, and the peer's.
+#[derive(Default)]
+struct Stage {
+    wrapper: Wrapper,
+    peer: String,
+    _tree: Option<Tree>,
+}
+
+const COMPARISONS: &[Comparison] = &[
+    Comparison {
+        name: "nic-report on this machine, beside lspci -vvv",
+        arguments: "run nic-report",
+        target: 0.5,
+        stage: || Ok(Stage { peer: "lspci -vvv".into(), ..Stage::default() }),
+    },
+    Comparison {
+        name: "nic-report on 12 cards, beside amd-smi static",
+        arguments: "run nic-report",
+        target: 0.2,
+        stage: || {
+            let tree = nics::twelve_pensando_cards();
+            let [python, script] = namespace::amd_smi_tool()?;
+            let peer = format!("'{}' '{}' static", python.display(), script.display());
+            Ok(Stage {
+                wrapper: namespace::with_amdsmi(&tree.path("sys"))?,
+                peer,
+                _tree: Some(tree),
+            })
+        },
+    },
+];
+
+pub fn run(sh: &Shell, filter: &str) -> Result<()> {
+    crate::lab::install(sh);
+    cmd!(sh, "cargo build --locked --release").run()?;
+    let binary = rig::root().join("target/release/probe-host");
+    let mut table = String::from(
+        "| Comparison | Ours | Peer | Ratio | Target | Our memory | Peer's memory |\n|---|---|---|---|---|---|---|\n",
+    );
+    for comparison in COMPARISONS.iter().filter(|comparison| comparison.name.contains(filter)) {
+        let cells = measure(sh, &binary, comparison)
+            .unwrap_or_else(|error| format!("not measured: {error:#}"));
+        table += &format!("| {} | {cells} |\n", comparison.name);
+    }
+    println!("\n{table}");
+    Ok(())
+}
+
+fn measure(sh: &Shell, binary: &Path, comparison: &Comparison) -> Result<String> {
+    let stage = (comparison.stage)()?;
+    let (wrapper, scratch) = (&stage.wrapper.0, Tree::default());
+    let commands = &[format!("'{}' {}", binary.display(), comparison.arguments), stage.peer];
+    // No cache can be made there, so every run is a first run.
+    let _no_cache = sh.push_env("XDG_CACHE_HOME", "/proc/no-cache");
+
+    let results = scratch.path("results");
+    cmd!(sh, "env {wrapper...} hyperfine --shell=none --warmup 5 --min-runs 40 --export-json {results} {commands...}")
+        .quiet()
+        .run()?;
+    let times: serde_json::Value = serde_json::from_str(&sh.read_file(&results)?)?;
+    let milliseconds =
+        |index: usize| times["results"][index]["median"].as_f64().map(|seconds| seconds * 1e3);
+    let (ours, peer) = milliseconds(0).zip(milliseconds(1)).context("hyperfine gave no times")?;
+
+    // Of the largest process: the host, or a worker.
+    let megabytes = |command: &String| {
+        let script =
+            format!("exec /usr/bin/time --format %M --output '{}' {command}", results.display());
+        cmd!(sh, "env {wrapper...} sh -c {script}").quiet().ignore_stdout().run()?;
+        anyhow::Ok(sh.read_file(&results)?.trim().parse::<f64>()? * 1024.0 / 1e6)
+    };
+    let (our_memory, peer_memory) = (megabytes(&commands[0])?, megabytes(&commands[1])?);
+
+    let (ratio, target) = (ours / peer, comparison.target);
+    let verdict = if ratio <= target { "met" } else { "missed" };
+    Ok(format!(
+        "{ours:.1} ms | {peer:.1} ms | {ratio:.2} | {target}, {verdict} | {our_memory:.1} MB | {peer_memory:.1} MB"
+    ))
+}

@@ -1,0 +1,162 @@
+//! Fetches the vendors' real libraries and tools, which the tests and benchmarks compare against.
+//!
+//! A step that fails is only a warning here: the tests that need it then say so by name.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use xshell::{Shell, cmd};
+
+const SYSTEM_PACKAGES: &[&str] = &[
+    "bzip2",
+    "debian-archive-keyring",
+    "ethtool",
+    "hyperfine",
+    "iproute2",
+    "pciutils",
+    "python3",
+    "time",
+];
+
+/// AMD SMI 27 and its tool, with the newer C and C++ libraries that they need.
+const SID_PACKAGES: &[&str] = &[
+    "libamd-smi27",
+    "libamd-smi-dev",
+    "amd-smi",
+    "libe-smi64-1",
+    "libc6",
+    "libgcc-s1",
+    "libstdc++6",
+    "libdrm2",
+    "libdrm-amdgpu1",
+    "libmnl0",
+    "libnl-3-200",
+    "libnl-genl-3-200",
+];
+
+/// AMD SMI 24, which has no NIC calls.
+const TRIXIE_PACKAGES: &[&str] = &["libamd-smi0", "libamd-smi-dev"];
+
+pub fn install(sh: &Shell) {
+    let steps = [
+        install_system_packages(sh),
+        unpack_suite(sh, "sid", SID_PACKAGES),
+        unpack_suite(sh, "trixie", TRIXIE_PACKAGES),
+    ];
+    for error in steps.into_iter().filter_map(Result::err) {
+        eprintln!("warning: {error:#}");
+    }
+}
+
+fn install_system_packages(sh: &Shell) -> Result<()> {
+    let is_installed = |package: &&str| {
+        let query =
+            cmd!(sh, "dpkg-query --show --showformat").args(["${db:Status-Status}", package]);
+        query.ignore_stderr().read().is_ok_and(|status| status == "installed")
+    };
+    let missing =
+        &Vec::from_iter(SYSTEM_PACKAGES.iter().copied().filter(|package| !is_installed(package)));
+    if missing.is_empty() {
+        return Ok(());
+    }
+    let install = cmd!(sh, "apt-get install -qq --no-install-recommends {missing...}");
+    (cmd!(sh, "apt-get update -qq").run())
+        .and_then(|()| install.env("DEBIAN_FRONTEND", "noninteractive").ignore_stdout().run())
+        .with_context(|| format!("cannot install {}", missing.join(" ")))
+}
+
+/// Unpacks packages of another Debian suite into the lab. The system's own sources stay as they are.
+fn unpack_suite(sh: &Shell, suite: &str, packages: &[&str]) -> Result<()> {
+    // Tells the tests that the suite no longer has a package, which is nobody's fault.
+    let withdrawn = rig::lab_dir().join(format!("{suite}.withdrawn"));
+    once(sh, &rig::lab_dir().join(suite), &packages.join(" "), |destination| {
+        let apt = sh.create_temp_dir()?;
+        let options = &private_apt(sh, apt.path(), suite)?;
+        cmd!(sh, "apt-get {options...} update --error-on=any").quiet().run()?;
+
+        let offered = cmd!(sh, "apt-cache {options...} pkgnames").read()?;
+        let gone = Vec::from_iter(
+            packages.iter().copied().filter(|name| !offered.lines().any(|line| line == *name)),
+        );
+        sh.remove_path(&withdrawn)?;
+        if !gone.is_empty() {
+            sh.write_file(&withdrawn, gone.join(", "))?;
+        }
+        ensure!(gone.is_empty(), "it no longer has {}", gone.join(", "));
+
+        let _in_apt = sh.push_dir(apt.path());
+        cmd!(sh, "apt-get {options...} download {packages...}").quiet().run()?;
+        for deb in
+            sh.read_dir(".")?.iter().filter(|file| file.extension().is_some_and(|end| end == "deb"))
+        {
+            cmd!(sh, "dpkg --extract {deb} {destination}").quiet().run()?;
+        }
+        Ok(())
+    })
+    .with_context(|| format!("cannot fetch packages from Debian {suite}"))
+}
+
+/// Sets up apt's state in `folder`, on the mirror that the system uses, and gives the options that select it.
+fn private_apt(sh: &Shell, folder: &Path, suite: &str) -> Result<Vec<String>> {
+    let mirror = || {
+        let mirrors =
+            cmd!(sh, "apt-get indextargets --format '$(REPO_URI)' 'Label: Debian'").read().ok()?;
+        mirrors.lines().next().map(str::to_owned)
+    };
+    // A new machine has no package lists to learn it from.
+    let mirror =
+        mirror().or_else(|| cmd!(sh, "apt-get update -qq").run().ok().and_then(|()| mirror()));
+    let mirror = mirror.context("this system has no Debian mirror")?;
+    let keyring = "/usr/share/keyrings/debian-archive-keyring.gpg";
+    sh.write_file(
+        folder.join("sources.list"),
+        format!("deb [signed-by={keyring}] {mirror} {suite} main\n"),
+    )?;
+    sh.write_file(folder.join("status"), "")?;
+    for empty in ["lists/partial", "cache/archives/partial", "none"] {
+        sh.create_dir(folder.join(empty))?;
+    }
+    let places = [
+        ("Etc::SourceList", "sources.list"),
+        ("Etc::SourceParts", "none"),
+        ("State::Lists", "lists"),
+        ("State::status", "status"),
+        ("Cache", "cache"),
+    ];
+    let places =
+        places.map(|(option, name)| format!("-oDir::{option}={}", folder.join(name).display()));
+    let others =
+        ["-qq", "-oAcquire::Languages=none", "-oAPT::Sandbox::User=root"].map(String::from);
+    Ok([&places[..], &others].concat())
+}
+
+/// Installs conda-forge packages in a folder of their own, and gives that folder.
+pub fn conda(sh: &Shell, parent: &Path, name: &str, packages: &[String]) -> Result<PathBuf> {
+    let prefix = parent.join(name);
+    once(sh, &prefix, &packages.join(" "), |prefix| {
+        Ok(cmd!(
+            sh,
+            "micromamba create --yes --quiet --prefix {prefix} --channel conda-forge {packages...}"
+        )
+        .run()?)
+    })?;
+    Ok(prefix)
+}
+
+/// Fills a folder, unless an earlier run finished filling it with the same `contents`.
+fn once(
+    sh: &Shell,
+    folder: &Path,
+    contents: &str,
+    fill: impl FnOnce(&Path) -> Result<()>,
+) -> Result<()> {
+    let receipt = folder.join(".contents");
+    if sh.read_file(&receipt).is_ok_and(|recorded| recorded == contents) {
+        return Ok(());
+    }
+    eprintln!("fetching {contents}");
+    sh.remove_path(folder)?;
+    sh.create_dir(folder.parent().context("a tool's folder has a parent")?)?;
+    fill(folder).inspect_err(|_| drop(sh.remove_path(folder)))?;
+    Ok(sh.write_file(receipt, contents)?)
+}

@@ -1,0 +1,35 @@
+//! Builds the built-in plugins.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use rig::fingerprint;
+use wit_component::ComponentEncoder;
+use xshell::{Shell, cmd};
+
+use crate::toolchain::{self, TARGET, Toolchain};
+
+/// Brings the SDK's keys, the catalogue's page and the embedded plugins up to date.
+pub fn refresh(sh: &Shell) -> Result<()> {
+    cmd!(sh, "cargo test --quiet --lib inventory::generated").env("UPDATE_EXPECT", "1").run()?;
+    let builtins = crate::root().join("host/builtins");
+    build(sh, &toolchain::for_wasm(sh)?, &builtins)?;
+    Ok(sh.write_file(fingerprint::FILE, fingerprint::of_plugin_sources()?)?)
+}
+
+/// Replaces the contents of `folder` with a component for each plugin.
+pub fn build(sh: &Shell, toolchain: &Toolchain, folder: &Path) -> Result<()> {
+    // The registry's folder must be there before its name can be kept out of the plugins.
+    cmd!(sh, "cargo fetch --quiet --manifest-path plugins/Cargo.toml").run()?;
+    toolchain.command(sh, "build").run()?;
+    sh.remove_path(folder)?;
+    let modules = Toolchain::target_dir().join(TARGET).join("release");
+    for plugin in sh.read_dir("plugins")?.iter().filter(|dir| dir.join("plugin.toml").exists()) {
+        let name = plugin.file_name().context("a plugin has no name")?.to_string_lossy();
+        let module =
+            sh.read_binary_file(modules.join(name.replace('-', "_")).with_extension("wasm"))?;
+        let component = ComponentEncoder::default().module(&module)?.validate(true).encode()?;
+        sh.write_file(folder.join(&*name).with_extension("wasm"), component)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,63 @@
+//! A Rust toolchain that can build for Wasm.
+
+use std::{env, path::PathBuf};
+
+use anyhow::{Context, Result};
+use xshell::{Cmd, Shell, cmd};
+
+pub const TARGET: &str = "wasm32-unknown-unknown";
+/// The release that is fetched when the installed Rust lacks the target.
+const FETCHED_VERSION: &str = "1.96.0";
+
+pub struct Toolchain {
+    /// `None` for the installed one.
+    bin: Option<PathBuf>,
+}
+
+pub fn for_wasm(sh: &Shell) -> Result<Toolchain> {
+    if sh.path_exists(cmd!(sh, "rustc --print target-libdir --target {TARGET}").read()?) {
+        return Ok(Toolchain { bin: None });
+    }
+    let packages =
+        [format!("rust={FETCHED_VERSION}"), format!("rust-std-{TARGET}={FETCHED_VERSION}")];
+    let prefix = crate::lab::conda(
+        sh,
+        &rig::tools_dir(),
+        &format!("wasm-rust-{FETCHED_VERSION}"),
+        &packages,
+    )
+    .with_context(|| {
+        format!("no Wasm target: run `rustup target add {TARGET}`, or install micromamba")
+    })?;
+    Ok(Toolchain { bin: Some(prefix.join("bin")) })
+}
+
+impl Toolchain {
+    /// A cargo command on the plugins' workspace, for Wasm.
+    pub fn command<'a>(&self, sh: &'a Shell, subcommand: &str) -> Cmd<'a> {
+        let cargo = self.bin.as_ref().map_or("cargo".into(), |bin| bin.join("cargo"));
+        let mut path = env::var_os("PATH").unwrap_or_default();
+        if let Some(bin) = &self.bin {
+            path = [bin.as_os_str(), &path].join(":".as_ref());
+        }
+        let target_dir = Self::target_dir();
+        cmd!(sh, "{cargo} {subcommand} --locked --workspace --release --target {TARGET}")
+            .args(["--manifest-path", "plugins/Cargo.toml"])
+            .env("PATH", path)
+            .env("CARGO_TARGET_DIR", target_dir)
+            .env("CARGO_ENCODED_RUSTFLAGS", Self::flags(sh))
+    }
+
+    pub fn target_dir() -> PathBuf {
+        crate::root().join("target/wasm")
+    }
+
+    /// Panic messages name source files, and must not name this machine's folders.
+    fn flags(sh: &Shell) -> String {
+        let home = env::var_os("CARGO_HOME").map(PathBuf::from);
+        let home = home.or_else(|| Some(env::home_dir()?.join(".cargo"))).unwrap_or_default();
+        let registries = sh.read_dir(home.join("registry/src")).unwrap_or_default();
+        let remap = |folder: &PathBuf| format!("--remap-path-prefix={}=crates", folder.display());
+        Vec::from_iter(registries.iter().map(remap)).join("\x1f")
+    }
+}
