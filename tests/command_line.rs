@@ -18,6 +18,7 @@ crate::cases![
     output_does_not_replace_a_pipe,
     a_closed_pipe_ends_quietly,
     a_full_disk_is_an_error,
+    a_caller_that_ignores_sigchld_gets_no_false_warning,
     reports_run_in_a_gigabyte_of_address_space,
 ];
 
@@ -106,4 +107,10 @@ fn reports_run_in_a_gigabyte_of_address_space() {
         .outcome()
         .succeeds_quietly()
         .prints("hello");
+}
+
+fn a_caller_that_ignores_sigchld_gets_no_false_warning() {
+    let ignoring =
+        Wrapper(["bash", "-c", r#"trap '' CHLD && exec "$@""#, "bash"].map(Into::into).into());
+    probe_host_in(&ignoring, "run nic-report lo").outcome().succeeds_quietly();
 }

@@ -25,6 +25,8 @@ crate::cases![
     no_nics_is_a_complete_report,
     a_garbled_empty_or_unreadable_file_costs_one_field,
     a_file_that_hangs_costs_one_field,
+    a_held_network_lock_costs_only_what_needs_it,
+    an_interface_can_have_any_bytes_in_its_name,
     an_unprivileged_user_is_told_what_root_would_see,
     a_garbled_vpd_gives_no_values,
     an_excluded_device_is_never_read,
@@ -172,6 +174,28 @@ fn a_file_that_hangs_costs_one_field() {
     tree.hang("sys/class/net/enp35s0/speed");
     let report = report_on(&tree, "nic-report --timeout 5").exits(1);
     assert_eq!(report.says("timed out reading").says("enp35s0/speed").outline(), expected);
+}
+
+fn a_held_network_lock_costs_only_what_needs_it() {
+    let tree = nics::twelve_pensando_cards();
+    for bus in (1..=12).map(|slot| slot * 16 + 3) {
+        tree.hang(&format!("sys/class/net/enp{bus}s0/carrier"));
+        tree.hang(&format!("sys/class/net/enp{bus}s0/speed"));
+        tree.hang(&format!("sys/class/infiniband/rocep{bus}s0/ports/1/state"));
+    }
+    let report = report_on(&tree, "nic-report --timeout 5").exits(1).says("network lock");
+    assert_eq!(report.values_of("MTU"), ["9000B"; 12]);
+    assert_eq!(report.values_of("NODE_TYPE"), ["CA"; 12]);
+    assert_eq!(report.values_of("PART_NUMBER"), ["PART-400"; 12]);
+}
+
+fn an_interface_can_have_any_bytes_in_its_name() {
+    use std::{ffi::OsStr, os::unix::ffi::OsStrExt};
+
+    let tree = nics::two_pensando_cards();
+    let class = tree.path("sys/class/net");
+    fs::rename(class.join("enp163s0"), class.join(OsStr::from_bytes(b"a\xffb"))).unwrap();
+    report_on(&tree, "nic-report").succeeds_quietly().prints("NETDEV: a\u{fffd}b");
 }
 
 fn an_unprivileged_user_is_told_what_root_would_see() {

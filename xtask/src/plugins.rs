@@ -12,6 +12,7 @@ use crate::toolchain::{self, TARGET, Toolchain};
 /// Brings the SDK's keys, the catalogue's page and the embedded plugins up to date.
 pub fn refresh(sh: &Shell) -> Result<()> {
     cmd!(sh, "cargo test --quiet --lib inventory::generated").env("UPDATE_EXPECT", "1").run()?;
+    sh.remove_path(rig::fresh_plugins_dir())?;
     let builtins = crate::root().join("host/builtins");
     build(sh, &toolchain::for_wasm(sh)?, &builtins)?;
     Ok(sh.write_file(fingerprint::FILE, fingerprint::of_plugin_sources()?)?)

@@ -87,6 +87,9 @@ fn run(plugin: &Plugin, arguments: Arguments, flags: &HostFlags) -> Result<u8> {
         Ok(SUCCESS) if sources.values().any(SourceState::broke_down) => INCOMPLETE,
         Ok(status) => status,
     };
+    if !wants_text && job.data.is_none() && job.text.is_some() {
+        output::warn(format_args!("{name} gives only text, so its data is null"));
+    }
     presenter.present(Content { report: name, sources, text: job.text, data: job.data })?;
     Ok(status)
 }

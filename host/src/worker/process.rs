@@ -14,7 +14,7 @@ use std::{
 use nix::{
     fcntl::{FcntlArg, OFlag, fcntl},
     poll::{PollFd, PollFlags},
-    sys::signal::{Signal, killpg},
+    sys::signal::{SigHandler, Signal, killpg, signal},
     unistd::Pid,
 };
 
@@ -39,6 +39,7 @@ pub struct Process {
 
 impl Process {
     pub fn spawn(source: &str, part: usize) -> io::Result<Self> {
+        keep_exit_statuses()?;
         let (socket, childs_socket) = UnixStream::pair()?;
         socket.set_nonblocking(true)?;
         // This path stays the running binary even while a package upgrade replaces the file.
@@ -127,4 +128,11 @@ fn read_available(stream: &mut impl Read, buffer: &mut Vec<u8>) -> bool {
         Ok(count) => count as u64 == TURN_BYTES,
         Err(error) => error.kind() == ErrorKind::WouldBlock,
     }
+}
+
+/// A caller can pass on SIGCHLD as ignored, and then the kernel discards how a child ended.
+#[expect(unsafe_code)]
+fn keep_exit_statuses() -> nix::Result<()> {
+    // SAFETY: the default action runs no code.
+    unsafe { signal(Signal::SIGCHLD, SigHandler::SigDfl) }.map(drop)
 }

@@ -9,6 +9,8 @@ use crate::cards::Node;
 
 /// What is cheap to read, and decides which cards there are.
 pub struct Devices {
+    /// Whether the kernel got to the end of its lists.
+    pub is_complete: bool,
     pub functions: Vec<Object>,
     pub netdevs: Vec<Object>,
     pub rdma_devices: Vec<Object>,
@@ -31,6 +33,7 @@ impl Devices {
             rdma_devices: kernel(system::rdma_device::KIND),
             rdma_ports: kernel(system::rdma_port::KIND).into(),
             numa_nodes: kernel(system::numa_node::KIND),
+            is_complete: kernel_fault.is_none(),
             smi_nics: smi(amdsmi::nic::KIND),
             smi_ports: smi(amdsmi::nic_port::KIND).into(),
             smi_rdma_devices: smi(amdsmi::nic_rdma_device::KIND).into(),

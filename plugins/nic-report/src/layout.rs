@@ -12,17 +12,20 @@ pub fn text(report: &Report) -> String {
     let mut out = Outline::new(3);
     for card in &report.nics {
         out.line(RULE);
-        out.section(&format!("NIC: {}", card.index), |out| nic(out, card));
+        out.section(&format!("NIC: {}", card.index), |out| {
+            nic(out, card, if report.complete { "none" } else { UNKNOWN })
+        });
     }
     if !report.virtual_interfaces.is_empty() {
         out.line(RULE);
-        list(&mut out, "VIRTUAL_INTERFACES", "PORT", &report.virtual_interfaces, port);
+        list(&mut out, "VIRTUAL_INTERFACES", "PORT", UNKNOWN, &report.virtual_interfaces, port);
     }
     if !report.virtual_rdma_devices.is_empty() {
         list(
             &mut out,
             "VIRTUAL_RDMA_DEVICES",
             "RDMA_DEVICE",
+            UNKNOWN,
             &report.virtual_rdma_devices,
             rdma_device,
         );
@@ -30,7 +33,8 @@ pub fn text(report: &Report) -> String {
     out.finish()
 }
 
-fn nic(out: &mut Outline, nic: &Nic) {
+/// `none` is what stands for an empty list.
+fn nic(out: &mut Outline, nic: &Nic, none: &str) {
     let Nic { asic, bus, driver, numa, versions, .. } = nic;
     out.section("ASIC:", |out| {
         out.field("VENDOR_ID", asic.vendor_id.as_ref());
@@ -68,25 +72,26 @@ fn nic(out: &mut Outline, nic: &Nic) {
             out.field(name, Some(version))
         });
     });
-    list(out, "PORTS", "PORT", &nic.ports, port);
-    list(out, "RDMA_DEVICES", "RDMA_DEVICE", &nic.rdma_devices, rdma_device);
+    list(out, "PORTS", "PORT", none, &nic.ports, port);
+    list(out, "RDMA_DEVICES", "RDMA_DEVICE", none, &nic.rdma_devices, rdma_device);
     if !nic.virtual_functions.is_empty() {
         list(
             out,
             "VIRTUAL_FUNCTIONS",
             "VIRTUAL_FUNCTION",
+            none,
             &nic.virtual_functions,
-            virtual_function,
+            |out, function| virtual_function(out, function, none),
         );
     }
 }
 
-fn virtual_function(out: &mut Outline, function: &VirtualFunction) {
+fn virtual_function(out: &mut Outline, function: &VirtualFunction, none: &str) {
     out.field("BDF", function.bdf);
     out.field("DEVICE_ID", function.device_id.as_ref());
     out.field("DRIVER", function.driver);
-    list(out, "PORTS", "PORT", &function.ports, port);
-    list(out, "RDMA_DEVICES", "RDMA_DEVICE", &function.rdma_devices, rdma_device);
+    list(out, "PORTS", "PORT", none, &function.ports, port);
+    list(out, "RDMA_DEVICES", "RDMA_DEVICE", none, &function.rdma_devices, rdma_device);
 }
 
 fn port(out: &mut Outline, port: &Port) {
@@ -118,7 +123,7 @@ fn rdma_device(out: &mut Outline, device: &RdmaDevice) {
     out.field("FW_VER", device.fw_ver);
     out.field("HCA_TYPE", device.hca_type);
     out.field("BOARD_ID", device.board_id);
-    list(out, "PORTS", "PORT", &device.ports, rdma_port);
+    list(out, "PORTS", "PORT", UNKNOWN, &device.ports, rdma_port);
     statistics(out, "DRIVER_STATISTICS", &device.driver_statistics);
 }
 
@@ -148,10 +153,11 @@ fn list<T>(
     out: &mut Outline,
     label: &str,
     item_label: &str,
+    none: &str,
     items: &[T],
-    body: fn(&mut Outline, &T),
+    body: impl Fn(&mut Outline, &T),
 ) {
-    group(out, label, "none", items.iter().enumerate(), |out, (index, item)| {
+    group(out, label, none, items.iter().enumerate(), |out, (index, item)| {
         out.section(&format!("{item_label}_{index}:"), |out| body(out, item));
     });
 }

@@ -25,6 +25,7 @@ pub fn report<'a>(node: &Node<'a>, devices: &'a Devices, details: &'a Details) -
     let mut merger = Merger { devices, details, problems: Problems::default() };
     let software = std::slice::from_ref(&node.software);
     Report {
+        complete: devices.is_complete,
         nics: node.cards.iter().map(|card| merger.nic(card)).collect(),
         virtual_interfaces: merger.ports(software),
         virtual_rdma_devices: merger.rdma_devices(software),

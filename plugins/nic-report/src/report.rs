@@ -7,6 +7,8 @@ use serde::Serialize;
 
 #[derive(Serialize)]
 pub struct Report<'a> {
+    /// If not, a list may lack devices that are there.
+    pub complete: bool,
     pub nics: Vec<Nic<'a>>,
     pub virtual_interfaces: Vec<Port<'a>>,
     pub virtual_rdma_devices: Vec<RdmaDevice<'a>>,

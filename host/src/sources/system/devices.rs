@@ -96,19 +96,23 @@ impl Devices {
             };
             cause.because(format!("cannot list {}: {error}", class.path().display()))
         })?;
-        names.sort_by(|a, b| alphanumeric_sort::compare_str(a, b));
+        names.sort_by(|a, b| alphanumeric_sort::compare_os_str(a, b));
 
         let mut devices = Vec::new();
         for name in names {
             match class.follow(&name) {
                 // `bonding_masters` is a plain file among the interfaces.
                 Some(dir) if !dir.path().is_dir() || self.is_excluded(&dir) => {}
-                Some(dir) => devices.push(Device {
-                    id: format!("{id_prefix}/{name}"),
-                    parent: None,
-                    name,
-                    dir,
-                }),
+                Some(dir) => {
+                    // An interface's name can hold any bytes.
+                    let id = format!("{id_prefix}/{}", name.as_encoded_bytes().escape_ascii());
+                    devices.push(Device {
+                        id,
+                        parent: None,
+                        name: name.to_string_lossy().into(),
+                        dir,
+                    });
+                }
                 // Captures leave out the folders of virtual devices.
                 None if is_virtual_link(&class.path().join(&name)) => {}
                 None => sink.warn(format!(

@@ -4,6 +4,7 @@ use super::{
     devices::{self, Device},
     pci,
     sysfs::{Dir, is_hex_groups, known},
+    watchdog::under_network_lock,
 };
 use crate::inventory::{Attribute, Choice, Names, Reading, Reason, kind};
 
@@ -53,19 +54,19 @@ kind! {
         /// Which of its function's ports it is, from 0.
         port_index: u64, Configuration = port_index(dir);
         /// Its port's name in the card's switch: `p0`, `pf0vf1`.
-        port_name: String, Configuration = dir.text("phys_port_name");
+        port_name: String, Configuration = under_network_lock(|| dir.text("phys_port_name"));
         /// The bond or bridge that it is part of.
         master: String, Configuration = dir.link_name("master");
         /// Whether it has been set up.
         admin_up: bool, Configuration = dir.hex("flags", 32).map(|flags| flags & IFF_UP != 0);
         /// Whether it has a signal. Unknown while it is set down.
-        carrier: bool, State = dir.flag("carrier");
+        carrier: bool, State = under_network_lock(|| dir.flag("carrier"));
         /// Its operational state, in the words of RFC 2863: `up`, `down`, `dormant` and so on.
         link_state: String, State = dir.shaped("operstate", |state| OPERATIONAL_STATES.contains(&state));
         /// Its MTU.
         mtu: u64 ["bytes"], Configuration = dir.decimal::<u32>("mtu").map(Into::into);
         /// The speed of its link.
-        speed: u64 ["Mb/s"], State = speed(dir);
+        speed: u64 ["Mb/s"], State = under_network_lock(|| speed(dir));
     }
 }
 

@@ -4,6 +4,7 @@ use super::{
     devices::Device,
     pci,
     sysfs::{Dir, is_hex_groups, known},
+    watchdog::under_network_lock,
 };
 use crate::inventory::{Attribute, Choice, Object, Reading, Reason, kind};
 
@@ -43,15 +44,15 @@ kind! {
         /// Its number, from 1.
         number: u64, Configuration = port.number();
         /// `DOWN`, `INIT`, `ARMED` or `ACTIVE`.
-        state: Choice, State = dir.parse("state", numbered_name);
+        state: Choice, State = under_network_lock(|| dir.parse("state", numbered_name));
         /// `Polling`, `Disabled`, `LinkUp` and so on.
-        physical_state: Choice, State = dir.parse("phys_state", numbered_name);
+        physical_state: Choice, State = under_network_lock(|| dir.parse("phys_state", numbered_name));
         /// `InfiniBand` or `Ethernet`.
         link_layer: String, Configuration = dir.text("link_layer").and_then(|layer| known(layer, &["Unknown".into()]));
         /// Its signalling rate. A port that is down shows a placeholder, often 10.
-        rate: f64 ["Gb/s"], State = dir.parse("rate", rate).and_then(|rate| known(rate, &[0.0]));
+        rate: f64 ["Gb/s"], State = under_network_lock(|| dir.parse("rate", rate)).and_then(|rate| known(rate, &[0.0]));
         /// Its local identifier on an InfiniBand subnet.
-        lid: u64, Identity = dir.hex("lid", 32).and_then(|lid| known(lid, &[0, 0xffff]));
+        lid: u64, Identity = under_network_lock(|| dir.hex("lid", 32)).and_then(|lid| known(lid, &[0, 0xffff]));
         /// The interface behind its first GID, on Ethernet.
         netdev: String, Configuration = gid_attribute(dir, "ndevs", 0);
         /// Its largest MTU. Mainline kernels do not show this in sysfs.

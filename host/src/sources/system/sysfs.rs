@@ -1,6 +1,7 @@
 //! Reads sysfs files into values, or into the reason that there is none.
 
 use std::{
+    ffi::OsString,
     fs::{self, OpenOptions},
     io::{self, Read},
     os::unix::fs::OpenOptionsExt,
@@ -64,17 +65,17 @@ impl Dir {
     }
 
     /// The names in this folder, in no order.
-    pub fn entries(&self) -> io::Result<Vec<String>> {
-        fs::read_dir(&self.path)?
-            .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
-            .collect()
+    pub fn entries(&self) -> io::Result<Vec<OsString>> {
+        fs::read_dir(&self.path)?.map(|entry| Ok(entry?.file_name())).collect()
     }
 
     /// The entries that are a number after `prefix`, in order.
     pub fn numbered(&self, prefix: &str) -> Vec<u64> {
         let names = self.entries().unwrap_or_default();
-        let mut numbers: Vec<u64> =
-            names.iter().filter_map(|name| name.strip_prefix(prefix)?.parse().ok()).collect();
+        let mut numbers: Vec<u64> = names
+            .iter()
+            .filter_map(|name| name.to_str()?.strip_prefix(prefix)?.parse().ok())
+            .collect();
         numbers.sort_unstable();
         numbers
     }
@@ -148,7 +149,9 @@ impl Dir {
     pub fn counters(&self, folder: &str) -> Vec<Attribute> {
         let Some(dir) = self.follow(folder) else { return Vec::new() };
         let mut names = match dir.entries() {
-            Ok(names) => names,
+            Ok(names) => {
+                Vec::from_iter(names.into_iter().filter_map(|name| name.into_string().ok()))
+            }
             Err(error) => {
                 let reading: Reading<u64> = Err(absence(&dir.path, &error));
                 return vec![Attribute::uncatalogued(folder.into(), Class::Counter, reading)];

@@ -4,7 +4,7 @@
 //! that can be abandoned: its device is then read again by a new one, without the read that stalled.
 
 use std::{
-    cell::OnceCell,
+    cell::{Cell, OnceCell},
     collections::HashSet,
     sync::{
         Arc, Mutex, MutexGuard, PoisonError,
@@ -18,17 +18,33 @@ use crate::inventory::{Cause, Fault, Reading, Reason};
 
 thread_local! {
     static WATCH: OnceCell<Arc<Watch>> = const { OnceCell::new() };
+    static NEEDS_NETWORK_LOCK: Cell<bool> = const { Cell::new(false) };
+}
+
+/// One stall may be one device's own. A second means that the lock is held, and all would wait for it.
+const STALLS_THAT_MEAN_THE_LOCK: usize = 2;
+
+/// The reads that are not to be tried again.
+#[derive(Clone, Default)]
+struct Stalls {
+    names: HashSet<String>,
+    under_network_lock: usize,
+}
+
+struct Attempt {
+    name: String,
+    needs_network_lock: bool,
+    start: Instant,
 }
 
 /// What the watchdog sees of one thread.
 struct Watch {
-    /// Reads that are not to be tried again.
-    stalled: HashSet<String>,
-    current: Mutex<Option<(String, Instant)>>,
+    stalls: Stalls,
+    current: Mutex<Option<Attempt>>,
 }
 
 impl Watch {
-    fn current(&self) -> MutexGuard<'_, Option<(String, Instant)>> {
+    fn current(&self) -> MutexGuard<'_, Option<Attempt>> {
         self.current.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -38,23 +54,38 @@ pub fn guard<T>(name: &str, read: impl FnOnce() -> Reading<T>) -> Reading<T> {
     let Some(watch) = WATCH.with(|watch| watch.get().cloned()) else {
         return read();
     };
-    if watch.stalled.contains(name) {
-        return Err(Reason::Failed.because(format!("{name} did not answer")));
+    let needs_network_lock = NEEDS_NETWORK_LOCK.get();
+    if watch.stalls.names.contains(name) {
+        return Err(Reason::Failed.because(format!("no answer from {name}")));
     }
-    *watch.current() = Some((name.into(), Instant::now()));
+    if needs_network_lock && watch.stalls.under_network_lock >= STALLS_THAT_MEAN_THE_LOCK {
+        return Err(Reason::Failed.because(
+            "the kernel's network lock seems to be held by a hung driver, so link states and ethtool facts are left out",
+        ));
+    }
+    *watch.current() =
+        Some(Attempt { name: name.into(), needs_network_lock, start: Instant::now() });
     let reading = read();
     *watch.current() = None;
     reading
 }
 
+/// Marks reads for which the kernel takes RTNL, the one lock of all interfaces.
+pub fn under_network_lock<T>(reads: impl FnOnce() -> T) -> T {
+    NEEDS_NETWORK_LOCK.set(true);
+    let result = reads();
+    NEEDS_NETWORK_LOCK.set(false);
+    result
+}
+
 pub struct Watchdog {
     patience: Duration,
-    stalled: HashSet<String>,
+    stalls: Stalls,
 }
 
 impl Watchdog {
     pub fn new(patience: Duration) -> Self {
-        Self { patience, stalled: HashSet::new() }
+        Self { patience, stalls: Stalls::default() }
     }
 
     /// Reads each job and delivers its result, in order. Returns the names of the reads that stalled.
@@ -66,8 +97,7 @@ impl Watchdog {
     ) -> Result<Vec<String>, Fault> {
         let (mut next, mut stalled) = (0, Vec::new());
         while next < jobs.len() {
-            let watch =
-                Arc::new(Watch { stalled: self.stalled.clone(), current: Mutex::new(None) });
+            let watch = Arc::new(Watch { stalls: self.stalls.clone(), current: Mutex::new(None) });
             let (sender, results) = mpsc::channel();
             let reader = {
                 let (watch, jobs) = (watch.clone(), jobs.clone());
@@ -89,9 +119,10 @@ impl Watchdog {
                     }
                     Err(RecvTimeoutError::Timeout) => {
                         let stall =
-                            watch.current().take_if(|(_, start)| start.elapsed() >= self.patience);
-                        if let Some((name, _)) = stall {
-                            self.stalled.insert(name.clone());
+                            watch.current().take_if(|it| it.start.elapsed() >= self.patience);
+                        if let Some(Attempt { name, needs_network_lock, .. }) = stall {
+                            self.stalls.under_network_lock += usize::from(needs_network_lock);
+                            self.stalls.names.insert(name.clone());
                             stalled.push(name);
                             break;
                         }

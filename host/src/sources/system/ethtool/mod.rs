@@ -130,12 +130,13 @@ impl Driver {
 
     fn ask<T>(&self, ask: impl FnOnce(&Interface) -> nix::Result<T>) -> Reading<T> {
         let interface = self.interface.as_ref().map_err(Clone::clone)?;
-        watchdog::guard(&self.description, || {
+        let ask = || {
             ask(interface).map_err(|errno| match errno {
                 Errno::ENODEV => elsewhere(),
                 errno => errno_absence(&self.description, errno),
             })
-        })
+        };
+        watchdog::under_network_lock(|| watchdog::guard(&self.description, ask))
     }
 }
 
