@@ -2,13 +2,15 @@
 
 use std::{fmt::Write, path::Path, process::Command};
 
-use probe_host::sources::{amdsmi, c_abi::Layout, system::ethtool};
+use probe_host::sources::{amdsmi, c_abi::Layout, hip, system::ethtool};
 use rig::Tree;
 
 use crate::support::{Outcome, Run, need};
 
 crate::cases![
     amdsmi_nic_structs_match_the_header,
+    amdsmi_gpu_structs_match_the_oldest_and_newest_headers,
+    hip_structs_match_the_headers,
     ethtool_structs_match_the_header,
     a_wrong_offset_is_noticed
 ];
@@ -16,6 +18,28 @@ crate::cases![
 fn amdsmi_nic_structs_match_the_header() {
     let include = need(rig::lab("sid")).join("usr/include");
     compile_assertions("amd_smi/amdsmi.h", &include, amdsmi::abi::NIC_LAYOUTS).exits(0);
+}
+
+fn amdsmi_gpu_structs_match_the_oldest_and_newest_headers() {
+    use amdsmi::abi::*;
+    for (suite, own) in [("trixie", OLDEST_GPU_LAYOUTS), ("sid", NEWEST_GPU_LAYOUTS)] {
+        let include = need(rig::lab(suite)).join("usr/include");
+        for layouts in [own, GPU_LAYOUTS] {
+            compile_assertions("amd_smi/amdsmi.h", &include, layouts).exits(0);
+        }
+    }
+}
+
+fn hip_structs_match_the_headers() {
+    let header = "hip/hip_runtime_api.h";
+    need(rig::file(&format!("/usr/include/{header}")));
+    compile_assertions(header, Path::new("."), &[hip::abi::PropertiesR0000::LAYOUT]).exits(0);
+    compile_assertions(
+        header,
+        &need(rig::lab("sid")).join("usr/include"),
+        &[hip::abi::PropertiesR0600::LAYOUT],
+    )
+    .exits(0);
 }
 
 fn ethtool_structs_match_the_header() {
@@ -42,7 +66,7 @@ fn compile_assertions(header: &str, include: &Path, layouts: &[Layout]) -> Outco
     }
     let scratch = Tree::default();
     Command::new("cc")
-        .args(["-fsyntax-only", "-I"])
+        .args(["-fsyntax-only", "-D__HIP_PLATFORM_AMD__", "-I"])
         .arg(include)
         .arg(scratch.bytes("check.c", code))
         .outcome()

@@ -4,9 +4,13 @@
 //! ignored, not as passed. Under `PROBE_HOST_TEST_STRICT`, as in CI, it fails instead.
 
 mod abi;
+mod agent_info;
 mod amdsmi;
 mod captures;
 mod command_line;
+mod gpu_arch;
+mod gpu_diagnosis;
+mod gpu_report;
 mod hostile_plugins;
 mod kernel;
 mod nic_report;
@@ -32,7 +36,11 @@ use cases;
 fn main() -> std::process::ExitCode {
     let modules = [
         abi::CASES,
+        agent_info::CASES,
         amdsmi::CASES,
+        gpu_arch::CASES,
+        gpu_diagnosis::CASES,
+        gpu_report::CASES,
         captures::CASES,
         command_line::CASES,
         hostile_plugins::CASES,

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use rig::{
-    Tree,
+    Tree, gpus,
     namespace::{self, Wrapper},
     nics,
 };
@@ -46,6 +46,18 @@ const COMPARISONS: &[Comparison] = &[
                 peer,
                 _tree: Some(tree),
             })
+        },
+    },
+    Comparison {
+        name: "agent-info on 32 partitions, beside rocminfo",
+        arguments: "run agent-info",
+        target: 1.05,
+        stage: || {
+            let tree = gpus::captured("topology-parsing-mi308")
+                .unwrap_or_else(|_| gpus::node(&[gpus::MI300X_IN_FOUR; 8]));
+            let wrapper = namespace::with_gpus(&tree, Wrapper::default())?
+                .with_variable("LD_LIBRARY_PATH", rig::lab("rocm63")?.join("lib"));
+            Ok(Stage { wrapper, peer: "rocminfo".into(), _tree: Some(tree) })
         },
     },
 ];

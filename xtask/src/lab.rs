@@ -13,8 +13,14 @@ const SYSTEM_PACKAGES: &[&str] = &[
     "ethtool",
     "hyperfine",
     "iproute2",
+    "libamdhip64-5",
+    "libamdhip64-dev",
+    "libdrm-dev",
+    "libhsa-runtime64-1",
+    "llvm-22",
     "pciutils",
     "python3",
+    "rocminfo",
     "time",
 ];
 
@@ -22,6 +28,8 @@ const SYSTEM_PACKAGES: &[&str] = &[
 const SID_PACKAGES: &[&str] = &[
     "libamd-smi27",
     "libamd-smi-dev",
+    // For the header of the newer HIP properties.
+    "libamdhip64-dev",
     "amd-smi",
     "libe-smi64-1",
     "libc6",
@@ -42,6 +50,8 @@ pub fn install(sh: &Shell) {
         install_system_packages(sh),
         unpack_suite(sh, "sid", SID_PACKAGES),
         unpack_suite(sh, "trixie", TRIXIE_PACKAGES),
+        conda(sh, &rig::lab_dir(), "rocm63", &["rocr-runtime=6.3.3", "hip-runtime-amd=6.3.3"])
+            .map(drop),
     ];
     for error in steps.into_iter().filter_map(Result::err) {
         eprintln!("warning: {error:#}");
@@ -131,7 +141,7 @@ fn private_apt(sh: &Shell, folder: &Path, suite: &str) -> Result<Vec<String>> {
 }
 
 /// Installs conda-forge packages in a folder of their own, and gives that folder.
-pub fn conda(sh: &Shell, parent: &Path, name: &str, packages: &[String]) -> Result<PathBuf> {
+pub fn conda(sh: &Shell, parent: &Path, name: &str, packages: &[&str]) -> Result<PathBuf> {
     let prefix = parent.join(name);
     once(sh, &prefix, &packages.join(" "), |prefix| {
         Ok(cmd!(

@@ -24,7 +24,7 @@ pub fn for_wasm(sh: &Shell) -> Result<Toolchain> {
         sh,
         &rig::tools_dir(),
         &format!("wasm-rust-{FETCHED_VERSION}"),
-        &packages,
+        &packages.each_ref().map(String::as_str),
     )
     .with_context(|| {
         format!("no Wasm target: run `rustup target add {TARGET}`, or install micromamba")

@@ -18,6 +18,7 @@ use crate::{
     output,
     plugins::{Arguments, Plugin, PluginKind, Search},
     sandbox::{Failure, ReportJob, Sandbox},
+    sources::Source,
 };
 
 /// `words` are the report's name and everything after it.
@@ -59,7 +60,10 @@ fn run(plugin: &Plugin, arguments: Arguments, flags: &HostFlags) -> Result<u8> {
     let name = &plugin.manifest.name;
     let presenter = Presenter::new(flags)?;
     let mut inventory = Inventory::new(flags.source_settings()?);
-    for source in &plugin.sources {
+    // Vendor libraries take longest to start.
+    let (vendors, kernel): (Vec<&&Source>, Vec<_>) =
+        plugin.sources.iter().partition(|source| source.library.is_some());
+    for &source in vendors.into_iter().chain(kernel) {
         for kind in plugin.manifest.prefetch.get(source.name).into_iter().flatten() {
             inventory.prefetch(source, kind);
         }
@@ -70,16 +74,15 @@ fn run(plugin: &Plugin, arguments: Arguments, flags: &HostFlags) -> Result<u8> {
     let (job, outcome) = Sandbox::new(flags.plugin_time())?.report(plugin, job);
     let sources = job.inventory.close();
 
-    let failure_message = match &outcome {
-        Ok(Err(Failure::Usage(message) | Failure::Incomplete(message))) => message.as_str(),
-        _ => "",
-    };
     for (source, state) in &sources {
-        for warning in state.warnings.iter().filter(|warning| !failure_message.contains(*warning)) {
-            output::warn(format_args!("{source}: {warning}"));
-        }
+        state.warnings.iter().for_each(|warning| output::warn(format_args!("{source}: {warning}")));
     }
-    output::note(name, failure_message);
+    // A report that fails with a source's fault need not repeat it.
+    if let Ok(Err(Failure::Usage(message) | Failure::Incomplete(message))) = &outcome
+        && !sources.values().any(|state| state.warnings.contains(message))
+    {
+        output::note(name, message);
+    }
 
     let status = match outcome? {
         Err(Failure::Usage(_)) => return Ok(WRONG_USAGE),

@@ -58,7 +58,7 @@ macro_rules! kind {
     };
     (
         $(#[doc = $description:literal])+
-        $kind:ident = $name:literal, fn $read:ident($($parameter:ident: $parameter_type:ty),*) {$(
+        $kind:ident = $name:literal, $visibility:vis fn $read:ident($($parameter:ident: $parameter_type:ty),*) {$(
             $(#[doc = $row_description:literal])+
             $key:ident: $type:ty $([$unit:literal])?, $class:ident = $reading:expr;
         )*}
@@ -73,7 +73,7 @@ macro_rules! kind {
             },
         )*]);
 
-        fn $read($($parameter: $parameter_type),*) -> Vec<$crate::inventory::Attribute> {
+        $visibility fn $read($($parameter:  $parameter_type),*) -> Vec<$crate::inventory::Attribute> {
             let values = [$({
                 let reading: $crate::inventory::Reading<$type> = $reading;
                 reading.map($crate::inventory::Value::from)

@@ -2,6 +2,7 @@
 
 use std::{
     collections::{HashMap, HashSet},
+    env,
     path::PathBuf,
 };
 
@@ -45,7 +46,15 @@ impl Arguments {
                     arguments.values.insert(name, values.map(spelled_as_declared).collect());
                 }
                 OptionKind::File => {
-                    let Some(path) = matches.get_one::<PathBuf>(id) else { continue };
+                    let in_variable = || {
+                        env::var_os(option.env.as_ref()?)
+                            .filter(|path| !path.is_empty())
+                            .map(PathBuf::from)
+                    };
+                    let Some(path) = &matches.get_one::<PathBuf>(id).cloned().or_else(in_variable)
+                    else {
+                        continue;
+                    };
                     let contents = input::read(path, MAX_FILE_BYTES)
                         .with_context(|| format!("cannot read {}", path.display()))?;
                     arguments.files.insert(name, (path.display().to_string(), contents));
@@ -62,7 +71,9 @@ fn id(option: &PluginOption) -> String {
 }
 
 fn declare(option: &PluginOption) -> Arg {
-    let mut arg = Arg::new(id(option)).help(&option.help).short(option.short);
+    let variable =
+        option.env.as_ref().map_or(String::new(), |variable| format!(" [env: {variable}]"));
+    let mut arg = Arg::new(id(option)).help(option.help.clone() + &variable).short(option.short);
     if !option.positional {
         arg = arg.long(&option.name);
     }

@@ -12,6 +12,8 @@ use crate::sanitiser;
 
 const MAX_BYTES: usize = 64 << 10;
 const MAX_NAME_BYTES: usize = 64;
+/// Any other variable could lead a plugin to a file that the user never meant for it.
+const FILE_VARIABLES: [&str; 1] = ["ROCROLLER_ARCHITECTURE_FILE"];
 
 /// The long flags that `run` takes, or is designed to. Later ones will start with `host-`.
 const HOST_FLAGS: [&str; 11] = [
@@ -76,6 +78,8 @@ pub struct PluginOption {
     #[serde(default)]
     pub choices: Vec<String>,
     pub default: Option<String>,
+    /// A variable that names the file when the command line does not.
+    pub env: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -153,6 +157,13 @@ impl PluginOption {
             matches!(self.kind, Text | Integer) || !(self.multiple || self.default.is_some()),
             "only text and integers have `multiple` or `default`"
         );
+        if let Some(variable) = &self.env {
+            ensure!(
+                self.kind == OptionKind::File && FILE_VARIABLES.contains(&variable.as_str()),
+                "`env` is for a file, and must be one of {}",
+                FILE_VARIABLES.join(", ")
+            );
+        }
         if let Some(default) = &self.default {
             ensure!(
                 self.kind != Integer || default.parse::<u64>().is_ok(),
@@ -216,6 +227,7 @@ mod tests {
         for (options, cause) in [
             ("{ name = 'a', type = 'file', default = '/etc/shadow' }", "only text and integers"),
             ("{ name = 'a', type = 'flag' }, { name = 'a', type = 'text' }", "declared twice"),
+            ("{ name = 'a', type = 'file', env = 'KUBECONFIG' }", "`env` is for a file"),
             ("{ name = 'a', type = 'flag', short = 'h' }", "-h is taken"),
             ("{ name = '-a', type = 'flag' }", "start with a letter"),
             ("{ name = 'a', type = 'flag', positional = true }", "takes no value"),

@@ -2,6 +2,8 @@
 
 pub mod amdsmi;
 pub mod c_abi;
+pub mod hip;
+pub mod hsa;
 mod library;
 pub mod system;
 
@@ -12,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use self::library::LibrarySpec;
 use crate::inventory::{Cause, Fault, Kind, Object, Question};
 
-pub static SOURCES: &[&Source] = &[&system::SOURCE, &amdsmi::SOURCE];
+pub static SOURCES: &[&Source] = &[&system::SOURCE, &amdsmi::SOURCE, &hsa::SOURCE, &hip::SOURCE];
 
 /// Vendor runtimes take seconds to start on a node with many GPUs, and PSM2 can stall for 15.
 pub const DEFAULT_TIME: Duration = Duration::from_secs(20);
@@ -73,6 +75,8 @@ pub struct Settings {
 pub enum Message {
     /// What it is about to do, to name in case it never returns: "in amdsmi_init".
     Activity(String),
+    /// What to tell the user if it crashes, in place of the general advice.
+    Advice(String),
     Library(String),
     Version(String),
     Warning(String),
@@ -113,6 +117,10 @@ impl<'a> Sink<'a> {
 
     pub fn activity(&mut self, activity: impl Into<String>) {
         self.send(Message::Activity(activity.into()));
+    }
+
+    pub fn advise(&mut self, advice: String) {
+        self.send(Message::Advice(advice));
     }
 
     pub fn warn(&mut self, warning: impl Into<String>) {

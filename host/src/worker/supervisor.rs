@@ -49,6 +49,7 @@ pub struct Worker {
     waited: Duration,
     received_bytes: usize,
     activity: Option<String>,
+    advice: String,
     status: Status,
 }
 
@@ -64,6 +65,7 @@ impl Worker {
             waited: Duration::ZERO,
             received_bytes: 0,
             activity: None,
+            advice: "check the kernel log, and that the library matches the driver".into(),
             status: Status::default(),
         };
         match Process::spawn(source, part) {
@@ -134,8 +136,7 @@ impl Worker {
         } else if died_by_itself {
             let words = process.last_words().map_or(String::new(), |w| format!(", saying \"{w}\""));
             Cause::Crashed.because(format!(
-                "{}{activity}{words}; check the kernel log, and that the library matches the driver",
-                describe(exit)
+                "{}{activity}{words}; {}", describe(exit), self.advice
             ))
         } else {
             Cause::TimedOut.because(format!(
@@ -153,6 +154,7 @@ impl Worker {
             };
             match message {
                 Message::Activity(activity) => self.activity = Some(activity),
+                Message::Advice(advice) => self.advice = advice,
                 Message::Library(path) => self.status.library = Some(path),
                 Message::Version(version) => self.status.version = Some(version),
                 Message::Warning(warning) => self.status.warnings.push(warning),

@@ -1,7 +1,7 @@
 //! What the report asks its sources.
 
 use probe_host_sdk::{
-    Answer, Children, Fault, Kind, Object,
+    Children, Fault, Kind, Object,
     catalogue::{amdsmi, system},
 };
 
@@ -24,7 +24,7 @@ pub struct Devices {
 
 impl Devices {
     pub fn ask(kernel_fault: &mut Option<Fault>) -> Self {
-        let mut kernel = |kind: Kind| keep_fault(kind.all(), kernel_fault);
+        let mut kernel = |kind: Kind| kind.all().keeping_fault(kernel_fault);
         // Most nodes have no AMD SMI, and the host tells the user of any other trouble with it.
         let smi = |kind: Kind| kind.all().objects;
         Self {
@@ -74,7 +74,7 @@ impl Details {
             rdma_ports().filter(|port| port.kernel.is_none()).filter_map(|port| port.smi);
 
         let mut kernel = |kind: Kind, parents: &[&Object]| {
-            keep_fault(kind.children_of(parents.iter().copied()), kernel_fault).into()
+            kind.children_of(parents.iter().copied()).keeping_fault(kernel_fault).into()
         };
         Self {
             links: kernel(system::pci_link::KIND, &identities),
@@ -94,9 +94,4 @@ impl Details {
             }),
         }
     }
-}
-
-fn keep_fault(answer: Answer, first_fault: &mut Option<Fault>) -> Vec<Object> {
-    *first_fault = first_fault.take().or(answer.fault);
-    answer.objects
 }

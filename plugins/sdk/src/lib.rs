@@ -25,7 +25,9 @@ pub mod bindings;
 pub mod catalogue;
 #[doc(hidden)]
 pub mod entry;
+pub mod gpus;
 pub mod join;
+mod json;
 mod object;
 pub mod options;
 pub mod output;

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, marker::PhantomData};
 
-use crate::{Absence, Answer, Failure, Object, value::Type};
+use crate::{Absence, Answer, Failure, Fault, Object, Value, value::Type};
 
 /// A kind of object in a source. The [catalogue](crate::catalogue) has them all.
 #[derive(Clone, Copy)]
@@ -28,6 +28,12 @@ impl Kind {
 }
 
 impl Answer {
+    /// The objects that did arrive. The first fault is put aside, to fail with once they are printed.
+    pub fn keeping_fault(self, first_fault: &mut Option<Fault>) -> Vec<Object> {
+        *first_fault = first_fault.take().or(self.fault);
+        self.objects
+    }
+
     /// The objects of a source that the report cannot do without.
     pub fn required(self) -> Result<Vec<Object>, Failure> {
         self.fault.map_or(Ok(self.objects), |fault| Err(Failure::Incomplete(fault.message)))
@@ -79,8 +85,12 @@ impl<T> Key<T> {
 impl Object {
     /// The attribute's value, if it has one.
     pub fn get<T: Type>(&self, key: Key<T>) -> Option<T::Of<'_>> {
-        let attribute = self.attributes.iter().find(|attribute| attribute.key == key.name)?;
-        T::from_value(attribute.value.as_ref().ok()?)
+        T::from_value(self.value(key.name)?)
+    }
+
+    /// The same, for a key that is known only by name.
+    pub fn value(&self, key: &str) -> Option<&Value> {
+        self.attributes.iter().find(|attribute| attribute.key == key)?.value.as_ref().ok()
     }
 
     /// Why the attribute has no value.

@@ -119,7 +119,7 @@ pub(crate) mod imports {
             }
         )*};
     }
-    sources!(system, amdsmi);
+    sources!(system, amdsmi, hsa, hip);
 
     fn objects(source: &str, kind: &str, parents: Option<&[String]>) -> crate::Answer {
         let is_asked_for = |object: &&crate::Object| {

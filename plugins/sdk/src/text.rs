@@ -1,18 +1,31 @@
 //! Laying out a report's text.
 
-use std::fmt::{Display, Write};
+use std::{borrow::Cow, fmt::Display, io::Write};
 
 /// What stands for a value that is not known.
 pub const UNKNOWN: &str = "N/A";
 
 /// Keeps a device's string from forging lines. The host deals with all other control characters.
-pub fn one_line(text: &str) -> String {
-    text.replace('\n', "\\u000a")
+pub fn one_line(text: &str) -> Cow<'_, str> {
+    if text.contains('\n') { text.replace('\n', "\\u000a").into() } else { text.into() }
 }
 
 /// A value on one line, or [`UNKNOWN`].
 pub fn shown(value: Option<impl Display>) -> String {
-    value.map_or(UNKNOWN.into(), |value| one_line(&value.to_string()))
+    value.map_or(UNKNOWN.into(), |value| one_line(&value.to_string()).into())
+}
+
+/// Rows in columns, below a header.
+pub fn table<const N: usize>(
+    header: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> String {
+    let mut table = tabwriter::TabWriter::new(Vec::new());
+    for row in [header.map(String::from)].into_iter().chain(rows) {
+        let cells = row.map(|cell| one_line(&cell).replace('\t', " "));
+        writeln!(table, "{}", cells.join("\t")).expect("a Vec takes any bytes");
+    }
+    String::from_utf8_lossy(&table.into_inner().expect("a Vec takes any bytes")).into()
 }
 
 /// `LABEL: value` lines in nested sections.
@@ -20,21 +33,46 @@ pub struct Outline {
     text: String,
     step: usize,
     depth: usize,
+    value_column: usize,
 }
 
 impl Outline {
     /// `step` is the number of spaces that each level adds.
     pub fn new(step: usize) -> Self {
-        Self { text: String::new(), step, depth: 0 }
+        Self { text: String::new(), step, depth: 0, value_column: 0 }
+    }
+
+    /// Lines the values up in this column, where their labels allow.
+    pub fn aligned_at(self, value_column: usize) -> Self {
+        Self { value_column, ..self }
     }
 
     pub fn line(&mut self, line: &str) {
-        let indent = if line.is_empty() { 0 } else { self.step * self.depth };
-        writeln!(self.text, "{:indent$}{}", "", one_line(line)).expect("a String takes any text");
+        self.pad(if line.is_empty() { 0 } else { self.step * self.depth });
+        self.append(line);
+        self.text.push('\n');
     }
 
     pub fn field(&mut self, label: &str, value: Option<impl Display>) {
-        self.line(&format!("{label}: {}", shown(value)));
+        let indent = self.step * self.depth;
+        self.pad(indent);
+        self.append(label);
+        self.text.push(':');
+        self.pad(self.value_column.saturating_sub(indent + label.len() + 1).max(1));
+        match value {
+            Some(value) => self.append(&value.to_string()),
+            None => self.append(UNKNOWN),
+        }
+        self.text.push('\n');
+    }
+
+    fn append(&mut self, text: &str) {
+        self.text += &one_line(text);
+    }
+
+    /// A report can have thousands of lines, and `format!` pads a character at a time.
+    fn pad(&mut self, spaces: usize) {
+        self.text += &" ".repeat(spaces);
     }
 
     /// A line, and whatever `body` writes one level below it.

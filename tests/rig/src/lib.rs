@@ -2,6 +2,7 @@
 //! struct shows, and the vendors' own tools give the right answers.
 
 pub mod fingerprint;
+pub mod gpus;
 pub mod namespace;
 pub mod nics;
 mod tree;
@@ -76,6 +77,10 @@ pub fn shared(path: &str) -> Result<PathBuf, Missing> {
     file.canonicalize().map_err(|_| Missing { what: format!("../shared/{path}"), is_excused: true })
 }
 
+pub fn file(path: &str) -> Result<PathBuf, Missing> {
+    Some(PathBuf::from(path)).filter(|file| file.exists()).ok_or_else(|| Missing::new(path))
+}
+
 pub fn program(name: &str) -> Result<PathBuf, Missing> {
     let path = env::var_os("PATH").unwrap_or_default();
     let folders = env::split_paths(&path).chain(["/usr/sbin", "/sbin"].map(PathBuf::from));
@@ -97,6 +102,7 @@ pub fn c_library(name: &str, flags: &[&str]) -> PathBuf {
         let draft = tempfile::NamedTempFile::new_in(&folder).unwrap().into_temp_path();
         let mut cc = Command::new("cc");
         cc.args(["-O1", "-Wall", "-shared", "-fPIC", "-o"]).args([&*draft, &source]).args(flags);
+        cc.arg("-I").arg(root().join("tests/rig/c"));
         assert!(cc.status().unwrap().success(), "{cc:?}");
         draft.persist(&library).unwrap();
     }

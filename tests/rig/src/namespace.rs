@@ -2,11 +2,13 @@
 
 use std::{
     ffi::OsString,
+    fs,
+    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
     process::Command,
 };
 
-use crate::{Missing, c_library, lab, program};
+use crate::{Missing, Tree, c_library, lab, program};
 
 const LIBRARIES: &str = "usr/lib/x86_64-linux-gnu";
 
@@ -68,12 +70,39 @@ pub fn with_amdsmi(sys: &Path) -> Result<Wrapper, Missing> {
         .with_variable("PYTHONPATH", suite.join("usr/share/amd_smi")))
 }
 
+/// Adds the GPUs of a tree to what a command sees: its `/sys`, `/dev` and CPUs, and a driver behind the device files.
+///
+/// The command has no capabilities, so the modes of those files count.
+pub fn with_gpus(tree: &Tree, outer: Wrapper) -> Result<Wrapper, Missing> {
+    crate::file("/usr/include/libdrm/amdgpu_drm.h")?;
+    tree.bytes("etc/group", "render:x:0:\n");
+    // Debian's rocminfo asks lsmod for the driver.
+    let lsmod = tree.bytes("bin/lsmod", "#!/bin/sh\necho amdgpu\n");
+    fs::set_permissions(lsmod, fs::Permissions::from_mode(0o755)).unwrap();
+    let setup = r#"mkdir -p "$1/dev/shm"
+        for file in null zero urandom; do touch "$1/dev/$file"; mount --bind /dev/$file "$1/dev/$file"; done
+        mount --rbind "$1/dev" /dev
+        mount -t tmpfs none /dev/shm
+        mount --bind "$1/sys" /sys
+        mount --bind "$1/proc/cpuinfo" /proc/cpuinfo
+        mount --bind "$1/etc/group" /etc/group
+        PATH="$1/bin:$PATH""#;
+    let mut wrapper = after(setup, &[tree.root()])?;
+    wrapper.0.splice(..0, outer.0);
+    wrapper.0.extend([
+        program("setpriv")?.into(),
+        "--bounding-set=-all".into(),
+        "--inh-caps=-all".into(),
+    ]);
+    Ok(wrapper.with_preloaded(&c_library("gpu_driver", &["-U_FORTIFY_SOURCE", "-ldl"])))
+}
+
 /// The words that run AMD's `amd-smi` under [`with_amdsmi`].
 pub fn amd_smi_tool() -> Result<[PathBuf; 2], Missing> {
     // Debian's own, since a version manager's shim would be timed too.
-    let python = Some(PathBuf::from("/usr/bin/python3")).filter(|python| python.exists());
+    let python = crate::file("/usr/bin/python3")?;
     let script = lab("sid")?.join("usr/libexec/amdsmi_cli/amdsmi_cli.py");
-    Ok([python.ok_or_else(|| Missing::new("/usr/bin/python3"))?, script])
+    Ok([python, script])
 }
 
 /// AMD SMI 24, which also loads only under [`with_amdsmi`].

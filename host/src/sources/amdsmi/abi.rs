@@ -111,3 +111,122 @@ pub const NIC_LAYOUTS: &[Layout] = &[
     RdmaDevices::LAYOUT,
     Statistic::LAYOUT,
 ];
+
+c_structs! {
+    /// ROCm 6.1.
+    struct GpuAsic61 = "amdsmi_asic_info_t" {
+        market_name: [u8; 64],
+        vendor_id: u32,
+        vendor_name: [u8; 64],
+        subvendor_id: u32,
+        device_id: u64,
+        rev_id: u32,
+        asic_serial: [u8; 32],
+        oam_id: u16,
+        _reserved: [u16; 37],
+    }
+
+    /// ROCm 6.3. In 6.2 what follows `oam_id` is reserved.
+    struct GpuAsic63 = "amdsmi_asic_info_t" {
+        market_name: Text,
+        vendor_id: u32,
+        vendor_name: [u8; 64],
+        subvendor_id: u32,
+        device_id: u64,
+        rev_id: u32,
+        asic_serial: [u8; 32],
+        oam_id: u32,
+        num_of_compute_units: u32,
+        target_graphics_version: u64,
+        _reserved: [u32; 16],
+    }
+
+    /// From ROCm 6.4.
+    struct GpuAsic = "amdsmi_asic_info_t" {
+        market_name: Text,
+        vendor_id: u32,
+        vendor_name: Text,
+        subvendor_id: u32,
+        device_id: u64,
+        rev_id: u32,
+        asic_serial: Text,
+        oam_id: u32,
+        num_of_compute_units: u32,
+        target_graphics_version: u64,
+        _reserved: [u32; 22],
+    }
+
+    /// ROCm 6.1. Up to 6.4 it only grows.
+    struct Vram61 = "amdsmi_vram_info_t" {
+        vram_type: u32,
+        vram_vendor: u32,
+        _size: u64,
+    }
+
+    /// From ROCm 7.0.
+    struct Vram = "amdsmi_vram_info_t" {
+        vram_type: u32,
+        vram_vendor: Text,
+        _rest: [u64; 40],
+    }
+
+    /// Up to ROCm 6.3.
+    struct GpuDriver61 = "amdsmi_driver_info_t" {
+        driver_version: [u8; 64],
+        driver_date: [u8; 64],
+        driver_name: [u8; 64],
+    }
+
+    struct GpuDriver = "amdsmi_driver_info_t" {
+        driver_version: Text,
+        driver_date: Text,
+        driver_name: Text,
+    }
+
+    struct PcieStatic = "struct pcie_static_" {
+        max_pcie_width: u16,
+        max_pcie_speed: u32,
+        _rest: [u64; 11],
+    }
+
+    struct PcieMetric = "struct pcie_metric_" {
+        pcie_width: u16,
+        pcie_speed: u32,
+        pcie_bandwidth: u32,
+        pcie_replay_count: u64,
+        _rest: [u64; 17],
+    }
+
+    struct Pcie = "amdsmi_pcie_info_t" {
+        pcie_static: PcieStatic,
+        pcie_metric: PcieMetric,
+        _reserved: [u64; 32],
+    }
+
+    struct ErrorCount = "amdsmi_error_count_t" {
+        correctable_count: u64,
+        uncorrectable_count: u64,
+        deferred_count: u64,
+        _reserved: [u64; 5],
+    }
+
+    struct Xgmi = "amdsmi_xgmi_info_t" {
+        _lanes: u8,
+        xgmi_hive_id: u64,
+        _rest: [u64; 6],
+    }
+
+    /// From ROCm 6.4.
+    struct XgmiLinks = "amdsmi_xgmi_link_status_t" {
+        total_links: u32,
+        status: [u32; 8],
+        _reserved: [u64; 7],
+    }
+}
+
+/// What every generation has alike.
+pub const GPU_LAYOUTS: &[Layout] =
+    &[PcieStatic::LAYOUT, PcieMetric::LAYOUT, Pcie::LAYOUT, ErrorCount::LAYOUT, Xgmi::LAYOUT];
+pub const OLDEST_GPU_LAYOUTS: &[Layout] = &[GpuAsic61::LAYOUT, Vram61::LAYOUT, GpuDriver61::LAYOUT];
+pub const NEWEST_GPU_LAYOUTS: &[Layout] =
+    &[GpuAsic::LAYOUT, Vram::LAYOUT, GpuDriver::LAYOUT, XgmiLinks::LAYOUT];

@@ -18,14 +18,14 @@ pub struct Socket(*mut c_void);
 #[derive(Clone, Copy)]
 pub struct Processor(*mut c_void);
 
-/// Which devices a process asks about: the flag for `amdsmi_init`, and their `processor_type_t`.
-#[derive(Clone, Copy)]
-pub struct Domain {
-    init_flag: u64,
-    processor_type: u32,
-}
+/// Which devices a process asks about, as the flag for `amdsmi_init`.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Domain(u64);
 
-pub const NICS: Domain = Domain { init_flag: 16, processor_type: 7 };
+pub const GPUS: Domain = Domain(2);
+pub const NICS: Domain = Domain(16);
+const NIC_PROCESSOR_TYPE: u32 = 7;
+const VRAM_MEMORY_TYPE: u32 = 0;
 
 /// A function that takes a processor and fills a `T`. Only this module can pair names with types.
 pub struct Getter<T>(pub &'static str, PhantomData<T>);
@@ -40,6 +40,24 @@ pub const NIC_DRIVER: Getter<abi::NicDriver> = getter("amdsmi_get_nic_driver_inf
 pub const NIC_NUMA: Getter<abi::NicNuma> = getter("amdsmi_get_nic_numa_info");
 pub const NIC_PORTS: Getter<abi::NicPorts> = getter("amdsmi_get_nic_port_info");
 pub const NIC_RDMA_DEVICES: Getter<abi::RdmaDevices> = getter("amdsmi_get_nic_rdma_dev_info");
+
+pub const GPU_ADDRESS: Getter<u64> = getter("amdsmi_get_gpu_device_bdf");
+pub const GPU_PCI_ID: Getter<u64> = getter("amdsmi_get_gpu_bdf_id");
+pub const GPU_NUMA_NODE: Getter<i32> = getter("amdsmi_get_gpu_topo_numa_affinity");
+pub const PCIE: Getter<abi::Pcie> = getter("amdsmi_get_pcie_info");
+pub const ECC_BLOCKS: Getter<u64> = getter("amdsmi_get_gpu_ecc_enabled");
+pub const ECC_TOTAL: Getter<abi::ErrorCount> = getter("amdsmi_get_gpu_total_ecc_count");
+pub const XGMI: Getter<abi::Xgmi> = getter("amdsmi_get_xgmi_info");
+pub const XGMI_LINKS: Getter<abi::XgmiLinks> = getter("amdsmi_get_gpu_xgmi_link_status");
+
+// Which of these a library fills depends on its release. `Out` has room for any of them.
+pub const GPU_ASIC_61: Getter<abi::GpuAsic61> = getter(GPU_ASIC.0);
+pub const GPU_ASIC_63: Getter<abi::GpuAsic63> = getter(GPU_ASIC.0);
+pub const GPU_ASIC: Getter<abi::GpuAsic> = getter("amdsmi_get_gpu_asic_info");
+pub const VRAM_61: Getter<abi::Vram61> = getter(VRAM.0);
+pub const VRAM: Getter<abi::Vram> = getter("amdsmi_get_gpu_vram_info");
+pub const GPU_DRIVER_61: Getter<abi::GpuDriver61> = getter(GPU_DRIVER.0);
+pub const GPU_DRIVER: Getter<abi::GpuDriver> = getter("amdsmi_get_gpu_driver_info");
 
 pub struct Smi(pub Library);
 
@@ -67,7 +85,7 @@ impl Smi {
     /// Once for each process: a second call's flags are ignored, and shutting down first doubles the NICs.
     pub fn init(&self, domain: Domain) -> Result<(), Error> {
         // SAFETY: it takes only flags.
-        unsafe { call!(self, "amdsmi_init", domain.init_flag => u64) }
+        unsafe { call!(self, "amdsmi_init", domain.0 => u64) }
     }
 
     pub fn sockets(&self) -> Result<Vec<Socket>, Error> {
@@ -91,8 +109,14 @@ impl Smi {
     pub fn processors(&self, socket: Socket, domain: Domain) -> Result<Vec<Processor>, Error> {
         // SAFETY: the handle is the library's own, and `list` passes null or room for `count` handles.
         let handles = list(|count, array| unsafe {
-            call!(self, "amdsmi_get_processor_handles_by_type",
-                socket.0 => *mut c_void, domain.processor_type => u32, array => *mut *mut c_void, count => *mut u32)
+            // The call by type is missing from some builds, and the plain one never lists NICs.
+            if domain == NICS {
+                call!(self, "amdsmi_get_processor_handles_by_type",
+                    socket.0 => *mut c_void, NIC_PROCESSOR_TYPE => u32, array => *mut *mut c_void, count => *mut u32)
+            } else {
+                call!(self, "amdsmi_get_processor_handles",
+                    socket.0 => *mut c_void, count => *mut u32, array => *mut *mut c_void)
+            }
         })?;
         Ok(handles.into_iter().map(Processor).collect())
     }
@@ -102,6 +126,15 @@ impl Smi {
         // SAFETY: the handle is the library's own, and each `Getter` names a function that fills its type.
         unsafe { call!(self, getter.0, processor.0 => *mut c_void, out.as_mut_ptr() => *mut T) }?;
         Ok(out)
+    }
+
+    pub fn vram_bytes(&self, gpu: Processor) -> Result<u64, Error> {
+        let mut bytes = 0;
+        // SAFETY: the handle is the library's own, and it writes one integer.
+        unsafe {
+            call!(self, "amdsmi_get_gpu_memory_total", gpu.0 => *mut c_void, VRAM_MEMORY_TYPE => u32, &mut bytes => *mut u64)
+        }?;
+        Ok(bytes)
     }
 
     /// The counters of one port of a NIC's first RDMA device. The library can reach no other device's.

@@ -2,14 +2,18 @@
 
 pub mod abi;
 mod ffi;
+mod gpu;
 mod nic;
+mod release;
 mod status;
 
-use std::ops::RangeInclusive;
-
-use self::ffi::{Domain, Processor, Smi};
+use self::{
+    ffi::{Domain, Getter, Processor, Smi},
+    release::Release,
+};
 use super::{
-    Message, Part, Settings, Sink, Source, c_abi,
+    Message, Part, Settings, Sink, Source,
+    c_abi::{self, Out, Plain},
     library::{LibrarySpec, rocm_folders},
     system::PciAddress,
 };
@@ -18,7 +22,10 @@ use crate::inventory::{Absence, Cause, Fault, Reading, Reason};
 pub static SOURCE: Source = Source {
     name: "amdsmi",
     library: Some(LIBRARY),
-    parts: &[Part { kinds: nic::kinds, open: nic::open }],
+    parts: &[
+        Part { kinds: gpu::kinds, open: gpu::open },
+        Part { kinds: nic::kinds, open: nic::open },
+    ],
 };
 
 const LIBRARY: LibrarySpec = LibrarySpec {
@@ -37,14 +44,18 @@ const LIBRARY: LibrarySpec = LibrarySpec {
     folders: rocm_folders,
 };
 
-/// The generations whose structs are known.
-const GENERATIONS: RangeInclusive<u32> = 24..=27;
-
 /// An initialised library, and its processors of one domain.
 struct Started {
     smi: Smi,
+    release: Release,
     /// Each with the name of its socket.
     processors: Vec<(Reading<String>, Processor)>,
+}
+
+impl Started {
+    fn get<T: Plain>(&self, getter: Getter<T>, processor: Processor) -> Reading<Out<T>> {
+        Ok(self.smi.get(getter, processor)?)
+    }
 }
 
 fn load(settings: &Settings, sink: &mut Sink) -> Result<Smi, Fault> {
@@ -56,9 +67,10 @@ fn start(smi: Smi, domain: Domain, sink: &mut Sink) -> Result<Started, Fault> {
     let early = smi.version().ok().map(|version| accept(version, sink)).transpose()?;
     sink.activity("in amdsmi_init");
     smi.init(domain)?;
-    if early.is_none() {
-        accept(smi.version()?, sink)?;
-    }
+    let release = match early {
+        Some(release) => release,
+        None => accept(smi.version()?, sink)?,
+    };
 
     sink.activity("while listing its sockets");
     let mut processors = Vec::new();
@@ -71,26 +83,23 @@ fn start(smi: Smi, domain: Domain, sink: &mut Sink) -> Result<Started, Fault> {
             Err(error) => sink.warn(format!("skipping a socket: {error}")),
         }
     }
-    Ok(Started { smi, processors })
+    Ok(Started { smi, release, processors })
 }
 
-/// Gives the library's generation, if its structs are known.
-fn accept([generation, minor, release]: [u32; 3], sink: &mut Sink) -> Result<u32, Fault> {
-    let version = format!("{generation}.{minor}.{release}");
+/// Refuses a library whose structs are not known.
+fn accept([generation, minor, patch]: [u32; 3], sink: &mut Sink) -> Result<Release, Fault> {
+    let version = format!("{generation}.{minor}.{patch}");
     sink.send(Message::Version(version.clone()));
-    if GENERATIONS.contains(&generation) {
-        return Ok(generation);
-    }
-    Err(Cause::Unsupported.because(format!(
-        "AMD SMI {version} has an unknown ABI; use generation {} to {} with --lib, or a newer probe-host",
-        GENERATIONS.start(),
-        GENERATIONS.end()
+    Release::of(generation, minor).ok_or_else(|| Cause::Unsupported.because(format!(
+        "AMD SMI {version} has an unknown ABI; name one from 24.5 to 27 with --lib, or use a newer probe-host"
     )))
 }
 
 /// From `amdsmi_bdf_t`, which has the domain above the 16 bits of bus, device and function.
 fn address(bdf: u64) -> Reading<String> {
-    number(bdf, u64::MAX).map(|_| PciAddress::new(bdf >> 16, bdf as u16).to_string())
+    number(bdf, u64::MAX)
+        .and_then(|bdf| number(bdf, 0))
+        .map(|_| PciAddress::new(bdf >> 16, bdf as u16).to_string())
 }
 
 fn text(array: &[u8]) -> Reading<String> {

@@ -5,14 +5,14 @@
 
 use super::{
     Started, abi, address,
-    ffi::{self, Getter, Processor},
+    ffi::{self, Processor},
     no_value, number, text,
 };
 use crate::{
     inventory::{Attribute, BitSet, Cause, Class, Fault, Kind, Question, Reading, kind},
     sources::{
         Message, Opened, Session, Settings, Sink,
-        c_abi::{self, Out, Plain, field},
+        c_abi::{self, Out, field},
         system::{self, ethtool::fec_modes},
     },
 };
@@ -170,9 +170,9 @@ impl Session for Nics {
             let id = format!("nic/{index}");
             sink.activity(format!("while reading {} objects of NIC {index}", question.kind));
             if question.kind == NIC.name {
-                let (asic, bus) = (self.get(ffi::NIC_ASIC, *nic), self.get(ffi::NIC_BUS, *nic));
+                let (asic, bus) = (self.0.get(ffi::NIC_ASIC, *nic), self.0.get(ffi::NIC_BUS, *nic));
                 let (driver, numa) =
-                    (self.get(ffi::NIC_DRIVER, *nic), self.get(ffi::NIC_NUMA, *nic));
+                    (self.0.get(ffi::NIC_DRIVER, *nic), self.0.get(ffi::NIC_NUMA, *nic));
                 sink.object(NIC.object(
                     id,
                     None,
@@ -191,12 +191,8 @@ impl Session for Nics {
 }
 
 impl Nics {
-    fn get<T: Plain>(&self, getter: Getter<T>, nic: Processor) -> Reading<Out<T>> {
-        Ok(self.0.smi.get(getter, nic)?)
-    }
-
     fn ports(&self, nic: Processor, nic_id: &str, sink: &mut Sink) -> Reading<()> {
-        let info = self.get(ffi::NIC_PORTS, nic)?;
+        let info = self.0.get(ffi::NIC_PORTS, nic)?;
         let mut ports: Vec<_> = info.ports.iter().take(info.num_ports as usize).collect();
         ports.sort_by_key(|port| (port.bdf, port.port_num));
         for (index, port) in ports.into_iter().enumerate() {
@@ -216,7 +212,7 @@ impl Nics {
         question: &Question,
         sink: &mut Sink,
     ) -> Reading<()> {
-        let info = self.get(ffi::NIC_RDMA_DEVICES, nic)?;
+        let info = self.0.get(ffi::NIC_RDMA_DEVICES, nic)?;
         for (device_index, device) in
             info.rdma_dev_info.iter().take(info.num_rdma_dev.into()).enumerate()
         {

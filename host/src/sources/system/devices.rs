@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, io::ErrorKind, path::Path};
 
-use super::{pci::PciAddress, sysfs::Dir};
+use super::{kfd, pci::PciAddress, sysfs::Dir};
 use crate::{
     inventory::{Cause, Fault, Reading, Reason},
     sources::{Settings, Sink},
@@ -19,6 +19,9 @@ pub enum Family {
     RdmaDevices,
     RdmaPorts,
     NumaNodes,
+    KfdNodes,
+    /// One device, which stands for the whole machine.
+    Machine,
 }
 
 #[derive(Clone)]
@@ -56,6 +59,19 @@ impl Devices {
         self.exclusions.iter().flat_map(|(_, dir)| dir)
     }
 
+    pub fn excludes_one_driven_by(&self, driver: &str) -> bool {
+        let Some(driver) = self.sys.follow(format!("bus/pci/drivers/{driver}")) else {
+            return false;
+        };
+        let mut bound =
+            driver.entries().unwrap_or_default().into_iter().filter_map(|name| driver.follow(name));
+        bound.any(|function| self.is_excluded(&function))
+    }
+
+    pub fn sys(&self) -> &Dir {
+        &self.sys
+    }
+
     pub fn unmatched_exclusions(&self) -> impl Iterator<Item = &String> {
         self.exclusions.iter().filter(|(_, dir)| dir.is_none()).map(|(name, _)| name)
     }
@@ -77,6 +93,16 @@ impl Devices {
                         numbered(device.dir.follow("ports"), "", &device.id, Some(&device.id))
                     })
                     .collect(),
+                Family::KfdNodes => kfd_nodes(&self.sys)
+                    .into_iter()
+                    .filter(|node| !self.is_excluded_gpu(node))
+                    .collect(),
+                Family::Machine => vec![Device {
+                    id: "machine".into(),
+                    parent: None,
+                    name: String::new(),
+                    dir: self.sys.clone(),
+                }],
                 Family::NumaNodes => {
                     numbered(self.sys.follow("devices/system/node"), "node", "numa", None)
                 }
@@ -122,6 +148,16 @@ impl Devices {
             }
         }
         Ok(devices)
+    }
+
+    /// A node's properties come from the driver's own tables, so reading them reaches no GPU.
+    fn is_excluded_gpu(&self, node: &Device) -> bool {
+        let function = || {
+            let card = kfd::pci_address_of(&node.dir).ok()?.first_function();
+            self.sys.follow(format!("{PCI_FUNCTIONS}/{card}"))
+        };
+        self.excluded().next().is_some()
+            && function().is_some_and(|function| self.is_excluded(&function))
     }
 
     fn is_excluded(&self, dir: &Dir) -> bool {
@@ -179,6 +215,11 @@ pub fn function_of(member: &Dir) -> Option<Dir> {
     if is_function(&hardware) { Some(hardware) } else { hardware.follow("..").filter(is_function) }
 }
 
+pub fn kfd_nodes(sys: &Dir) -> Vec<Device> {
+    let places = ["devices/virtual/kfd/kfd/topology/nodes", "class/kfd/kfd/topology/nodes"];
+    numbered(places.iter().find_map(|place| sys.below(place)), "", "kfd", None)
+}
+
 fn is_virtual_link(link: &Path) -> bool {
     link.read_link().is_ok_and(|target| target.iter().any(|folder| folder == "virtual"))
 }
@@ -195,7 +236,7 @@ fn numbered(
             id: format!("{id_prefix}/{number}"),
             parent: parent.map(Into::into),
             name: number.to_string(),
-            dir: folder.follow(format!("{prefix}{number}"))?,
+            dir: folder.below(format!("{prefix}{number}"))?,
         })
     };
     folder.numbered(prefix).into_iter().filter_map(device).collect()

@@ -1,13 +1,17 @@
 //! The kernel's view: sysfs, the ethtool ioctl and devlink. It needs no root.
 
+mod caller;
+mod device_file;
 mod devices;
 mod devlink;
 pub mod ethtool;
+mod kfd;
 mod net;
 mod numa;
 mod pci;
 mod pci_names;
 mod rdma;
+pub mod rocm;
 mod sysfs;
 mod vpd;
 mod watchdog;
@@ -19,7 +23,7 @@ use self::{
     sysfs::Dir,
     watchdog::Watchdog,
 };
-pub use self::{net::known_speed, pci::PciAddress};
+pub use self::{net::known_speed, pci::PciAddress, sysfs::known};
 use super::{Opened, Part, Session, Settings, Sink, Source};
 use crate::inventory::{Attribute, Cause, Fault, Kind, Object, Question};
 
@@ -67,6 +71,10 @@ static PROBES: &[Probe] = {
         probe(&rdma::PORT_COUNTERS, RdmaPorts, Detail(rdma::standard_counters)),
         probe(&rdma::PORT_DRIVER_COUNTERS, RdmaPorts, Detail(rdma::driver_counters)),
         probe(&numa::NODE, NumaNodes, Device(numa::node)),
+        probe(&kfd::NODE, KfdNodes, Device(kfd::node)),
+        probe(&kfd::LINK, KfdNodes, Children(kfd::links)),
+        probe(&kfd::RENDER_NODE, KfdNodes, Detail(kfd::render_node)),
+        probe(&caller::CALLER, Machine, Device(caller::read)),
     ]
 };
 

@@ -42,7 +42,7 @@ kind! {
         /// The driver of that hardware.
         driver: String, Configuration = hardware.clone().and_then(|hardware| hardware.link_name("driver"));
         /// The version of the driver's module, which few in-tree drivers have.
-        driver_version: String, Configuration = module_version(hardware);
+        driver_version: String, Configuration = hardware.clone().and_then(|hardware| hardware.module_version());
         /// Its index.
         ifindex: u64, State = dir.decimal("ifindex");
         /// The index of the interface that it is stacked on or paired with, or else its own.
@@ -101,11 +101,6 @@ fn address(dir: &Dir) -> Reading<String> {
             _ => absence,
         }
     })
-}
-
-fn module_version(hardware: &Reading<Dir>) -> Reading<String> {
-    let module = hardware.as_ref().ok().and_then(|hardware| hardware.follow("driver/module"));
-    module.ok_or_else(|| Reason::Unsupported.because("its driver is no module"))?.text("version")
 }
 
 /// Before `dev_port` came in 3.15, drivers kept this in `dev_id`.

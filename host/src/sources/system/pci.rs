@@ -21,6 +21,10 @@ impl PciAddress {
     pub fn new(domain: impl Into<u64>, routing_id: u16) -> Self {
         Self { domain: domain.into(), routing_id }
     }
+
+    pub fn first_function(self) -> Self {
+        Self { routing_id: self.routing_id & !7, ..self }
+    }
 }
 
 impl fmt::Display for PciAddress {
@@ -72,6 +76,8 @@ kind! {
         device_name: String, Configuration = name(vendor, model);
         /// The driver that is bound to it.
         driver: String, Configuration = dir.link_name("driver");
+        /// The version of that driver's module, which few in-tree drivers have.
+        driver_version: String, Configuration = dir.module_version();
         /// The NUMA node that it is attached to.
         numa_node: u64, Configuration = numa_node(dir);
         /// The CPUs near it, as in `0-15,32-47`. With no NUMA node, all of them.
@@ -126,7 +132,7 @@ fn upstream(dir: &Dir) -> Reading<String> {
     bridge.map(Into::into).ok_or_else(|| Reason::Unsupported.because("it is on a root bus"))
 }
 
-fn name(vendor: &Reading<u64>, model: &Reading<u64>) -> Reading<String> {
+pub fn name(vendor: &Reading<u64>, model: &Reading<u64>) -> Reading<String> {
     let ids = vendor.as_ref().ok().zip(model.as_ref().ok());
     (ids.and_then(|(&vendor, &model)| pci_names::find(vendor as u16, model as u16)))
         .map(Into::into)

@@ -57,6 +57,23 @@ impl Dir {
         path.starts_with(&self.root).then(|| Self { root: self.root.clone(), path })
     }
 
+    /// Like [`Self::follow`], for a folder whose real place does not matter. On this machine that
+    /// saves resolving each name on the way.
+    pub fn below(&self, relative: impl AsRef<Path>) -> Option<Self> {
+        if !self.is_live() {
+            return self.follow(relative);
+        }
+        let path = self.path.join(relative);
+        fs::read_dir(&path).is_ok().then(|| Self { root: self.root.clone(), path })
+    }
+
+    /// The version of the module that drives the device in this folder.
+    pub fn module_version(&self) -> Reading<String> {
+        self.below("driver/module")
+            .ok_or_else(|| Reason::Unsupported.because("no module drives it"))?
+            .text("version")
+    }
+
     /// The last name in a link's target, which captures often leave dangling.
     pub fn link_name(&self, name: &str) -> Reading<String> {
         let path = self.path.join(name);
@@ -147,7 +164,7 @@ impl Dir {
 
     /// One counter for each file in a folder below this one, by name.
     pub fn counters(&self, folder: &str) -> Vec<Attribute> {
-        let Some(dir) = self.follow(folder) else { return Vec::new() };
+        let Some(dir) = self.below(folder) else { return Vec::new() };
         let mut names = match dir.entries() {
             Ok(names) => {
                 Vec::from_iter(names.into_iter().filter_map(|name| name.into_string().ok()))

@@ -1,0 +1,64 @@
+//! What the process that ran probe-host passes on to a vendor's runtime.
+
+use std::env;
+
+use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
+
+use super::{devices::Device, sysfs::require_live};
+use crate::inventory::{Attribute, Reading, Reason, kind};
+
+const GFX_OVERRIDE: &str = "HSA_OVERRIDE_GFX_VERSION";
+
+kind! {
+    /// The caller's limits, and the only environment variables that a plugin can see. A variable that
+    /// is not set is absent.
+    CALLER = "caller", fn rows(live: Reading<()>) {
+        /// `ulimit -v`. Absent if there is none.
+        address_space_limit: u64 ["bytes"], State = live.clone().and_then(|()| {
+            address_space_limit().ok_or_else(|| Reason::Unsupported.because("there is no limit"))
+        });
+        /// `ROCR_VISIBLE_DEVICES`, which hides GPUs from HSA and HIP. It can hold UUIDs.
+        rocr_visible_devices: String, Identity = variable(&live, "ROCR_VISIBLE_DEVICES");
+        /// `HIP_VISIBLE_DEVICES`, which hides GPUs from HIP.
+        hip_visible_devices: String, Identity = variable(&live, "HIP_VISIBLE_DEVICES");
+        /// `CUDA_VISIBLE_DEVICES`, which HIP obeys in its place.
+        cuda_visible_devices: String, Identity = variable(&live, "CUDA_VISIBLE_DEVICES");
+        /// `HSA_OVERRIDE_GFX_VERSION` and its forms for one node, each as `NAME=value`.
+        gfx_overrides: Vec<String>, State = live.clone().map(|()| {
+            gfx_overrides().into_iter().map(|(name, value)| format!("{name}={value}")).collect()
+        });
+    }
+}
+
+pub fn read(machine: &Device) -> Vec<Attribute> {
+    rows(require_live(&machine.dir))
+}
+
+pub fn address_space_limit() -> Option<u64> {
+    getrlimit(Resource::RLIMIT_AS)
+        .ok()
+        .map(|(soft, _)| soft)
+        .filter(|&limit| limit != RLIM_INFINITY)
+}
+
+pub fn gfx_overrides() -> Vec<(String, String)> {
+    let is_override = |name: &str| match name.strip_prefix(GFX_OVERRIDE) {
+        Some("") => true,
+        Some(rest) => rest.strip_prefix('_').is_some_and(|node| node.parse::<u32>().is_ok()),
+        None => false,
+    };
+    let mut overrides: Vec<_> = env::vars_os()
+        .filter_map(|(name, value)| {
+            Some((name.into_string().ok()?, value.to_string_lossy().into_owned()))
+        })
+        .filter(|(name, _)| is_override(name))
+        .collect();
+    overrides.sort();
+    overrides
+}
+
+fn variable(live: &Reading<()>, name: &str) -> Reading<String> {
+    live.clone()?;
+    let value = env::var_os(name).ok_or_else(|| Reason::Unsupported.because("it is not set"))?;
+    Ok(value.to_string_lossy().into_owned())
+}

@@ -1,0 +1,206 @@
+//! What the layers together say of one GPU. The field names are JSON keys, and so are promises.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use probe_host_sdk::{
+    Children, Key, Object,
+    catalogue::{
+        amdsmi::{gpu as smi, gpu_status},
+        hip::hip_device,
+        hsa::hsa_agent,
+        system::{kfd_link, kfd_node, pci_function, pci_link},
+    },
+    gpus::{self, Gpu, Gpus},
+    join::PciAddress,
+    value::Type,
+};
+use serde::Serialize;
+
+pub struct Details {
+    pub links: Children,
+    pub kfd_links: Children,
+    pub statuses: Children,
+}
+
+#[derive(Serialize)]
+pub struct Card<'a> {
+    pub index: usize,
+    pub pci_address: Option<PciAddress>,
+    pub vendor_id: Option<String>,
+    pub device_id: Option<String>,
+    pub vendor_name: Option<&'a str>,
+    pub name: Option<&'a str>,
+    pub serial_number: Option<&'a str>,
+    pub oam_id: Option<u64>,
+    /// The hardware's, whatever `HSA_OVERRIDE_GFX_VERSION` says.
+    pub target: Option<&'a str>,
+    pub compute_units: Option<u64>,
+    pub vram: Vram<'a>,
+    pub driver: Option<&'a str>,
+    pub driver_version: Option<&'a str>,
+    pub link: Link,
+    pub numa_node: Option<u64>,
+    pub ecc: Ecc,
+    pub xgmi: Xgmi<'a>,
+    pub partitions: Vec<Partition>,
+    #[serde(skip)]
+    pub is_amd: bool,
+    #[serde(skip)]
+    pub is_in_pci: bool,
+}
+
+#[derive(Serialize)]
+pub struct Vram<'a> {
+    pub bytes: Option<u64>,
+    #[serde(rename = "type")]
+    pub memory_type: Option<String>,
+    pub vendor: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+pub struct Link {
+    pub speed: Option<f64>,
+    pub width: Option<u64>,
+    pub max_speed: Option<f64>,
+    pub max_width: Option<u64>,
+}
+
+#[derive(Serialize)]
+pub struct Ecc {
+    pub correctable: Option<u64>,
+    pub uncorrectable: Option<u64>,
+    pub deferred: Option<u64>,
+}
+
+#[derive(Serialize)]
+pub struct Xgmi<'a> {
+    pub hive_id: Option<&'a str>,
+    /// The indexes of the other GPUs that it has a direct link to.
+    pub peers: Option<BTreeSet<usize>>,
+    pub links_up: Option<u64>,
+    pub links_down: Option<u64>,
+}
+
+#[derive(Serialize)]
+pub struct Partition {
+    pub pci_address: Option<PciAddress>,
+    pub render_node: Option<String>,
+    pub kfd_node: Option<u64>,
+    pub smi_index: Option<u64>,
+    pub hsa_agent: Option<u64>,
+    pub hip_index: Option<u64>,
+    pub compute_units: Option<u64>,
+    pub memory_bytes: Option<u64>,
+}
+
+pub fn all<'a>(gpus: &Gpus<'a>, details: &'a Details) -> Vec<Card<'a>> {
+    let mut card_of_node = BTreeMap::new();
+    for (index, gpu) in gpus.cards.iter().enumerate() {
+        card_of_node.extend(
+            gpu.partitions.iter().filter_map(|it| Some((get(it.kfd, kfd_node::NUMBER)?, index))),
+        );
+    }
+    gpus.cards
+        .iter()
+        .enumerate()
+        .map(|(index, gpu)| card(index, gpu, details, &card_of_node))
+        .collect()
+}
+
+fn card<'a>(
+    index: usize,
+    gpu: &Gpu<'a>,
+    details: &'a Details,
+    card_of_node: &BTreeMap<u64, usize>,
+) -> Card<'a> {
+    let first = gpu.partitions.first();
+    let (pci, kfd, smi) = (gpu.pci, first.and_then(|it| it.kfd), first.and_then(|it| it.smi));
+    let hsa = gpu.partitions.iter().find_map(|it| it.hsa);
+    let (link, status) = (details.links.one_of(gpu.slot_end), details.statuses.one_of(smi));
+    let id =
+        |in_pci, in_kfd| get(pci, in_pci).or(get(kfd, in_kfd)).map(|id: u64| format!("{id:#06x}"));
+    let partitions: Vec<_> = gpu.partitions.iter().map(partition).collect();
+
+    let nodes = gpu.partitions.iter().filter_map(|it| it.kfd);
+    let is_xgmi =
+        |link: &&Object| link.get(kfd_link::LINK_TYPE).is_some_and(|it| it.label() == "xGMI");
+    let links = nodes.flat_map(|node| details.kfd_links.of(node)).filter(is_xgmi);
+    let peers = links.filter_map(|link| card_of_node.get(&link.get(kfd_link::TO_NODE)?).copied());
+    // Partitions may share memory or split it, and neither library says which.
+    let whole_memory =
+        get(smi, smi::VRAM_SIZE).or(get(kfd, kfd_node::MEMORY)).filter(|_| partitions.len() == 1);
+
+    Card {
+        index,
+        pci_address: gpu.address,
+        vendor_id: id(pci_function::VENDOR_ID, kfd_node::VENDOR_ID),
+        device_id: id(pci_function::DEVICE_ID, kfd_node::DEVICE_ID),
+        vendor_name: get(pci, pci_function::VENDOR_NAME),
+        name: [get(smi, smi::NAME), get(hsa, hsa_agent::MARKETING_NAME)]
+            .into_iter()
+            .flatten()
+            .find(|name| is_real_name(name))
+            .or(get(pci, pci_function::DEVICE_NAME))
+            .or(get(kfd, kfd_node::DEVICE_NAME)),
+        serial_number: get(smi, smi::SERIAL_NUMBER),
+        oam_id: get(smi, smi::OAM_ID),
+        target: get(kfd, kfd_node::GFX_TARGET),
+        compute_units: partitions
+            .iter()
+            .map(|it| it.compute_units)
+            .sum::<Option<u64>>()
+            .filter(|&sum| sum > 0),
+        vram: Vram {
+            bytes: whole_memory,
+            memory_type: get(smi, smi::VRAM_TYPE).map(|it| it.label()),
+            vendor: get(smi, smi::VRAM_VENDOR),
+        },
+        driver: get(pci, pci_function::DRIVER).or(get(smi, smi::DRIVER)),
+        driver_version: get(pci, pci_function::DRIVER_VERSION).or(get(smi, smi::DRIVER_VERSION)),
+
+        link: Link {
+            speed: get(link, pci_link::SPEED).or(get(status, gpu_status::LINK_SPEED)),
+            width: get(link, pci_link::WIDTH).or(get(status, gpu_status::LINK_WIDTH)),
+            max_speed: get(link, pci_link::MAX_SPEED).or(get(status, gpu_status::MAX_LINK_SPEED)),
+            max_width: get(link, pci_link::MAX_WIDTH).or(get(status, gpu_status::MAX_LINK_WIDTH)),
+        },
+        numa_node: get(pci, pci_function::NUMA_NODE).or(get(smi, smi::NUMA_NODE)),
+        ecc: Ecc {
+            correctable: get(status, gpu_status::ECC_CORRECTABLE),
+            uncorrectable: get(status, gpu_status::ECC_UNCORRECTABLE),
+            deferred: get(status, gpu_status::ECC_DEFERRED),
+        },
+        xgmi: Xgmi {
+            hive_id: get(kfd, kfd_node::HIVE_ID).or(get(smi, smi::HIVE_ID)),
+            peers: kfd.map(|_| peers.filter(|&peer| peer != index).collect()),
+            links_up: get(status, gpu_status::XGMI_LINKS_UP),
+            links_down: get(status, gpu_status::XGMI_LINKS_DOWN),
+        },
+        partitions,
+        is_amd: gpu.is_amd(),
+        is_in_pci: pci.is_some(),
+    }
+}
+
+fn partition(it: &gpus::Partition) -> Partition {
+    Partition {
+        pci_address: it.address,
+        render_node: get(it.kfd, kfd_node::RENDER_MINOR)
+            .map(|minor| format!("/dev/dri/renderD{minor}")),
+        kfd_node: get(it.kfd, kfd_node::NUMBER),
+        smi_index: get(it.smi, smi::INDEX),
+        hsa_agent: get(it.hsa, hsa_agent::NUMBER),
+        hip_index: get(it.hip, hip_device::INDEX),
+        compute_units: get(it.kfd, kfd_node::COMPUTE_UNITS).or(get(it.smi, smi::COMPUTE_UNITS)),
+        memory_bytes: get(it.kfd, kfd_node::MEMORY),
+    }
+}
+
+/// For a GPU that is not in its list, libdrm says Radeon, Instinct or not, and AMD SMI may give the id.
+fn is_real_name(name: &str) -> bool {
+    name != "AMD Radeon Graphics" && !name.starts_with("0x")
+}
+
+fn get<T: Type>(object: Option<&Object>, key: Key<T>) -> Option<T::Of<'_>> {
+    object?.get(key)
+}

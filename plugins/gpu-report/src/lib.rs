@@ -1,0 +1,110 @@
+//! Each GPU with its partitions, and its numbers in KFD, AMD SMI, HSA and HIP.
+
+mod card;
+mod layout;
+
+use probe_host_sdk::{
+    Answer, Failure, Problems,
+    catalogue::{
+        amdsmi,
+        hip::hip_device,
+        hsa::hsa_agent,
+        system::{kfd_link, kfd_node, pci_function, pci_link},
+    },
+    gpus::{self, Gpus, Layer, Layers, Missing},
+    output,
+};
+use serde::Serialize;
+
+use self::card::{Card, Details};
+
+probe_host_sdk::report!(run);
+
+#[derive(Serialize)]
+struct Report<'a> {
+    gpus: Vec<Card<'a>>,
+    /// Empty on a node with no AMD GPU.
+    layers: Vec<LayerView<'a>>,
+    missing: Vec<Missing>,
+    problems: Problems,
+}
+
+#[derive(Serialize)]
+struct LayerView<'a> {
+    layer: Layer,
+    /// Partitions count one each. `None` if the layer did not answer.
+    devices: Option<usize>,
+    fault: Option<&'a str>,
+}
+
+fn run() -> Result<(), Failure> {
+    let mut kernel_fault = None;
+    let pci = &pci_function::KIND.all().keeping_fault(&mut kernel_fault);
+    let kfd = kfd_node::KIND.all();
+    let [smi, hsa, hip] =
+        [amdsmi::gpu::KIND, hsa_agent::KIND, hip_device::KIND].map(|kind| kind.all());
+    let gpus = Gpus::of(Layers {
+        pci,
+        kfd: &kfd.objects,
+        smi: &smi.objects,
+        hsa: &hsa.objects,
+        hip: &hip.objects,
+    });
+
+    let functions = || gpus.cards.iter().filter_map(|card| card.pci);
+    let details = Details {
+        links: pci_link::KIND
+            .children_of(gpus.cards.iter().filter_map(|card| card.slot_end))
+            .keeping_fault(&mut kernel_fault)
+            .into(),
+        kfd_links: kfd_link::KIND.all().keeping_fault(&mut kernel_fault).into(),
+        statuses: amdsmi::gpu_status::KIND.all().objects.into(),
+    };
+    let mut report = Report {
+        gpus: card::all(&gpus, &details),
+        layers: Vec::new(),
+        missing: Vec::new(),
+        problems: Problems::default(),
+    };
+    // Later partitions refuse much, and nothing of theirs is shown.
+    let first_partitions = gpus.cards.iter().filter_map(|card| card.partitions.first());
+    let smi_objects =
+        first_partitions.flat_map(|it| it.smi.into_iter().chain(details.statuses.one_of(it.smi)));
+    let kfd_objects = gpus.partitions().filter_map(|partition| partition.kfd);
+    report.problems.collect_from(
+        functions().chain(details.links.iter()).chain(kfd_objects).chain(smi_objects),
+    );
+    report.problems.tell_user();
+
+    if gpus.cards.iter().any(|card| card.is_amd()) {
+        for (layer, answer) in
+            [(Layer::Kfd, &kfd), (Layer::Smi, &smi), (Layer::Hsa, &hsa), (Layer::Hip, &hip)]
+        {
+            report.compare(&gpus, layer, answer);
+        }
+        if hsa.fault.is_none() || hip.fault.is_none() {
+            gpus::override_notes().iter().for_each(|note| output::note(note));
+        }
+    }
+    output::document(&report, layout::text);
+
+    if let Some(fault) = kernel_fault.or(kfd.fault.clone()) {
+        return Err(Failure::Incomplete(fault.message));
+    }
+    if gpus.cards.is_empty() {
+        output::note("no GPUs found");
+    }
+    Ok(())
+}
+
+impl<'a> Report<'a> {
+    fn compare(&mut self, gpus: &Gpus, layer: Layer, answer: &'a Answer) {
+        let fault = answer.fault.as_ref().map(|fault| fault.message.as_str());
+        let devices =
+            fault.is_none().then(|| gpus.partitions().filter(|it| layer.sees(it)).count());
+        self.layers.push(LayerView { layer, devices, fault });
+        if fault.is_none() {
+            self.missing.extend(gpus.missing_from(layer));
+        }
+    }
+}

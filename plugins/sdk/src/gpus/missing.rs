@@ -1,0 +1,217 @@
+//! Which GPUs a layer lacks, and why. Runtimes leave GPUs out without a word.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::{Gpu, Gpus, Partition};
+use crate::{
+    Children, Object,
+    catalogue::system::{caller, kfd_node, kfd_render_node, pci_function},
+    join::PciAddress,
+    text,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Layer {
+    Kfd,
+    #[serde(rename = "amdsmi")]
+    Smi,
+    Hsa,
+    Hip,
+}
+
+impl Layer {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Kfd => "KFD",
+            Self::Smi => "AMD SMI",
+            Self::Hsa => "HSA",
+            Self::Hip => "HIP",
+        }
+    }
+
+    pub fn sees(self, partition: &Partition) -> bool {
+        let Partition { kfd, smi, hsa, hip, .. } = partition;
+        match self {
+            Self::Kfd => kfd,
+            Self::Smi => smi,
+            Self::Hsa => hsa,
+            Self::Hip => hip,
+        }
+        .is_some()
+    }
+}
+
+/// GPUs, or partitions, that a layer lacks for one cause.
+#[derive(Debug, Serialize)]
+pub struct Missing {
+    pub layer: Layer,
+    pub addresses: Vec<PciAddress>,
+    /// With what to do.
+    pub cause: String,
+}
+
+impl fmt::Display for Missing {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let addresses = Vec::from_iter(self.addresses.iter().map(PciAddress::to_string)).join(", ");
+        let which = if addresses.is_empty() { "some GPUs" } else { &addresses };
+        write!(f, "{} does not see {which}: {}", self.layer.title(), text::one_line(&self.cause))
+    }
+}
+
+impl Gpus<'_> {
+    /// Asks the kernel for the causes only if something is missing. Ask only about a layer that answered.
+    ///
+    /// A card that KFD lacks is missing from every layer above, so only [`Layer::Kfd`] lists it.
+    pub fn missing_from(&self, layer: Layer) -> Vec<Missing> {
+        let mut causes: Vec<(Option<PciAddress>, String)> = if layer == Layer::Kfd {
+            let unknown =
+                self.cards.iter().filter(|card| card.is_amd() && card.partitions.is_empty());
+            let mut causes: Vec<_> =
+                unknown.map(|card| (card.address, self.why_not_in_kfd(card))).collect();
+            if causes.is_empty() && self.withheld_nodes > 0 {
+                causes.push((None, WITHHELD.into()));
+            }
+            causes
+        } else {
+            let mut in_kfd: Vec<_> =
+                self.partitions().filter(|partition| partition.kfd.is_some()).collect();
+            in_kfd
+                .sort_by_key(|partition| partition.kfd.and_then(|node| node.get(kfd_node::NUMBER)));
+            let lacking: Vec<_> =
+                in_kfd.iter().filter(|partition| !layer.sees(partition)).collect();
+            if lacking.is_empty() {
+                return Vec::new();
+            }
+            let view =
+                CallersView::ask(in_kfd.iter().filter_map(|partition| partition.kfd).collect());
+            lacking
+                .iter()
+                .filter_map(|it| Some((it.address, view.why_not(layer, it.kfd?, it.hsa.is_some()))))
+                .collect()
+        };
+
+        causes.sort();
+        let mut missing = Vec::<Missing>::new();
+        for (address, cause) in causes {
+            match missing.iter_mut().find(|known| known.cause == cause) {
+                Some(known) => known.addresses.extend(address),
+                None => {
+                    missing.push(Missing { layer, addresses: address.into_iter().collect(), cause })
+                }
+            }
+        }
+        missing
+    }
+
+    fn why_not_in_kfd(&self, card: &Gpu) -> String {
+        match card.pci.and_then(|pci| pci.get(pci_function::DRIVER)) {
+            None => "no driver is bound; run `modprobe amdgpu`, and check the kernel log".into(),
+            Some("amdgpu") if self.withheld_nodes > 0 => WITHHELD.into(),
+            Some("amdgpu") => {
+                "amdgpu is bound but offers no compute on it; check the kernel log for kfd".into()
+            }
+            Some(other) => format!("it is bound to {other}, not to amdgpu"),
+        }
+    }
+}
+
+const WITHHELD: &str = "the device rules of this container or job withhold it; pass in its render node, or ask the scheduler for more GPUs";
+
+/// One note for each `HSA_OVERRIDE_GFX_VERSION` in force, since the targets shown are then not the hardware's.
+pub fn override_notes() -> Vec<String> {
+    let callers = caller::KIND.all().objects;
+    let overrides = callers.iter().flat_map(|it| it.get(caller::GFX_OVERRIDES)).flatten();
+    let note = |setting: &String| {
+        format!(
+            "{} is set, so HSA and HIP report that target in place of the real one; unset it to see the hardware's",
+            text::one_line(setting)
+        )
+    };
+    overrides.map(note).collect()
+}
+
+/// KFD's GPUs, as the caller's files and variables let a runtime have them.
+struct CallersView<'a> {
+    nodes: Vec<&'a Object>,
+    render_nodes: Children,
+    caller: Option<Object>,
+}
+
+impl<'a> CallersView<'a> {
+    fn ask(nodes: Vec<&'a Object>) -> Self {
+        let render_nodes = kfd_render_node::KIND.children_of(nodes.iter().copied()).objects.into();
+        Self { nodes, render_nodes, caller: caller::KIND.all().objects.pop() }
+    }
+
+    fn obstacle(&self, node: &Object) -> Option<&str> {
+        self.render_nodes.one_of(Some(node))?.get(kfd_render_node::OBSTACLE)
+    }
+
+    fn why_not(&self, layer: Layer, node: &Object, is_seen_by_hsa: bool) -> String {
+        if let Some(obstacle) = self.obstacle(node) {
+            return obstacle.into();
+        }
+        if layer == Layer::Smi {
+            return "it gives no reason; see whether `amd-smi list` has it".into();
+        }
+        let caller = self.caller.as_ref();
+        let variable = |name, key| Some((name, caller?.get(key)?));
+        let hip_variables = [
+            variable("HIP_VISIBLE_DEVICES", caller::HIP_VISIBLE_DEVICES),
+            variable("CUDA_VISIBLE_DEVICES", caller::CUDA_VISIBLE_DEVICES),
+        ];
+        // HIP 5 passes over an empty variable, and to HIP 6 it means no GPUs.
+        let set = || hip_variables.into_iter().flatten().filter(|_| layer == Layer::Hip);
+        let hip_variable = set().find(|(_, list)| !list.is_empty()).or(set().next());
+
+        // Each variable counts among the GPUs that the one before has left.
+        let mut left: Vec<_> =
+            self.nodes.iter().copied().filter(|node| self.obstacle(node).is_none()).collect();
+        for (name, list) in variable("ROCR_VISIBLE_DEVICES", caller::ROCR_VISIBLE_DEVICES)
+            .into_iter()
+            .chain(hip_variable)
+        {
+            left = selected(&left, list);
+            if !left.iter().any(|kept| kept.id == node.id) {
+                return format!("hidden by {name}={list:?}; unset that to see every GPU");
+            }
+        }
+
+        let overrides =
+            caller.and_then(|caller| caller.get(caller::GFX_OVERRIDES)).unwrap_or_default();
+        let target = node.get(kfd_node::GFX_TARGET).unwrap_or("it");
+        if !overrides.is_empty() {
+            format!(
+                "the runtime does not know the target that {} names; unset that",
+                overrides.join(" or ")
+            )
+        } else if is_seen_by_hsa {
+            format!("HSA does, so this HIP seems not to support {target}; install a newer ROCm")
+        } else {
+            format!(
+                "nothing hides it, so {target} seems to be newer than the runtime; install a newer ROCm"
+            )
+        }
+    }
+}
+
+/// What a list of indexes, UUIDs and starts of UUIDs leaves. It ends at the first bad or repeated item.
+fn selected<'a>(nodes: &[&'a Object], list: &str) -> Vec<&'a Object> {
+    let mut kept = Vec::<&Object>::new();
+    for item in list.split(',').map(|item| item.trim().to_lowercase()) {
+        let node = match item.strip_prefix("gpu-") {
+            Some(start) => nodes
+                .iter()
+                .find(|node| node.get(kfd_node::UNIQUE_ID).is_some_and(|id| id.starts_with(start))),
+            None => item.parse().ok().and_then(|index: usize| nodes.get(index)),
+        };
+        match node.filter(|node| kept.iter().all(|other| other.id != node.id)) {
+            Some(node) => kept.push(node),
+            None => break,
+        }
+    }
+    kept
+}

@@ -1,0 +1,2 @@
+/* linux/kfd_ioctl.h asks for this name, which Debian 12 has only under libdrm. */
+#include <libdrm/drm.h>
