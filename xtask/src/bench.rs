@@ -10,6 +10,9 @@ use rig::{
 };
 use xshell::{Shell, cmd};
 
+/// The two commands take turns, so that a machine whose speed drifts favours neither.
+const ROUNDS: usize = 12;
+
 struct Comparison {
     name: &'static str,
     arguments: &'static str,
@@ -86,13 +89,23 @@ fn measure(sh: &Shell, binary: &Path, comparison: &Comparison) -> Result<String>
     let _no_cache = sh.push_env("XDG_CACHE_HOME", "/proc/no-cache");
 
     let results = scratch.path("results");
-    cmd!(sh, "env {wrapper...} hyperfine --shell=none --warmup 5 --min-runs 40 --export-json {results} {commands...}")
-        .quiet()
-        .run()?;
-    let times: serde_json::Value = serde_json::from_str(&sh.read_file(&results)?)?;
-    let milliseconds =
-        |index: usize| times["results"][index]["median"].as_f64().map(|seconds| seconds * 1e3);
-    let (ours, peer) = milliseconds(0).zip(milliseconds(1)).context("hyperfine gave no times")?;
+    let mut times = [Vec::new(), Vec::new()];
+    for _ in 0..ROUNDS {
+        cmd!(sh, "env {wrapper...} hyperfine --shell=none --style none --warmup 1 --runs 5 --export-json {results} {commands...}")
+            .quiet()
+            .ignore_stderr()
+            .run()?;
+        let round: serde_json::Value = serde_json::from_str(&sh.read_file(&results)?)?;
+        for (index, times) in times.iter_mut().enumerate() {
+            let runs =
+                round["results"][index]["times"].as_array().context("hyperfine gave no times")?;
+            times.extend(runs.iter().filter_map(|seconds| seconds.as_f64()));
+        }
+    }
+    let [ours, peer] = times.map(|mut seconds| {
+        seconds.sort_by(f64::total_cmp);
+        seconds[seconds.len() / 2] * 1e3
+    });
 
     // Of the largest process: the host, or a worker.
     let megabytes = |command: &String| {
