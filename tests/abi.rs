@@ -1,8 +1,8 @@
 //! Our C structs, held against the real headers by the C compiler.
 
-use std::{fmt::Write, path::Path, process::Command};
+use std::{path::Path, process::Command};
 
-use probe_host::sources::{amdsmi, c_abi::Layout, hip, system::ethtool};
+use probe_host::sources::{amdsmi, c_abi::Layout, fabric, hip, system::ethtool};
 use rig::Tree;
 
 use crate::support::{Outcome, Run, need};
@@ -11,6 +11,7 @@ crate::cases![
     amdsmi_nic_structs_match_the_header,
     amdsmi_gpu_structs_match_the_oldest_and_newest_headers,
     hip_structs_match_the_headers,
+    fabric_structs_and_names_match_the_header,
     ethtool_structs_match_the_header,
     a_wrong_offset_is_noticed
 ];
@@ -42,6 +43,27 @@ fn hip_structs_match_the_headers() {
     .exits(0);
 }
 
+/// Debian's header is of 1.17. What 2.x adds is held against that library's own dump in `fabric_info`.
+fn fabric_structs_and_names_match_the_header() {
+    let (header, here) = ("rdma/fabric.h", Path::new("."));
+    let text = crate::support::read(need(rig::file(&format!("/usr/include/{header}"))));
+    compile_assertions(header, here, fabric::abi::LAYOUTS).exits(0);
+
+    let size = fabric::abi::Domain::size_in((1, 17));
+    let Layout { c_name, fields, .. } = fabric::abi::Domain::LAYOUT;
+    let fields = &fields[..fields.partition_point(|(_, offset, _)| *offset < size)];
+    compile_assertions(header, here, &[Layout { c_name, size, fields }]).exits(0);
+
+    let names = fabric::names::ALL.iter().flat_map(|table| fabric::names::in_version(table, 1));
+    let conditions = Vec::from_iter(
+        names
+            .filter(|(_, name)| text.contains(name))
+            .map(|(value, name)| format!("{name} == {value}ULL")),
+    );
+    assert!(conditions.len() > 140, "{}", conditions.len());
+    compile(header, here, conditions).exits(0);
+}
+
 fn ethtool_structs_match_the_header() {
     compile_assertions("linux/ethtool.h", Path::new("."), ethtool::ffi::LAYOUTS).exits(0);
 }
@@ -52,10 +74,8 @@ fn a_wrong_offset_is_noticed() {
 }
 
 fn compile_assertions(header: &str, include: &Path, layouts: &[Layout]) -> Outcome {
-    let mut code = format!("#include <stddef.h>\n#include <{header}>\n");
-    let mut assert = |condition: String| {
-        writeln!(code, "_Static_assert({condition}, \"{condition}\");").unwrap()
-    };
+    let mut conditions = Vec::new();
+    let mut assert = |condition| conditions.push(condition);
     for Layout { c_name, size, fields } in layouts {
         assert(format!("sizeof({c_name}) == {size}"));
         for (field, offset, size) in fields.iter().filter(|(field, ..)| !field.starts_with('_')) {
@@ -64,6 +84,15 @@ fn compile_assertions(header: &str, include: &Path, layouts: &[Layout]) -> Outco
             assert(format!("sizeof((({c_name} *)0)->{field}) == {size}"));
         }
     }
+    compile(header, include, conditions)
+}
+
+fn compile(header: &str, include: &Path, conditions: Vec<String>) -> Outcome {
+    let assertions = conditions
+        .iter()
+        .map(|condition| format!("_Static_assert({condition}, \"{condition}\");\n"));
+    let code =
+        format!("#include <stddef.h>\n#include <{header}>\n{}", String::from_iter(assertions));
     let scratch = Tree::default();
     Command::new("cc")
         .args(["-fsyntax-only", "-D__HIP_PLATFORM_AMD__", "-I"])

@@ -8,6 +8,7 @@ mod agent_info;
 mod amdsmi;
 mod captures;
 mod command_line;
+mod fabric_info;
 mod gpu_arch;
 mod gpu_diagnosis;
 mod gpu_report;
@@ -17,6 +18,7 @@ mod nic_report;
 mod plugin_folders;
 mod source_faults;
 mod support;
+mod urinfo;
 
 use std::{env, panic};
 
@@ -38,6 +40,7 @@ fn main() -> std::process::ExitCode {
         abi::CASES,
         agent_info::CASES,
         amdsmi::CASES,
+        fabric_info::CASES,
         gpu_arch::CASES,
         gpu_diagnosis::CASES,
         gpu_report::CASES,
@@ -48,6 +51,7 @@ fn main() -> std::process::ExitCode {
         nic_report::CASES,
         plugin_folders::CASES,
         source_faults::CASES,
+        urinfo::CASES,
     ];
     libtest_mimic::run(&Arguments::from_args(), modules.concat().into_iter().map(trial).collect())
         .exit_code()

@@ -15,7 +15,7 @@ pub const DATA: &str =
 pub const NOTE: &str = r#"(import "probe-host:api/log@1.0.0" "note" (func $note (param i32 i32)))"#;
 
 /// Where a plugin's `string` is in its memory.
-const STRING_AT: usize = 1024;
+pub const STRING_AT: usize = 1024;
 
 /// A report. In `body`, `STRING` stands for the address and length of `string`.
 #[derive(Clone, Copy)]

@@ -63,6 +63,37 @@ const COMPARISONS: &[Comparison] = &[
             Ok(Stage { wrapper, peer: "rocminfo".into(), _tree: Some(tree) })
         },
     },
+    Comparison {
+        name: "urinfo -v on PoCL, beside clinfo -l",
+        arguments: "run urinfo -v",
+        target: 1.3,
+        stage: || {
+            let cache = Tree::default();
+            let wrapper = Wrapper::default()
+                .with_variable(
+                    "PROBE_HOST_LIB_UR",
+                    rig::lab("ur2026")?.join("lib/libur_loader.so.0"),
+                )
+                .with_variable("POCL_CACHE_DIR", cache.root());
+            Ok(Stage { wrapper, peer: "clinfo -l".into(), _tree: Some(cache) })
+        },
+    },
+    Comparison {
+        name: "fabric-info on libfabric 1.17, beside fi_info",
+        arguments: "run fabric-info",
+        target: 1.03,
+        stage: || Ok(Stage { peer: "fi_info".into(), ..Stage::default() }),
+    },
+    Comparison {
+        name: "fabric-info on libfabric 2.6, beside fi_info",
+        arguments: "run fabric-info",
+        target: 0.3,
+        stage: || {
+            let wrapper = Wrapper::default()
+                .with_variable("LD_LIBRARY_PATH", rig::lab("fabric26")?.join("lib"));
+            Ok(Stage { wrapper, peer: "fi_info".into(), _tree: None })
+        },
+    },
 ];
 
 pub fn run(sh: &Shell, filter: &str) -> Result<()> {

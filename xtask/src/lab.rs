@@ -9,6 +9,7 @@ use xshell::{Shell, cmd};
 
 const SYSTEM_PACKAGES: &[&str] = &[
     "bzip2",
+    "clinfo",
     "debian-archive-keyring",
     "ethtool",
     "hyperfine",
@@ -16,10 +17,15 @@ const SYSTEM_PACKAGES: &[&str] = &[
     "libamdhip64-5",
     "libamdhip64-dev",
     "libdrm-dev",
+    "libfabric-bin",
+    "libfabric-dev",
     "libhsa-runtime64-1",
+    "libhwloc15",
     "llvm-22",
     "pciutils",
+    "pocl-opencl-icd",
     "python3",
+    "python3-pip",
     "rocminfo",
     "time",
 ];
@@ -52,6 +58,19 @@ pub fn install(sh: &Shell) {
         unpack_suite(sh, "trixie", TRIXIE_PACKAGES),
         conda(sh, &rig::lab_dir(), "rocm63", &["rocr-runtime=6.3.3", "hip-runtime-amd=6.3.3"])
             .map(drop),
+        conda(sh, &rig::lab_dir(), "fabric26", &["libfabric1=2.6.0"]).map(drop),
+        // Unified Runtime, before and after `urPlatformGet` changed.
+        wheels(
+            sh,
+            "ur2025",
+            &[
+                "intel-cmplr-lib-ur==2025.2.1",
+                "intel-cmplr-lib-rt==2025.3.2",
+                "umf==0.11.0",
+                "tcmlib==1.6.0",
+            ],
+        ),
+        wheels(sh, "ur2026", &["intel-cmplr-lib-ur==2026.2.1", "intel-cmplr-lib-rt==2026.2.1"]),
     ];
     for error in steps.into_iter().filter_map(Result::err) {
         eprintln!("warning: {error:#}");
@@ -151,6 +170,17 @@ pub fn conda(sh: &Shell, parent: &Path, name: &str, packages: &[&str]) -> Result
         .run()?)
     })?;
     Ok(prefix)
+}
+
+fn wheels(sh: &Shell, name: &str, packages: &[&str]) -> Result<()> {
+    once(sh, &rig::lab_dir().join(name), &packages.join(" "), |prefix| {
+        let install = cmd!(
+            sh,
+            "pip install --quiet --no-deps --ignore-installed --prefix {prefix} {packages...}"
+        );
+        // Debian's pip would put it under `local`.
+        Ok(install.env("DEB_PYTHON_INSTALL_LAYOUT", "deb").run()?)
+    })
 }
 
 /// Fills a folder, unless an earlier run finished filling it with the same `contents`.

@@ -93,3 +93,31 @@ macro_rules! kind {
     (@unit $unit:literal) => { Some($unit) };
 }
 pub(crate) use kind;
+
+/// Declares a [`Kind`] whose rows are all read alike, and beside it each row's `Shape`, which has a `type_name`:
+///
+/// ```text
+/// "key" ["unit"], Class = shape;
+/// ```
+macro_rules! table {
+    (
+        $(#[doc = $description:literal])+
+        $kind:ident = $name:literal, $shapes:ident: $shape_type:ty {$(
+            $(#[doc = $row_description:literal])*
+            $key:literal $([$unit:literal])?, $class:ident = $shape:expr;
+        )*}
+    ) => {
+        $crate::inventory::kind!(@static $kind, $name, [$($description)+], &[$(
+            $crate::inventory::Row {
+                key: $key,
+                type_name: $shape.type_name(),
+                unit: $crate::inventory::kind!(@unit $($unit)?),
+                class: $crate::inventory::Class::$class,
+                description: concat!($($row_description),*).trim_ascii(),
+            },
+        )*]);
+
+        pub const $shapes: &[$shape_type] = &[$($shape,)*];
+    };
+}
+pub(crate) use table;

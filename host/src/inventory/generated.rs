@@ -41,9 +41,16 @@ fn the_sdk_has_every_key() -> std::fmt::Result {
             )?;
             for row in kind.rows {
                 let unit = row.unit.map_or(String::new(), |unit| format!(" In {unit}."));
+                let about = format!("{}{unit}", row.description);
+                let underscore = if row.key.starts_with(char::is_numeric) { "_" } else { "" };
                 let (name, key, type_name) = (row.key.to_uppercase(), row.key, row.type_name);
-                writeln!(code, "        /// {}{unit}", row.description)?;
-                writeln!(code, "        pub const {name}: Key<{type_name}> = Key::new({key:?});")?;
+                if !about.is_empty() {
+                    writeln!(code, "        /// {}", about.trim())?;
+                }
+                writeln!(
+                    code,
+                    "        pub const {underscore}{name}: Key<{type_name}> = Key::new({key:?});"
+                )?;
             }
             writeln!(code, "    }}")?;
         }

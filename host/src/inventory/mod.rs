@@ -8,8 +8,8 @@ mod state;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub(crate) use catalogue::kind;
 pub use catalogue::{Kind, Row};
+pub(crate) use catalogue::{kind, table};
 pub use model::*;
 pub use state::SourceState;
 

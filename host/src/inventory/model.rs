@@ -182,11 +182,13 @@ impl Cause {
 pub struct Question {
     pub kind: String,
     pub parents: Option<std::collections::BTreeSet<String>>,
+    /// Keys and values, for a source that takes them.
+    pub hints: Vec<(String, String)>,
 }
 
 impl Question {
     pub fn all(kind: &str) -> Self {
-        Self { kind: kind.into(), parents: None }
+        Self { kind: kind.into(), parents: None, hints: Vec::new() }
     }
 
     pub fn covers(&self, parent: Option<&str>) -> bool {

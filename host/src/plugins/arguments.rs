@@ -21,11 +21,23 @@ pub struct Arguments {
     pub values: HashMap<String, Vec<String>>,
     /// Each file's path and contents.
     pub files: HashMap<String, (String, Vec<u8>)>,
+    /// The values of options of those two types.
+    nodes: Vec<String>,
+    services: Vec<String>,
 }
 
 impl Arguments {
     pub fn declared_by(manifest: &Manifest) -> impl Iterator<Item = Arg> {
         manifest.options.iter().map(declare)
+    }
+
+    /// Whether a plugin may pass this hint. A name that gets resolved could carry data out of the sandbox.
+    pub fn permits(&self, key: &str, value: &String) -> bool {
+        match key {
+            "node" => self.nodes.contains(value),
+            "service" => self.services.contains(value),
+            _ => true,
+        }
     }
 
     pub fn read(manifest: &Manifest, matches: &ArgMatches) -> Result<Self> {
@@ -44,6 +56,16 @@ impl Arguments {
                             .clone()
                     };
                     arguments.values.insert(name, values.map(spelled_as_declared).collect());
+                }
+                OptionKind::Node | OptionKind::Service => {
+                    let typed = Vec::from_iter(matches.get_one::<String>(id).cloned());
+                    let permitted = if option.kind == OptionKind::Node {
+                        &mut arguments.nodes
+                    } else {
+                        &mut arguments.services
+                    };
+                    permitted.extend(typed.clone());
+                    arguments.values.insert(name, typed);
                 }
                 OptionKind::File => {
                     let in_variable = || {
@@ -79,6 +101,7 @@ fn declare(option: &PluginOption) -> Arg {
     }
     arg = match option.kind {
         OptionKind::Flag => return arg.action(ArgAction::SetTrue),
+        OptionKind::Node | OptionKind::Service => arg,
         OptionKind::Text if option.choices.is_empty() => arg,
         OptionKind::Text => {
             arg.value_parser(PossibleValuesParser::new(&option.choices)).ignore_case(true)

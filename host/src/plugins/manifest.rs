@@ -89,6 +89,10 @@ pub enum OptionKind {
     Text,
     Integer,
     File,
+    /// Text that may be passed on to libfabric as a host to resolve.
+    Node,
+    /// Likewise, as a port or a service's name.
+    Service,
 }
 
 impl Manifest {
@@ -152,7 +156,7 @@ impl PluginOption {
             "a flag takes no value"
         );
         ensure!(self.kind == Text || self.choices.is_empty(), "only text has `choices`");
-        // A default for a file would let the plugin choose what it reads.
+        // Any other default would let the plugin choose what is read, or whom a name server is asked about.
         ensure!(
             matches!(self.kind, Text | Integer) || !(self.multiple || self.default.is_some()),
             "only text and integers have `multiple` or `default`"
@@ -228,6 +232,7 @@ mod tests {
             ("{ name = 'a', type = 'file', default = '/etc/shadow' }", "only text and integers"),
             ("{ name = 'a', type = 'flag' }, { name = 'a', type = 'text' }", "declared twice"),
             ("{ name = 'a', type = 'file', env = 'KUBECONFIG' }", "`env` is for a file"),
+            ("{ name = 'a', type = 'node', default = '127.0.0.1' }", "only text and integers"),
             ("{ name = 'a', type = 'flag', short = 'h' }", "-h is taken"),
             ("{ name = '-a', type = 'flag' }", "start with a letter"),
             ("{ name = 'a', type = 'flag', positional = true }", "takes no value"),

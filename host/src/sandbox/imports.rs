@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 use wasmtime::{
     Result, StoreContextMut,
     component::{HasSelf, Linker},
-    format_err,
+    ensure, format_err,
 };
 
 use super::{
@@ -54,28 +54,45 @@ pub fn link_report(
     options::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
     output::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
     for &source in sources {
-        let objects = move |mut store: StoreContextMut<Guest<ReportJob>>, (kind, parents)| {
-            Ok((store.data_mut().objects(source, kind, parents)?,))
-        };
-        linker.instance(&api::qualified(source.name))?.func_wrap("objects", objects)?;
+        type Store<'a> = StoreContextMut<'a, Guest<ReportJob>>;
+        let mut interface = linker.instance(&api::qualified(source.name))?;
+        interface.func_wrap(
+            "objects",
+            move |mut store: Store, (kind, parents): (String, Option<Vec<String>>)| {
+                let question = Question {
+                    kind,
+                    parents: parents.map(FromIterator::from_iter),
+                    hints: Vec::new(),
+                };
+                Ok((store.data_mut().ask(source, &question)?,))
+            },
+        )?;
+        if source.takes_hints {
+            interface.func_wrap("query", move |mut store: Store, (kind, hints)| {
+                Ok((store.data_mut().ask(source, &Question { kind, parents: None, hints })?,))
+            })?;
+        }
     }
     Ok(())
 }
 
 impl Guest<ReportJob> {
-    fn objects(
-        &mut self,
-        source: &'static Source,
-        kind: String,
-        parents: Option<Vec<String>>,
-    ) -> Result<types::Answer> {
-        let parent_bytes = parents.iter().flatten().map(|id| size_of::<String>() + id.len());
+    fn ask(&mut self, source: &'static Source, question: &Question) -> Result<types::Answer> {
+        let hints = question.hints.iter().flat_map(|(key, value)| [key, value]);
+        let texts = question.parents.iter().flatten().chain(hints).chain([&question.kind]);
         self.budget.questions.spend(1)?;
-        self.budget.question_bytes.spend(kind.len() + parent_bytes.sum::<usize>())?;
+        self.budget
+            .question_bytes
+            .spend(texts.map(|text| size_of::<String>() + text.len()).sum())?;
+        for (key, value) in &question.hints {
+            ensure!(
+                self.job.arguments.permits(key, value),
+                "it passed a {key} that the user did not give"
+            );
+        }
 
-        let question = Question { kind, parents: parents.map(FromIterator::from_iter) };
         let start = Instant::now();
-        let answer = self.job.inventory.ask(source, &question);
+        let answer = self.job.inventory.ask(source, question);
         self.budget.refund(start.elapsed());
         Ok(answer.into())
     }

@@ -113,3 +113,8 @@ pub fn text(array: &[u8]) -> String {
 pub fn field<S, T>(filled: &Reading<Out<S>>, read: impl FnOnce(&S) -> Reading<T>) -> Reading<T> {
     read(filled.as_ref().map_err(Clone::clone)?)
 }
+
+/// An unsigned integer of up to eight bytes, on a little-endian machine.
+pub fn integer(bytes: &[u8]) -> u64 {
+    bytes.iter().take(8).rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
+}

@@ -51,7 +51,7 @@ impl Library {
     }
 
     /// The file that the loader took `name` from.
-    fn file_of(&self, name: &str) -> Option<String> {
+    pub fn file_of(&self, name: &str) -> Option<String> {
         let address = self.address_of(name)?;
         // SAFETY: `Dl_info` is plain data, and on success `dli_fname` is null or the loader's C string.
         unsafe {
@@ -140,7 +140,8 @@ fn keep_freed_memory() {
     }
 }
 
-fn load(file: &Path) -> Result<Library, String> {
+/// The error is the dynamic loader's.
+pub fn load(file: &Path) -> Result<Library, String> {
     // SAFETY: this runs the library's constructors, which is what a worker process is for.
     match unsafe { libloading::Library::new(file) } {
         Ok(library) => Ok(Library(ManuallyDrop::new(library))),

@@ -2,10 +2,12 @@
 
 pub mod amdsmi;
 pub mod c_abi;
+pub mod fabric;
 pub mod hip;
 pub mod hsa;
 mod library;
 pub mod system;
+pub mod ur;
 
 use std::{collections::BTreeMap, ffi::OsString, time::Duration};
 
@@ -14,7 +16,8 @@ use serde::{Deserialize, Serialize};
 use self::library::LibrarySpec;
 use crate::inventory::{Cause, Fault, Kind, Object, Question};
 
-pub static SOURCES: &[&Source] = &[&system::SOURCE, &amdsmi::SOURCE, &hsa::SOURCE, &hip::SOURCE];
+pub static SOURCES: &[&Source] =
+    &[&system::SOURCE, &amdsmi::SOURCE, &hsa::SOURCE, &hip::SOURCE, &ur::SOURCE, &fabric::SOURCE];
 
 /// Vendor runtimes take seconds to start on a node with many GPUs, and PSM2 can stall for 15.
 pub const DEFAULT_TIME: Duration = Duration::from_secs(20);
@@ -27,6 +30,8 @@ pub struct Source {
     /// Also the name of its WIT interface.
     pub name: &'static str,
     pub library: Option<LibrarySpec>,
+    /// Whether its interface has `query` as well as `objects`.
+    pub takes_hints: bool,
     pub parts: &'static [Part],
 }
 

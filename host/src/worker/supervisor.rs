@@ -135,13 +135,12 @@ impl Worker {
             Cause::Crashed.because(format!("its worker sent bad data{activity}: {error}"))
         } else if died_by_itself {
             let words = process.last_words().map_or(String::new(), |w| format!(", saying \"{w}\""));
-            Cause::Crashed.because(format!(
-                "{}{activity}{words}; {}", describe(exit), self.advice
-            ))
+            Cause::Crashed.because(format!("{}{activity}{words}; {}", describe(exit), self.advice))
         } else {
             Cause::TimedOut.because(format!(
-                "timed out after {} s{activity}; check the kernel log, or allow more with --timeout",
-                self.timeout.as_secs_f64()
+                "timed out after {} s{activity}; allow more with --timeout, or {}",
+                self.timeout.as_secs_f64(),
+                self.advice
             ))
         });
     }

@@ -1,6 +1,6 @@
 //! Looks targets up, in the built-in table or in the user's file.
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use crate::{
     builtin::{self, Facts},
@@ -20,11 +20,11 @@ pub enum Architecture<'a> {
     Builtin(&'static Facts),
     FromFile {
         entry: String,
-        #[serde(serialize_with = "as_map")]
+        #[serde(serialize_with = "probe_host_sdk::as_map")]
         capabilities: &'a [(String, i64)],
         instruction_count: usize,
         /// `None` for one that the entry lacks.
-        #[serde(serialize_with = "as_map")]
+        #[serde(serialize_with = "probe_host_sdk::as_map")]
         instructions: Vec<(&'a str, Option<&'a Instruction<String>>)>,
     },
 }
@@ -59,11 +59,4 @@ impl Library {
             instructions: self.instructions.iter().map(instruction).collect(),
         }
     }
-}
-
-fn as_map<K: Serialize, V: Serialize, S: Serializer>(
-    pairs: &[(K, V)],
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    serializer.collect_map(pairs.iter().map(|(key, value)| (key, value)))
 }

@@ -719,3 +719,482 @@ pub mod hip {
         pub const IS_INTEGRATED: Key<Flag> = Key::new("is_integrated");
     }
 }
+
+pub mod ur {
+    /// The loader, which runs with full validation on.
+    pub mod ur_loader {
+        use crate::{Key, value::*};
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::ur::objects, name: "ur-loader" };
+        /// Its version, from its file's name. Many releases share one.
+        pub const VERSION: Key<Text> = Key::new("version");
+        /// The layers that it has.
+        pub const AVAILABLE_LAYERS: Key<Texts> = Key::new("available_layers");
+        /// The caller's `ONEAPI_DEVICE_SELECTOR`. The source lists every device whatever that says.
+        pub const DEVICE_SELECTOR: Key<Text> = Key::new("device_selector");
+    }
+    /// An adapter that is installed but does not load, which the loader does not mention.
+    pub mod ur_broken_adapter {
+        use crate::{Key, value::*};
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::ur::objects, name: "ur-broken-adapter" };
+        /// Its name, as in `level_zero`.
+        pub const NAME: Key<Text> = Key::new("name");
+        /// Why, which is most often a library that is missing.
+        pub const ERROR: Key<Text> = Key::new("error");
+    }
+    /// An adapter, in the loader's order.
+    pub mod ur_adapter {
+        use crate::{Key, value::*};
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::ur::objects, name: "ur-adapter" };
+        /// `opencl`, `level_zero` and so on.
+        pub const BACKEND: Key<Choice> = Key::new("backend");
+        /// The generation of the adapter, from 2025.1.
+        pub const VERSION: Key<Unsigned> = Key::new("version");
+    }
+    /// A platform of a `ur-adapter`. The keys are the names of `UR_PLATFORM_INFO_*`.
+    pub mod ur_platform {
+        use crate::{Key, value::*};
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::ur::objects, name: "ur-platform" };
+        pub const NAME: Key<Text> = Key::new("name");
+        pub const VENDOR_NAME: Key<Text> = Key::new("vendor_name");
+        pub const VERSION: Key<Text> = Key::new("version");
+        pub const EXTENSIONS: Key<Text> = Key::new("extensions");
+        pub const PROFILE: Key<Text> = Key::new("profile");
+        pub const BACKEND: Key<Choice> = Key::new("backend");
+        pub const ADAPTER: Key<Text> = Key::new("adapter");
+    }
+    /// A device of a `ur-platform`. Each key is the name of a `UR_DEVICE_INFO_*` in the newest loader that has it, and one that the loader lacks is left out. If the device refuses one, the detail is the loader's error. A handle is given as its place: `adapter(0),platform(0)`.
+    pub mod ur_device {
+        use crate::{Key, value::*};
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::ur::objects, name: "ur-device" };
+        pub const TYPE: Key<Choice> = Key::new("type");
+        pub const VENDOR_ID: Key<Unsigned> = Key::new("vendor_id");
+        pub const DEVICE_ID: Key<Unsigned> = Key::new("device_id");
+        pub const MAX_COMPUTE_UNITS: Key<Unsigned> = Key::new("max_compute_units");
+        pub const MAX_WORK_ITEM_DIMENSIONS: Key<Unsigned> = Key::new("max_work_item_dimensions");
+        pub const MAX_WORK_ITEM_SIZES: Key<Numbers> = Key::new("max_work_item_sizes");
+        pub const MAX_WORK_GROUP_SIZE: Key<Unsigned> = Key::new("max_work_group_size");
+        pub const SINGLE_FP_CONFIG: Key<BitSet> = Key::new("single_fp_config");
+        pub const HALF_FP_CONFIG: Key<BitSet> = Key::new("half_fp_config");
+        pub const DOUBLE_FP_CONFIG: Key<BitSet> = Key::new("double_fp_config");
+        pub const QUEUE_PROPERTIES: Key<BitSet> = Key::new("queue_properties");
+        pub const PREFERRED_VECTOR_WIDTH_CHAR: Key<Unsigned> = Key::new("preferred_vector_width_char");
+        pub const PREFERRED_VECTOR_WIDTH_SHORT: Key<Unsigned> = Key::new("preferred_vector_width_short");
+        pub const PREFERRED_VECTOR_WIDTH_INT: Key<Unsigned> = Key::new("preferred_vector_width_int");
+        pub const PREFERRED_VECTOR_WIDTH_LONG: Key<Unsigned> = Key::new("preferred_vector_width_long");
+        pub const PREFERRED_VECTOR_WIDTH_FLOAT: Key<Unsigned> = Key::new("preferred_vector_width_float");
+        pub const PREFERRED_VECTOR_WIDTH_DOUBLE: Key<Unsigned> = Key::new("preferred_vector_width_double");
+        pub const PREFERRED_VECTOR_WIDTH_HALF: Key<Unsigned> = Key::new("preferred_vector_width_half");
+        pub const NATIVE_VECTOR_WIDTH_CHAR: Key<Unsigned> = Key::new("native_vector_width_char");
+        pub const NATIVE_VECTOR_WIDTH_SHORT: Key<Unsigned> = Key::new("native_vector_width_short");
+        pub const NATIVE_VECTOR_WIDTH_INT: Key<Unsigned> = Key::new("native_vector_width_int");
+        pub const NATIVE_VECTOR_WIDTH_LONG: Key<Unsigned> = Key::new("native_vector_width_long");
+        pub const NATIVE_VECTOR_WIDTH_FLOAT: Key<Unsigned> = Key::new("native_vector_width_float");
+        pub const NATIVE_VECTOR_WIDTH_DOUBLE: Key<Unsigned> = Key::new("native_vector_width_double");
+        pub const NATIVE_VECTOR_WIDTH_HALF: Key<Unsigned> = Key::new("native_vector_width_half");
+        /// In MHz.
+        pub const MAX_CLOCK_FREQUENCY: Key<Unsigned> = Key::new("max_clock_frequency");
+        /// In MHz.
+        pub const MEMORY_CLOCK_RATE: Key<Unsigned> = Key::new("memory_clock_rate");
+        /// In bits.
+        pub const ADDRESS_BITS: Key<Unsigned> = Key::new("address_bits");
+        /// In bytes.
+        pub const MAX_MEM_ALLOC_SIZE: Key<Unsigned> = Key::new("max_mem_alloc_size");
+        pub const IMAGE_SUPPORT: Key<Flag> = Key::new("image_support");
+        pub const MAX_READ_IMAGE_ARGS: Key<Unsigned> = Key::new("max_read_image_args");
+        pub const MAX_WRITE_IMAGE_ARGS: Key<Unsigned> = Key::new("max_write_image_args");
+        pub const MAX_READ_WRITE_IMAGE_ARGS: Key<Unsigned> = Key::new("max_read_write_image_args");
+        pub const IMAGE2D_MAX_WIDTH: Key<Unsigned> = Key::new("image2d_max_width");
+        pub const IMAGE2D_MAX_HEIGHT: Key<Unsigned> = Key::new("image2d_max_height");
+        pub const IMAGE3D_MAX_WIDTH: Key<Unsigned> = Key::new("image3d_max_width");
+        pub const IMAGE3D_MAX_HEIGHT: Key<Unsigned> = Key::new("image3d_max_height");
+        pub const IMAGE3D_MAX_DEPTH: Key<Unsigned> = Key::new("image3d_max_depth");
+        pub const IMAGE_MAX_BUFFER_SIZE: Key<Unsigned> = Key::new("image_max_buffer_size");
+        pub const IMAGE_MAX_ARRAY_SIZE: Key<Unsigned> = Key::new("image_max_array_size");
+        pub const MAX_SAMPLERS: Key<Unsigned> = Key::new("max_samplers");
+        /// In bytes.
+        pub const MAX_PARAMETER_SIZE: Key<Unsigned> = Key::new("max_parameter_size");
+        /// In bits.
+        pub const MEM_BASE_ADDR_ALIGN: Key<Unsigned> = Key::new("mem_base_addr_align");
+        pub const GLOBAL_MEM_CACHE_TYPE: Key<Choice> = Key::new("global_mem_cache_type");
+        /// In bytes.
+        pub const GLOBAL_MEM_CACHELINE_SIZE: Key<Unsigned> = Key::new("global_mem_cacheline_size");
+        /// In bytes.
+        pub const GLOBAL_MEM_CACHE_SIZE: Key<Unsigned> = Key::new("global_mem_cache_size");
+        /// In bytes.
+        pub const GLOBAL_MEM_SIZE: Key<Unsigned> = Key::new("global_mem_size");
+        /// In bytes.
+        pub const GLOBAL_MEM_FREE: Key<Unsigned> = Key::new("global_mem_free");
+        /// In bytes.
+        pub const MAX_CONSTANT_BUFFER_SIZE: Key<Unsigned> = Key::new("max_constant_buffer_size");
+        pub const MAX_CONSTANT_ARGS: Key<Unsigned> = Key::new("max_constant_args");
+        pub const LOCAL_MEM_TYPE: Key<Choice> = Key::new("local_mem_type");
+        /// In bytes.
+        pub const LOCAL_MEM_SIZE: Key<Unsigned> = Key::new("local_mem_size");
+        pub const ERROR_CORRECTION_SUPPORT: Key<Flag> = Key::new("error_correction_support");
+        pub const HOST_UNIFIED_MEMORY: Key<Flag> = Key::new("host_unified_memory");
+        /// In ns.
+        pub const PROFILING_TIMER_RESOLUTION: Key<Unsigned> = Key::new("profiling_timer_resolution");
+        pub const ENDIAN_LITTLE: Key<Flag> = Key::new("endian_little");
+        pub const AVAILABLE: Key<Flag> = Key::new("available");
+        pub const COMPILER_AVAILABLE: Key<Flag> = Key::new("compiler_available");
+        pub const LINKER_AVAILABLE: Key<Flag> = Key::new("linker_available");
+        pub const EXECUTION_CAPABILITIES: Key<BitSet> = Key::new("execution_capabilities");
+        pub const QUEUE_ON_DEVICE_PROPERTIES: Key<BitSet> = Key::new("queue_on_device_properties");
+        pub const QUEUE_ON_HOST_PROPERTIES: Key<BitSet> = Key::new("queue_on_host_properties");
+        pub const BUILT_IN_KERNELS: Key<Text> = Key::new("built_in_kernels");
+        pub const PLATFORM: Key<Text> = Key::new("platform");
+        pub const REFERENCE_COUNT: Key<Unsigned> = Key::new("reference_count");
+        pub const IL_VERSION: Key<Text> = Key::new("il_version");
+        pub const NAME: Key<Text> = Key::new("name");
+        pub const VENDOR: Key<Text> = Key::new("vendor");
+        pub const DRIVER_VERSION: Key<Text> = Key::new("driver_version");
+        pub const PROFILE: Key<Text> = Key::new("profile");
+        pub const VERSION: Key<Text> = Key::new("version");
+        pub const BACKEND_RUNTIME_VERSION: Key<Text> = Key::new("backend_runtime_version");
+        pub const EXTENSIONS: Key<Text> = Key::new("extensions");
+        /// In bytes.
+        pub const PRINTF_BUFFER_SIZE: Key<Unsigned> = Key::new("printf_buffer_size");
+        pub const PREFERRED_INTEROP_USER_SYNC: Key<Flag> = Key::new("preferred_interop_user_sync");
+        pub const PARENT_DEVICE: Key<Text> = Key::new("parent_device");
+        pub const SUPPORTED_PARTITIONS: Key<Texts> = Key::new("supported_partitions");
+        pub const PARTITION_MAX_SUB_DEVICES: Key<Unsigned> = Key::new("partition_max_sub_devices");
+        pub const PARTITION_AFFINITY_DOMAIN: Key<BitSet> = Key::new("partition_affinity_domain");
+        pub const PARTITION_TYPE: Key<Texts> = Key::new("partition_type");
+        pub const MAX_NUM_SUB_GROUPS: Key<Unsigned> = Key::new("max_num_sub_groups");
+        pub const SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS: Key<Flag> = Key::new("sub_group_independent_forward_progress");
+        pub const SUB_GROUP_SIZES_INTEL: Key<Numbers> = Key::new("sub_group_sizes_intel");
+        pub const USM_HOST_SUPPORT: Key<BitSet> = Key::new("usm_host_support");
+        pub const USM_DEVICE_SUPPORT: Key<BitSet> = Key::new("usm_device_support");
+        pub const USM_SINGLE_SHARED_SUPPORT: Key<BitSet> = Key::new("usm_single_shared_support");
+        pub const USM_CROSS_SHARED_SUPPORT: Key<BitSet> = Key::new("usm_cross_shared_support");
+        pub const USM_SYSTEM_SHARED_SUPPORT: Key<BitSet> = Key::new("usm_system_shared_support");
+        pub const UUID: Key<Text> = Key::new("uuid");
+        pub const PCI_ADDRESS: Key<Text> = Key::new("pci_address");
+        pub const GPU_EU_COUNT: Key<Unsigned> = Key::new("gpu_eu_count");
+        pub const GPU_EU_SIMD_WIDTH: Key<Unsigned> = Key::new("gpu_eu_simd_width");
+        pub const GPU_EU_SLICES: Key<Unsigned> = Key::new("gpu_eu_slices");
+        pub const GPU_EU_COUNT_PER_SUBSLICE: Key<Unsigned> = Key::new("gpu_eu_count_per_subslice");
+        pub const GPU_SUBSLICES_PER_SLICE: Key<Unsigned> = Key::new("gpu_subslices_per_slice");
+        pub const GPU_HW_THREADS_PER_EU: Key<Unsigned> = Key::new("gpu_hw_threads_per_eu");
+        /// In bytes/s.
+        pub const MAX_MEMORY_BANDWIDTH: Key<Unsigned> = Key::new("max_memory_bandwidth");
+        /// In Mb/s.
+        pub const MAX_MEMORY_BANDWIDTH_MBPS: Key<Unsigned> = Key::new("max_memory_bandwidth_mbps");
+        pub const IMAGE_SRGB: Key<Flag> = Key::new("image_srgb");
+        pub const BUILD_ON_SUBDEVICE: Key<Flag> = Key::new("build_on_subdevice");
+        pub const ATOMIC_64: Key<Flag> = Key::new("atomic_64");
+        pub const ATOMIC_MEMORY_ORDER_CAPABILITIES: Key<BitSet> = Key::new("atomic_memory_order_capabilities");
+        pub const ATOMIC_MEMORY_SCOPE_CAPABILITIES: Key<BitSet> = Key::new("atomic_memory_scope_capabilities");
+        pub const ATOMIC_FENCE_ORDER_CAPABILITIES: Key<BitSet> = Key::new("atomic_fence_order_capabilities");
+        pub const ATOMIC_FENCE_SCOPE_CAPABILITIES: Key<BitSet> = Key::new("atomic_fence_scope_capabilities");
+        pub const BFLOAT16: Key<Flag> = Key::new("bfloat16");
+        pub const MAX_COMPUTE_QUEUE_INDICES: Key<Unsigned> = Key::new("max_compute_queue_indices");
+        pub const KERNEL_SET_SPECIALIZATION_CONSTANTS: Key<Flag> = Key::new("kernel_set_specialization_constants");
+        /// In bits.
+        pub const MEMORY_BUS_WIDTH: Key<Unsigned> = Key::new("memory_bus_width");
+        pub const MAX_WORK_GROUPS_3D: Key<Numbers> = Key::new("max_work_groups_3d");
+        pub const ASYNC_BARRIER: Key<Flag> = Key::new("async_barrier");
+        pub const MEM_CHANNEL_SUPPORT: Key<Flag> = Key::new("mem_channel_support");
+        pub const HOST_PIPE_READ_WRITE_SUPPORT: Key<Flag> = Key::new("host_pipe_read_write_support");
+        pub const MAX_REGISTERS_PER_WORK_GROUP: Key<Unsigned> = Key::new("max_registers_per_work_group");
+        pub const IP_VERSION: Key<Unsigned> = Key::new("ip_version");
+        pub const VIRTUAL_MEMORY_SUPPORT: Key<Flag> = Key::new("virtual_memory_support");
+        pub const ESIMD_SUPPORT: Key<Flag> = Key::new("esimd_support");
+        pub const COMPONENT_DEVICES: Key<Texts> = Key::new("component_devices");
+        pub const COMPOSITE_DEVICE: Key<Text> = Key::new("composite_device");
+        pub const GLOBAL_VARIABLE_SUPPORT: Key<Flag> = Key::new("global_variable_support");
+        pub const USM_POOL_SUPPORT: Key<Flag> = Key::new("usm_pool_support");
+        pub const NUM_COMPUTE_UNITS: Key<Unsigned> = Key::new("num_compute_units");
+        pub const PROGRAM_SET_SPECIALIZATION_CONSTANTS: Key<Flag> = Key::new("program_set_specialization_constants");
+        pub const USE_NATIVE_ASSERT: Key<Flag> = Key::new("use_native_assert");
+        pub const CURRENT_CLOCK_THROTTLE_REASONS: Key<BitSet> = Key::new("current_clock_throttle_reasons");
+        /// In percent.
+        pub const FAN_SPEED: Key<Signed> = Key::new("fan_speed");
+        /// In mW.
+        pub const MIN_POWER_LIMIT: Key<Signed> = Key::new("min_power_limit");
+        /// In mW.
+        pub const MAX_POWER_LIMIT: Key<Signed> = Key::new("max_power_limit");
+        pub const BFLOAT16_CONVERSIONS_NATIVE: Key<Flag> = Key::new("bfloat16_conversions_native");
+        pub const KERNEL_LAUNCH_CAPABILITIES: Key<BitSet> = Key::new("kernel_launch_capabilities");
+        pub const LUID: Key<Numbers> = Key::new("luid");
+        pub const NODE_MASK: Key<Unsigned> = Key::new("node_mask");
+        pub const PREFERRED_VECTOR_WIDTH_LONG_LONG: Key<Unsigned> = Key::new("preferred_vector_width_long_long");
+        pub const NATIVE_VECTOR_WIDTH_LONG_LONG: Key<Unsigned> = Key::new("native_vector_width_long_long");
+        pub const MAX_WORK_GROUPS: Key<Unsigned> = Key::new("max_work_groups");
+        pub const XE_STACK_COUNT: Key<Unsigned> = Key::new("xe_stack_count");
+        pub const XE_REGIONS_PER_STACK: Key<Unsigned> = Key::new("xe_regions_per_stack");
+        pub const XE_CLUSTERS_PER_REGION: Key<Unsigned> = Key::new("xe_clusters_per_region");
+        pub const XE_CORES_PER_CLUSTER: Key<Unsigned> = Key::new("xe_cores_per_cluster");
+        pub const EUS_PER_XE_CORE: Key<Unsigned> = Key::new("eus_per_xe_core");
+        pub const MAX_LANES_PER_HW_THREAD: Key<Unsigned> = Key::new("max_lanes_per_hw_thread");
+        pub const COMMAND_BUFFER_SUPPORT_EXP: Key<Flag> = Key::new("command_buffer_support_exp");
+        pub const COMMAND_BUFFER_UPDATE_CAPABILITIES_EXP: Key<BitSet> = Key::new("command_buffer_update_capabilities_exp");
+        pub const COMMAND_BUFFER_UPDATE_SUPPORT_EXP: Key<Flag> = Key::new("command_buffer_update_support_exp");
+        pub const COMMAND_BUFFER_EVENT_SUPPORT_EXP: Key<Flag> = Key::new("command_buffer_event_support_exp");
+        pub const COMMAND_BUFFER_SUBGRAPH_SUPPORT_EXP: Key<Flag> = Key::new("command_buffer_subgraph_support_exp");
+        pub const CLUSTER_LAUNCH_SUPPORT_EXP: Key<Flag> = Key::new("cluster_launch_support_exp");
+        pub const BINDLESS_IMAGES_SUPPORT_EXP: Key<Flag> = Key::new("bindless_images_support_exp");
+        pub const BINDLESS_IMAGES_SHARED_USM_SUPPORT_EXP: Key<Flag> = Key::new("bindless_images_shared_usm_support_exp");
+        pub const BINDLESS_IMAGES_1D_USM_SUPPORT_EXP: Key<Flag> = Key::new("bindless_images_1d_usm_support_exp");
+        pub const BINDLESS_IMAGES_2D_USM_SUPPORT_EXP: Key<Flag> = Key::new("bindless_images_2d_usm_support_exp");
+        pub const IMAGE_PITCH_ALIGN_EXP: Key<Unsigned> = Key::new("image_pitch_align_exp");
+        pub const MAX_IMAGE_LINEAR_WIDTH_EXP: Key<Unsigned> = Key::new("max_image_linear_width_exp");
+        pub const MAX_IMAGE_LINEAR_HEIGHT_EXP: Key<Unsigned> = Key::new("max_image_linear_height_exp");
+        pub const MAX_IMAGE_LINEAR_PITCH_EXP: Key<Unsigned> = Key::new("max_image_linear_pitch_exp");
+        pub const MIPMAP_SUPPORT_EXP: Key<Flag> = Key::new("mipmap_support_exp");
+        pub const MIPMAP_ANISOTROPY_SUPPORT_EXP: Key<Flag> = Key::new("mipmap_anisotropy_support_exp");
+        pub const MIPMAP_MAX_ANISOTROPY_EXP: Key<Unsigned> = Key::new("mipmap_max_anisotropy_exp");
+        pub const MIPMAP_LEVEL_REFERENCE_SUPPORT_EXP: Key<Flag> = Key::new("mipmap_level_reference_support_exp");
+        pub const EXTERNAL_MEMORY_IMPORT_SUPPORT_EXP: Key<Flag> = Key::new("external_memory_import_support_exp");
+        pub const EXTERNAL_SEMAPHORE_IMPORT_SUPPORT_EXP: Key<Flag> = Key::new("external_semaphore_import_support_exp");
+        pub const CUBEMAP_SUPPORT_EXP: Key<Flag> = Key::new("cubemap_support_exp");
+        pub const CUBEMAP_SEAMLESS_FILTERING_SUPPORT_EXP: Key<Flag> = Key::new("cubemap_seamless_filtering_support_exp");
+        pub const BINDLESS_SAMPLED_IMAGE_FETCH_1D_USM_SUPPORT_EXP: Key<Flag> = Key::new("bindless_sampled_image_fetch_1d_usm_support_exp");
+        pub const BINDLESS_SAMPLED_IMAGE_FETCH_1D_SUPPORT_EXP: Key<Flag> = Key::new("bindless_sampled_image_fetch_1d_support_exp");
+        pub const BINDLESS_SAMPLED_IMAGE_FETCH_2D_USM_SUPPORT_EXP: Key<Flag> = Key::new("bindless_sampled_image_fetch_2d_usm_support_exp");
+        pub const BINDLESS_SAMPLED_IMAGE_FETCH_2D_SUPPORT_EXP: Key<Flag> = Key::new("bindless_sampled_image_fetch_2d_support_exp");
+        pub const BINDLESS_SAMPLED_IMAGE_FETCH_3D_SUPPORT_EXP: Key<Flag> = Key::new("bindless_sampled_image_fetch_3d_support_exp");
+        pub const TIMESTAMP_RECORDING_SUPPORT_EXP: Key<Flag> = Key::new("timestamp_recording_support_exp");
+        pub const IMAGE_ARRAY_SUPPORT_EXP: Key<Flag> = Key::new("image_array_support_exp");
+        pub const BINDLESS_UNIQUE_ADDRESSING_PER_DIM_SUPPORT_EXP: Key<Flag> = Key::new("bindless_unique_addressing_per_dim_support_exp");
+        pub const BINDLESS_SAMPLE_1D_USM_SUPPORT_EXP: Key<Flag> = Key::new("bindless_sample_1d_usm_support_exp");
+        pub const BINDLESS_SAMPLE_2D_USM_SUPPORT_EXP: Key<Flag> = Key::new("bindless_sample_2d_usm_support_exp");
+        pub const BINDLESS_IMAGES_GATHER_SUPPORT_EXP: Key<Flag> = Key::new("bindless_images_gather_support_exp");
+        pub const ENQUEUE_NATIVE_COMMAND_SUPPORT_EXP: Key<Flag> = Key::new("enqueue_native_command_support_exp");
+        pub const LOW_POWER_EVENTS_SUPPORT_EXP: Key<Flag> = Key::new("low_power_events_support_exp");
+        pub const _2D_BLOCK_ARRAY_CAPABILITIES_EXP: Key<BitSet> = Key::new("2d_block_array_capabilities_exp");
+        pub const IPC_MEMORY_SUPPORT_EXP: Key<Flag> = Key::new("ipc_memory_support_exp");
+        pub const IPC_PHYSICAL_MEMORY_SUPPORT_EXP: Key<Flag> = Key::new("ipc_physical_memory_support_exp");
+        pub const REUSABLE_EVENTS_SUPPORT_EXP: Key<Flag> = Key::new("reusable_events_support_exp");
+        pub const IPC_EVENT_SUPPORT_EXP: Key<Flag> = Key::new("ipc_event_support_exp");
+        pub const ASYNC_USM_ALLOCATIONS_SUPPORT_EXP: Key<Flag> = Key::new("async_usm_allocations_support_exp");
+        pub const CLOCK_SUB_GROUP_SUPPORT_EXP: Key<Flag> = Key::new("clock_sub_group_support_exp");
+        pub const CLOCK_WORK_GROUP_SUPPORT_EXP: Key<Flag> = Key::new("clock_work_group_support_exp");
+        pub const CLOCK_DEVICE_SUPPORT_EXP: Key<Flag> = Key::new("clock_device_support_exp");
+        pub const IS_INTEGRATED_GPU: Key<Flag> = Key::new("is_integrated_gpu");
+        pub const GRAPH_RECORD_AND_REPLAY_SUPPORT_EXP: Key<Flag> = Key::new("graph_record_and_replay_support_exp");
+        pub const USM_HOST_ALLOC_REGISTER_SUPPORT_EXP: Key<Flag> = Key::new("usm_host_alloc_register_support_exp");
+        pub const PER_EVENT_PROFILING_SUPPORT_EXP: Key<Flag> = Key::new("per_event_profiling_support_exp");
+        pub const LAUNCH_PROPERTIES_SUPPORT_EXP: Key<Flag> = Key::new("launch_properties_support_exp");
+        pub const USM_P2P_SUPPORT_EXP: Key<Flag> = Key::new("usm_p2p_support_exp");
+        pub const COOPERATIVE_KERNEL_SUPPORT_EXP: Key<Flag> = Key::new("cooperative_kernel_support_exp");
+        pub const MULTI_DEVICE_COMPILE_SUPPORT_EXP: Key<Flag> = Key::new("multi_device_compile_support_exp");
+        pub const DEVICE_WAIT_SUPPORT_EXP: Key<Flag> = Key::new("device_wait_support_exp");
+        pub const DYNAMIC_LINK_SUPPORT_EXP: Key<Flag> = Key::new("dynamic_link_support_exp");
+        pub const USM_CONTEXT_MEMCPY_SUPPORT_EXP: Key<Flag> = Key::new("usm_context_memcpy_support_exp");
+        pub const MEMORY_EXPORT_EXPORTABLE_DEVICE_MEM_EXP: Key<Flag> = Key::new("memory_export_exportable_device_mem_exp");
+        pub const ENQUEUE_HOST_TASK_SUPPORT_EXP: Key<Flag> = Key::new("enqueue_host_task_support_exp");
+    }
+    /// How this loader spells things. A key of `ur-device` gives its name for that property, where that is not the key in upper case. `adapter_backend` and `platform_backend` give what it puts before a backend's name.
+    pub mod ur_labels {
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::ur::objects, name: "ur-labels" };
+    }
+}
+
+pub mod fabric {
+    /// The library. Asking for this runs no provider.
+    pub mod fabric_library {
+        use crate::{Key, value::*};
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, name: "fabric-library" };
+        /// Its release.
+        pub const VERSION: Key<Text> = Key::new("version");
+        /// The version of the interface that it is asked with, which is its newest.
+        pub const API_VERSION: Key<Text> = Key::new("api_version");
+        /// The caller's `FI_PROVIDER`.
+        pub const PROVIDER_FILTER: Key<Text> = Key::new("provider_filter");
+        /// Whether the kernel has an RDMA device for it.
+        pub const HAS_RDMA_DEVICE: Key<Flag> = Key::new("has_rdma_device");
+    }
+    /// The hints that this release takes. Each key gives `number` (in decimal), `version` or `text`; or `one` or `any`, and then the names to choose from, which `any` joins with `|`. There are also `node`, `service`, and the flags `source` and `providers_only`, whose values do not count.
+    pub mod fabric_hints {
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, name: "fabric-hints" };
+    }
+    /// A variable that libfabric or a provider reads. On a node with no RDMA device, those of verbs are listed only if this is asked for before any entry.
+    pub mod fabric_variable {
+        use crate::{Key, value::*};
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, name: "fabric-variable" };
+        /// Its name.
+        pub const NAME: Key<Text> = Key::new("name");
+        /// `string`, `integer`, `boolean` or `size`.
+        pub const VALUE_TYPE: Key<Choice> = Key::new("value_type");
+        /// What it does.
+        pub const HELP: Key<Text> = Key::new("help");
+        /// Its value, if it is set.
+        pub const VALUE: Key<Text> = Key::new("value");
+    }
+    /// Why `fi_getinfo` gave no entry. There is none of these if it gave any.
+    pub mod fabric_refusal {
+        use crate::{Key, value::*};
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, name: "fabric-refusal" };
+        /// The positive error number, which is 61 when nothing matches.
+        pub const ERROR: Key<Unsigned> = Key::new("error");
+        /// Its meaning.
+        pub const MESSAGE: Key<Text> = Key::new("message");
+    }
+    /// An answer of `fi_getinfo`, as `fi_info` sums it up. The kinds below are its children, for the same hints.
+    pub mod fabric_entry {
+        use crate::{Key, value::*};
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, name: "fabric-entry" };
+        /// Its provider, or the layers of them: `tcp;ofi_rxm`.
+        pub const PROVIDER: Key<Text> = Key::new("provider");
+        /// Its fabric, which is often a subnet's address.
+        pub const FABRIC: Key<Text> = Key::new("fabric");
+        /// Its domain, which is often an interface or a device.
+        pub const DOMAIN: Key<Text> = Key::new("domain");
+        /// Its provider's version.
+        pub const VERSION: Key<Text> = Key::new("version");
+        /// Its type of endpoint.
+        pub const ENDPOINT_TYPE: Key<Choice> = Key::new("endpoint_type");
+        /// Its protocol, in the library's words.
+        pub const PROTOCOL: Key<Text> = Key::new("protocol");
+        /// The PCI address of its NIC.
+        pub const PCI_ADDRESS: Key<Text> = Key::new("pci_address");
+    }
+    /// What only the library can put into words.
+    pub mod fabric_texts {
+        use crate::{Key, value::*};
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, name: "fabric-texts" };
+        /// The entry's own address.
+        pub const SRC_ADDR: Key<Text> = Key::new("src_addr");
+        /// Its peer's.
+        pub const DEST_ADDR: Key<Text> = Key::new("dest_addr");
+        /// The whole entry, as `fi_info -v` prints it, but for pointers.
+        pub const DUMP: Key<Text> = Key::new("dump");
+    }
+    /// The `fi_info` of a `fabric-entry`, as in fi_getinfo(3). Each key is also a hint.
+    pub mod fabric_info {
+        use crate::{Key, value::*};
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, name: "fabric-info" };
+        pub const CAPS: Key<BitSet> = Key::new("caps");
+        pub const MODE: Key<BitSet> = Key::new("mode");
+        pub const ADDR_FORMAT: Key<Choice> = Key::new("addr_format");
+    }
+    /// Its `fi_tx_attr`, as in fi_endpoint(3). After `tx.`, each key is also a hint.
+    pub mod fabric_tx {
+        use crate::{Key, value::*};
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, name: "fabric-tx" };
+        pub const CAPS: Key<BitSet> = Key::new("caps");
+        pub const MODE: Key<BitSet> = Key::new("mode");
+        pub const OP_FLAGS: Key<BitSet> = Key::new("op_flags");
+        pub const MSG_ORDER: Key<BitSet> = Key::new("msg_order");
+        pub const COMP_ORDER: Key<BitSet> = Key::new("comp_order");
+        /// In bytes.
+        pub const INJECT_SIZE: Key<Unsigned> = Key::new("inject_size");
+        pub const SIZE: Key<Unsigned> = Key::new("size");
+        pub const IOV_LIMIT: Key<Unsigned> = Key::new("iov_limit");
+        pub const RMA_IOV_LIMIT: Key<Unsigned> = Key::new("rma_iov_limit");
+        pub const TCLASS: Key<Unsigned> = Key::new("tclass");
+    }
+    /// Its `fi_rx_attr`, as in fi_endpoint(3). After `rx.`, each key is also a hint.
+    pub mod fabric_rx {
+        use crate::{Key, value::*};
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, name: "fabric-rx" };
+        pub const CAPS: Key<BitSet> = Key::new("caps");
+        pub const MODE: Key<BitSet> = Key::new("mode");
+        pub const OP_FLAGS: Key<BitSet> = Key::new("op_flags");
+        pub const MSG_ORDER: Key<BitSet> = Key::new("msg_order");
+        pub const COMP_ORDER: Key<BitSet> = Key::new("comp_order");
+        /// In bytes.
+        pub const TOTAL_BUFFERED_RECV: Key<Unsigned> = Key::new("total_buffered_recv");
+        pub const SIZE: Key<Unsigned> = Key::new("size");
+        pub const IOV_LIMIT: Key<Unsigned> = Key::new("iov_limit");
+    }
+    /// Its `fi_ep_attr`, as in fi_endpoint(3). After `ep.`, each key is also a hint.
+    pub mod fabric_endpoint {
+        use crate::{Key, value::*};
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, name: "fabric-endpoint" };
+        pub const TYPE: Key<Choice> = Key::new("type");
+        pub const PROTOCOL: Key<Choice> = Key::new("protocol");
+        pub const PROTOCOL_VERSION: Key<Unsigned> = Key::new("protocol_version");
+        /// In bytes.
+        pub const MAX_MSG_SIZE: Key<Unsigned> = Key::new("max_msg_size");
+        /// In bytes.
+        pub const MSG_PREFIX_SIZE: Key<Unsigned> = Key::new("msg_prefix_size");
+        /// In bytes.
+        pub const MAX_ORDER_RAW_SIZE: Key<Unsigned> = Key::new("max_order_raw_size");
+        /// In bytes.
+        pub const MAX_ORDER_WAR_SIZE: Key<Unsigned> = Key::new("max_order_war_size");
+        /// In bytes.
+        pub const MAX_ORDER_WAW_SIZE: Key<Unsigned> = Key::new("max_order_waw_size");
+        pub const MEM_TAG_FORMAT: Key<Text> = Key::new("mem_tag_format");
+        pub const TX_CTX_CNT: Key<Unsigned> = Key::new("tx_ctx_cnt");
+        pub const RX_CTX_CNT: Key<Unsigned> = Key::new("rx_ctx_cnt");
+        /// Not a hint, since it is the length of a key that no hint gives. In bytes.
+        pub const AUTH_KEY_SIZE: Key<Unsigned> = Key::new("auth_key_size");
+    }
+    /// Its `fi_domain_attr`, as in fi_domain(3). After `domain.`, each key is also a hint.
+    pub mod fabric_domain {
+        use crate::{Key, value::*};
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, name: "fabric-domain" };
+        pub const NAME: Key<Text> = Key::new("name");
+        pub const THREADING: Key<Choice> = Key::new("threading");
+        pub const CONTROL_PROGRESS: Key<Choice> = Key::new("control_progress");
+        /// 2.x calls it `progress`.
+        pub const DATA_PROGRESS: Key<Choice> = Key::new("data_progress");
+        pub const RESOURCE_MGMT: Key<Choice> = Key::new("resource_mgmt");
+        pub const AV_TYPE: Key<Choice> = Key::new("av_type");
+        pub const MR_MODE: Key<BitSet> = Key::new("mr_mode");
+        /// In bytes.
+        pub const MR_KEY_SIZE: Key<Unsigned> = Key::new("mr_key_size");
+        /// In bytes.
+        pub const CQ_DATA_SIZE: Key<Unsigned> = Key::new("cq_data_size");
+        pub const CQ_CNT: Key<Unsigned> = Key::new("cq_cnt");
+        pub const EP_CNT: Key<Unsigned> = Key::new("ep_cnt");
+        pub const TX_CTX_CNT: Key<Unsigned> = Key::new("tx_ctx_cnt");
+        pub const RX_CTX_CNT: Key<Unsigned> = Key::new("rx_ctx_cnt");
+        pub const MAX_EP_TX_CTX: Key<Unsigned> = Key::new("max_ep_tx_ctx");
+        pub const MAX_EP_RX_CTX: Key<Unsigned> = Key::new("max_ep_rx_ctx");
+        pub const MAX_EP_STX_CTX: Key<Unsigned> = Key::new("max_ep_stx_ctx");
+        pub const MAX_EP_SRX_CTX: Key<Unsigned> = Key::new("max_ep_srx_ctx");
+        pub const CNTR_CNT: Key<Unsigned> = Key::new("cntr_cnt");
+        pub const MR_IOV_LIMIT: Key<Unsigned> = Key::new("mr_iov_limit");
+        pub const CAPS: Key<BitSet> = Key::new("caps");
+        pub const MODE: Key<BitSet> = Key::new("mode");
+        /// Not a hint, likewise. In bytes.
+        pub const AUTH_KEY_SIZE: Key<Unsigned> = Key::new("auth_key_size");
+        /// In bytes.
+        pub const MAX_ERR_DATA: Key<Unsigned> = Key::new("max_err_data");
+        pub const MR_CNT: Key<Unsigned> = Key::new("mr_cnt");
+        pub const TCLASS: Key<Unsigned> = Key::new("tclass");
+        /// From 1.20.
+        pub const MAX_EP_AUTH_KEY: Key<Unsigned> = Key::new("max_ep_auth_key");
+        /// From 2.0.
+        pub const MAX_GROUP_ID: Key<Unsigned> = Key::new("max_group_id");
+        /// From 2.5.
+        pub const MAX_CNTR_VALUE: Key<Unsigned> = Key::new("max_cntr_value");
+        /// From 2.5.
+        pub const MAX_ERR_CNTR_VALUE: Key<Unsigned> = Key::new("max_err_cntr_value");
+    }
+    /// Its `fi_fabric_attr`, as in fi_fabric(3). After `fabric.`, each key is also a hint.
+    pub mod fabric_fabric {
+        use crate::{Key, value::*};
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, name: "fabric-fabric" };
+        pub const NAME: Key<Text> = Key::new("name");
+        pub const PROV_NAME: Key<Text> = Key::new("prov_name");
+        pub const PROV_VERSION: Key<Text> = Key::new("prov_version");
+        pub const API_VERSION: Key<Text> = Key::new("api_version");
+    }
+    /// The `fi_device_attr` of its NIC, as in fi_nic(3). Software providers have none.
+    pub mod fabric_nic_device {
+        use crate::{Key, value::*};
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, name: "fabric-nic-device" };
+        pub const NAME: Key<Text> = Key::new("name");
+        pub const DEVICE_ID: Key<Text> = Key::new("device_id");
+        pub const DEVICE_VERSION: Key<Text> = Key::new("device_version");
+        pub const VENDOR_ID: Key<Text> = Key::new("vendor_id");
+        pub const DRIVER: Key<Text> = Key::new("driver");
+        pub const FIRMWARE: Key<Text> = Key::new("firmware");
+    }
+    /// The `fi_link_attr` of its NIC, as in fi_nic(3).
+    pub mod fabric_nic_link {
+        use crate::{Key, value::*};
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, name: "fabric-nic-link" };
+        pub const ADDRESS: Key<Text> = Key::new("address");
+        /// In bytes.
+        pub const MTU: Key<Unsigned> = Key::new("mtu");
+        /// In b/s.
+        pub const SPEED: Key<Unsigned> = Key::new("speed");
+        pub const STATE: Key<Choice> = Key::new("state");
+        pub const NETWORK_TYPE: Key<Text> = Key::new("network_type");
+    }
+}

@@ -28,3 +28,11 @@ impl Serialize for Value {
         }
     }
 }
+
+/// For `serialize_with`: keys and values as a map, in their order.
+pub fn as_map<K: Serialize, V: Serialize, S: Serializer>(
+    pairs: &[(K, V)],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(pairs.iter().map(|(key, value)| (key, value)))
+}

@@ -45,7 +45,8 @@ pub use bindings::report::{
         Absence, Answer, Attribute, BitSet, Cause, Choice, Class, Fault, Object, Reason, Value,
     },
 };
-pub use object::{Children, Key, Kind};
+pub use json::as_map;
+pub use object::{Children, Key, Kind, fabric_query};
 pub use problems::Problems;
 #[cfg(not(target_arch = "wasm32"))]
 use testing::imports as host;

@@ -27,6 +27,11 @@ impl Kind {
     }
 }
 
+/// The objects of a kind of the `fabric` source that libfabric gives for these hints.
+pub fn fabric_query(kind: Kind, hints: &[(String, String)]) -> Answer {
+    crate::host::fabric::query(kind.name, hints)
+}
+
 impl Answer {
     /// The objects that did arrive. The first fault is put aside, to fail with once they are printed.
     pub fn keeping_fault(self, first_fault: &mut Option<Fault>) -> Vec<Object> {

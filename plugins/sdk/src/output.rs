@@ -7,7 +7,12 @@ use crate::host;
 /// Gives the report's data in the form that the user asked for: laid out by `layout`, or as JSON
 /// for a formatter.
 pub fn document<T: Serialize>(content: &T, layout: impl FnOnce(&T) -> String) {
-    if host::output::wants_text() { text(&layout(content)) } else { data(content) }
+    if wants_text() { text(&layout(content)) } else { data(content) }
+}
+
+/// Whether the user asked for the report's own layout, and so needs no data.
+pub fn wants_text() -> bool {
+    host::output::wants_text()
 }
 
 /// Appends to the report's own layout.

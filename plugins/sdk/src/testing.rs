@@ -119,7 +119,18 @@ pub(crate) mod imports {
             }
         )*};
     }
-    sources!(system, amdsmi, hsa, hip);
+    sources!(system, amdsmi, hsa, hip, ur);
+
+    pub mod fabric {
+        pub fn objects(kind: &str, parents: Option<&[String]>) -> crate::Answer {
+            super::objects("fabric", kind, parents)
+        }
+
+        /// Made-up objects match any hints.
+        pub fn query(kind: &str, _hints: &[(String, String)]) -> crate::Answer {
+            objects(kind, None)
+        }
+    }
 
     fn objects(source: &str, kind: &str, parents: Option<&[String]>) -> crate::Answer {
         let is_asked_for = |object: &&crate::Object| {

@@ -11,7 +11,7 @@ use crate::{
     sources::{
         Opened, Session, Settings, Sink,
         c_abi::{Out, field},
-        system::rocm,
+        system::{self, rocm},
     },
 };
 
@@ -97,7 +97,7 @@ pub fn kinds() -> Vec<&'static Kind> {
 }
 
 pub fn open(settings: &Settings, sink: &mut Sink) -> Opened {
-    rocm::refuse_exclusions(settings)?;
+    system::refuse_exclusions(settings, &[rocm::DRIVER])?;
     let smi = super::load(settings, sink)?;
     Ok(Box::new(Gpus(super::start(smi, ffi::GPUS, sink)?)))
 }

@@ -22,6 +22,7 @@ use crate::inventory::{Absence, Cause, Fault, Reading, Reason};
 pub static SOURCE: Source = Source {
     name: "amdsmi",
     library: Some(LIBRARY),
+    takes_hints: false,
     parts: &[
         Part { kinds: gpu::kinds, open: gpu::open },
         Part { kinds: nic::kinds, open: nic::open },

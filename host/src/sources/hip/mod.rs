@@ -14,6 +14,7 @@ use crate::inventory::{Cause, Fault, Question, Reading, Reason, kind};
 pub static SOURCE: Source = Source {
     name: "hip",
     library: Some(LIBRARY),
+    takes_hints: false,
     parts: &[Part { kinds: || vec![&DEVICE], open }],
 };
 

@@ -17,6 +17,7 @@ use crate::inventory::{Attribute, Cause, Fault, Kind, Question, Reading};
 pub static SOURCE: Source = Source {
     name: "hsa",
     library: Some(LIBRARY),
+    takes_hints: false,
     parts: &[Part { kinds: || vec![&SYSTEM, &AGENT, &CACHE, &ISA, &POOL], open }],
 };
 

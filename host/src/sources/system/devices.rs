@@ -60,12 +60,13 @@ impl Devices {
     }
 
     pub fn excludes_one_driven_by(&self, driver: &str) -> bool {
-        let Some(driver) = self.sys.follow(format!("bus/pci/drivers/{driver}")) else {
-            return false;
-        };
-        let mut bound =
-            driver.entries().unwrap_or_default().into_iter().filter_map(|name| driver.follow(name));
-        bound.any(|function| self.is_excluded(&function))
+        members(&self.sys, &[&format!("bus/pci/drivers/{driver}")])
+            .iter()
+            .any(|dir| self.is_excluded(dir))
+    }
+
+    pub fn excludes_a_nic(&self) -> bool {
+        members(&self.sys, &[NETDEVS, RDMA_DEVICES]).iter().any(|dir| self.is_excluded(dir))
     }
 
     pub fn sys(&self) -> &Dir {
@@ -168,20 +169,27 @@ impl Devices {
     }
 }
 
+/// Where the links in these folders lead.
+fn members(sys: &Dir, folders: &[&str]) -> Vec<Dir> {
+    let folders = folders.iter().filter_map(|folder| sys.follow(folder));
+    folders
+        .flat_map(|folder| {
+            folder
+                .entries()
+                .unwrap_or_default()
+                .into_iter()
+                .filter_map(move |name| folder.follow(name))
+        })
+        .collect()
+}
+
 /// The folder of the hardware that a user means: for an interface or RDMA device, its PCI function's.
 fn locate(sys: &Dir, name: &str) -> Option<Dir> {
     if let Ok(address) = name.parse::<PciAddress>() {
         let in_tree = || {
-            let classes = [NETDEVS, RDMA_DEVICES].into_iter().filter_map(|class| sys.follow(class));
-            let members = classes.flat_map(|class| {
-                class
-                    .entries()
-                    .unwrap_or_default()
-                    .into_iter()
-                    .filter_map(move |name| class.follow(name))
-            });
-            members
-                .filter_map(|dir| function_of(&dir))
+            members(sys, &[NETDEVS, RDMA_DEVICES])
+                .iter()
+                .filter_map(function_of)
                 .find(|dir| dir.name().parse() == Ok(address))
         };
         return sys.follow(format!("{PCI_FUNCTIONS}/{address}")).or_else(in_tree);

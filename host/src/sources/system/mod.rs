@@ -30,6 +30,7 @@ use crate::inventory::{Attribute, Cause, Fault, Kind, Object, Question};
 pub static SOURCE: Source = Source {
     name: "system",
     library: None,
+    takes_hints: false,
     parts: &[Part { kinds: || PROBES.iter().map(|probe| probe.kind).collect(), open }],
 };
 
@@ -146,6 +147,22 @@ impl Session for System {
 /// Whether `--exclude` names a device that is there.
 pub fn excludes_a_device(settings: &Settings) -> bool {
     Devices::new(settings).is_ok_and(|devices| devices.excluded().next().is_some())
+}
+
+/// Whether it names one that has an interface or is an RDMA device.
+pub fn excludes_a_nic(settings: &Settings) -> bool {
+    !settings.exclude.is_empty()
+        && Devices::new(settings).is_ok_and(|devices| devices.excludes_a_nic())
+}
+
+/// For a library that opens every GPU of these drivers, and cannot be told to leave one out.
+pub fn refuse_exclusions(settings: &Settings, drivers: &[&str]) -> Result<(), Fault> {
+    let is_affected =
+        |devices: Devices| drivers.iter().any(|driver| devices.excludes_one_driven_by(driver));
+    if !settings.exclude.is_empty() && Devices::new(settings).is_ok_and(is_affected) {
+        return Err(Cause::Off.because("off under --exclude: it opens every GPU as it starts"));
+    }
+    Ok(())
 }
 
 /// The host name in a captured tree.

@@ -13,17 +13,11 @@ use crate::{
     sources::{Settings, Sink},
 };
 
-/// AMD's libraries open every GPU, and cannot be told to leave one out.
-pub fn refuse_exclusions(settings: &Settings) -> Result<(), Fault> {
-    if Devices::new(settings).is_ok_and(|devices| devices.excludes_one_driven_by("amdgpu")) {
-        return Err(Cause::Off.because("off under --exclude: it opens every AMD GPU as it starts"));
-    }
-    Ok(())
-}
+pub const DRIVER: &str = "amdgpu";
 
 /// Call before a runtime is loaded.
 pub fn prepare(settings: &Settings, sink: &mut Sink) -> Result<(), Fault> {
-    refuse_exclusions(settings)?;
+    super::refuse_exclusions(settings, &[DRIVER])?;
     if let Some(advice) = address_space_advice() {
         sink.advise(advice);
     }

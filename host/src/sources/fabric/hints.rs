@@ -1,0 +1,106 @@
+//! From a question's hints to a request for `fi_getinfo`.
+
+use std::ffi::CString;
+
+use super::{
+    ffi::{self, Fabric, Record, Request},
+    names,
+    sections::{Field, SECTIONS, Section},
+};
+use crate::inventory::{Attribute, Class};
+
+/// Each key that a hint can have, besides `node`, `service`, `source` and `providers_only`.
+fn settable() -> impl Iterator<Item = (String, &'static Section, &'static str, Field)> {
+    SECTIONS.iter().flat_map(|section| {
+        let fields = section.kind.rows.iter().zip(section.fields);
+        // A key's size with no key would have the library read through null.
+        let fields = fields.filter(|(row, _)| row.key != "auth_key_size");
+        fields.filter_map(move |(row, &field)| {
+            Some((format!("{}{}", section.prefix?, row.key), section, row.key, field))
+        })
+    })
+}
+
+/// For each key, the names that it takes, or a word for what it takes instead.
+pub fn vocabulary(fabric: &Fabric) -> Vec<Attribute> {
+    let blank = fabric.blank_hints();
+    let known = settable().filter(|(_, section, name, _)| {
+        blank.and_then(|blank| section.within(blank)?.integer(name)).is_some()
+    });
+    let words = |field| {
+        let (word, table): (_, &[_]) = match field {
+            Field::Number | Field::Hexadecimal => ("number", &[]),
+            Field::Version => ("version", &[]),
+            Field::Text => ("text", &[]),
+            Field::Enum(table) => ("one", table),
+            Field::Bits(table) => ("any", table),
+        };
+        let names = names::in_version(table, fabric.version.0).into_iter().map(|(_, name)| name);
+        Vec::from_iter([word].into_iter().chain(names).map(String::from))
+    };
+    known
+        .map(|(key, _, _, field)| {
+            Attribute::uncatalogued(key, Class::Configuration, Ok(words(field)))
+        })
+        .collect()
+}
+
+pub fn request(fabric: &Fabric, hints: &[(String, String)]) -> Result<Request, String> {
+    let mut request = Request::default();
+    for (key, value) in hints {
+        let bad = || format!("{value:?} is no value for the hint {key:?}");
+        let text = CString::new(value.as_str()).map_err(|_| bad())?;
+        match key.as_str() {
+            "node" => request.node = Some(text),
+            "service" => request.service = Some(text),
+            "source" => request.flags |= ffi::SOURCE_FLAG,
+            "providers_only" => request.flags |= ffi::PROVIDERS_ONLY_FLAG,
+            _ => {
+                let (_, section, name, field) = settable()
+                    .find(|(known, ..)| known == key)
+                    .ok_or(format!("there is no hint {key:?}"))?;
+                request.hints = request.hints.or_else(|| permissive_hints(fabric));
+                let record = request
+                    .hints
+                    .and_then(|hints| section.within(hints))
+                    .ok_or("libfabric cannot make hints")?;
+                match field {
+                    Field::Text => record.set_text(name, &text),
+                    _ => number(field, value, fabric.version.0)
+                        .and_then(|number| record.set_integer(name, number)),
+                }
+                .ok_or_else(bad)?;
+            }
+        }
+    }
+    Ok(request)
+}
+
+/// As `fi_info` starts: a caller who accepts every mode, but for the two deprecated ways to register memory.
+fn permissive_hints(fabric: &Fabric) -> Option<Record> {
+    let hints = fabric.blank_hints()?;
+    let domain = hints.child("domain_attr")?;
+    hints.set_integer("mode", u64::MAX)?;
+    domain.set_integer("mode", u64::MAX)?;
+    domain.set_integer("mr_mode", (!3u32).into())?;
+    Some(hints)
+}
+
+fn number(field: Field, text: &str, major: u32) -> Option<u64> {
+    let named = |table, name: &str| {
+        Some(names::in_version(table, major).into_iter().find(|(_, known)| *known == name)?.0)
+    };
+    match field {
+        Field::Enum(table) => named(table, text),
+        Field::Bits(table) => {
+            text.split_terminator('|').try_fold(0, |bits, name| Some(bits | named(table, name)?))
+        }
+        Field::Version => {
+            let (major, minor) = text.split_once('.')?;
+            Some(
+                u64::from(major.parse::<u16>().ok()?) << 16 | u64::from(minor.parse::<u16>().ok()?),
+            )
+        }
+        _ => text.parse().ok(),
+    }
+}

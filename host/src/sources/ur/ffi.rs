@@ -1,0 +1,212 @@
+//! Calls into libur_loader (ur_api.h).
+#![expect(unsafe_code)]
+
+use std::{
+    env,
+    ffi::{CStr, OsString, c_char, c_void},
+    ptr::null_mut,
+};
+
+use crate::sources::{c_abi, library::Library};
+
+const ALL_DEVICE_TYPES: u32 = 2;
+const SELECTOR: &str = "ONEAPI_DEVICE_SELECTOR";
+/// More handles or bytes than this means that the count is garbage.
+const MAX_COUNT: usize = 1 << 20;
+/// Written past by an adapter that takes a property for wider than it is.
+const SPARE_BYTES: usize = 256;
+
+/// Opaque, and never shown.
+pub type Handle = usize;
+
+/// A call that did not succeed, with the loader's name for its result.
+#[derive(Clone, Debug)]
+pub struct Error {
+    pub function: &'static str,
+    pub result: String,
+}
+
+/// The functions that read and name the properties of one kind of handle.
+#[derive(Clone, Copy)]
+pub struct Family {
+    get_info: &'static str,
+    print_info: &'static str,
+    pub prefix: &'static str,
+}
+
+pub const CONFIG: Family = Family {
+    get_info: "urLoaderConfigGetInfo",
+    print_info: "urPrintLoaderConfigInfo",
+    prefix: "UR_LOADER_CONFIG_INFO_",
+};
+pub const ADAPTER: Family = Family {
+    get_info: "urAdapterGetInfo",
+    print_info: "urPrintAdapterInfo",
+    prefix: "UR_ADAPTER_INFO_",
+};
+pub const PLATFORM: Family = Family {
+    get_info: "urPlatformGetInfo",
+    print_info: "urPrintPlatformInfo",
+    prefix: "UR_PLATFORM_INFO_",
+};
+pub const DEVICE: Family = Family {
+    get_info: "urDeviceGetInfo",
+    print_info: "urPrintDeviceInfo",
+    prefix: "UR_DEVICE_INFO_",
+};
+
+/// Takes the selector out of the environment. The loader crashes on some valid ones, and loads only the adapters that it names.
+pub fn take_selector() -> Option<OsString> {
+    let selector = env::var_os(SELECTOR);
+    // SAFETY: no vendor code has been loaded, and the worker's only other thread is waiting for this one.
+    unsafe { env::remove_var(SELECTOR) };
+    selector
+}
+
+pub struct Loader {
+    library: Library,
+    /// Until 2025.2, `urPlatformGet` took an array of adapters.
+    takes_adapter_array: bool,
+}
+
+/// Calls a function by name, with arguments whose types are its signature.
+macro_rules! call {
+    ($loader:expr, $name:expr, $($argument:expr => $type:ty),*) => {
+        $loader.check($name, $loader.library.function::<unsafe extern "C" fn($($type),*) -> u32>($name).map(|function| function($($argument),*)))
+    };
+}
+
+impl Loader {
+    /// `None` if the loader's ABI cannot be told. Its file name and versions are the same on both sides of the
+    /// change, but it can print the parameters of the function that changed.
+    pub fn identify(library: Library) -> Option<Self> {
+        type Print = unsafe extern "C" fn(*const *const u64, *mut u8, usize, *mut usize) -> u32;
+        let (zero, mut text, mut needed) = (0u64, [0; 1024], 0);
+        let parameters = [&raw const zero; 8];
+        // SAFETY: either struct is up to five pointers to parameters, which are all null or zero here.
+        let result = unsafe {
+            library.function::<Print>("urPrintPlatformGetParams")?(
+                parameters.as_ptr(),
+                text.as_mut_ptr(),
+                text.len(),
+                &mut needed,
+            )
+        };
+        let text = c_abi::text(&text);
+        let takes_adapter_array =
+            match (result, text.contains("NumAdapters"), text.matches(" = ").count()) {
+                (0, true, 5) => true,
+                (0, false, 4) => false,
+                _ => return None,
+            };
+        Some(Self { library, takes_adapter_array })
+    }
+
+    /// Starts the loader with a layer, and gives its configuration.
+    pub fn init(&self, layer: &CStr) -> Result<Handle, Error> {
+        let mut config = 0;
+        // SAFETY: these signatures have not changed, and `config` is the loader's own.
+        unsafe {
+            call!(self, "urLoaderConfigCreate", &mut config => *mut Handle)?;
+            call!(self, "urLoaderConfigEnableLayer", config => Handle, layer.as_ptr() => *const c_char)?;
+            call!(self, "urLoaderInit", 0 => u32, config => Handle)?;
+        }
+        Ok(config)
+    }
+
+    pub fn adapters(&self) -> Result<Vec<Handle>, Error> {
+        // SAFETY: `list` passes null, or room for that many handles.
+        list(|room, handles, count| unsafe {
+            call!(self, "urAdapterGet", room => u32, handles => *mut Handle, count => *mut u32)
+        })
+    }
+
+    pub fn platforms(&self, adapter: Handle) -> Result<Vec<Handle>, Error> {
+        // SAFETY: `identify` has told the signature, and `list` passes null or room for that many handles.
+        list(|room, handles, count| unsafe {
+            if self.takes_adapter_array {
+                call!(self, "urPlatformGet", &adapter => *const Handle, 1 => u32, room => u32, handles => *mut Handle, count => *mut u32)
+            } else {
+                call!(self, "urPlatformGet", adapter => Handle, room => u32, handles => *mut Handle, count => *mut u32)
+            }
+        })
+    }
+
+    pub fn devices(&self, platform: Handle) -> Result<Vec<Handle>, Error> {
+        // SAFETY: `list` passes null, or room for that many handles.
+        list(|room, handles, count| unsafe {
+            call!(self, "urDeviceGet", platform => Handle, ALL_DEVICE_TYPES => u32, room => u32, handles => *mut Handle, count => *mut u32)
+        })
+    }
+
+    /// A property's bytes. With no `size`, the loader is asked for it.
+    pub fn info(
+        &self,
+        family: Family,
+        handle: Handle,
+        property: u32,
+        size: Option<usize>,
+    ) -> Result<Vec<u8>, Error> {
+        // SAFETY: each family's getter has this signature, and is told the room that `value` has.
+        let get = |room: usize, value: *mut u64, needed: *mut usize| unsafe {
+            call!(self, family.get_info, handle => Handle, property => u32, room => usize, value.cast() => *mut c_void, needed => *mut usize)
+        };
+        let mut needed = size.unwrap_or_default();
+        if size.is_none() {
+            get(0, null_mut(), &mut needed)?;
+        }
+        let needed = needed.min(MAX_COUNT);
+        let mut words = vec![0u64; (needed + SPARE_BYTES) / 8];
+        // Fetching nothing is an error to the loader.
+        if needed > 0 {
+            get(needed, words.as_mut_ptr(), null_mut())?;
+        }
+        Ok(words.iter().flat_map(|word| word.to_ne_bytes()).take(needed).collect())
+    }
+
+    /// What this loader calls a property, or `None` if it has no such one.
+    pub fn label(&self, family: Family, property: u32) -> Option<String> {
+        Some(self.print(family.print_info, property)?.strip_prefix(family.prefix)?.into())
+    }
+
+    /// The name of an enum's value, from one of the `urPrint*` functions.
+    pub fn print(&self, function: &str, value: u32) -> Option<String> {
+        type Print = unsafe extern "C" fn(u32, *mut u8, usize, *mut usize) -> u32;
+        let (mut text, mut needed) = ([0; 256], 0);
+        // SAFETY: every printer of an enum has this signature, and is told the room that `text` has.
+        let result = unsafe {
+            self.library.function::<Print>(function)?(
+                value,
+                text.as_mut_ptr(),
+                text.len(),
+                &mut needed,
+            )
+        };
+        Some(c_abi::text(&text)).filter(|name| result == 0 && name.starts_with("UR_"))
+    }
+
+    fn check(&self, function: &'static str, result: Option<u32>) -> Result<(), Error> {
+        let result = match result {
+            Some(0) => return Ok(()),
+            // Results were renumbered once, so only the loader can name them.
+            Some(number) => {
+                self.print("urPrintResult", number).unwrap_or_else(|| format!("result {number}"))
+            }
+            None => "no such function".into(),
+        };
+        Err(Error { function, result })
+    }
+}
+
+fn list(
+    call: impl Fn(u32, *mut Handle, *mut u32) -> Result<(), Error>,
+) -> Result<Vec<Handle>, Error> {
+    let mut count = 0;
+    call(0, null_mut(), &mut count)?;
+    let mut handles = vec![0; (count as usize).min(MAX_COUNT)];
+    if !handles.is_empty() {
+        call(handles.len() as u32, handles.as_mut_ptr(), null_mut())?;
+    }
+    handles.retain(|&handle| handle != 0);
+    Ok(handles)
+}
