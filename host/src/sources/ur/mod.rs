@@ -10,7 +10,7 @@ use std::{collections::HashMap, path::PathBuf};
 
 use self::{
     device::{DEVICE, DEVICE_PROPERTIES},
-    ffi::{Family, Handle, Loader},
+    ffi::{Handle, Loader},
     names::BACKENDS,
     property::{Offered, Property, Shape},
 };
@@ -106,6 +106,8 @@ struct Ur {
     config: Handle,
     version: Option<String>,
     selector: Option<String>,
+    /// Kept, since the loader is slow to name two hundred of them.
+    device_properties: Offered,
     listed: Vec<Listed>,
     /// These are also the objects' ids.
     places: HashMap<Handle, String>,
@@ -135,8 +137,17 @@ fn open(settings: &Settings, sink: &mut Sink) -> Opened {
     let config = loader.init(c"UR_LAYER_FULL_VALIDATION").map_err(failed)?;
     let adapters = loader.adapters().map_err(failed)?;
 
-    let mut ur =
-        Ur { loader, file, config, version, selector, listed: Vec::new(), places: HashMap::new() };
+    let device_properties = Offered::by(&loader, ffi::DEVICE, &DEVICE, DEVICE_PROPERTIES);
+    let mut ur = Ur {
+        loader,
+        device_properties,
+        file,
+        config,
+        version,
+        selector,
+        listed: Vec::new(),
+        places: HashMap::new(),
+    };
     ur.list(&ADAPTER, None, Ok(adapters), sink);
     Ok(Box::new(ur))
 }
@@ -160,13 +171,13 @@ impl Session for Ur {
                     ));
                 }
             }
-            kind if kind == ADAPTER.name => {
-                self.send(&ADAPTER, ffi::ADAPTER, ADAPTER_PROPERTIES, sink)
-            }
-            kind if kind == PLATFORM.name => {
-                self.send(&PLATFORM, ffi::PLATFORM, PLATFORM_PROPERTIES, sink)
-            }
-            _ => self.send(&DEVICE, ffi::DEVICE, DEVICE_PROPERTIES, sink),
+            kind if kind == ADAPTER.name => self
+                .send(&Offered::by(&self.loader, ffi::ADAPTER, &ADAPTER, ADAPTER_PROPERTIES), sink),
+            kind if kind == PLATFORM.name => self.send(
+                &Offered::by(&self.loader, ffi::PLATFORM, &PLATFORM, PLATFORM_PROPERTIES),
+                sink,
+            ),
+            _ => self.send(&self.device_properties, sink),
         }
         Ok(())
     }
@@ -199,8 +210,8 @@ impl Ur {
         }
     }
 
-    fn send(&self, kind: &'static Kind, family: Family, properties: &[Property], sink: &mut Sink) {
-        let offered = Offered::by(&self.loader, family, kind, properties);
+    fn send(&self, offered: &Offered, sink: &mut Sink) {
+        let kind = offered.kind;
         for Listed { handle, parent, .. } in
             self.listed.iter().filter(|listed| listed.kind.name == kind.name)
         {
@@ -217,10 +228,9 @@ impl Ur {
     }
 
     fn labels(&self) -> Vec<Attribute> {
-        let rows =
-            Offered::by(&self.loader, ffi::DEVICE, &DEVICE, DEVICE_PROPERTIES).rows.into_iter();
+        let rows = self.device_properties.rows.iter();
         let renamed = rows
-            .map(|(row, _, label)| (row.key, label))
+            .map(|(row, _, label)| (row.key, label.clone()))
             .filter(|(key, label)| !key.eq_ignore_ascii_case(label));
         // The two enums of backends became one in 2025.3.
         let backends = [

@@ -56,6 +56,7 @@ impl Property {
 
 /// The rows of a kind that one loader has, each with that loader's label.
 pub struct Offered {
+    pub kind: &'static Kind,
     family: Family,
     pub rows: Vec<(&'static Row, Property, String)>,
 }
@@ -78,7 +79,7 @@ impl Offered {
             };
             (essence(&label) == essence(key)).then_some((row, property, label))
         };
-        Self { family, rows: kind.rows.iter().zip(properties).filter_map(offered).collect() }
+        Self { kind, family, rows: kind.rows.iter().zip(properties).filter_map(offered).collect() }
     }
 
     /// `places` has the place of every handle that may be shown.
