@@ -20,6 +20,7 @@ crate::cases![
     each_provider_has_its_reason_when_nothing_matches,
     a_provider_that_is_hidden_alone_or_deviceless_is_explained,
     each_rule_of_a_provider_is_explained,
+    no_explanation_blames_what_would_match,
     capabilities_outside_the_endpoints_are_refused_before_asking,
     what_a_provider_lowered_stands_beside_what_was_asked,
     a_nic_record_is_read,
@@ -258,6 +259,8 @@ fn a_provider_that_is_hidden_alone_or_deviceless_is_explained() {
         with_filter("udp", "-p tcp").says("tcp: is hidden by FI_PROVIDER=udp");
         with_filter("^tcp", "-p tcp").says("tcp: is hidden by FI_PROVIDER=^tcp");
         with_filter("ofi_rxm", "").says("ofi_rxm: is a utility provider");
+        with_filter("^ofi_rxd", "-p udp -t FI_EP_RDM").says("ofi_rxd: is hidden by");
+        with_filter("tcp", "-p ^tcp").says("tcp: is left out by -p");
         library.run("-p verbs").exits(61).says("verbs: needs an RDMA device");
         library.run("-p tpc").exits(61).says("has no provider tpc; it has");
     }
@@ -284,6 +287,23 @@ fn each_rule_of_a_provider_is_explained() {
                 .exits(61)
                 .says(&format!("probe: {reason}"));
         }
+    }
+}
+
+fn no_explanation_blames_what_would_match() {
+    for library in [One, Two] {
+        library
+            .run("-p tcp -c FI_ATOMIC|FI_MULTICAST")
+            .exits(61)
+            .says("tcp: lacks FI_MULTICAST in caps");
+        library.run("-p udp -c FI_MSG --tx-caps FI_MSG|FI_SEND").exits(0);
+
+        let with_size = |size: u64| library.run(&format!("-p tcp --hint tx.size={size}"));
+        let message = with_size(99_999_999).exits(61).stderr;
+        let limit =
+            message.split_once("at most ").unwrap().1.split_once(',').unwrap().0.parse().unwrap();
+        with_size(limit).exits(0);
+        with_size(limit + 1).exits(61);
     }
 }
 

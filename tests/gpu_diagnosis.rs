@@ -127,6 +127,13 @@ fn variables_that_hide_gpus() {
             );
         }
     }
+    Rocm::Six
+        .run_with(&tree, &[("HIP_VISIBLE_DEVICES", "0, 1,2")], "gpu-arch")
+        .says("unset HIP_VISIBLE_DEVICES=");
+    let shared_uuid = &[("ROCR_VISIBLE_DEVICES", "GPU-c0de000000000000")];
+    Rocm::Six
+        .run_with(&gpus::node(&[gpus::MI300X_IN_FOUR]), shared_uuid, "agent-info")
+        .says("00.0, 0000:e3:00.1, 0000:e3:00.2, 0000:e3:00.3: hidden by");
     // The releases differ on an empty list.
     Rocm::Five.run_with(&tree, &[("HIP_VISIBLE_DEVICES", "")], "gpu-arch").succeeds_quietly();
     Rocm::Six

@@ -9,6 +9,7 @@ mod amdsmi;
 mod captures;
 mod command_line;
 mod fabric_info;
+mod formatters;
 mod gpu_arch;
 mod gpu_diagnosis;
 mod gpu_report;
@@ -41,6 +42,7 @@ fn main() -> std::process::ExitCode {
         agent_info::CASES,
         amdsmi::CASES,
         fabric_info::CASES,
+        formatters::CASES,
         gpu_arch::CASES,
         gpu_diagnosis::CASES,
         gpu_report::CASES,

@@ -9,7 +9,9 @@ use xshell::{Shell, cmd};
 
 const SYSTEM_PACKAGES: &[&str] = &[
     "bzip2",
+    "chromium",
     "clinfo",
+    "cmark-gfm",
     "debian-archive-keyring",
     "ethtool",
     "hyperfine",
@@ -22,12 +24,14 @@ const SYSTEM_PACKAGES: &[&str] = &[
     "libhsa-runtime64-1",
     "libhwloc15",
     "llvm-22",
+    "miller",
     "pciutils",
     "pocl-opencl-icd",
     "python3",
     "python3-pip",
     "rocminfo",
     "time",
+    "yq",
 ];
 
 /// AMD SMI 27 and its tool, with the newer C and C++ libraries that they need.
@@ -56,6 +60,8 @@ pub fn install(sh: &Shell) {
         install_system_packages(sh),
         unpack_suite(sh, "sid", SID_PACKAGES),
         unpack_suite(sh, "trixie", TRIXIE_PACKAGES),
+        // For promtool. Installing the package would start a server.
+        unpack_suite(sh, "bookworm", &["prometheus"]),
         conda(sh, &rig::lab_dir(), "rocm63", &["rocr-runtime=6.3.3", "hip-runtime-amd=6.3.3"])
             .map(drop),
         conda(sh, &rig::lab_dir(), "fabric26", &["libfabric1=2.6.0"]).map(drop),

@@ -7,20 +7,26 @@ use serde_json::{json, value::to_raw_value};
 
 use super::{
     HostFlags, SUCCESS,
-    present::{Content, Presenter, table},
+    present::{Presenter, table},
 };
+use crate::document::Content;
 use crate::plugins::{Listed, Plugin};
 
 pub fn execute(flags: &HostFlags) -> Result<u8> {
     let presenter = Presenter::new(flags)?;
     let listed = flags.search().list();
     let header = ["NAME", "KIND", "VERSION", "READS", "FROM", "SUMMARY"];
-    presenter.present(Content {
-        report: "list",
-        sources: BTreeMap::new(),
-        text: Some(table(header, listed.iter().map(row))?),
-        data: Some(to_raw_value(&json!({ "plugins": Vec::from_iter(listed.iter().map(record)) }))?),
-    })?;
+    presenter.present(
+        "list",
+        BTreeMap::new(),
+        Content {
+            text: Some(table(header, listed.iter().map(row))?),
+            data: Some(to_raw_value(
+                &json!({ "plugins": Vec::from_iter(listed.iter().map(record)) }),
+            )?),
+            ..Content::default()
+        },
+    )?;
     Ok(SUCCESS)
 }
 

@@ -3,12 +3,11 @@
 use std::{collections::BTreeMap, io::Write};
 
 use anyhow::Result;
-use serde_json::value::RawValue;
 use tabwriter::TabWriter;
 
 use super::HostFlags;
 use crate::{
-    document::{self, Document},
+    document::{self, Content, Document},
     inventory::SourceState,
     output,
     plugins::{Plugin, PluginKind},
@@ -17,18 +16,11 @@ use crate::{
 };
 
 /// Shows the data of a report that has no layout of its own.
-const FALLBACK_FORMATTER: &str = "json";
+const FALLBACK_FORMATTER: &str = "yaml";
 
 pub struct Presenter<'a> {
     flags: &'a HostFlags,
     formatter: Option<Plugin>,
-}
-
-pub struct Content<'a> {
-    pub report: &'a str,
-    pub sources: BTreeMap<&'static str, SourceState>,
-    pub text: Option<String>,
-    pub data: Option<Box<RawValue>>,
 }
 
 impl<'a> Presenter<'a> {
@@ -43,23 +35,24 @@ impl<'a> Presenter<'a> {
         self.formatter.is_none()
     }
 
-    pub fn present(self, content: Content) -> Result<()> {
+    pub fn present(
+        self,
+        report: &str,
+        sources: BTreeMap<&'static str, SourceState>,
+        content: Content,
+    ) -> Result<()> {
         let Self { flags, formatter } = self;
         let file = flags.output.as_deref();
-        let formatter = match (formatter, content.text, &content.data) {
-            (Some(formatter), ..) => formatter,
-            (None, Some(text), _) => return output::write(&text, file),
-            (None, None, Some(_)) => {
+        let formatter = match (formatter, &content.text) {
+            (Some(formatter), _) => formatter,
+            (None, Some(text)) => return output::write(text, file),
+            (None, None) if content.has_data() => {
                 flags.search().find(PluginKind::Formatter, FALLBACK_FORMATTER)?
             }
-            (None, None, None) => return Ok(()),
+            (None, None) => return Ok(()),
         };
-        let document = serde_json::to_string(&Document {
-            report: content.report.into(),
-            node: document::node_name(flags.sysroot.as_deref()),
-            sources: content.sources,
-            data: content.data,
-        })?;
+        let node = document::node_name(flags.sysroot.as_deref());
+        let document = serde_json::to_string(&Document { report, node, sources, content })?;
         output::write(&Sandbox::new(flags.plugin_time())?.format(&formatter, &document)?, file)
     }
 }

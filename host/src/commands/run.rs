@@ -9,11 +9,9 @@ use std::{
 use anyhow::{Context, Result};
 use clap::{Args, Command, FromArgMatches};
 
-use super::{
-    HostFlags, INCOMPLETE, SUCCESS, WRONG_USAGE,
-    present::{Content, Presenter},
-};
+use super::{HostFlags, INCOMPLETE, SUCCESS, WRONG_USAGE, present::Presenter};
 use crate::{
+    document::Content,
     inventory::{Inventory, SourceState},
     output,
     plugins::{Arguments, Plugin, PluginKind, Search},
@@ -70,7 +68,7 @@ fn run(plugin: &Plugin, arguments: Arguments, flags: &HostFlags) -> Result<u8> {
     }
 
     let wants_text = presenter.wants_text();
-    let job = ReportJob { inventory, arguments, wants_text, text: None, data: None };
+    let job = ReportJob { inventory, arguments, wants_text, content: Content::default() };
     let (job, outcome) = Sandbox::new(flags.plugin_time())?.report(plugin, job);
     let sources = job.inventory.close();
 
@@ -90,9 +88,9 @@ fn run(plugin: &Plugin, arguments: Arguments, flags: &HostFlags) -> Result<u8> {
         Ok(SUCCESS) if sources.values().any(SourceState::broke_down) => INCOMPLETE,
         Ok(status) => status,
     };
-    if !wants_text && job.data.is_none() && job.text.is_some() {
+    if !wants_text && !job.content.has_data() && job.content.text.is_some() {
         output::warn(format_args!("{name} gives only text, so its data is null"));
     }
-    presenter.present(Content { report: name, sources, text: job.text, data: job.data })?;
+    presenter.present(name, sources, job.content)?;
     Ok(status)
 }

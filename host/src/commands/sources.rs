@@ -4,9 +4,10 @@ use anyhow::Result;
 
 use super::{
     HostFlags, INCOMPLETE, SUCCESS,
-    present::{Content, Presenter, table},
+    present::{Presenter, table},
 };
 use crate::{
+    document::Content,
     inventory::{Inventory, SourceState},
     output, sanitiser,
     sources::SOURCES,
@@ -35,6 +36,6 @@ pub fn execute(flags: &HostFlags) -> Result<u8> {
     }
 
     let status = if sources.values().any(SourceState::broke_down) { INCOMPLETE } else { SUCCESS };
-    presenter.present(Content { report: "sources", sources, text: Some(text), data: None })?;
+    presenter.present("sources", sources, Content { text: Some(text), ..Content::default() })?;
     Ok(status)
 }

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use serde_json::value::RawValue;
+use serde_json::{Number, value::RawValue};
 use wasmtime::{
     Result, StoreContextMut,
     component::{HasSelf, Linker},
@@ -14,6 +14,7 @@ use super::{
     limits::Budget,
 };
 use crate::{
+    document::{Content, Finding, Metric},
     inventory::{Inventory, Question},
     plugins::{Arguments, api},
     sources::Source,
@@ -37,8 +38,7 @@ pub struct ReportJob {
     pub inventory: Inventory,
     pub arguments: Arguments,
     pub wants_text: bool,
-    pub text: Option<String>,
-    pub data: Option<Box<RawValue>>,
+    pub content: Content,
 }
 
 pub fn link_log<Job>(linker: &mut Linker<Guest<Job>>) -> Result<()> {
@@ -81,9 +81,7 @@ impl Guest<ReportJob> {
         let hints = question.hints.iter().flat_map(|(key, value)| [key, value]);
         let texts = question.parents.iter().flatten().chain(hints).chain([&question.kind]);
         self.budget.questions.spend(1)?;
-        self.budget
-            .question_bytes
-            .spend(texts.map(|text| size_of::<String>() + text.len()).sum())?;
+        self.budget.question_bytes.spend(size_in_memory(texts))?;
         for (key, value) in &question.hints {
             ensure!(
                 self.job.arguments.permits(key, value),
@@ -128,7 +126,7 @@ impl output::Host for Guest<ReportJob> {
 
     fn text(&mut self, text: String) -> Result<()> {
         self.budget.output.spend(text.len())?;
-        self.job.text.get_or_insert_default().push_str(&text);
+        self.job.content.text.get_or_insert_default().push_str(&text);
         Ok(())
     }
 
@@ -136,7 +134,55 @@ impl output::Host for Guest<ReportJob> {
         self.budget.output.spend(json.len())?;
         let data = RawValue::from_string(json)
             .map_err(|error| format_err!("its data is not JSON: {error}"))?;
-        self.job.data = Some(data);
+        self.job.content.data = Some(data);
         Ok(())
     }
+
+    fn add_finding(&mut self, finding: output::Finding) -> Result<()> {
+        use output::Status;
+
+        let output::Finding { check, status, subject, observed, expected, advice } = finding;
+        self.budget
+            .output
+            .spend(size_in_memory([&check, &subject, &observed, &expected, &advice]))?;
+        let status = match status {
+            Status::Ok => "ok",
+            Status::Warn => "warn",
+            Status::Fail => "fail",
+            Status::Unknown => "unknown",
+            Status::Skip => "skip",
+        };
+        self.job.content.findings.push(Finding {
+            check,
+            status,
+            subject,
+            observed,
+            expected,
+            advice,
+        });
+        Ok(())
+    }
+
+    fn add_metric(&mut self, metric: output::Metric) -> Result<()> {
+        let output::Metric { name, help, labels, sample } = metric;
+        self.budget.output.spend(size_in_memory(
+            labels.iter().flat_map(|(name, value)| [name, value]).chain([&name, &help]),
+        ))?;
+        let (metric_type, value) = match sample {
+            output::Sample::Gauge(value) => ("gauge", Number::from_f64(value)),
+            output::Sample::Counter(value) => ("counter", Some(value.into())),
+        };
+        // What is not a finite number is not known, and has no metric.
+        let Some(value) = value else { return Ok(()) };
+        let metric =
+            Metric { name, help, metric_type, labels: labels.into_iter().collect(), value };
+        metric.check().map_err(|error| format_err!("{error}"))?;
+        self.job.content.metrics.push(metric);
+        Ok(())
+    }
+}
+
+/// Empty strings count too, or a plugin could have the host keep any number of them.
+fn size_in_memory<'a>(texts: impl IntoIterator<Item = &'a String>) -> usize {
+    texts.into_iter().map(|text| size_of::<String>() + text.len()).sum()
 }

@@ -9,6 +9,7 @@ use probe_host_sdk::{
         system::kfd_node,
     },
     gpus::{self, Gpus, Layer, Layers, Missing},
+    metrics::Labels,
     options, output,
 };
 use serde::Serialize;
@@ -67,6 +68,9 @@ fn run() -> Result<(), Failure> {
             .chain(gpus::override_notes())
             .for_each(|note| output::note(&note));
     }
+    let types =
+        report.agents.iter().filter_map(|it| Some(it.own.get(hsa_agent::DEVICE_TYPE)?.label()));
+    Labels::default().count_by("agents", "HSA agents by type.", "type", types);
     output::document(&report, layout::text);
 
     if let Some(fault) = fault {

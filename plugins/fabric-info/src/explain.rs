@@ -1,20 +1,23 @@
 //! Why nothing matches. libfabric folds every provider's refusal into one error, so each provider is
 //! asked again without the hints, which then come back one at a time.
 
-use std::collections::BTreeSet;
-
 use probe_host_sdk::{
-    Object, Value,
+    Object,
     catalogue::fabric::{fabric_entry, fabric_library},
     fabric_query,
 };
 use serde::Serialize;
 
-use crate::hints::{self, Granted, Hint, PROVIDER};
+use crate::{
+    hints::{self, Hint, PROVIDER},
+    offer::what_instead,
+};
 
 /// These wrap or assist other providers, and never have entries of their own.
 const HELPER_PREFIXES: [&str; 2] = ["ofi_hook_", "off_"];
 const UTILITY_PREFIX: &str = "ofi_";
+/// The utility providers that work on top of a core one with no more set-up.
+const LAYERS: [&str; 2] = ["ofi_rxm", "ofi_rxd"];
 const NEED_RDMA_DEVICE: [&str; 2] = ["verbs", "efa"];
 
 #[derive(Serialize)]
@@ -58,11 +61,29 @@ pub fn no_match(hints: &[Hint], library: &Object) -> Vec<Explanation> {
     if let Some(filter) = node.filter.filter(|filter| named.is_empty() && !filter.starts_with('^'))
     {
         let unlisted = Vec::from_iter(
-            filter.split(',').map(str::to_lowercase).filter(|name| !candidates.contains(name)),
+            filter
+                .split(',')
+                .map(str::to_lowercase)
+                .filter(|name| !name.is_empty() && !candidates.contains(name)),
         );
         candidates.splice(..0, unlisted);
     }
-    candidates.iter().flat_map(|provider| node.explain(provider, &excluded, hints)).collect()
+    let mut explanations = Vec::from_iter(
+        candidates.iter().flat_map(|provider| node.explain(provider, &excluded, hints)),
+    );
+    // A core provider reaches many endpoint types and capabilities only through these.
+    let hidden_layers =
+        LAYERS.into_iter().filter(|layer| node.filter.is_some_and(|filter| hides(filter, layer)));
+    explanations.extend(
+        hidden_layers.filter(|layer| !candidates.iter().any(|it| it.contains(layer))).map(
+            |layer| Explanation {
+                provider: layer.into(),
+                hint: None,
+                reason: node.why_nothing_at_all(layer),
+            },
+        ),
+    );
+    explanations
 }
 
 struct Node<'a> {
@@ -78,6 +99,9 @@ impl Node<'_> {
             hint: hint.cloned(),
             reason,
         };
+        if excluded.iter().any(|name| provider.split(';').any(|layer| layer == &name[1..])) {
+            return vec![explanation(Some(&PROVIDER.into()), "is left out by -p".into())];
+        }
         let mut accepted = vec![(PROVIDER.to_owned(), [&[provider], excluded].concat().join(";"))];
         match has_entries(&accepted) {
             Some(true) => {}
@@ -122,6 +146,10 @@ impl Node<'_> {
                 "this libfabric has no provider {unknown}; it has {}",
                 self.installed.join(", ")
             )
+        } else if layers.iter().any(|name| name.starts_with(HELPER_PREFIXES[0])) {
+            "is a hook, which has no entries; FI_HOOK puts it on top of another provider".into()
+        } else if layers.contains(&"ofi_mrail") {
+            "needs its rails named in FI_OFI_MRAIL_ADDR".into()
         } else if core.is_none() {
             format!(
                 "is a utility provider, which needs a core provider below it; name both, as in -p 'tcp;{provider}' or FI_PROVIDER=tcp,{provider}"
@@ -148,69 +176,7 @@ fn hides(filter: &str, provider: &str) -> bool {
 }
 
 /// `None` if the source broke down, which says nothing of the hints.
-fn has_entries(hints: &[Hint]) -> Option<bool> {
+pub fn has_entries(hints: &[Hint]) -> Option<bool> {
     let answer = fabric_query(fabric_entry::KIND, hints);
     answer.fault.is_none().then_some(!answer.objects.is_empty())
-}
-
-/// What the provider has for a hint's attribute, among the entries that the accepted hints leave.
-fn what_instead(provider: &str, (key, wanted): &Hint, accepted: &[Hint]) -> String {
-    let entries = fabric_query(fabric_entry::KIND, accepted).objects;
-    let is_own = |entry: &&Object| {
-        entry.get(fabric_entry::PROVIDER).is_some_and(|name| name.eq_ignore_ascii_case(provider))
-    };
-    let has_own = entries.iter().any(|entry| is_own(&entry));
-    let granted = Granted::ask(key, accepted);
-    let (mut names, mut largest, mut are_flags) = (BTreeSet::new(), None, false);
-    for value in entries
-        .iter()
-        .filter(|entry| !has_own || is_own(entry))
-        .filter_map(|entry| granted.to(entry))
-    {
-        match value {
-            Value::Unsigned(number) => largest = largest.max(Some(*number)),
-            Value::Choice(choice) => drop(names.insert(choice.label())),
-            Value::Text(text) => drop(names.insert(text.clone())),
-            Value::BitSet(set) => {
-                names.extend(set.names.iter().cloned());
-                are_flags = true;
-            }
-            _ => {}
-        }
-    }
-
-    let list = |names: &BTreeSet<String>, separator| {
-        if names.is_empty() {
-            "none".into()
-        } else {
-            Vec::from_iter(names.iter().cloned()).join(separator)
-        }
-    };
-    let asked = BTreeSet::from_iter(hints::flags(wanted).map(String::from));
-    let others =
-        Vec::from_iter(accepted.iter().skip(1).map(|(key, value)| format!("{key}={value}")));
-    let given =
-        if others.is_empty() { String::new() } else { format!(" (with {})", others.join(", ")) };
-    let reason = match largest {
-        Some(largest) if wanted.parse().is_ok_and(|wanted: u64| wanted > largest) => {
-            format!("has {key} of at most {largest}, not {wanted}")
-        }
-        None if are_flags && hints::is_mode(key) && !names.is_subset(&asked) => {
-            format!("needs {} in {key}", list(&(&names - &asked), "|"))
-        }
-        None if are_flags && !hints::is_mode(key) && !asked.is_subset(&names) => {
-            format!(
-                "lacks {} in {key}, and has {}",
-                list(&(&asked - &names), "|"),
-                list(&names, "|")
-            )
-        }
-        None if !are_flags && !names.is_empty() && !names.contains(wanted) => {
-            let attribute =
-                if wanted.starts_with("FI_") { String::new() } else { format!("{key} ") };
-            format!("has {attribute}{}, not {wanted}", list(&names, " or "))
-        }
-        _ => format!("refuses {key}={wanted}"),
-    };
-    reason + &given
 }

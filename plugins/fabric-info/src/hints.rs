@@ -30,6 +30,12 @@ const OPTIONS: [(&str, &str); 15] = [
     ("rx-ctx-cnt", "ep.rx_ctx_cnt"),
 ];
 
+/// A capability that is given with none of its modifiers has them all.
+const IMPLIED: [(&[&str], &[&str]); 2] = [
+    (&["FI_MSG", "FI_TAGGED"], &["FI_SEND", "FI_RECV"]),
+    (&["FI_RMA", "FI_ATOMIC"], &["FI_READ", "FI_WRITE", "FI_REMOTE_READ", "FI_REMOTE_WRITE"]),
+];
+
 /// A key and its value.
 pub type Hint = (String, String);
 
@@ -116,12 +122,18 @@ fn spelled_right(takes: Option<&Value>, key: &str, value: &str) -> Result<String
     }
 }
 
-/// Every provider must refuse these, and would only say that nothing matches.
+/// fi_endpoint(3) forbids anything else, and a provider would only say that nothing matches.
 fn check_capabilities(hints: &[Hint]) -> Result<(), Mistake> {
     let of = |key| flags(value_of(hints, key).unwrap_or_default());
+    let mut endpoints = Vec::from_iter(of("caps"));
+    for (primaries, modifiers) in IMPLIED {
+        let has_any = |names: &[&str]| of("caps").any(|flag| names.contains(&flag));
+        if has_any(primaries) && !has_any(modifiers) {
+            endpoints.extend(modifiers);
+        }
+    }
     for key in ["tx.caps", "rx.caps"] {
-        let outside =
-            Vec::from_iter(of(key).filter(|flag| !of("caps").any(|own| own == *flag))).join("|");
+        let outside = Vec::from_iter(of(key).filter(|flag| !endpoints.contains(flag))).join("|");
         if !outside.is_empty() {
             return Err(usage(format!(
                 "{key} must lie within the endpoint's capabilities; add {outside} to --caps"

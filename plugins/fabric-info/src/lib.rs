@@ -4,11 +4,14 @@ mod explain;
 mod hints;
 mod layout;
 mod lowered;
+mod offer;
 
 use probe_host_sdk::{
     Children, Failure, Kind, Object,
     catalogue::fabric::*,
-    fabric_query, options, output,
+    fabric_query,
+    metrics::Labels,
+    options, output,
     text::{one_line, shown},
 };
 use serde::Serialize;
@@ -130,6 +133,13 @@ fn run() -> Result<u8, Failure> {
             output::note(&format!("{provider}: asked for {hint} {asked}, granted {granted}"));
         }
     }
+    let providers = report.entries.iter().map(|it| shown(it.own.get(fabric_entry::PROVIDER)));
+    Labels::default().count_by(
+        "entries",
+        "Entries that match, by provider.",
+        "provider",
+        providers,
+    );
     let layouts: [(bool, Layout); 4] = [
         (wants_variables, layout::variables),
         (wants_dumps, layout::dumps),

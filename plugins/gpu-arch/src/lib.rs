@@ -7,7 +7,7 @@ mod library;
 mod rocroller;
 mod target;
 
-use probe_host_sdk::{Failure, gpus::Missing, options, output};
+use probe_host_sdk::{Failure, gpus::Missing, metrics::Labels, options, output};
 use serde::Serialize;
 
 use self::{
@@ -71,6 +71,13 @@ fn run() -> Result<(), Failure> {
             report.offload_archs.push(target.clone());
         }
     }
+    let targets = report.devices.iter().chain(&report.targets).filter_map(|it| it.target.clone());
+    Labels::default().count_by(
+        "targets",
+        "Devices or entries with this target.",
+        "target",
+        targets,
+    );
     match (options::flag("offload-arch"), lists_all && library.file.is_none()) {
         (true, _) => output::document(&report, layout::offload_archs),
         (false, true) => output::document(&report, layout::table),

@@ -2,6 +2,7 @@
 
 mod card;
 mod layout;
+mod metrics;
 
 use probe_host_sdk::{
     Answer, Failure, Problems,
@@ -87,6 +88,9 @@ fn run() -> Result<(), Failure> {
         }
     }
     output::document(&report, layout::text);
+    if !output::wants_text() {
+        metrics::add(&report);
+    }
 
     if let Some(fault) = kernel_fault.or(kfd.fault.clone()) {
         return Err(Failure::Incomplete(fault.message));

@@ -7,6 +7,7 @@ mod cards;
 mod facts;
 mod layout;
 mod merge;
+mod metrics;
 mod report;
 #[cfg(test)]
 mod tests;
@@ -33,6 +34,9 @@ fn run() -> Result<(), Failure> {
     let report = merge::report(&node, &devices, &details);
     report.problems.tell_user();
     output::document(&report, layout::text);
+    if !output::wants_text() {
+        metrics::add(&report);
+    }
 
     if let Some(fault) = kernel_fault {
         return Err(Failure::Incomplete(fault.message));

@@ -23,11 +23,13 @@
 pub mod bindings;
 #[rustfmt::skip]
 pub mod catalogue;
+pub mod document;
 #[doc(hidden)]
 pub mod entry;
 pub mod gpus;
 pub mod join;
 mod json;
+pub mod metrics;
 mod object;
 pub mod options;
 pub mod output;

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+pub use crate::bindings::report::probe_host::api::output::{Finding, Metric, Sample, Status};
 use crate::host;
 
 /// Gives the report's data in the form that the user asked for: laid out by `layout`, or as JSON
@@ -27,6 +28,10 @@ pub fn text(text: &str) {
 /// If `data` has no JSON form, as with a map whose keys are not text.
 pub fn data(data: &impl Serialize) {
     host::output::data(&serde_json::to_string(data).expect("the report's data has no JSON form"));
+}
+
+pub fn finding(finding: &Finding) {
+    host::output::add_finding(finding);
 }
 
 /// Prints a message to stderr.

@@ -3,8 +3,11 @@
 use std::{cell::RefCell, collections::BTreeMap};
 
 use crate::{
-    Absence, Attribute, Class, Failure, Fault, Key, Kind, Object, Reason, Value, entry::Status,
-    options::NamedFile, value::Type,
+    Absence, Attribute, Class, Failure, Fault, Key, Kind, Object, Reason, Value,
+    entry::Status,
+    options::NamedFile,
+    output::{Finding, Metric},
+    value::Type,
 };
 
 thread_local! {
@@ -27,6 +30,8 @@ pub struct Outcome {
     pub failure: Option<Failure>,
     pub text: String,
     pub data: serde_json::Value,
+    pub findings: Vec<Finding>,
+    pub metrics: Vec<Metric>,
     pub notes: Vec<String>,
 }
 
@@ -169,6 +174,14 @@ pub(crate) mod imports {
 
         pub fn text(text: &str) {
             RUN.with_borrow_mut(|(_, outcome)| outcome.text += text);
+        }
+
+        pub fn add_finding(finding: &crate::output::Finding) {
+            RUN.with_borrow_mut(|(_, outcome)| outcome.findings.push(finding.clone()));
+        }
+
+        pub fn add_metric(metric: &crate::output::Metric) {
+            RUN.with_borrow_mut(|(_, outcome)| outcome.metrics.push(metric.clone()));
         }
 
         pub fn data(json: &str) {

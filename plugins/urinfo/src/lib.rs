@@ -6,6 +6,7 @@ mod selector;
 use probe_host_sdk::{
     Children, Failure, Kind, Object,
     catalogue::ur::{ur_adapter, ur_broken_adapter, ur_device, ur_labels, ur_loader, ur_platform},
+    metrics::Labels,
     options, output, text,
 };
 use serde::Serialize;
@@ -83,6 +84,22 @@ fn run() -> Result<(), Failure> {
         let [name, error] = [ur_broken_adapter::NAME, ur_broken_adapter::ERROR]
             .map(|key| text::shown(broken.get(key)));
         output::note(&format!("the {name} adapter does not load: {error}"));
+    }
+    let labels = Labels::default();
+    labels.gauge(
+        "broken_adapters",
+        "Adapters that are installed but do not load.",
+        Some(broken_adapters.len() as f64).filter(|_| fault.is_none()),
+    );
+    for adapter in &report.adapters {
+        let types =
+            adapter.platforms.iter().flat_map(|it| &it.devices).map(|it| device_type(it.own));
+        labels.with("backend", Some(backend(adapter.own))).count_by(
+            "devices",
+            "Devices by backend and type.",
+            "type",
+            types,
+        );
     }
     output::document(&report, layout::text);
 

@@ -26,7 +26,7 @@ fn add(digest: &mut Sha256, relative: &Path) -> io::Result<()> {
         names.iter().try_for_each(|name| add(digest, &relative.join(name)))?;
     } else if path
         .extension()
-        .is_some_and(|end| ["rs", "toml", "lock", "wit"].iter().any(|it| end == *it))
+        .is_some_and(|end| ["css", "rs", "toml", "lock", "wit"].iter().any(|it| end == *it))
     {
         digest.update(relative.as_os_str().as_encoded_bytes());
         digest.update(Sha256::digest(fs::read(path)?));

@@ -12,6 +12,9 @@ pub const DEVICE_TYPE: u32 = 17;
 pub const CACHE_LEVEL: u32 = 2;
 pub const CACHE_SIZE: u32 = 3;
 
+/// The header writes it as a mask, but the runtime takes it for the number of a bit.
+const IS_APU_BIT: u8 = 1;
+
 const DEVICE_TYPES: &Names = &[(0, "CPU"), (1, "GPU"), (2, "DSP"), (3, "AIE")];
 const ENDIANNESS: &Names = &[(0, "LITTLE"), (1, "BIG")];
 const MACHINE_MODELS: &Names = &[(0, "SMALL"), (1, "LARGE")];
@@ -121,7 +124,7 @@ kind! {
         /// Whether the host reaches its memory without migration.
         coherent_host_access: bool, Configuration = gpu.clone().and_then(|gpu| gpu.flag(0xa013));
         /// Whether it shares the host's memory.
-        is_apu: bool, Configuration = gpu.clone().and_then(|gpu| Ok(gpu.get::<u8>(0xa114)? & 1 != 0));
+        is_apu: bool, Configuration = gpu.clone().and_then(|gpu| Ok(gpu.get::<u8>(0xa114)? & 1 << IS_APU_BIT != 0));
         /// Its memory bus.
         memory_width: u64 ["bits"], Configuration = agent.number::<u32>(0xa007);
         /// Its memory's highest clock.

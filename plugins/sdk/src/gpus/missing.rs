@@ -170,10 +170,8 @@ impl<'a> CallersView<'a> {
         // Each variable counts among the GPUs that the one before has left.
         let mut left: Vec<_> =
             self.nodes.iter().copied().filter(|node| self.obstacle(node).is_none()).collect();
-        for (name, list) in variable("ROCR_VISIBLE_DEVICES", caller::ROCR_VISIBLE_DEVICES)
-            .into_iter()
-            .chain(hip_variable)
-        {
+        let rocr_variable = variable("ROCR_VISIBLE_DEVICES", caller::ROCR_VISIBLE_DEVICES);
+        for (name, list) in rocr_variable.into_iter().chain(hip_variable) {
             left = selected(&left, list);
             if !left.iter().any(|kept| kept.id == node.id) {
                 return format!("hidden by {name}={list:?}; unset that to see every GPU");
@@ -183,7 +181,20 @@ impl<'a> CallersView<'a> {
         let overrides =
             caller.and_then(|caller| caller.get(caller::GFX_OVERRIDES)).unwrap_or_default();
         let target = node.get(kfd_node::GFX_TARGET).unwrap_or("it");
-        if !overrides.is_empty() {
+        let lists = Vec::from_iter(
+            rocr_variable
+                .filter(|_| !is_seen_by_hsa)
+                .into_iter()
+                .chain(set())
+                .map(|(name, list)| format!("{name}={list:?}")),
+        );
+        if !lists.is_empty() {
+            // Releases differ in which spellings they take, and say nothing of one that they do not.
+            format!(
+                "unset {} and try again; if that does not help, {target} is newer than the runtime",
+                lists.join(" and ")
+            )
+        } else if !overrides.is_empty() {
             format!(
                 "the runtime does not know the target that {} names; unset that",
                 overrides.join(" or ")
@@ -198,14 +209,19 @@ impl<'a> CallersView<'a> {
     }
 }
 
-/// What a list of indexes, UUIDs and starts of UUIDs leaves. It ends at the first bad or repeated item.
+/// What a list of indexes, UUIDs and starts of UUIDs leaves. It ends at the first item that is bad, repeated,
+/// or a UUID that several partitions share.
 fn selected<'a>(nodes: &[&'a Object], list: &str) -> Vec<&'a Object> {
     let mut kept = Vec::<&Object>::new();
     for item in list.split(',').map(|item| item.trim().to_lowercase()) {
         let node = match item.strip_prefix("gpu-") {
-            Some(start) => nodes
-                .iter()
-                .find(|node| node.get(kfd_node::UNIQUE_ID).is_some_and(|id| id.starts_with(start))),
+            Some(start) => {
+                let has_uuid = |node: &&&Object| {
+                    node.get(kfd_node::UNIQUE_ID).is_some_and(|id| id.starts_with(start))
+                };
+                let mut named = nodes.iter().filter(has_uuid);
+                named.next().filter(|_| named.next().is_none())
+            }
             None => item.parse().ok().and_then(|index: usize| nodes.get(index)),
         };
         match node.filter(|node| kept.iter().all(|other| other.id != node.id)) {

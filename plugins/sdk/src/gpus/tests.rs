@@ -46,8 +46,7 @@ fn a_variable_is_blamed_only_for_the_gpus_that_it_hides() {
         missing.iter().for_each(|missing| crate::output::note(&missing.to_string()));
         Ok::<_, Failure>(())
     });
-    let starts =
-        ["0a:00.0: hidden by ROCR_", "0b:00.0: nothing hides it", "0c:00.0: hidden by CUDA_"];
+    let starts = ["0a:00.0: hidden by ROCR_", "0b:00.0: unset ROCR_", "0c:00.0: hidden by CUDA_"];
     assert_eq!(outcome.notes.len(), starts.len());
     assert!(
         outcome.notes.iter().zip(starts).all(|(note, start)| note.contains(start)),
