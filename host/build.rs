@@ -8,7 +8,10 @@ use anyhow::{Context, Result};
 mod engine;
 
 fn main() -> Result<()> {
-    println!("cargo::rerun-if-changed=builtins");
+    // `include_dir!` does not notice new files in the last two.
+    for folder in ["builtins", "sdk-source", "wit"] {
+        println!("cargo::rerun-if-changed={folder}");
+    }
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let target = env::var("TARGET")?;
     println!("cargo::rustc-env=PROBE_HOST_TARGET={target}");

@@ -6,6 +6,7 @@
 mod abi;
 mod agent_info;
 mod amdsmi;
+mod authoring;
 mod captures;
 mod command_line;
 mod fabric_info;
@@ -41,6 +42,7 @@ fn main() -> std::process::ExitCode {
         abi::CASES,
         agent_info::CASES,
         amdsmi::CASES,
+        authoring::CASES,
         fabric_info::CASES,
         formatters::CASES,
         gpu_arch::CASES,

@@ -6,6 +6,7 @@
 //!
 //! This library serves the binary and its tests. It is not a stable interface.
 
+pub mod authoring;
 pub mod commands;
 pub mod document;
 pub mod input;

@@ -1,4 +1,4 @@
-//! The only ways out of the process. All of them pass the sanitiser.
+//! The only ways out of the process. All text passes the sanitiser.
 
 use std::{
     collections::BTreeSet,
@@ -48,7 +48,7 @@ pub fn write(text: &str, file: Option<&Path>) -> Result<()> {
 }
 
 /// Gives `file` new contents in one step, so that a reader never sees part of them.
-fn replace(file: &Path, contents: &[u8]) -> io::Result<()> {
+pub fn replace(file: &Path, contents: &[u8]) -> io::Result<()> {
     let existing = fs::metadata(file).ok();
     let file = match &existing {
         // Renaming over /dev/null or a pipe would destroy it.

@@ -41,7 +41,10 @@ fn test(sh: &Shell) -> Result<()> {
     lab::install(sh);
     let fresh = rig::fresh_plugins_dir();
     match toolchain::for_wasm(sh) {
-        Ok(toolchain) => plugins::build(sh, &toolchain, &fresh)?,
+        Ok(toolchain) => {
+            plugins::build(sh, &toolchain, &fresh)?;
+            sh.set_var("PROBE_HOST_TEST_WASM_PATH", toolchain.path());
+        }
         Err(error) => {
             eprintln!("warning: {error:#}");
             sh.remove_path(&fresh)?;

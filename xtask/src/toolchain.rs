@@ -1,6 +1,6 @@
 //! A Rust toolchain that can build for Wasm.
 
-use std::{env, path::PathBuf};
+use std::{env, ffi::OsString, path::PathBuf};
 
 use anyhow::{Context, Result};
 use xshell::{Cmd, Shell, cmd};
@@ -36,16 +36,18 @@ impl Toolchain {
     /// A cargo command on the plugins' workspace, for Wasm.
     pub fn command<'a>(&self, sh: &'a Shell, subcommand: &str) -> Cmd<'a> {
         let cargo = self.bin.as_ref().map_or("cargo".into(), |bin| bin.join("cargo"));
-        let mut path = env::var_os("PATH").unwrap_or_default();
-        if let Some(bin) = &self.bin {
-            path = [bin.as_os_str(), &path].join(":".as_ref());
-        }
         let target_dir = Self::target_dir();
         cmd!(sh, "{cargo} {subcommand} --locked --workspace --release --target {TARGET}")
             .args(["--manifest-path", "plugins/Cargo.toml"])
-            .env("PATH", path)
+            .env("PATH", self.path())
             .env("CARGO_TARGET_DIR", target_dir)
             .env("CARGO_ENCODED_RUSTFLAGS", Self::flags(sh))
+    }
+
+    /// A `PATH` on which `cargo` is this toolchain's.
+    pub fn path(&self) -> OsString {
+        let path = env::var_os("PATH").unwrap_or_default();
+        self.bin.as_ref().map_or(path.clone(), |bin| [bin.as_os_str(), &path].join(":".as_ref()))
     }
 
     pub fn target_dir() -> PathBuf {

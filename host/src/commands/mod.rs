@@ -2,6 +2,7 @@
 
 mod flags;
 mod list;
+mod plugin;
 mod present;
 mod run;
 mod sources;
@@ -41,6 +42,9 @@ enum Command {
         #[command(subcommand)]
         report: ReportLine,
     },
+    /// Write, build and inspect plugins
+    #[command(subcommand)]
+    Plugin(plugin::PluginCommand),
 }
 
 /// A report's name and all after it, which cannot be parsed until its manifest has been read.
@@ -55,6 +59,7 @@ pub fn execute() -> u8 {
     let Cli { command, flags: early } = Cli::parse();
     let result = match command {
         Command::List(flags) => list::execute(&early.followed_by(flags)),
+        Command::Plugin(command) => plugin::execute(command, early),
         Command::Sources(flags) => sources::execute(&early.followed_by(flags)),
         Command::Run { flags, report: ReportLine::Words(words) } => {
             run::execute(early.followed_by(flags), &words)

@@ -21,12 +21,20 @@ fn interface(qualified: &str) -> Option<&str> {
     (version.split('.').next() == VERSION.split('.').next()).then_some(interface)
 }
 
+/// The version of our package in a qualified name.
+pub fn version_of(qualified: &str) -> Option<&str> {
+    Some(qualified.strip_prefix(PACKAGE)?.split_once('@')?.1)
+}
+
+pub fn source_of(import: &str) -> Option<&'static Source> {
+    sources::named(interface(import)?)
+}
+
 /// Checks a plugin's imports, and gives the sources among them.
 pub fn permissions(kind: PluginKind, imports: &[&str]) -> Result<Vec<&'static Source>> {
     let mut granted = Vec::<&Source>::new();
     for import in imports {
-        let interface = interface(import);
-        match (kind, interface, interface.and_then(sources::named)) {
+        match (kind, interface(import), source_of(import)) {
             (_, Some("types" | "log"), _) | (PluginKind::Report, Some("options" | "output"), _) => {
             }
             (PluginKind::Report, _, Some(source)) => {

@@ -30,7 +30,7 @@ const HOST_FLAGS: [&str; 11] = [
     "timeout",
 ];
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Manifest {
     pub name: String,
@@ -61,7 +61,7 @@ impl fmt::Display for PluginKind {
     }
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct PluginOption {
     pub name: String,
@@ -82,7 +82,7 @@ pub struct PluginOption {
     pub env: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum OptionKind {
     Flag,
@@ -93,6 +93,12 @@ pub enum OptionKind {
     Node,
     /// Likewise, as a port or a service's name.
     Service,
+}
+
+impl fmt::Display for OptionKind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
 }
 
 impl Manifest {

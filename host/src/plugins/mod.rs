@@ -5,23 +5,23 @@ mod arguments;
 mod builtin;
 mod discovery;
 mod manifest;
+mod outline;
 
 use std::{borrow::Cow, fmt, path::PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
-use wasmtime::wasmparser::{Parser, Payload};
+use anyhow::{Result, ensure};
 
 pub use self::{
     arguments::Arguments,
     builtin::Builtin,
     discovery::{Listed, Search},
     manifest::{Manifest, PluginKind},
+    outline::{MANIFEST_SECTION, Outline},
 };
 use crate::{input, sources::Source};
 
 /// A Python component is 18 MB.
-const MAX_FILE_BYTES: u64 = 64 << 20;
-const MANIFEST_SECTION: &str = "probe-host.manifest";
+pub const MAX_FILE_BYTES: u64 = 64 << 20;
 
 pub struct Plugin {
     pub manifest: Manifest,
@@ -57,59 +57,8 @@ impl Plugin {
             }
         };
         let outline = Outline::of(&wasm)?;
-        let manifest = match outline.manifests[..] {
-            [text] => Manifest::parse(text).context("its manifest is wrong")?,
-            [] => bail!("it has no manifest (a custom section named {MANIFEST_SECTION})"),
-            _ => bail!("it has more than one manifest"),
-        };
-        let sources = api::permissions(manifest.kind, &outline.imports)?;
-        api::check_exports(manifest.kind, &outline.exports)?;
+        let manifest = outline.manifest()?;
+        let sources = outline.permissions(manifest.kind)?;
         Ok(Self { manifest, sources, origin, wasm })
-    }
-}
-
-/// What a component shows to the outside.
-#[derive(Default)]
-struct Outline<'a> {
-    imports: Vec<&'a str>,
-    exports: Vec<&'a str>,
-    manifests: Vec<&'a [u8]>,
-}
-
-impl<'a> Outline<'a> {
-    fn of(wasm: &'a [u8]) -> Result<Self> {
-        ensure!(
-            !Parser::is_core_wasm(wasm),
-            "it is a core WebAssembly module, not a component; `wasm-tools component new` makes one"
-        );
-        ensure!(Parser::is_component(wasm), "it is not a WebAssembly component");
-        Self::parse(wasm).context("it is a damaged WebAssembly component")
-    }
-
-    fn parse(wasm: &'a [u8]) -> Result<Self> {
-        let mut outline = Self::default();
-        let mut depth = 0;
-        for payload in Parser::new(0).parse_all(wasm) {
-            match payload? {
-                Payload::Version { .. } => depth += 1,
-                Payload::End(_) => depth -= 1,
-                Payload::ComponentImportSection(imports) if depth == 1 => {
-                    for import in imports {
-                        outline.imports.push(import?.name.name);
-                    }
-                }
-                Payload::ComponentExportSection(exports) if depth == 1 => {
-                    for export in exports {
-                        outline.exports.push(export?.name.name);
-                    }
-                }
-                // At any depth, since a compiler puts it in the core module.
-                Payload::CustomSection(section) if section.name() == MANIFEST_SECTION => {
-                    outline.manifests.push(section.data());
-                }
-                _ => {}
-            }
-        }
-        Ok(outline)
     }
 }

@@ -1,0 +1,7 @@
+//! Making plugins: a new project, and a component from it.
+
+mod component;
+mod project;
+
+pub use component::{compile_project, componentize};
+pub use project::create_project;

@@ -1,0 +1,142 @@
+//! `probe-host plugin`, and the authors' guide followed word for word.
+
+use std::{env, os::unix::fs::symlink, process::Command};
+
+use rig::{Missing, Tree};
+
+use crate::support::{
+    BINARY, Outcome, Run, need, probe_host, read,
+    wasm::{self, Report},
+};
+
+crate::cases![
+    the_guide_works_word_for_word_and_a_panic_shows_its_message,
+    a_new_project_overwrites_nothing_and_needs_a_usable_name,
+    a_missing_wasm_target_is_named_with_the_cure,
+    another_languages_component_gets_its_manifest,
+    inspect_shows_permissions_without_running_anything,
+    inspect_says_why_this_host_cannot_run_a_plugin,
+];
+
+fn the_guide_works_word_for_word_and_a_panic_shows_its_message() {
+    let missing = Missing {
+        what: "the Wasm toolchain that `cargo xtask test` provides".into(),
+        is_excused: false,
+    };
+    let toolchain_path = need(env::var("PROBE_HOST_TEST_WASM_PATH").map_err(|_| missing));
+    let home = Tree::default();
+    symlink(BINARY, home.folder("bin").join("probe-host")).unwrap();
+    let shell = |script: &str| {
+        let real_home = env::home_dir().unwrap();
+        let mut sh = Command::new("sh");
+        for (name, folder) in [("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup")] {
+            sh.env(name, env::var_os(name).unwrap_or(real_home.join(folder).into()));
+        }
+        sh.env("HOME", home.root()).env_remove("XDG_DATA_HOME").env_remove("XDG_CACHE_HOME");
+        sh.env("PATH", format!("{}:{toolchain_path}", home.path("bin").display()));
+        // Kept between runs, since the dependencies take most of a minute to build.
+        sh.env("CARGO_TARGET_DIR", rig::root().join("target/guide"));
+        sh.args(["-ec", script]).current_dir(home.root()).outcome()
+    };
+
+    let guide = read(rig::root().join("docs/plugins.md"));
+    let steps = guide.split_once("```sh\n").unwrap().1.split_once("```").unwrap().0;
+    let outcome = shell(steps)
+        .exits(0)
+        .prints("test an_unknown_mtu_is_not_a_number ... ok")
+        .prints("reads:     system\n");
+    assert!(outcome.stdout.lines().any(
+        |line| line.starts_with("lo ") && line.ends_with(read("/sys/class/net/lo/mtu").trim())
+    ));
+
+    let source = read(home.path("mtus/src/lib.rs"));
+    home.bytes("mtus/src/lib.rs", source.replace("    Ok(())", "    panic!(\"too few ports\")"));
+    let rebuilt = shell(
+        "probe-host plugin build mtus --output mtus.wasm; probe-host run mtus --plugin-dir .",
+    );
+    assert_eq!(rebuilt.exits(1).says("mtus: too few ports").says("src/lib.rs:").stdout, "");
+}
+
+fn in_folder(scratch: &Tree, arguments: &str) -> Outcome {
+    probe_host(arguments).current_dir(scratch.root()).outcome()
+}
+
+fn a_new_project_overwrites_nothing_and_needs_a_usable_name() {
+    let scratch = Tree::default();
+    scratch.bytes("taken/plugin.toml", "mine");
+    in_folder(&scratch, "plugin new taken").exits(1).says("is not an empty folder");
+    assert_eq!(read(scratch.path("taken/plugin.toml")), "mine");
+    for name in ["9lives", "a.b", "probe-host"] {
+        in_folder(&scratch, &format!("plugin new {name}")).exits(2).says("will not do");
+        assert!(!scratch.path(name).exists());
+    }
+    scratch.folder("deep/My-Report");
+    in_folder(&scratch, "plugin new deep/My-Report/").exits(0);
+    assert!(read(scratch.path("deep/My-Report/plugin.toml")).starts_with("name = \"my-report\"\n"));
+}
+
+fn a_missing_wasm_target_is_named_with_the_cure() {
+    let scratch = Tree::default();
+    in_folder(&scratch, "plugin new demo").exits(0);
+    // As `rustc`, this names a folder that is not there.
+    symlink("/bin/echo", scratch.folder("bin").join("rustc")).unwrap();
+    let mut build = probe_host("plugin build demo --output demo.wasm");
+    build.current_dir(scratch.root()).env("PATH", scratch.path("bin"));
+    build.outcome().exits(1).says("rustup target add wasm32-unknown-unknown");
+    build.env("PATH", "/proc/missing").outcome().exits(1).says("cannot run rustc; install Rust");
+}
+
+fn another_languages_component_gets_its_manifest() {
+    let scratch = Tree::default();
+    let mut bare = Report::default().build();
+    let section_name = bare.windows(19).position(|bytes| bytes == b"probe-host.manifest").unwrap();
+    bare[section_name] = b'_';
+    scratch.bytes("bare.bin", bare);
+    let build = || in_folder(&scratch, "plugin build . --wasm bare.bin --output attached.wasm");
+
+    let manifest =
+        "name = 'attached'\nversion = '1'\nvendor = 'v'\nsummary = 's'\nkind = 'report'\n";
+    scratch.bytes("plugin.toml", manifest.replace("vendor", "vender"));
+    build().exits(1).says("line 3: unknown field `vender`");
+    assert!(!scratch.path("attached.wasm").exists());
+    scratch.bytes("plugin.toml", manifest);
+    build().succeeds_quietly();
+    assert_eq!(
+        in_folder(&scratch, "run attached --plugin-dir .").succeeds_quietly().stdout,
+        "hello\n"
+    );
+}
+
+fn inspect_shows_permissions_without_running_anything() {
+    let scratch = Tree::default();
+    let ask =
+        r#"(import "probe-host:api/hsa@1.0.0" "objects" (func (param i32 i32 i32 i32 i32 i32)))"#;
+    let functions = "(func $trap unreachable) (start $trap)";
+    let manifest = "options = [{ name = 'notes', type = 'file', help = '' }]";
+    scratch.bytes(
+        "a.wasm",
+        Report { imports: &[ask], body: "", functions, manifest, ..Report::default() }.build(),
+    );
+
+    let shown = in_folder(&scratch, "plugin inspect a.wasm").succeeds_quietly();
+    let values = ["name", "interface", "reads", "options", "runs here"]
+        .map(|label| shown.values_of(label)[0]);
+    assert_eq!(values, ["demo", "1.0.0", "hsa", "notes (file)", "yes"]);
+    let digest = Command::new("sha256sum").arg(scratch.path("a.wasm")).outcome().stdout;
+    assert_eq!(
+        in_folder(&scratch, "plugin inspect a.wasm --format json").json()["data"]["sha256"],
+        digest[..64]
+    );
+}
+
+fn inspect_says_why_this_host_cannot_run_a_plugin() {
+    let scratch = Tree::default();
+    scratch.bytes(
+        "a.wasm",
+        wasm::hollow("report", r#"(import "probe-host:api/system@2.0.0" (instance))"#),
+    );
+    let shown = in_folder(&scratch, "plugin inspect a.wasm")
+        .exits(1)
+        .prints("no: it imports probe-host:api/system@2.0.0");
+    assert_eq!(shown.values_of("interface"), ["2.0.0"]);
+}
