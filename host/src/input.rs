@@ -1,6 +1,11 @@
 //! Reads the files that users name.
 
-use std::{fs::File, io::Read, path::Path};
+use std::{
+    env,
+    fs::File,
+    io::Read,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Result, ensure};
 
@@ -16,4 +21,9 @@ pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let length = stated.max(contents.len() as u64);
     ensure!(length <= limit, "it is larger than the limit of {} MiB", limit >> 20);
     Ok(contents)
+}
+
+/// The path in an environment variable. An empty one counts as not set.
+pub fn path_in(variable: &str) -> Option<PathBuf> {
+    env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from)
 }

@@ -2,7 +2,6 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    env,
     path::PathBuf,
 };
 
@@ -68,11 +67,7 @@ impl Arguments {
                     arguments.values.insert(name, typed);
                 }
                 OptionKind::File => {
-                    let in_variable = || {
-                        env::var_os(option.env.as_ref()?)
-                            .filter(|path| !path.is_empty())
-                            .map(PathBuf::from)
-                    };
+                    let in_variable = || input::path_in(option.env.as_ref()?);
                     let Some(path) = &matches.get_one::<PathBuf>(id).cloned().or_else(in_variable)
                     else {
                         continue;

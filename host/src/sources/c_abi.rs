@@ -2,7 +2,10 @@
 //! places for a library to write them.
 #![expect(unsafe_code)]
 
-use std::ops::{Deref, DerefMut};
+use std::{
+    ffi::{CStr, c_char},
+    ops::{Deref, DerefMut},
+};
 
 use crate::inventory::Reading;
 
@@ -107,6 +110,16 @@ pub fn zeroed<T: Plain>() -> T {
 pub fn text(array: &[u8]) -> String {
     let end = array.iter().position(|&byte| byte == 0).unwrap_or(array.len());
     String::from_utf8_lossy(&array[..end]).into_owned()
+}
+
+/// A copy of the text that a library points at.
+///
+/// # Safety
+///
+/// `start` must be null or a C string.
+pub unsafe fn text_at(start: *const c_char) -> Option<String> {
+    // SAFETY: the caller vouches for it.
+    (!start.is_null()).then(|| unsafe { CStr::from_ptr(start) }.to_string_lossy().into_owned())
 }
 
 /// Reads from a struct, if the call that should have filled it succeeded.

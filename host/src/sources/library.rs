@@ -4,7 +4,7 @@
 use std::{
     env,
     error::Error,
-    ffi::{CStr, OsString, c_void},
+    ffi::{OsString, c_void},
     fs,
     mem::ManuallyDrop,
     path::{self, Path, PathBuf},
@@ -12,8 +12,11 @@ use std::{
 
 use nix::libc;
 
-use super::{Message, Settings, Sink};
-use crate::inventory::{Cause, Fault};
+use super::{Message, Settings, Sink, c_abi};
+use crate::{
+    input,
+    inventory::{Cause, Fault},
+};
 
 pub struct LibrarySpec {
     pub source: &'static str,
@@ -56,8 +59,7 @@ impl Library {
         // SAFETY: `Dl_info` is plain data, and on success `dli_fname` is null or the loader's C string.
         unsafe {
             let mut info: libc::Dl_info = std::mem::zeroed();
-            (libc::dladdr(address, &mut info) != 0 && !info.dli_fname.is_null())
-                .then(|| CStr::from_ptr(info.dli_fname).to_string_lossy().into_owned())
+            (libc::dladdr(address, &mut info) != 0).then(|| c_abi::text_at(info.dli_fname))?
         }
     }
 }
@@ -160,7 +162,8 @@ pub fn rocm_folders() -> Vec<PathBuf> {
             })
             .collect();
     versioned.sort();
-    (env::var_os("ROCM_PATH").filter(|root| !root.is_empty()).map(PathBuf::from).into_iter())
+    input::path_in("ROCM_PATH")
+        .into_iter()
         .chain(["/opt/rocm".into()])
         .chain(versioned.into_iter().rev().map(|(_, root)| root))
         .map(|root| root.join("lib"))

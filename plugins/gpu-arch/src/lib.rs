@@ -64,14 +64,12 @@ fn run() -> Result<(), Failure> {
     };
     failures.extend(report.unlisted_instructions(library));
 
-    for target in
-        report.devices.iter().chain(&report.targets).filter_map(|lookup| lookup.target.as_ref())
-    {
+    let targets = Vec::from_iter(report.lookups().filter_map(|lookup| lookup.target.clone()));
+    for target in &targets {
         if !report.offload_archs.contains(target) {
             report.offload_archs.push(target.clone());
         }
     }
-    let targets = report.devices.iter().chain(&report.targets).filter_map(|it| it.target.clone());
     Labels::default().count_by(
         "targets",
         "Devices or entries with this target.",
@@ -97,6 +95,12 @@ fn open_library() -> Result<Library, Failure> {
         ));
     }
     Ok(Library { file, instructions })
+}
+
+impl<'a> Report<'a> {
+    fn lookups(&self) -> impl Iterator<Item = &Lookup<'a>> {
+        self.devices.iter().chain(&self.targets)
+    }
 }
 
 /// Each of these gives the reasons to fail.
@@ -172,7 +176,7 @@ impl<'a> Report<'a> {
 
     fn unlisted_instructions(&self, library: &Library) -> Vec<String> {
         let is_listed = |wanted: &str| {
-            self.devices.iter().chain(&self.targets).any(|lookup| match &lookup.architecture {
+            self.lookups().any(|lookup| match &lookup.architecture {
                 Some(Architecture::FromFile { instructions, .. }) => {
                     instructions.iter().any(|(name, facts)| *name == wanted && facts.is_some())
                 }

@@ -86,9 +86,10 @@ impl Families {
         labels: impl IntoIterator<Item = (&'a str, &'a str)>,
         value: impl ToString,
     ) {
-        let name = format!("probe_host_{name}");
-        let description = format!("# HELP {name} {}\n# TYPE {name} {metric_type}\n", escaped(help));
-        let family = self.0.entry(name).or_insert(Family { description, samples: BTreeMap::new() });
+        let family = self.0.entry(format!("probe_host_{name}")).or_insert_with_key(|name| Family {
+            description: format!("# HELP {name} {}\n# TYPE {name} {metric_type}\n", escaped(help)),
+            samples: BTreeMap::new(),
+        });
         // To Prometheus an empty label is no label.
         let labels = labels.into_iter().filter(|(_, value)| !value.is_empty());
         let labels =

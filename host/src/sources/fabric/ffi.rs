@@ -12,7 +12,7 @@ use nix::libc;
 
 use super::abi;
 use crate::sources::{
-    c_abi::{self, Layout},
+    c_abi::{self, Layout, text_at},
     library::Library,
 };
 
@@ -103,7 +103,9 @@ impl Record {
 
     pub fn text(self, field: &str) -> Option<String> {
         // SAFETY: in every struct, a field of one of these names is null or a C string.
-        unsafe { owned(self.integer(field).filter(|_| STRINGS.contains(&field))? as *const c_char) }
+        unsafe {
+            text_at(self.integer(field).filter(|_| STRINGS.contains(&field))? as *const c_char)
+        }
     }
 
     /// For the numbers among the hints. `None` if the field is missing or too narrow.
@@ -207,30 +209,22 @@ impl Fabric {
     /// An entry as `fi_info -v` prints it.
     pub fn dump(&self, entry: Record) -> Option<String> {
         // SAFETY: the entry is the library's own. The text is in a static buffer, and is copied at once.
-        unsafe { owned((self.to_string)(entry.start.as_ptr().cast(), INFO_TYPE)) }
+        unsafe { text_at((self.to_string)(entry.start.as_ptr().cast(), INFO_TYPE)) }
     }
 
     pub fn protocol_name(&self, protocol: u32) -> Option<String> {
         // SAFETY: for this type it reads one `uint32_t`. The text is copied at once.
-        unsafe { owned((self.to_string)((&raw const protocol).cast(), PROTOCOL_TYPE)) }
+        unsafe { text_at((self.to_string)((&raw const protocol).cast(), PROTOCOL_TYPE)) }
     }
 
     /// Such as `2.6.0`.
     pub fn release(&self) -> Option<String> {
         // SAFETY: for this type it only wants a pointer that is not null. The text is copied at once.
-        unsafe { owned((self.to_string)(c"1".as_ptr().cast(), VERSION_TYPE)) }
+        unsafe { text_at((self.to_string)(c"1".as_ptr().cast(), VERSION_TYPE)) }
     }
 
     pub fn error_text(&self, number: u32) -> Option<String> {
         // SAFETY: it takes any number, and gives a constant.
-        unsafe { owned((self.error_string)(number as i32)) }
+        unsafe { text_at((self.error_string)(number as i32)) }
     }
-}
-
-/// # Safety
-///
-/// `text` must be null or a C string.
-unsafe fn owned(text: *const c_char) -> Option<String> {
-    // SAFETY: the caller vouches for it.
-    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned())
 }

@@ -15,7 +15,7 @@ use self::{
 use super::{
     Message, Opened, Part, Session, Settings, Sink, Source,
     library::LibrarySpec,
-    system::{self, PciAddress},
+    system::{self, PciAddress, if_set},
 };
 use crate::inventory::{
     Attribute, Cause, Choice, Fault, Kind, Names, Question, Reading, Reason, kind,
@@ -51,7 +51,7 @@ kind! {
         /// The version of the interface that it is asked with, which is its newest.
         api_version: String, Configuration = Ok(format!("{}.{}", session.fabric.version.0, session.fabric.version.1));
         /// The caller's `FI_PROVIDER`.
-        provider_filter: String, State = session.filter.clone().ok_or_else(|| Reason::Unsupported.because("it is not set"));
+        provider_filter: String, State = if_set(session.filter.clone());
         /// Whether the kernel has an RDMA device for it.
         has_rdma_device: bool, Configuration = Ok(session.has_rdma_device);
     }
@@ -75,7 +75,7 @@ kind! {
         /// What it does.
         help: String, Configuration = given(variable.text("help_string"));
         /// Its value, if it is set.
-        value: String, Identity = variable.text("value").ok_or_else(|| Reason::Unsupported.because("it is not set"));
+        value: String, Identity = if_set(variable.text("value"));
     }
 }
 

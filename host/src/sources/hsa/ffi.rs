@@ -2,7 +2,7 @@
 #![expect(unsafe_code)]
 
 use std::{
-    ffi::{CStr, c_char, c_void},
+    ffi::{c_char, c_void},
     fmt,
 };
 
@@ -208,7 +208,7 @@ impl Subject {
     pub fn build_version(&self) -> Reading<String> {
         let text = self.get::<*mut c_char>(0x200)?;
         // SAFETY: the runtime points at a string constant, and is never unloaded.
-        let text = (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy());
+        let text = unsafe { c_abi::text_at(text) };
         Ok(text
             .ok_or_else(|| Reason::Unknown.because("the runtime leaves it blank"))?
             .trim_matches('"')

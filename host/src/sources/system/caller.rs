@@ -59,6 +59,10 @@ pub fn gfx_overrides() -> Vec<(String, String)> {
 
 fn variable(live: &Reading<()>, name: &str) -> Reading<String> {
     live.clone()?;
-    let value = env::var_os(name).ok_or_else(|| Reason::Unsupported.because("it is not set"))?;
-    Ok(value.to_string_lossy().into_owned())
+    if_set(env::var_os(name).map(|value| value.to_string_lossy().into_owned()))
+}
+
+/// A variable that is not set is absent, which is no trouble.
+pub fn if_set(value: Option<String>) -> Reading<String> {
+    value.ok_or_else(|| Reason::Unsupported.because("it is not set"))
 }

@@ -18,12 +18,12 @@ mod watchdog;
 
 use std::{collections::HashMap, path::Path, sync::Arc};
 
+pub use self::{caller::if_set, net::known_speed, pci::PciAddress, sysfs::known};
 use self::{
     devices::{Device, Devices, Family},
     sysfs::Dir,
     watchdog::Watchdog,
 };
-pub use self::{net::known_speed, pci::PciAddress, sysfs::known};
 use super::{Opened, Part, Session, Settings, Sink, Source};
 use crate::inventory::{Attribute, Cause, Fault, Kind, Object, Question};
 

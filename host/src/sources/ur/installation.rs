@@ -6,14 +6,14 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::sources::library;
+use crate::{input, sources::library};
 
 /// Where oneAPI's `setvars.sh` says that it is, and then where it is by default.
 pub fn oneapi_folders() -> Vec<PathBuf> {
-    let variable = |name| env::var_os(name).filter(|root| !root.is_empty()).map(PathBuf::from);
-    let roots = variable("ONEAPI_ROOT").into_iter().chain(["/opt/intel/oneapi".into()]);
-    let compilers =
-        variable("CMPLR_ROOT").into_iter().chain(roots.map(|root| root.join("compiler/latest")));
+    let roots = input::path_in("ONEAPI_ROOT").into_iter().chain(["/opt/intel/oneapi".into()]);
+    let compilers = input::path_in("CMPLR_ROOT")
+        .into_iter()
+        .chain(roots.map(|root| root.join("compiler/latest")));
     compilers.map(|compiler| compiler.join("lib")).collect()
 }
 

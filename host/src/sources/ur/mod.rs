@@ -50,7 +50,7 @@ kind! {
         /// The layers that it has.
         available_layers: Vec<String>, Configuration = ur.layers();
         /// The caller's `ONEAPI_DEVICE_SELECTOR`. The source lists every device whatever that says.
-        device_selector: String, State = ur.selector.clone().ok_or_else(|| Reason::Unsupported.because("it is not set"));
+        device_selector: String, State = system::if_set(ur.selector.clone());
     }
 }
 
