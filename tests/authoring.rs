@@ -1,11 +1,13 @@
 //! `probe-host plugin`, and the authors' guide followed word for word.
 
-use std::{env, os::unix::fs::symlink, process::Command};
+use std::{os::unix::fs::symlink, process::Command};
 
-use rig::{Missing, Tree};
+use rig::Tree;
 
 use crate::support::{
-    BINARY, Outcome, Run, need, probe_host, read,
+    Outcome, Run,
+    guide::{self, Reader},
+    probe_host, read,
     wasm::{self, Report},
 };
 
@@ -19,35 +21,21 @@ crate::cases![
 ];
 
 fn the_guide_works_word_for_word_and_a_panic_shows_its_message() {
-    let missing = Missing {
-        what: "the Wasm toolchain that `cargo xtask test` provides".into(),
-        is_excused: false,
-    };
-    let toolchain_path = need(env::var("PROBE_HOST_TEST_WASM_PATH").map_err(|_| missing));
-    let home = Tree::default();
-    symlink(BINARY, home.folder("bin").join("probe-host")).unwrap();
-    let shell = |script: &str| {
-        let real_home = env::home_dir().unwrap();
-        let mut sh = Command::new("sh");
-        for (name, folder) in [("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup")] {
-            sh.env(name, env::var_os(name).unwrap_or(real_home.join(folder).into()));
-        }
-        sh.env("HOME", home.root()).env_remove("XDG_DATA_HOME").env_remove("XDG_CACHE_HOME");
-        sh.env("PATH", format!("{}:{toolchain_path}", home.path("bin").display()));
-        // Kept between runs, since the dependencies take most of a minute to build.
-        sh.env("CARGO_TARGET_DIR", rig::root().join("target/guide"));
-        sh.args(["-ec", script]).current_dir(home.root()).outcome()
+    let reader = Reader::with_toolchains();
+    let (home, shell) = (&reader.home, |script: &str| reader.types(script));
+    let follow = |heading| shell(&guide::steps("plugins.md", heading)).exits(0);
+    let shows_loopback = |outcome: Outcome| {
+        let mtu = read("/sys/class/net/lo/mtu");
+        outcome.stdout.lines().any(|line| line.starts_with("lo ") && line.ends_with(mtu.trim()))
     };
 
-    let guide = read(rig::root().join("docs/plugins.md"));
-    let steps = guide.split_once("```sh\n").unwrap().1.split_once("```").unwrap().0;
-    let outcome = shell(steps)
-        .exits(0)
-        .prints("test an_unknown_mtu_is_not_a_number ... ok")
-        .prints("reads:     system\n");
-    assert!(outcome.stdout.lines().any(
-        |line| line.starts_with("lo ") && line.ends_with(read("/sys/class/net/lo/mtu").trim())
-    ));
+    let written = follow("A report in Rust").prints("test an_unknown_mtu_is_not_a_number ... ok");
+    assert!(shows_loopback(written.prints("reads:     system\n")));
+    follow("Shipping it");
+    assert!(shows_loopback(follow("Accepting it").prints("mtus    report  system")));
+    shell(&guide::steps("security.md", "The format")).exits(0).prints("Good");
+    follow("Upgrading and removing it").prints("tools  1.1.0");
+    shell("probe-host run mtus").exits(2);
 
     let source = read(home.path("mtus/src/lib.rs"));
     home.bytes("mtus/src/lib.rs", source.replace("    Ok(())", "    panic!(\"too few ports\")"));

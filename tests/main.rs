@@ -7,6 +7,7 @@ mod abi;
 mod agent_info;
 mod amdsmi;
 mod authoring;
+mod bundles;
 mod captures;
 mod command_line;
 mod fabric_info;
@@ -17,7 +18,9 @@ mod gpu_report;
 mod hostile_plugins;
 mod kernel;
 mod nic_report;
+mod other_languages;
 mod plugin_folders;
+mod site_policy;
 mod source_faults;
 mod support;
 mod urinfo;
@@ -39,6 +42,10 @@ use cases;
 
 fn main() -> std::process::ExitCode {
     let modules = [
+        // The slowest first.
+        other_languages::CASES,
+        bundles::CASES,
+        site_policy::CASES,
         abi::CASES,
         agent_info::CASES,
         amdsmi::CASES,

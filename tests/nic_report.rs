@@ -287,6 +287,7 @@ fn only_gids_in_use_are_listed() {
     );
     let timeout = probe_host::sources::DEFAULT_TIME;
     let settings = Settings {
+        guard: Default::default(),
         sysroot: Some(tree.root().into()),
         exclude: Vec::new(),
         libraries: [].into(),

@@ -137,7 +137,7 @@ fn one_bad_file_is_a_warning() {
 
 fn run_demo_and_list_cache(home: &Tree) -> Vec<PathBuf> {
     assert_eq!(
-        probe_host("run demo").env("HOME", home.root()).outcome().succeeds_quietly().stdout,
+        probe_host("run demo").env("HOME", home.root()).outcome().exits(0).stdout,
         "hello\n"
     );
     fs::read_dir(home.path(".cache/probe-host"))

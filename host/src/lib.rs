@@ -7,14 +7,18 @@
 //! This library serves the binary and its tests. It is not a stable interface.
 
 pub mod authoring;
+pub mod bundles;
 pub mod commands;
+pub mod config;
 pub mod document;
 pub mod input;
 pub mod inventory;
 pub mod output;
+pub mod ownership;
 pub mod plugins;
 pub mod sandbox;
 pub mod sanitiser;
+pub mod scope;
 pub mod sources;
 pub mod worker;
 

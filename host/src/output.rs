@@ -3,14 +3,20 @@
 use std::{
     collections::BTreeSet,
     fmt::Display,
-    fs::{self, Permissions},
+    fs::{self, File, Permissions},
     io::{self, ErrorKind, Write},
-    os::unix::fs::PermissionsExt,
+    os::{
+        fd::AsRawFd,
+        unix::fs::{OpenOptionsExt, PermissionsExt},
+    },
     path::Path,
     sync::Mutex,
 };
 
 use anyhow::{Context, Result};
+use nix::libc::O_TMPFILE;
+use rustix::fs::{AtFlags, CWD, linkat};
+use tempfile::Builder;
 
 use crate::sanitiser;
 
@@ -33,13 +39,18 @@ pub fn note(speaker: &str, message: &str) {
 
 /// Writes a result to `file`, or to stdout.
 pub fn write(text: &str, file: Option<&Path>) -> Result<()> {
-    let text = sanitiser::block(text);
+    write_bytes(sanitiser::block(text).as_bytes(), file)
+}
+
+/// For what the host itself has encoded.
+pub fn write_bytes(bytes: &[u8], file: Option<&Path>) -> Result<()> {
     match file.filter(|&file| file != Path::new("-")) {
-        Some(file) => replace(file, text.as_bytes())
-            .with_context(|| format!("cannot write {}", file.display())),
+        Some(file) => {
+            replace(file, bytes).with_context(|| format!("cannot write {}", file.display()))
+        }
         None => {
             let mut stdout = io::stdout().lock();
-            match stdout.write_all(text.as_bytes()).and(stdout.flush()) {
+            match stdout.write_all(bytes).and(stdout.flush()) {
                 Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
                 other => other.context("cannot write to stdout"),
             }
@@ -47,23 +58,38 @@ pub fn write(text: &str, file: Option<&Path>) -> Result<()> {
     }
 }
 
-/// Gives `file` new contents in one step, so that a reader never sees part of them.
-pub fn replace(file: &Path, contents: &[u8]) -> io::Result<()> {
-    let existing = fs::metadata(file).ok();
-    let file = match &existing {
+fn replace(file: &Path, contents: &[u8]) -> io::Result<()> {
+    match fs::metadata(file) {
         // Renaming over /dev/null or a pipe would destroy it.
-        Some(existing) if !existing.is_file() => return fs::write(file, contents),
-        Some(_) => file.canonicalize()?,
-        None => std::path::absolute(file)?,
-    };
-    let mut draft = tempfile::Builder::new()
-        .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(file.parent().unwrap_or(&file))?;
-    if let Some(existing) = existing {
-        draft.as_file().set_permissions(existing.permissions())?;
+        Ok(existing) if !existing.is_file() => fs::write(file, contents),
+        Ok(existing) => swap_in(&file.canonicalize()?, contents, Some(existing.permissions())),
+        Err(_) => swap_in(&std::path::absolute(file)?, contents, None),
     }
-    draft.write_all(contents)?;
-    draft.as_file().sync_all()?;
-    draft.persist(file)?;
-    Ok(())
+}
+
+/// Gives `file` new contents in one step, so that a reader never sees part of them.
+pub fn swap_in(file: &Path, contents: &[u8], permissions: Option<Permissions>) -> io::Result<()> {
+    let folder = file.parent().unwrap_or(file);
+    let mode = permissions.as_ref().map_or(0o666, Permissions::mode);
+    let fill = |mut draft: &File| {
+        permissions.clone().map_or(Ok(()), |permissions| draft.set_permissions(permissions))?;
+        draft.write_all(contents).and_then(|()| draft.sync_all())
+    };
+    // A file with no name leaves nothing behind if we are killed. NFS has no such files.
+    let nameless = File::options().write(true).mode(mode).custom_flags(O_TMPFILE).open(folder);
+    let draft = match nameless {
+        Ok(draft) if Path::new("/proc/self/fd").exists() => {
+            fill(&draft)?;
+            let source = format!("/proc/self/fd/{}", draft.as_raw_fd());
+            let link = |name: &Path| Ok(linkat(CWD, &source, CWD, name, AtFlags::SYMLINK_FOLLOW)?);
+            Builder::new().make_in(folder, link)?.into_temp_path()
+        }
+        _ => {
+            let draft =
+                Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(folder)?;
+            fill(draft.as_file())?;
+            draft.into_temp_path()
+        }
+    };
+    Ok(draft.persist(file)?)
 }

@@ -1,6 +1,8 @@
 //! Running the binary, and looking at what it did.
 
+pub mod guide;
 pub mod rocm;
+pub mod site;
 pub mod wasm;
 
 use std::{

@@ -1,6 +1,6 @@
 //! Times the release binary beside the tools that it stands in for.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use rig::{
@@ -94,12 +94,30 @@ const COMPARISONS: &[Comparison] = &[
             Ok(Stage { wrapper, peer: "fi_info".into(), _tree: None })
         },
     },
+    Comparison {
+        name: "A cached copy of nic-report, beside the built-in",
+        arguments: "run nic-report --plugin-dir host/builtins",
+        target: 1.5,
+        stage: || {
+            let cache = Tree::default();
+            let wrapper = Wrapper::default().with_variable("XDG_CACHE_HOME", cache.root());
+            Ok(Stage {
+                wrapper,
+                peer: format!("'{}' run nic-report", binary().display()),
+                _tree: Some(cache),
+            })
+        },
+    },
 ];
+
+fn binary() -> PathBuf {
+    rig::root().join("target/release/probe-host")
+}
 
 pub fn run(sh: &Shell, filter: &str) -> Result<()> {
     crate::lab::install(sh);
     cmd!(sh, "cargo build --locked --release").run()?;
-    let binary = rig::root().join("target/release/probe-host");
+    let binary = binary();
     let mut table = String::from(
         "| Comparison | Ours | Peer | Ratio | Target | Our memory | Peer's memory |\n|---|---|---|---|---|---|---|\n",
     );

@@ -8,8 +8,10 @@ use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
 const SYSTEM_PACKAGES: &[&str] = &[
+    "acl",
     "bzip2",
     "chromium",
+    "clang",
     "clinfo",
     "cmark-gfm",
     "debian-archive-keyring",
@@ -18,19 +20,24 @@ const SYSTEM_PACKAGES: &[&str] = &[
     "iproute2",
     "libamdhip64-5",
     "libamdhip64-dev",
+    "libclang-rt-dev-wasm32",
     "libdrm-dev",
     "libfabric-bin",
     "libfabric-dev",
     "libhsa-runtime64-1",
     "libhwloc15",
+    "lld",
     "llvm-22",
     "miller",
+    "openssh-client",
     "pciutils",
     "pocl-opencl-icd",
     "python3",
     "python3-pip",
+    "python3-venv",
     "rocminfo",
     "time",
+    "wasi-libc",
     "yq",
 ];
 
@@ -189,8 +196,19 @@ fn wheels(sh: &Shell, name: &str, packages: &[&str]) -> Result<()> {
     })
 }
 
+/// Installs programs from PyPI in an environment of their own, and gives their folder.
+pub fn python_tools(sh: &Shell, name: &str, packages: &[&str]) -> Result<PathBuf> {
+    let prefix = rig::tools_dir().join(name);
+    once(sh, &prefix, &packages.join(" "), |prefix| {
+        install_system_packages(sh)?;
+        cmd!(sh, "/usr/bin/python3 -m venv {prefix}").run()?;
+        Ok(cmd!(sh, "{prefix}/bin/pip install --quiet {packages...}").run()?)
+    })?;
+    Ok(prefix.join("bin"))
+}
+
 /// Fills a folder, unless an earlier run finished filling it with the same `contents`.
-fn once(
+pub fn once(
     sh: &Shell,
     folder: &Path,
     contents: &str,

@@ -5,6 +5,8 @@ mod lab;
 mod plugins;
 mod toolchain;
 
+use std::env;
+
 use anyhow::Result;
 use clap::Parser;
 use rig::root;
@@ -15,7 +17,7 @@ use xshell::{Shell, cmd};
 enum Chore {
     /// Fetch what the tests need, and run them all
     Test,
-    /// Run rustfmt and clippy on everything, with warnings denied
+    /// Run the formatters and linters on everything, with warnings denied
     Lint,
     /// Regenerate what derives from the catalogue, and rebuild the embedded plugins
     Plugins,
@@ -43,7 +45,11 @@ fn test(sh: &Shell) -> Result<()> {
     match toolchain::for_wasm(sh) {
         Ok(toolchain) => {
             plugins::build(sh, &toolchain, &fresh)?;
-            sh.set_var("PROBE_HOST_TEST_WASM_PATH", toolchain.path());
+            let others = [toolchain::for_python(sh), toolchain::for_c(sh)].into_iter();
+            let others =
+                others.filter_map(|it| it.inspect_err(|e| eprintln!("warning: {e:#}")).ok());
+            let path = env::join_paths(env::split_paths(&toolchain.path()).chain(others))?;
+            sh.set_var("PROBE_HOST_TEST_WASM_PATH", path);
         }
         Err(error) => {
             eprintln!("warning: {error:#}");
@@ -62,5 +68,17 @@ fn lint(sh: &Shell) -> Result<()> {
     }
     // Part of the SDK exists only on Wasm.
     let cargo = toolchain::for_wasm(sh)?;
-    Ok(cargo.command(sh, "clippy").args(["--", "-D", "warnings"]).run()?)
+    cargo.command(sh, "clippy").args(["--", "-D", "warnings"]).run()?;
+    lint_python(sh)
+}
+
+fn lint_python(sh: &Shell) -> Result<()> {
+    let (bin, scratch) = (toolchain::for_python(sh)?, sh.create_temp_dir()?);
+    cmd!(sh, "{bin}/ruff format --check --no-cache examples tests").run()?;
+    cmd!(sh, "{bin}/ruff check --no-cache examples tests").run()?;
+    let bindings = scratch.path().join("bindings");
+    cmd!(sh, "{bin}/componentize-py -d examples/python/wit -w plugin bindings {bindings}").run()?;
+    let mypy =
+        cmd!(sh, "{bin}/mypy --strict --follow-imports silent --cache-dir /dev/null examples");
+    Ok(mypy.env("MYPYPATH", bindings).run()?)
 }

@@ -1,4 +1,4 @@
-//! A Rust toolchain that can build for Wasm.
+//! The toolchains that build plugins.
 
 use std::{env, ffi::OsString, path::PathBuf};
 
@@ -30,6 +30,25 @@ pub fn for_wasm(sh: &Shell) -> Result<Toolchain> {
         format!("no Wasm target: run `rustup target add {TARGET}`, or install micromamba")
     })?;
     Ok(Toolchain { bin: Some(prefix.join("bin")) })
+}
+
+/// The folder of componentize-py and the Python linters.
+pub fn for_python(sh: &Shell) -> Result<PathBuf> {
+    crate::lab::python_tools(
+        sh,
+        "python",
+        &["componentize-py==0.25.1", "mypy==2.5.0", "ruff==0.17.8"],
+    )
+}
+
+/// The folder of the generator of C bindings.
+pub fn for_c(sh: &Shell) -> Result<PathBuf> {
+    let (prefix, package) = (rig::tools_dir().join("wit-bindgen"), "wit-bindgen-cli@0.61.1");
+    crate::lab::once(sh, &prefix, package, |prefix| {
+        let install = cmd!(sh, "cargo install --quiet --debug --locked --root {prefix} {package}");
+        Ok(install.args(["--no-default-features", "--features", "c"]).run()?)
+    })?;
+    Ok(prefix.join("bin"))
 }
 
 impl Toolchain {

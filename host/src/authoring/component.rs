@@ -7,6 +7,10 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
+use wasi_preview1_component_adapter_provider::{
+    WASI_SNAPSHOT_PREVIEW1_ADAPTER_NAME as ADAPTER_NAME,
+    WASI_SNAPSHOT_PREVIEW1_REACTOR_ADAPTER as ADAPTER,
+};
 use wasm_encoder::{ComponentSection, CustomSection};
 use wasmtime::wasmparser::Parser;
 use wit_component::ComponentEncoder;
@@ -64,6 +68,8 @@ pub fn componentize(wasm: Vec<u8>, manifest: impl FnOnce() -> Result<Vec<u8>>) -
     let mut component = if Parser::is_core_wasm(&wasm) {
         (ComponentEncoder::default()
             .module(&wasm)
+            // It is left out of a module that does not use WASI preview 1.
+            .and_then(|encoder| encoder.adapter(ADAPTER_NAME, ADAPTER))
             .and_then(|encoder| encoder.validate(true).encode()))
         .map_err(|error| anyhow!("it cannot be made a component: {error:#}"))?
     } else {

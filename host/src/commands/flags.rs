@@ -2,17 +2,9 @@
 
 use std::{path::PathBuf, time::Duration};
 
-use anyhow::{Result, ensure};
 use clap::Args;
 
-use crate::{
-    UsageError,
-    plugins::Search,
-    sandbox::limits,
-    sources::{self, SOURCES, Settings},
-};
-
-const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
+use crate::config::{LibraryName, Seconds};
 
 #[derive(Args)]
 #[command(next_help_heading = "Host options", about = None, long_about = None)]
@@ -59,48 +51,14 @@ impl HostFlags {
             sysroot: later.sysroot.or(self.sysroot),
         }
     }
-
-    pub fn search(&self) -> Search<'_> {
-        Search { plugin_dirs: &self.plugin_dir }
-    }
-
-    pub fn plugin_time(&self) -> Duration {
-        self.timeout.unwrap_or(limits::DEFAULT_TIME)
-    }
-
-    pub fn source_settings(&self) -> Result<Settings> {
-        if let Some(root) = &self.sysroot {
-            ensure!(
-                root.join("sys").is_dir(),
-                UsageError(format!(
-                    "{} has no folder named sys; --sysroot takes the folder above it",
-                    root.display()
-                ))
-            );
-        }
-        Ok(Settings {
-            sysroot: self.sysroot.clone().map(Into::into),
-            exclude: self.exclude.clone(),
-            libraries: self.lib.iter().map(|(name, path)| (name.clone(), path.into())).collect(),
-            timeout: self.timeout.unwrap_or(sources::DEFAULT_TIME),
-        })
-    }
 }
 
 fn library(text: &str) -> Result<(String, PathBuf), String> {
     let (name, path) =
         text.split_once('=').filter(|(_, path)| !path.is_empty()).ok_or("expected SOURCE=PATH")?;
-    let known = SOURCES.iter().filter(|source| source.library.is_some());
-    let known: Vec<_> = known.map(|source| source.name).collect();
-    if !known.contains(&name) {
-        return Err(format!("the sources with a library are {}", known.join(", ")));
-    }
-    Ok((name.into(), path.into()))
+    Ok((LibraryName::try_from(name.to_owned())?.0, path.into()))
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {
-    (text.parse().ok())
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
-        .filter(|time| !time.is_zero() && *time <= MAX_TIMEOUT)
-        .ok_or_else(|| format!("expected seconds, above 0 and at most {}", MAX_TIMEOUT.as_secs()))
+    Seconds::try_from(text.parse().unwrap_or(f64::NAN)).map(|seconds| seconds.0)
 }

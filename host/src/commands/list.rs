@@ -1,33 +1,20 @@
 //! `probe-host list`
 
-use std::collections::BTreeMap;
-
 use anyhow::Result;
-use serde_json::{json, value::to_raw_value};
+use serde_json::json;
 
 use super::{
-    HostFlags, SUCCESS,
+    Invocation, SUCCESS,
     present::{Presenter, table},
 };
-use crate::document::Content;
-use crate::plugins::{Listed, Plugin};
+use crate::plugins::{Listed, Origin, Plugin};
 
-pub fn execute(flags: &HostFlags) -> Result<u8> {
-    let presenter = Presenter::new(flags)?;
-    let listed = flags.search().list();
+pub fn execute(invocation: &Invocation) -> Result<u8> {
+    let presenter = Presenter::new(invocation)?;
+    let listed = invocation.search().list();
     let header = ["NAME", "KIND", "VERSION", "READS", "FROM", "SUMMARY"];
-    presenter.present(
-        "list",
-        BTreeMap::new(),
-        Content {
-            text: Some(table(header, listed.iter().map(row))?),
-            data: Some(to_raw_value(
-                &json!({ "plugins": Vec::from_iter(listed.iter().map(record)) }),
-            )?),
-            ..Content::default()
-        },
-    )?;
-    Ok(SUCCESS)
+    let data = json!({ "plugins": Vec::from_iter(listed.iter().map(record)) });
+    presenter.listing("list", table(header, listed.iter().map(row))?, &data).map(|()| SUCCESS)
 }
 
 fn source_names(plugin: &Plugin) -> Vec<&'static str> {
@@ -56,6 +43,7 @@ fn record(Listed { plugin, shadowed_by }: &Listed) -> serde_json::Value {
         "kind": manifest.kind,
         "version": manifest.version,
         "vendor": manifest.vendor,
+        "signed": matches!(plugin.origin, Origin::Bundle { is_signed: true, .. }),
         "summary": manifest.summary,
         "sources": source_names(plugin),
         "origin": plugin.origin.to_string(),

@@ -1,6 +1,8 @@
 //! The command line.
 
+mod bundle;
 mod flags;
+mod invocation;
 mod list;
 mod plugin;
 mod present;
@@ -12,7 +14,8 @@ use std::ffi::OsString;
 use clap::{Parser, Subcommand};
 
 pub use self::flags::HostFlags;
-use crate::{UsageError, output};
+use self::invocation::Invocation;
+use crate::{UsageError, config::Config, output};
 
 const SUCCESS: u8 = 0;
 const INCOMPLETE: u8 = 1;
@@ -45,6 +48,9 @@ enum Command {
     /// Write, build and inspect plugins
     #[command(subcommand)]
     Plugin(plugin::PluginCommand),
+    /// Pack, trust and install signed archives of plugins
+    #[command(subcommand)]
+    Bundle(bundle::BundleCommand),
 }
 
 /// A report's name and all after it, which cannot be parsed until its manifest has been read.
@@ -56,15 +62,19 @@ enum ReportLine {
 
 /// Runs the command line, and gives the exit status.
 pub fn execute() -> u8 {
-    let Cli { command, flags: early } = Cli::parse();
-    let result = match command {
-        Command::List(flags) => list::execute(&early.followed_by(flags)),
-        Command::Plugin(command) => plugin::execute(command, early),
-        Command::Sources(flags) => sources::execute(&early.followed_by(flags)),
-        Command::Run { flags, report: ReportLine::Words(words) } => {
-            run::execute(early.followed_by(flags), &words)
+    let Cli { command, flags } = Cli::parse();
+    let result = Config::load().and_then(|config| {
+        let invocation = Invocation { flags, config };
+        match command {
+            Command::List(flags) => list::execute(&invocation.with(flags)),
+            Command::Sources(flags) => sources::execute(&invocation.with(flags)),
+            Command::Run { flags, report: ReportLine::Words(words) } => {
+                run::execute(invocation.with(flags), &words)
+            }
+            Command::Plugin(command) => plugin::execute(command, invocation),
+            Command::Bundle(command) => bundle::execute(command, invocation),
         }
-    };
+    });
     result.unwrap_or_else(|error| {
         output::warn(format_args!("{error:#}"));
         if error.is::<UsageError>() { WRONG_USAGE } else { INCOMPLETE }

@@ -1,19 +1,15 @@
 //! `probe-host plugin`
 
-use std::{
-    collections::BTreeMap,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Subcommand;
-use serde_json::{json, value::to_raw_value};
-use sha2::{Digest, Sha256};
+use serde_json::json;
 
-use super::{HostFlags, INCOMPLETE, SUCCESS, present::Presenter};
+use super::{HostFlags, INCOMPLETE, Invocation, SUCCESS, present::Presenter};
 use crate::{
     authoring,
-    document::Content,
+    bundles::digest_of,
     input, output,
     plugins::{self, Outline, api},
     sanitiser,
@@ -45,7 +41,7 @@ pub enum PluginCommand {
     },
 }
 
-pub fn execute(command: PluginCommand, early: HostFlags) -> Result<u8> {
+pub fn execute(command: PluginCommand, invocation: Invocation) -> Result<u8> {
     match command {
         PluginCommand::New { folder } => {
             let name = authoring::create_project(&folder)?;
@@ -58,7 +54,7 @@ pub fn execute(command: PluginCommand, early: HostFlags) -> Result<u8> {
         PluginCommand::Build { folder, output, wasm } => {
             build(&folder, wasm, &output).map(|()| SUCCESS)
         }
-        PluginCommand::Inspect { file, flags } => inspect(&file, &early.followed_by(flags)),
+        PluginCommand::Inspect { file, flags } => inspect(&file, &invocation.with(flags)),
     }
 }
 
@@ -76,18 +72,17 @@ fn build(folder: &Path, built: Option<PathBuf>, output: &Path) -> Result<()> {
             Ok(component)
         })
         .with_context(|| format!("cannot make a plugin of {}", built.display()))?;
-    output::replace(output, &component)
-        .with_context(|| format!("cannot write {}", output.display()))
+    output::write_bytes(&component, Some(output))
 }
 
-fn inspect(file: &Path, flags: &HostFlags) -> Result<u8> {
-    let presenter = Presenter::new(flags)?;
+fn inspect(file: &Path, invocation: &Invocation) -> Result<u8> {
+    let presenter = Presenter::new(invocation)?;
     let unusable = || format!("cannot inspect {}", file.display());
     let wasm = input::read(file, plugins::MAX_FILE_BYTES).with_context(unusable)?;
     let outline = Outline::of(&wasm).with_context(unusable)?;
     let manifest = outline.manifest().with_context(unusable)?;
 
-    let digest = format!("{:x}", Sha256::digest(&wasm));
+    let digest = digest_of(&wasm);
     let interface =
         outline.exports.iter().chain(&outline.imports).find_map(|name| api::version_of(name));
     let sources = Vec::from_iter(
@@ -100,7 +95,9 @@ fn inspect(file: &Path, flags: &HostFlags) -> Result<u8> {
     let options = Vec::from_iter(
         manifest.options.iter().map(|option| format!("{} ({})", option.name, option.kind)),
     );
-    let obstacle = outline.permissions(manifest.kind).err().map(|error| error.to_string());
+    let unsigned = |rule| format!("only from a signed bundle, under {rule}");
+    let obstacle = (outline.permissions(manifest.kind).err().map(|error| error.to_string()))
+        .or(invocation.config.signed_only.as_ref().map(unsigned));
 
     let list = |items: String| if items.is_empty() { "none".into() } else { items };
     let fields = [
@@ -126,8 +123,6 @@ fn inspect(file: &Path, flags: &HostFlags) -> Result<u8> {
         "imports": outline.imports,
         "obstacle": obstacle,
     });
-    let content =
-        Content { text: Some(text), data: Some(to_raw_value(&data)?), ..Content::default() };
-    presenter.present("plugin-inspect", BTreeMap::new(), content)?;
+    presenter.listing("plugin-inspect", text, &data)?;
     Ok(if obstacle.is_none() { SUCCESS } else { INCOMPLETE })
 }

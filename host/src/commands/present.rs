@@ -3,15 +3,15 @@
 use std::{collections::BTreeMap, io::Write};
 
 use anyhow::Result;
+use serde::Serialize;
 use tabwriter::TabWriter;
 
-use super::HostFlags;
+use super::Invocation;
 use crate::{
     document::{self, Content, Document},
     inventory::SourceState,
     output,
     plugins::{Plugin, PluginKind},
-    sandbox::Sandbox,
     sanitiser,
 };
 
@@ -19,20 +19,30 @@ use crate::{
 const FALLBACK_FORMATTER: &str = "yaml";
 
 pub struct Presenter<'a> {
-    flags: &'a HostFlags,
+    invocation: &'a Invocation,
     formatter: Option<Plugin>,
 }
 
 impl<'a> Presenter<'a> {
     /// Finds the formatter now, so that a mistyped one is refused before any device is read.
-    pub fn new(flags: &'a HostFlags) -> Result<Self> {
-        let name = flags.format.as_deref().map(str::to_lowercase).filter(|name| name != "text");
-        let formatter = name.map(|name| flags.search().find(PluginKind::Formatter, &name));
-        Ok(Self { flags, formatter: formatter.transpose()? })
+    pub fn new(invocation: &'a Invocation) -> Result<Self> {
+        let name = invocation.format().map(str::to_lowercase).filter(|name| name != "text");
+        let formatter = name.map(|name| invocation.search().find(PluginKind::Formatter, &name));
+        Ok(Self { invocation, formatter: formatter.transpose()? })
     }
 
     pub fn wants_text(&self) -> bool {
         self.formatter.is_none()
+    }
+
+    /// Shows something of the host's own, which asked no source.
+    pub fn listing(self, name: &str, text: String, data: &impl Serialize) -> Result<()> {
+        let data = Some(serde_json::value::to_raw_value(data)?);
+        self.present(
+            name,
+            BTreeMap::new(),
+            Content { text: Some(text), data, ..Content::default() },
+        )
     }
 
     pub fn present(
@@ -41,19 +51,19 @@ impl<'a> Presenter<'a> {
         sources: BTreeMap<&'static str, SourceState>,
         content: Content,
     ) -> Result<()> {
-        let Self { flags, formatter } = self;
-        let file = flags.output.as_deref();
+        let Self { invocation, formatter } = self;
+        let file = invocation.flags.output.as_deref();
         let formatter = match (formatter, &content.text) {
             (Some(formatter), _) => formatter,
             (None, Some(text)) => return output::write(text, file),
             (None, None) if content.has_data() => {
-                flags.search().find(PluginKind::Formatter, FALLBACK_FORMATTER)?
+                invocation.search().find(PluginKind::Formatter, FALLBACK_FORMATTER)?
             }
             (None, None) => return Ok(()),
         };
-        let node = document::node_name(flags.sysroot.as_deref());
+        let node = document::node_name(invocation.flags.sysroot.as_deref());
         let document = serde_json::to_string(&Document { report, node, sources, content })?;
-        output::write(&Sandbox::new(flags.plugin_time())?.format(&formatter, &document)?, file)
+        output::write(&invocation.sandbox()?.format(&formatter, &document)?, file)
     }
 }
 

@@ -9,26 +9,27 @@ use std::{
 use anyhow::{Context, Result};
 use clap::{Args, Command, FromArgMatches};
 
-use super::{HostFlags, INCOMPLETE, SUCCESS, WRONG_USAGE, present::Presenter};
+use super::{HostFlags, INCOMPLETE, Invocation, SUCCESS, WRONG_USAGE, present::Presenter};
 use crate::{
     document::Content,
     inventory::{Inventory, SourceState},
     output,
     plugins::{Arguments, Plugin, PluginKind, Search},
-    sandbox::{Failure, ReportJob, Sandbox},
+    sandbox::{Failure, ReportJob},
     sources::Source,
 };
 
 /// `words` are the report's name and everything after it.
-pub fn execute(flags: HostFlags, words: &[OsString]) -> Result<u8> {
+pub fn execute(invocation: Invocation, words: &[OsString]) -> Result<u8> {
     let name = words.first().context("no report was named")?.to_string_lossy();
-    let plugin_dirs = &[flags.plugin_dir.clone(), plugin_dirs_among(words)].concat();
-    let plugin = Search { plugin_dirs }.find(PluginKind::Report, &name)?;
+    let plugin_dirs = &[invocation.flags.plugin_dir.clone(), plugin_dirs_among(words)].concat();
+    let plugin =
+        Search { plugin_dirs, config: &invocation.config }.find(PluginKind::Report, &name)?;
 
     let matches = command_for(&plugin).get_matches_from(words);
-    let flags = flags.followed_by(HostFlags::from_arg_matches(&matches)?);
+    let invocation = invocation.with(HostFlags::from_arg_matches(&matches)?);
     let arguments = Arguments::read(&plugin.manifest, &matches)?;
-    run(&plugin, arguments, &flags)
+    run(&plugin, arguments, &invocation)
 }
 
 /// These decide which plugin is meant, so they are needed before its options can be parsed.
@@ -54,10 +55,15 @@ fn command_for(plugin: &Plugin) -> Command {
     HostFlags::augment_args(command).about(&manifest.summary)
 }
 
-fn run(plugin: &Plugin, arguments: Arguments, flags: &HostFlags) -> Result<u8> {
+fn run(plugin: &Plugin, arguments: Arguments, invocation: &Invocation) -> Result<u8> {
     let name = &plugin.manifest.name;
-    let presenter = Presenter::new(flags)?;
-    let mut inventory = Inventory::new(flags.source_settings()?);
+    let presenter = Presenter::new(invocation)?;
+    let mut inventory = Inventory::new(invocation.source_settings()?);
+    for source in &plugin.sources {
+        if let Some(rule) = invocation.config.denial(name, source.name) {
+            inventory.deny(source, format!("{rule} denies it to {name}"));
+        }
+    }
     // Vendor libraries take longest to start.
     let (vendors, kernel): (Vec<&&Source>, Vec<_>) =
         plugin.sources.iter().partition(|source| source.library.is_some());
@@ -69,7 +75,7 @@ fn run(plugin: &Plugin, arguments: Arguments, flags: &HostFlags) -> Result<u8> {
 
     let wants_text = presenter.wants_text();
     let job = ReportJob { inventory, arguments, wants_text, content: Content::default() };
-    let (job, outcome) = Sandbox::new(flags.plugin_time())?.report(plugin, job);
+    let (job, outcome) = invocation.sandbox()?.report(plugin, job);
     let sources = job.inventory.close();
 
     for (source, state) in &sources {

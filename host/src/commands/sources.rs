@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{
-    HostFlags, INCOMPLETE, SUCCESS,
+    INCOMPLETE, Invocation, SUCCESS,
     present::{Presenter, table},
 };
 use crate::{
@@ -13,9 +13,9 @@ use crate::{
     sources::SOURCES,
 };
 
-pub fn execute(flags: &HostFlags) -> Result<u8> {
-    let presenter = Presenter::new(flags)?;
-    let mut inventory = Inventory::new(flags.source_settings()?);
+pub fn execute(invocation: &Invocation) -> Result<u8> {
+    let presenter = Presenter::new(invocation)?;
+    let mut inventory = Inventory::new(invocation.source_settings()?);
     inventory.open(SOURCES);
     let sources = inventory.close();
 

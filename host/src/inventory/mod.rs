@@ -15,7 +15,7 @@ pub use state::SourceState;
 
 use crate::{
     sources::{Settings, Source},
-    worker::{self, Worker},
+    worker::{self, Status, Worker},
 };
 
 /// A source's name and the index of one of its parts.
@@ -26,16 +26,25 @@ pub struct Inventory {
     workers: BTreeMap<PartId, Worker>,
     /// The parts that count in the outcome. One that was only started early does not.
     asked: BTreeSet<PartId>,
+    /// The sources that policy withholds.
+    denied: BTreeMap<&'static str, Status>,
 }
 
 impl Inventory {
     pub fn new(settings: Settings) -> Self {
-        Self { settings, workers: BTreeMap::new(), asked: BTreeSet::new() }
+        Self { settings, workers: BTreeMap::new(), asked: BTreeSet::new(), denied: BTreeMap::new() }
+    }
+
+    pub fn deny(&mut self, source: &Source, why: String) {
+        let fault = Some(Cause::Denied.because(why));
+        self.denied.insert(source.name, Status { fault, ..Status::default() });
     }
 
     /// Has a source begin on a question that is likely to come.
     pub fn prefetch(&mut self, source: &'static Source, kind: &str) {
-        if let Some(part) = source.part_with(kind) {
+        if let Some(part) = source.part_with(kind)
+            && !self.denied.contains_key(source.name)
+        {
             self.worker((source.name, part)).submit(&Question::all(kind));
         }
     }
@@ -53,6 +62,9 @@ impl Inventory {
         };
         let id = (source.name, part);
         self.asked.insert(id);
+        if let Some(denial) = self.denied.get(source.name) {
+            return Answer { objects: Vec::new(), fault: denial.fault.clone() };
+        }
         let ticket = self.worker(id).submit(question);
         loop {
             if let Some(answer) = self.workers[&id].answer(ticket) {
@@ -80,7 +92,10 @@ impl Inventory {
         worker::end_all(self.workers.values_mut());
         let mut parts = BTreeMap::<_, Vec<_>>::new();
         for id in &self.asked {
-            parts.entry(id.0).or_default().push(self.workers[id].status());
+            parts
+                .entry(id.0)
+                .or_default()
+                .push(self.denied.get(id.0).unwrap_or_else(|| self.workers[id].status()));
         }
         parts.into_iter().map(|(name, parts)| (name, SourceState::of(&parts))).collect()
     }

@@ -7,6 +7,7 @@ use crate::sources::{self, Source};
 
 const PACKAGE: &str = "probe-host:api";
 const VERSION: &str = "1.0.0";
+const WASI_PACKAGES: [&str; 6] = ["cli", "clocks", "filesystem", "io", "random", "sockets"];
 
 pub fn qualified(interface: &str) -> String {
     format!("{PACKAGE}/{interface}@{VERSION}")
@@ -26,6 +27,13 @@ pub fn version_of(qualified: &str) -> Option<&str> {
     Some(qualified.strip_prefix(PACKAGE)?.split_once('@')?.1)
 }
 
+/// Whether it is a part of WASI 0.2 that the host offers, with nothing behind it.
+pub fn is_wasi(import: &str) -> bool {
+    let package = import.strip_prefix("wasi:").and_then(|rest| rest.split_once('/'));
+    package
+        .is_some_and(|(package, rest)| WASI_PACKAGES.contains(&package) && rest.contains("@0.2."))
+}
+
 pub fn source_of(import: &str) -> Option<&'static Source> {
     sources::named(interface(import)?)
 }
@@ -33,7 +41,7 @@ pub fn source_of(import: &str) -> Option<&'static Source> {
 /// Checks a plugin's imports, and gives the sources among them.
 pub fn permissions(kind: PluginKind, imports: &[&str]) -> Result<Vec<&'static Source>> {
     let mut granted = Vec::<&Source>::new();
-    for import in imports {
+    for import in imports.iter().filter(|import| !is_wasi(import)) {
         match (kind, interface(import), source_of(import)) {
             (_, Some("types" | "log"), _) | (PluginKind::Report, Some("options" | "output"), _) => {
             }

@@ -2,22 +2,23 @@
 
 use std::{
     collections::HashSet,
-    env, fs,
+    env, fmt,
     io::ErrorKind,
     path::{Path, PathBuf},
 };
 
 use anyhow::{Result, bail};
 
-use super::{Origin, Plugin, PluginKind, builtin::BUILTINS};
-use crate::{UsageError, output};
+use super::{Builtin, Origin, Plugin, PluginKind, builtin::BUILTINS};
+use crate::{UsageError, bundles::Store, config::Config, input, output, scope::Scope};
 
-const SYSTEM_FOLDERS: [&str; 2] =
-    ["/usr/local/share/probe-host/plugins", "/usr/share/probe-host/plugins"];
+/// For the system's package manager.
+const PACKAGED_PLUGINS: &str = "/usr/share/probe-host/plugins";
 
 pub struct Search<'a> {
     /// The folders of `--plugin-dir`, which alone may shadow a built-in.
     pub plugin_dirs: &'a [PathBuf],
+    pub config: &'a Config,
 }
 
 pub struct Listed {
@@ -25,33 +26,31 @@ pub struct Listed {
     pub shadowed_by: Option<Origin>,
 }
 
+enum Place {
+    Builtin(&'static Builtin),
+    File(PathBuf),
+    Bundle(Scope, PathBuf),
+}
+
 impl Search<'_> {
     /// Reads no further than it must, so a built-in never waits for a plugin folder.
     pub fn find(&self, kind: PluginKind, name: &str) -> Result<Plugin> {
-        let mut others = Vec::new();
-        for origin in self.candidates() {
-            if let Origin::Builtin(builtin) = origin
-                && builtin.name != name
-            {
-                others.push(origin);
-                continue;
-            }
-            match Plugin::read(origin.clone()) {
-                Ok(plugin) if (plugin.manifest.kind, &*plugin.manifest.name) == (kind, name) => {
-                    return Ok(plugin);
+        for place in self.places().filter(|place| place.may_hold(name)) {
+            match self.read(&place) {
+                Ok(plugins) => {
+                    if let Some(plugin) = plugins.into_iter().find(|it| it.key() == (kind, name)) {
+                        self.admit(&plugin).or_else(|why| bail!("cannot use {place}: {why}"))?;
+                        return Ok(plugin);
+                    }
                 }
-                Ok(_) => others.push(origin),
                 // Running another plugin of that name would hide that this one is broken.
-                Err(error) if is_file_named(&origin, name) => {
-                    bail!("cannot use {origin}: {error:#}")
-                }
-                Err(error) => warn_of(&origin, &error),
+                Err(error) if place.is_meant_by(name) => bail!("cannot use {place}: {error:#}"),
+                Err(error) => warn_of(&place, &error),
             }
         }
-        let plugins = others.into_iter().filter_map(|origin| Plugin::read(origin).ok());
-        let mut names: Vec<String> = plugins
-            .filter(|plugin| plugin.manifest.kind == kind)
-            .map(|plugin| plugin.manifest.name)
+        let mut names: Vec<String> = (self.list().into_iter())
+            .filter(|listed| listed.plugin.manifest.kind == kind)
+            .map(|listed| listed.plugin.manifest.name)
             .chain((kind == PluginKind::Formatter).then(|| "text".into()))
             .collect();
         names.sort();
@@ -65,74 +64,107 @@ impl Search<'_> {
     /// Every usable plugin, by kind and name, with each winner before those that it shadows.
     pub fn list(&self) -> Vec<Listed> {
         let mut listed = Vec::<Listed>::new();
-        for origin in self.candidates() {
-            match Plugin::read(origin.clone()) {
-                Ok(plugin) => {
-                    let winner = listed.iter().find(|other| key(&other.plugin) == key(&plugin));
-                    let shadowed_by = winner.map(|winner| winner.plugin.origin.clone());
-                    listed.push(Listed { plugin, shadowed_by });
-                }
-                Err(error) => warn_of(&origin, &error),
+        for place in self.places() {
+            let admitted = self.read(&place).and_then(|plugins| {
+                plugins.iter().try_for_each(|plugin| self.admit(plugin)).map(|()| plugins)
+            });
+            for plugin in admitted.inspect_err(|error| warn_of(&place, error)).unwrap_or_default() {
+                let winner = listed.iter().find(|other| other.plugin.key() == plugin.key());
+                let shadowed_by = winner.map(|winner| winner.plugin.origin.clone());
+                listed.push(Listed { plugin, shadowed_by });
             }
         }
-        listed.sort_by(|a, b| key(&a.plugin).cmp(&key(&b.plugin)));
+        listed.sort_by(|a, b| a.plugin.key().cmp(&b.plugin.key()));
         listed
     }
 
+    fn read(&self, place: &Place) -> Result<Vec<Plugin>> {
+        Ok(match place {
+            Place::Builtin(it) => vec![Plugin::parse(it.wasm.into(), Origin::Builtin(it))?],
+            Place::File(file) => {
+                self.config.guard.check(file)?;
+                vec![Plugin::read(file)?]
+            }
+            Place::Bundle(scope, file) => self.store(*scope).open(file)?.plugins,
+        })
+    }
+
+    /// A bundle has met the policy by the time that it is open.
+    fn admit(&self, plugin: &Plugin) -> Result<()> {
+        match (&plugin.origin, &self.config.signed_only) {
+            (Origin::File(_), Some(rule)) => bail!("it is not signed, which {rule} forbids"),
+            _ => Ok(()),
+        }
+    }
+
     /// In order of precedence.
-    fn candidates(&self) -> impl Iterator<Item = Origin> {
-        let mut seen = HashSet::new();
+    fn places(&self) -> impl Iterator<Item = Place> {
         let named = self.plugin_dirs.iter().flat_map(|folder| files_in(folder, true));
-        let installed = standard_folders().into_iter().flat_map(|folder| files_in(&folder, false));
-        (named.map(Origin::File))
-            .chain(BUILTINS.iter().map(Origin::Builtin))
-            .chain(installed.map(Origin::File))
-            .filter(move |origin| match origin {
-                Origin::File(path) => seen.insert(path.clone()),
-                Origin::Builtin(_) => true,
+        let variable = env::var_os("PROBE_HOST_PLUGIN_PATH").unwrap_or_default();
+        // An empty entry would mean the current folder, where anyone may have left a file.
+        let in_variable = Vec::from_iter(env::split_paths(&variable))
+            .into_iter()
+            .filter(|folder| !folder.as_os_str().is_empty())
+            .flat_map(|folder| files_in(&folder, false));
+        let installed = Scope::BOTH.into_iter().flat_map(|scope| {
+            let bundles = self.store(scope).files().into_iter();
+            let dropped = scope.data().map(|data| files_in(&data.join("plugins"), false));
+            bundles.map(move |file| Place::Bundle(scope, file)).chain(dropped.into_iter().flatten())
+        });
+        let packaged = [PACKAGED_PLUGINS].into_iter().flat_map(|it| files_in(it.as_ref(), false));
+
+        let mut seen = HashSet::new();
+        (named.chain(BUILTINS.iter().map(Place::Builtin)))
+            .chain(in_variable.chain(installed).chain(packaged))
+            .filter(move |place| match place {
+                Place::File(path) | Place::Bundle(_, path) => seen.insert(path.clone()),
+                Place::Builtin(_) => true,
             })
+    }
+
+    fn store(&self, scope: Scope) -> Store<'_> {
+        Store { scope, config: self.config }
     }
 }
 
-fn key(plugin: &Plugin) -> (PluginKind, &str) {
-    (plugin.manifest.kind, &plugin.manifest.name)
-}
-
-fn standard_folders() -> Vec<PathBuf> {
-    let variable = env::var_os("PROBE_HOST_PLUGIN_PATH").unwrap_or_default();
-    let user = xdg::BaseDirectories::with_prefix("probe-host").get_data_file("plugins");
-    // An empty entry would mean the current folder, where anyone may have left a file.
-    env::split_paths(&variable)
-        .filter(|folder| !folder.as_os_str().is_empty())
-        .chain(user.filter(|folder| folder.is_absolute()))
-        .chain(SYSTEM_FOLDERS.map(PathBuf::from))
-        .collect()
-}
-
-fn files_in(folder: &Path, must_exist: bool) -> Vec<PathBuf> {
-    let mut files: Vec<PathBuf> = match fs::read_dir(folder) {
-        Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
-        Err(error) => {
-            if must_exist || error.kind() != ErrorKind::NotFound {
-                output::warn(format_args!(
-                    "cannot read plugin folder {}: {error}",
-                    folder.display()
-                ));
-            }
-            Vec::new()
+impl Place {
+    fn may_hold(&self, name: &str) -> bool {
+        match self {
+            Self::Builtin(builtin) => builtin.name == name,
+            Self::File(_) => true,
+            Self::Bundle(_, file) => Store::may_hold(file, name),
         }
-    };
-    files.retain(|file| file.extension().is_some_and(|end| end.eq_ignore_ascii_case("wasm")));
-    files.sort();
-    files
+    }
+
+    fn is_meant_by(&self, name: &str) -> bool {
+        match self {
+            // Cargo turns a crate's hyphens into underscores.
+            Self::File(path) => path.file_stem().is_some_and(|stem| {
+                stem.to_string_lossy().replace('_', "-") == name.replace('_', "-")
+            }),
+            Self::Builtin(_) | Self::Bundle(..) => true,
+        }
+    }
 }
 
-fn is_file_named(origin: &Origin, name: &str) -> bool {
-    let Origin::File(path) = origin else { return false };
-    // Cargo turns a crate's hyphens into underscores.
-    path.file_stem().is_some_and(|stem| stem.to_string_lossy().replace('_', "-") == name)
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Builtin(builtin) => write!(f, "the built-in {}", builtin.name),
+            Self::File(path) | Self::Bundle(_, path) => path.display().fmt(f),
+        }
+    }
 }
 
-fn warn_of(origin: &Origin, error: &anyhow::Error) {
-    output::warn(format_args!("skipping {origin}: {error:#}"));
+fn files_in(folder: &Path, must_exist: bool) -> Vec<Place> {
+    let files = input::files_in(folder, "wasm").inspect_err(|error| {
+        if must_exist || error.kind() != ErrorKind::NotFound {
+            output::warn(format_args!("cannot read plugin folder {}: {error}", folder.display()));
+        }
+    });
+    files.unwrap_or_default().into_iter().map(Place::File).collect()
+}
+
+fn warn_of(place: &Place, error: &anyhow::Error) {
+    output::warn(format_args!("skipping {place}: {error:#}"));
 }

@@ -5,10 +5,10 @@ use std::{
     fmt,
 };
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::sanitiser;
+use crate::{input, sanitiser};
 
 const MAX_BYTES: usize = 64 << 10;
 const MAX_NAME_BYTES: usize = 64;
@@ -104,12 +104,7 @@ impl fmt::Display for OptionKind {
 impl Manifest {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         ensure!(bytes.len() <= MAX_BYTES, "it is larger than {} KiB", MAX_BYTES >> 10);
-        let text = str::from_utf8(bytes).context("it is not UTF-8")?;
-        let manifest: Self = toml::from_str(text).map_err(|error: toml::de::Error| {
-            let start = error.span().map_or(0, |span| span.start);
-            let line = text.bytes().take(start).filter(|&byte| byte == b'\n').count() + 1;
-            anyhow!("line {line}: {}", error.message())
-        })?;
+        let manifest: Self = input::toml(bytes)?;
         manifest.check()?;
         Ok(manifest)
     }
@@ -191,7 +186,7 @@ impl PluginOption {
     }
 }
 
-fn check_name(name: &str) -> Result<()> {
+pub fn check_name(name: &str) -> Result<()> {
     let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-_".contains(c);
     ensure!(
         name.starts_with(|c: char| c.is_ascii_alphanumeric())

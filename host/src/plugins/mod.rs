@@ -7,15 +7,19 @@ mod discovery;
 mod manifest;
 mod outline;
 
-use std::{borrow::Cow, fmt, path::PathBuf};
+use std::{
+    borrow::Cow,
+    fmt,
+    path::{Path, PathBuf},
+};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 pub use self::{
     arguments::Arguments,
     builtin::Builtin,
     discovery::{Listed, Search},
-    manifest::{Manifest, PluginKind},
+    manifest::{Manifest, PluginKind, check_name},
     outline::{MANIFEST_SECTION, Outline},
 };
 use crate::{input, sources::Source};
@@ -27,6 +31,7 @@ pub struct Plugin {
     pub manifest: Manifest,
     /// The sources that it imports, which are its permissions.
     pub sources: Vec<&'static Source>,
+    pub uses_wasi: bool,
     pub origin: Origin,
     pub wasm: Cow<'static, [u8]>,
 }
@@ -35,30 +40,41 @@ pub struct Plugin {
 pub enum Origin {
     Builtin(&'static Builtin),
     File(PathBuf),
+    Bundle { file: PathBuf, is_signed: bool },
 }
 
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Builtin(_) => f.write_str("built-in"),
-            Self::File(path) => path.display().fmt(f),
+            Self::File(file) | Self::Bundle { file, .. } => file.display().fmt(f),
         }
     }
 }
 
 impl Plugin {
-    pub fn read(origin: Origin) -> Result<Self> {
-        let wasm: Cow<[u8]> = match &origin {
-            Origin::Builtin(builtin) => builtin.wasm.into(),
-            Origin::File(path) => {
-                // Opening a pipe would wait for a writer.
-                ensure!(path.metadata()?.is_file(), "it is not a regular file");
-                input::read(path, MAX_FILE_BYTES)?.into()
-            }
-        };
+    pub fn read(file: &Path) -> Result<Self> {
+        Self::parse(input::read_regular(file, MAX_FILE_BYTES)?.into(), Origin::File(file.into()))
+    }
+
+    pub fn parse(wasm: Cow<'static, [u8]>, origin: Origin) -> Result<Self> {
         let outline = Outline::of(&wasm)?;
         let manifest = outline.manifest()?;
         let sources = outline.permissions(manifest.kind)?;
-        Ok(Self { manifest, sources, origin, wasm })
+        let uses_wasi = outline.imports.iter().any(|import| api::is_wasi(import));
+        Ok(Self { manifest, sources, uses_wasi, origin, wasm })
+    }
+
+    /// Two plugins with the same shadow one another.
+    pub fn key(&self) -> (PluginKind, &str) {
+        (self.manifest.kind, &self.manifest.name)
+    }
+
+    /// All that it can read without the user naming it.
+    pub fn permissions(&self) -> Vec<String> {
+        let variables = self.manifest.options.iter().filter_map(|option| option.env.as_ref());
+        (self.sources.iter().map(|source| source.name.into()))
+            .chain(variables.map(|variable| format!("the file in ${variable}")))
+            .collect()
     }
 }

@@ -1,75 +1,59 @@
-//! Compiled plugins, kept between runs. Entries are native code, so the folder must be the user's alone.
+//! Compiled plugins, kept between runs. Entries are native code, so no other user may reach them.
 
 use std::{
-    fs::{self, DirBuilder, Metadata},
+    fs,
     hash::{DefaultHasher, Hash, Hasher},
-    io::{self, Write},
-    os::unix::fs::{DirBuilderExt, MetadataExt},
-    path::{Path, PathBuf},
+    os::unix::fs::MetadataExt,
+    path::PathBuf,
 };
 
-use nix::unistd::geteuid;
 use sha2::{Digest, Sha256};
 use wasmtime::Engine;
 
-const GROUP_OR_OTHER_WRITE: u32 = 0o022;
-const STICKY: u32 = 0o1000;
+use crate::{output, ownership::Guard, scope::Scope};
 
-/// The place for one plugin's native code: a SHA-256 of the code, then the code.
-pub struct Entry {
-    folder: PathBuf,
-    file: PathBuf,
-}
+/// The name of one plugin's native code. Its file holds the code, then a SHA-256 of the code.
+pub struct Key(String);
 
-impl Entry {
-    /// `None` if there is no folder that can be trusted, in which case the plugin runs uncached.
-    pub fn of(engine: &Engine, wasm: &[u8]) -> Option<Self> {
-        let folder = xdg::BaseDirectories::with_prefix("probe-host").get_cache_home()?;
-        // Checked before creating, so that `sudo -E` leaves nothing of root's in a user's home.
-        let nearest = folder.ancestors().find_map(|path| path.canonicalize().ok())?;
-        if !is_out_of_others_reach(&nearest) {
-            return None;
-        }
-        DirBuilder::new().recursive(true).mode(0o700).create(&folder).ok()?;
-        let folder = folder.canonicalize().ok()?;
-        if !is_out_of_others_reach(&folder) || !is_private(&fs::metadata(&folder).ok()?) {
-            return None;
-        }
-
+impl Key {
+    pub fn of(engine: &Engine, wasm: &[u8]) -> Self {
         let mut engine_hash = DefaultHasher::new();
         engine.precompile_compatibility_hash().hash(&mut engine_hash);
-        let name = format!("{:x}-{:016x}", Sha256::digest(wasm), engine_hash.finish());
-        Some(Self { file: folder.join(name), folder })
+        Self(format!("{:x}-{:016x}", Sha256::digest(wasm), engine_hash.finish()))
     }
 
-    pub fn read(&self) -> Option<Vec<u8>> {
-        fs::symlink_metadata(&self.file).ok().filter(|file| file.is_file() && is_private(file))?;
-        let mut digest = fs::read(&self.file).ok()?;
-        let code = (digest.len() > Sha256::output_size())
-            .then(|| digest.split_off(Sha256::output_size()))?;
+    pub fn read(&self, scope: Scope, guard: &Guard) -> Option<Vec<u8>> {
+        let file = self.file(scope, guard).filter(|file| file.is_file())?;
+        let mut code = fs::read(file).ok()?;
+        let digest = code.split_off(code.len().checked_sub(Sha256::output_size())?);
         (*Sha256::digest(&code) == *digest).then_some(code)
     }
 
-    pub fn write(&self, code: &[u8]) -> io::Result<()> {
-        let mut draft = tempfile::NamedTempFile::new_in(&self.folder)?;
-        draft.write_all(&Sha256::digest(code))?;
-        draft.write_all(code)?;
-        draft.persist(&self.file)?;
-        Ok(())
+    /// A failure, as on a full disk, only means compiling again next time.
+    pub fn write(&self, scope: Scope, guard: &Guard, code: &[u8]) {
+        if let Some(file) = self.file(scope, guard) {
+            let _ = scope.store(&file, &[code, &Sha256::digest(code)].concat());
+        }
     }
-}
 
-fn is_private(metadata: &Metadata) -> bool {
-    metadata.uid() == geteuid().as_raw() && metadata.mode() & GROUP_OR_OTHER_WRITE == 0
-}
+    pub fn remove(&self, scope: Scope, guard: &Guard) {
+        if let Some(file) = self.file(scope, guard) {
+            let _ = fs::remove_file(file);
+        }
+    }
 
-/// Whether only this user and root could replace anything on the way to `path`.
-fn is_out_of_others_reach(path: &Path) -> bool {
-    path.ancestors().all(|folder| {
-        fs::metadata(folder).is_ok_and(|folder| {
-            let is_guarded =
-                folder.mode() & GROUP_OR_OTHER_WRITE == 0 || folder.mode() & STICKY != 0;
-            is_guarded && [0, geteuid().as_raw()].contains(&folder.uid())
-        })
-    })
+    /// `None` if there is no folder that can be trusted, in which case the plugin runs uncached.
+    fn file(&self, scope: Scope, guard: &Guard) -> Option<PathBuf> {
+        let folder = scope.cache()?;
+        let file = folder.join(&self.0);
+        if let Err(why) = guard.check_for_anyone(&file) {
+            if guard.is_root() {
+                output::warn(format_args!("root refuses the cache, since {why}"));
+            }
+            return None;
+        }
+        // Even in a sticky folder, another user could make the file between this check and the read.
+        let is_open = folder.metadata().is_ok_and(|folder| folder.mode() & 0o1000 != 0);
+        (!is_open).then_some(file)
+    }
 }

@@ -5,28 +5,58 @@ use std::{num::NonZero, sync::mpsc, thread};
 use anyhow::{Context, Result, anyhow};
 use wasmtime::{Engine, component::Component};
 
-use super::{cache, limits};
-use crate::plugins::{Origin, Plugin};
+use super::{cache::Key, engine, limits};
+use crate::{
+    ownership::Guard,
+    plugins::{Origin, Plugin},
+    scope::Scope,
+};
 
 /// Each thread takes address space, which `ulimit -v` rations, and more gain little.
 const MAX_THREADS: usize = 4;
 
-pub fn load(engine: &Engine, plugin: &Plugin) -> Result<Component> {
+pub fn new_engine() -> Result<Engine> {
+    Ok(engine::for_target(env!("PROBE_HOST_TARGET"))?)
+}
+
+pub fn load(engine: &Engine, plugin: &Plugin, guard: &Guard) -> Result<Component> {
     if let Origin::Builtin(builtin) = plugin.origin {
         return trust(engine, builtin.native);
     }
-    let entry = cache::Entry::of(engine, &plugin.wasm);
-    if let Some(code) = entry.as_ref().and_then(cache::Entry::read)
-        && let Ok(component) = trust(engine, &code)
-    {
+    let key = Key::of(engine, &plugin.wasm);
+    let cached = |scope| trust(engine, &key.read(scope, guard)?).ok();
+    if let Some(component) = Scope::BOTH.into_iter().find_map(cached) {
         return Ok(component);
     }
     let code = compile(engine.clone(), plugin.wasm.to_vec())?;
-    if let Some(entry) = entry {
-        // A full disk only means compiling again next time.
-        let _ = entry.write(&code);
-    }
+    key.write(Scope::User, guard, &code);
     trust(engine, &code)
+}
+
+/// A plugin that was compiled ahead of its first run.
+pub struct Precompiled {
+    key: Key,
+    code: Vec<u8>,
+}
+
+impl Precompiled {
+    pub fn of(plugin: &Plugin) -> Result<Self> {
+        let engine = new_engine()?;
+        let key = Key::of(&engine, &plugin.wasm);
+        let code = compile(engine, plugin.wasm.to_vec())
+            .with_context(|| format!("cannot load plugin {}", plugin.manifest.name))?;
+        Ok(Self { key, code })
+    }
+
+    pub fn keep(&self, scope: Scope, guard: &Guard) {
+        self.key.write(scope, guard, &self.code);
+    }
+
+    pub fn forget(plugin: &Plugin, scope: Scope, guard: &Guard) {
+        if let Ok(engine) = new_engine() {
+            Key::of(&engine, &plugin.wasm).remove(scope, guard);
+        }
+    }
 }
 
 #[expect(unsafe_code)]

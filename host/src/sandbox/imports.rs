@@ -12,6 +12,7 @@ use wasmtime::{
 use super::{
     bindings::probe_host::api::{log, options, output, types},
     limits::Budget,
+    wasi::Wasi,
 };
 use crate::{
     document::{Content, Finding, Metric},
@@ -24,6 +25,8 @@ use crate::{
 pub struct Guest<Job> {
     pub name: String,
     pub budget: Budget,
+    /// Made when the plugin first uses it.
+    pub wasi: Option<Wasi>,
     pub job: Job,
 }
 

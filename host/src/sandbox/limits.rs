@@ -4,34 +4,79 @@ use std::time::{Duration, Instant};
 
 use wasmtime::{ResourceLimiter, Result, ensure};
 
-pub const DEFAULT_TIME: Duration = Duration::from_secs(10);
+use crate::{
+    config::{Config, Rule},
+    scope::Scope,
+};
+
+const DEFAULT_TIME: Duration = Duration::from_secs(10);
 /// An 18 MB Python component takes 12 s on one core.
 pub const COMPILE_TIME: Duration = Duration::from_secs(120);
 /// Over all of a plugin's memories.
-pub const MEMORY_BYTES: usize = 256 << 20;
+const MEMORY_BYTES: usize = 256 << 20;
 pub const MEMORIES: usize = 8;
 pub const TABLES: usize = 64;
 /// Over all of its tables.
 pub const TABLE_ELEMENTS: usize = 100_000;
 pub const INSTANCES: usize = 200;
-pub const OUTPUT_BYTES: usize = 16 << 20;
+const OUTPUT_BYTES: usize = 16 << 20;
 pub const LOG_BYTES: usize = 1 << 20;
-/// Above the output limit, so that passing that one gets its own message.
-pub const HOST_CALL_BYTES: usize = 2 * OUTPUT_BYTES;
+pub const WASI_HANDLES: usize = 10_000;
+/// In one call.
+pub const RANDOM_BYTES: u64 = 1 << 20;
 /// The host keeps every question and its answer.
 pub const QUESTIONS: usize = 10_000;
 pub const QUESTION_BYTES: usize = 8 << 20;
 
+/// The limits that can be set, each with the rule that set it.
+#[derive(Clone)]
+pub struct Limits {
+    time: (Duration, Option<Rule>),
+    memory: Allowance,
+    output: Allowance,
+}
+
+impl Limits {
+    pub fn new(timeout: Option<Duration>, config: &Config) -> Self {
+        let time = timeout.unwrap_or(DEFAULT_TIME);
+        Self {
+            time: match config.max_time.clone() {
+                Some((most, rule)) if most <= time => (most, Some(rule)),
+                _ => (time, None),
+            },
+            memory: Allowance::new("memory", MEMORY_BYTES).under(&config.max_memory),
+            output: Allowance::new("output", OUTPUT_BYTES).under(&config.max_output),
+        }
+    }
+
+    /// Above the output limit, so that passing that one gets its own message.
+    pub fn host_call_bytes(&self) -> usize {
+        2 * self.output.limit.max(OUTPUT_BYTES)
+    }
+}
+
 /// A quantity that a plugin uses up.
+#[derive(Clone)]
 pub struct Allowance {
     what: &'static str,
     limit: usize,
+    rule: Option<Rule>,
     used: usize,
 }
 
 impl Allowance {
     fn new(what: &'static str, limit: usize) -> Self {
-        Self { what, limit, used: 0 }
+        Self { what, limit, rule: None, used: 0 }
+    }
+
+    /// Only the system's config can raise a limit.
+    fn under(self, policy: &Option<(usize, Rule)>) -> Self {
+        match policy.clone() {
+            Some((limit, rule)) if limit <= self.limit || rule.scope == Scope::System => {
+                Self { limit, rule: Some(rule), ..self }
+            }
+            _ => self,
+        }
     }
 
     pub fn spend(&mut self, amount: usize) -> Result<()> {
@@ -41,16 +86,17 @@ impl Allowance {
     }
 
     fn describe(&self) -> String {
+        let rule = self.rule.as_ref().map_or(String::new(), |rule| format!(", set by {rule}"));
         match self.limit >> 20 {
             0 => format!("{} {}", self.limit, self.what),
-            mebibytes => format!("{mebibytes} MiB of {}", self.what),
+            mebibytes => format!("{mebibytes} MiB of {}{rule}", self.what),
         }
     }
 }
 
 /// What is left to one run of a plugin.
 pub struct Budget {
-    time: Duration,
+    time: (Duration, Option<Rule>),
     deadline: Instant,
     memory: Allowance,
     table_elements: Allowance,
@@ -61,24 +107,31 @@ pub struct Budget {
 }
 
 impl Budget {
-    pub fn starting_now(time: Duration) -> Self {
+    pub fn starting_now(Limits { time, memory, output }: Limits) -> Self {
         Self {
+            deadline: Instant::now() + time.0,
             time,
-            deadline: Instant::now() + time,
-            memory: Allowance::new("memory", MEMORY_BYTES),
+            memory,
             table_elements: Allowance::new("table elements", TABLE_ELEMENTS),
-            output: Allowance::new("output", OUTPUT_BYTES),
+            output,
             log: Allowance::new("messages", LOG_BYTES),
             questions: Allowance::new("questions to sources", QUESTIONS),
             question_bytes: Allowance::new("questions to sources", QUESTION_BYTES),
         }
     }
 
+    pub fn deadline(&self) -> Instant {
+        self.deadline
+    }
+
     pub fn check_time(&self) -> Result<()> {
+        let (time, rule) = &self.time;
         ensure!(
             Instant::now() < self.deadline,
-            "it passed its time limit of {} s; --timeout allows more",
-            self.time.as_secs_f64()
+            "it passed its time limit of {} s{}",
+            time.as_secs_f64(),
+            rule.as_ref()
+                .map_or("; --timeout allows more".into(), |rule| format!(", set by {rule}"))
         );
         Ok(())
     }

@@ -6,6 +6,7 @@ mod compile;
 mod engine;
 mod imports;
 pub mod limits;
+mod wasi;
 
 use std::{thread, time::Duration};
 
@@ -15,13 +16,15 @@ use wasmtime::{
     component::{Component, Linker},
 };
 
-pub use self::{bindings::exports::probe_host::api::reporter::Failure, imports::ReportJob};
+pub use self::{
+    bindings::exports::probe_host::api::reporter::Failure, compile::Precompiled, imports::ReportJob,
+};
 use self::{
     bindings::{Report, formatter::Formatter},
     imports::Guest,
-    limits::Budget,
+    limits::{Budget, Limits},
 };
-use crate::plugins::Plugin;
+use crate::{output, ownership::Guard, plugins::Plugin};
 
 /// How often a running plugin's time is checked.
 const TICK: Duration = Duration::from_millis(25);
@@ -30,12 +33,13 @@ const MAX_STATUS: u8 = 125;
 
 pub struct Sandbox {
     engine: Engine,
-    time_limit: Duration,
+    limits: Limits,
+    guard: Guard,
 }
 
 impl Sandbox {
-    pub fn new(time_limit: Duration) -> Result<Self> {
-        let engine = engine::for_target(env!("PROBE_HOST_TARGET"))?;
+    pub fn new(limits: Limits, guard: Guard) -> Result<Self> {
+        let engine = compile::new_engine()?;
         let ticking = engine.weak();
         let tick = move || {
             while let Some(()) = ticking.upgrade().map(|engine| engine.increment_epoch()) {
@@ -43,7 +47,7 @@ impl Sandbox {
             }
         };
         thread::Builder::new().spawn(tick).context("cannot start the plugins' clock")?;
-        Ok(Self { engine, time_limit })
+        Ok(Self { engine, limits, guard })
     }
 
     /// Runs a report. The job comes back whatever happens, since it owns the workers.
@@ -52,8 +56,7 @@ impl Sandbox {
         plugin: &Plugin,
         job: ReportJob,
     ) -> (ReportJob, Result<Result<u8, Failure>>) {
-        self.run(plugin, job, |store, component| {
-            let mut linker = Linker::new(&self.engine);
+        self.run(plugin, job, |store, component, mut linker| {
             imports::link_report(&mut linker, &plugin.sources)?;
             let report = Report::instantiate(&mut *store, component, &linker)?;
             let outcome = report.probe_host_api_reporter().call_run(&mut *store)?;
@@ -70,8 +73,7 @@ impl Sandbox {
     }
 
     pub fn format(&self, plugin: &Plugin, document: &str) -> Result<String> {
-        let ((), text) = self.run(plugin, (), |store, component| {
-            let mut linker = Linker::new(&self.engine);
+        let ((), text) = self.run(plugin, (), |store, component, mut linker| {
             imports::link_log(&mut linker)?;
             let formatter = Formatter::instantiate(&mut *store, component, &linker)?;
             let rendered =
@@ -85,29 +87,45 @@ impl Sandbox {
         text
     }
 
-    fn run<Job: 'static, T>(
+    fn run<Job: Send + 'static, T>(
         &self,
         plugin: &Plugin,
         job: Job,
-        call: impl FnOnce(&mut Store<Guest<Job>>, &Component) -> Result<T>,
+        call: impl FnOnce(&mut Store<Guest<Job>>, &Component, Linker<Guest<Job>>) -> Result<T>,
     ) -> (Job, Result<T>) {
         let name = &plugin.manifest.name;
-        let component = match compile::load(&self.engine, plugin) {
+        let component = match compile::load(&self.engine, plugin, &self.guard) {
             Ok(component) => component,
             Err(error) => return (job, Err(error.context(format!("cannot load plugin {name}")))),
         };
-        let guest =
-            Guest { name: name.clone(), budget: Budget::starting_now(self.time_limit), job };
+        let budget = Budget::starting_now(self.limits.clone());
+        let guest = Guest { name: name.clone(), budget, wasi: None, job };
         let mut store = Store::new(&self.engine, guest);
         store.limiter(|guest| &mut guest.budget);
-        store.set_hostcall_fuel(limits::HOST_CALL_BYTES);
+        store.set_hostcall_fuel(self.limits.host_call_bytes());
         store.set_epoch_deadline(1);
         store.epoch_deadline_callback(|store| {
             store.data().budget.check_time().map(|()| UpdateDeadline::Continue(1))
         });
-        let result = call(&mut store, &component)
-            .map_err(|error| explain(error).context(format!("plugin {name} failed")));
-        (store.into_data().job, result)
+        let mut linker = Linker::new(&self.engine);
+        let result = if plugin.uses_wasi {
+            wasi::runtime().context("cannot start WASI's thread").and_then(|runtime| {
+                let _in_runtime = runtime.enter();
+                wasi::link(&mut linker)?;
+                let result = call(&mut store, &component, linker);
+                // A sleep that was cut short may be the last thing that it did.
+                store.data().budget.check_time()?;
+                result
+            })
+        } else {
+            call(&mut store, &component, linker)
+        };
+
+        let mut guest = store.into_data();
+        let printed = guest.wasi.take().map(|wasi| wasi.printed()).unwrap_or_default();
+        let shown = guest.charge_for(&printed).map(|()| output::note(name, &printed));
+        let result = shown.map_err(Into::into).and(result);
+        (guest.job, result.map_err(|error| explain(error).context(format!("plugin {name} failed"))))
     }
 }
 
@@ -115,6 +133,9 @@ fn explain(error: anyhow::Error) -> anyhow::Error {
     match error.downcast_ref::<Trap>() {
         Some(Trap::StackOverflow) => anyhow!("it recursed until its stack overflowed"),
         Some(Trap::UnreachableCodeReached) => anyhow!("it trapped, as on a panic or an abort"),
-        _ => error,
+        _ => match error.downcast_ref() {
+            Some(wasmtime_wasi::I32Exit(_)) => anyhow!("it called exit; it must return its status"),
+            None => error,
+        },
     }
 }

@@ -4,10 +4,12 @@
 use std::{
     env,
     error::Error,
-    ffi::{OsString, c_void},
+    ffi::{OsStr, c_void},
     fs,
     mem::ManuallyDrop,
+    os::unix::ffi::OsStrExt,
     path::{self, Path, PathBuf},
+    sync::LazyLock,
 };
 
 use nix::libc;
@@ -16,6 +18,7 @@ use super::{Message, Settings, Sink, c_abi};
 use crate::{
     input,
     inventory::{Cause, Fault},
+    ownership::Guard,
 };
 
 pub struct LibrarySpec {
@@ -68,11 +71,14 @@ impl LibrarySpec {
     pub fn open(&self, settings: &Settings, sink: &mut Sink) -> Result<Library, Fault> {
         sink.activity(format!("while loading {}", self.title));
         keep_freed_memory();
-        let library = match self.named_by_user(settings) {
+        let library = match settings.libraries.get(self.source) {
             // Whoever names a file expects it to be used, so failing is never routine.
-            Some(file) => load(&path::absolute(&file).unwrap_or(file.into()))
-                .map_err(|error| self.unloadable(&error, sink))?,
-            None => self.search(sink)?,
+            Some(file) => {
+                let file = path::absolute(file).unwrap_or(file.into());
+                vet(&file, &settings.guard)?;
+                load(&file).map_err(|error| self.unloadable(&error, sink))?
+            }
+            None => self.search(&settings.guard, sink)?,
         };
         let file = library.file_of(self.anchor).ok_or_else(|| {
             Cause::Unsupported.because(format!(
@@ -82,22 +88,19 @@ impl LibrarySpec {
                 self.how_to_name()
             ))
         })?;
+        // In case the loader found it in a place that `vet` did not foresee.
+        vet(file.as_ref(), &settings.guard)?;
         sink.send(Message::Library(file));
         Ok(library)
     }
 
-    fn named_by_user(&self, settings: &Settings) -> Option<OsString> {
-        let variable = format!("PROBE_HOST_LIB_{}", self.source.to_uppercase());
-        let flag = settings.libraries.get(self.source).cloned();
-        flag.or_else(|| env::var_os(variable)).filter(|file| !file.is_empty())
-    }
-
-    fn search(&self, sink: &mut Sink) -> Result<Library, Fault> {
+    fn search(&self, guard: &Guard, sink: &mut Sink) -> Result<Library, Fault> {
         let folders = (self.folders)();
         // Joined to the empty path, a soname is left for the loader to find.
         let places = [PathBuf::new()].into_iter().chain(folders.iter().cloned());
         let mut broken = None;
         for file in places.flat_map(|place| self.sonames.iter().map(move |name| place.join(name))) {
+            vet(&file, guard)?;
             match load(&file) {
                 Ok(library) => return Ok(library),
                 Err(error)
@@ -130,6 +133,33 @@ impl LibrarySpec {
     fn how_to_name(&self) -> String {
         format!("name the right file with --lib {}=PATH", self.source)
     }
+}
+
+/// Loading runs a library's constructors, so root must know beforehand who could have written it.
+fn vet(name: &Path, guard: &Guard) -> Result<(), Fault> {
+    let file = match name.parent() {
+        _ if !guard.is_root() => None,
+        Some(folder) if folder.as_os_str().is_empty() => loaders_choice(name),
+        _ => name.exists().then(|| name.into()),
+    };
+    file.map_or(Ok(()), |file| {
+        let refusal = |why| Cause::Denied.because(format!("cannot load {}: {why}", file.display()));
+        guard.check(&file).map_err(refusal)
+    })
+}
+
+/// The file that the dynamic loader will take for a soname.
+fn loaders_choice(soname: &Path) -> Option<PathBuf> {
+    // Whatever its version, it holds each library's path as a C string.
+    static CACHE: LazyLock<Vec<u8>> =
+        LazyLock::new(|| fs::read("/etc/ld.so.cache").unwrap_or_default());
+    let variable = input::path_in("LD_LIBRARY_PATH");
+    let named = variable.iter().flat_map(env::split_paths).map(|folder| folder.join(soname));
+    let cached = std::iter::once_with(|| CACHE.split(|&byte| byte == 0))
+        .flatten()
+        .filter(|text| text.starts_with(b"/") && text.ends_with(soname.as_os_str().as_bytes()))
+        .map(|text| PathBuf::from(OsStr::from_bytes(text)));
+    named.chain(cached).find(|file| file.exists())
 }
 
 /// Vendor code allocates and frees large structs in turn. By default each would be mapped and

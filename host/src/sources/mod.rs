@@ -14,7 +14,10 @@ use std::{collections::BTreeMap, ffi::OsString, time::Duration};
 use serde::{Deserialize, Serialize};
 
 use self::library::LibrarySpec;
-use crate::inventory::{Cause, Fault, Kind, Object, Question};
+use crate::{
+    inventory::{Cause, Fault, Kind, Object, Question},
+    ownership::Guard,
+};
 
 pub static SOURCES: &[&Source] =
     &[&system::SOURCE, &amdsmi::SOURCE, &hsa::SOURCE, &hip::SOURCE, &ur::SOURCE, &fabric::SOURCE];
@@ -73,6 +76,7 @@ pub struct Settings {
     pub exclude: Vec<String>,
     pub libraries: BTreeMap<String, OsString>,
     pub timeout: Duration,
+    pub guard: Guard,
 }
 
 /// What a source tells the host.

@@ -1,0 +1,169 @@
+//! Installed bundles. Each is kept as the archive that was signed, so one rename installs it, and
+//! every run can verify it again.
+
+use std::{
+    fs::{self, File},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
+
+use super::{Bundle, Listing, MAX_BYTES, Trust, archive};
+use crate::{
+    config::Config,
+    input, output,
+    plugins::{self, Origin, Plugin, Search},
+    sandbox::Precompiled,
+    scope::Scope,
+};
+
+const EXTENSION: &str = "bundle";
+
+#[derive(Clone, Copy)]
+pub struct Store<'a> {
+    pub scope: Scope,
+    pub config: &'a Config,
+}
+
+/// What an installation does only when told to.
+#[derive(Args)]
+pub struct Consent {
+    /// Accept a bundle that nobody has signed
+    #[arg(long)]
+    allow_unsigned: bool,
+    /// Accept an upgrade whose plugins may read more than before
+    #[arg(long)]
+    allow_permissions: bool,
+    /// Accept a lower version than the one installed
+    #[arg(long)]
+    allow_downgrade: bool,
+    /// Accept a plugin with the name of another
+    #[arg(long)]
+    allow_shadow: bool,
+}
+
+impl Store<'_> {
+    pub fn files(&self) -> Vec<PathBuf> {
+        let files = self.folder().ok().and_then(|folder| input::files_in(&folder, EXTENSION).ok());
+        files.unwrap_or_default()
+    }
+
+    /// False if the bundle surely has no such plugin, which saves reading all of it.
+    pub fn may_hold(file: &Path, plugin: &str) -> bool {
+        let text = file.is_file().then(|| archive::peek(file)).flatten();
+        let listing = text.and_then(|text| Listing::parse(&text).ok());
+        listing.is_none_or(|listing| listing.plugins.contains_key(plugin))
+    }
+
+    /// Reads an installed bundle, if it is unchanged and still trusted.
+    pub fn open(&self, file: &Path) -> Result<Bundle> {
+        self.config.guard.check(file)?;
+        let bundle = Bundle::parse(input::read_regular(file, MAX_BYTES)?, file)?;
+        Trust(self.config).check(&bundle, self.scope).map(|()| bundle)
+    }
+
+    pub fn install(&self, bundle: &Bundle, consent: &Consent) -> Result<()> {
+        let (folder, file) = (self.folder()?, self.file(&bundle.listing.name)?);
+        self.config.guard.check(&file)?;
+        Trust(self.config).check(bundle, self.scope)?;
+        // Once before anything is written, and again when nobody else can be installing.
+        self.check(bundle, &file, consent)?;
+        let compiled: Vec<_> = bundle.plugins.iter().map(Precompiled::of).collect::<Result<_>>()?;
+
+        let unwritable = || format!("cannot write to {}", folder.display());
+        self.scope.create(&folder).with_context(unwritable)?;
+        let lock = File::create(folder.join(".lock")).with_context(unwritable)?;
+        // Some cluster file systems have no locks. The rename alone still keeps the bundle whole.
+        let _ = lock.lock();
+        let old = self.check(bundle, &file, consent)?;
+        self.scope.store(&file, &bundle.archive).with_context(unwritable)?;
+
+        old.iter().flat_map(|old| &old.plugins).for_each(|plugin| self.forget(plugin));
+        compiled.iter().for_each(|code| code.keep(self.scope, &self.config.guard));
+        Ok(())
+    }
+
+    pub fn remove(&self, name: &str) -> Result<()> {
+        let file = self.file(name)?;
+        ensure!(file.exists(), "no bundle named {name} is installed for the {}", self.scope);
+        let bundle = Bundle::read(&file);
+        fs::remove_file(&file).with_context(|| format!("cannot remove {}", file.display()))?;
+        bundle.iter().flat_map(|bundle| &bundle.plugins).for_each(|plugin| self.forget(plugin));
+        Ok(())
+    }
+
+    /// Names all that needs consent at once, and gives the version to be replaced.
+    fn check(&self, new: &Bundle, file: &Path, consent: &Consent) -> Result<Option<Bundle>> {
+        let old = file.exists().then(|| Bundle::read(file)).and_then(|old| {
+            let warn =
+                |why: &_| output::warn(format_args!("the installed one is damaged: {why:#}"));
+            old.inspect_err(warn).ok()
+        });
+        let mut objections = Vec::new();
+        if new.signer.is_none() && !consent.allow_unsigned {
+            objections.push("it is not signed (--allow-unsigned accepts that)".to_owned());
+        }
+        if let Some(old) = &old {
+            let (was, is) = (&old.listing, &new.listing);
+            if was.vendor != is.vendor {
+                bail!("{}'s bundle of that name is installed; remove it first", was.vendor);
+            }
+            if is.version.is_before(&was.version) && !consent.allow_downgrade {
+                objections.push(format!(
+                    "it is a downgrade from {} to {} (--allow-downgrade accepts that)",
+                    was.version, is.version
+                ));
+            }
+            if !consent.allow_permissions {
+                objections.extend(new.plugins.iter().filter_map(|it| new_permissions(it, old)));
+            }
+        }
+        if !consent.allow_shadow {
+            objections.extend(self.clashes(new, file));
+        }
+        ensure!(objections.is_empty(), objections.join("; "));
+        Ok(old)
+    }
+
+    fn clashes(&self, new: &Bundle, own_file: &Path) -> Vec<String> {
+        let others = Search { plugin_dirs: &[], config: self.config }.list().into_iter();
+        (others.map(|listed| listed.plugin))
+            .filter(|other| !matches!(&other.origin, Origin::Bundle { file, .. } if file == own_file))
+            .filter(|other| new.plugins.iter().any(|plugin| plugin.key() == other.key()))
+            .map(|Plugin { manifest, origin, .. }| {
+                format!(
+                    "there is already a {} named {}, from {origin}, and one would shadow the other (--allow-shadow accepts that)",
+                    manifest.kind, manifest.name
+                )
+            })
+            .collect()
+    }
+
+    fn forget(&self, plugin: &Plugin) {
+        Precompiled::forget(plugin, self.scope, &self.config.guard);
+    }
+
+    fn folder(&self) -> Result<PathBuf> {
+        Ok(self.scope.data().context("there is no home folder; set HOME")?.join("bundles"))
+    }
+
+    fn file(&self, name: &str) -> Result<PathBuf> {
+        plugins::check_name(name)?;
+        Ok(self.folder()?.join(name).with_extension(EXTENSION))
+    }
+}
+
+fn new_permissions(plugin: &Plugin, old: &Bundle) -> Option<String> {
+    let before = old.plugins.iter().find(|old| old.key() == plugin.key());
+    let before = before.map(Plugin::permissions).unwrap_or_default();
+    let mut added = plugin.permissions();
+    added.retain(|permission| !before.contains(permission));
+    (!added.is_empty()).then(|| {
+        format!(
+            "{} asks for more permissions: {} (--allow-permissions accepts that)",
+            plugin.manifest.name,
+            added.join(", ")
+        )
+    })
+}

@@ -1,0 +1,217 @@
+//! `probe-host bundle`
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, Subcommand};
+use serde_json::{Value, json};
+
+use super::{
+    HostFlags, INCOMPLETE, Invocation, SUCCESS,
+    present::{Presenter, table},
+};
+use crate::{
+    bundles::{self, Bundle, Consent, Store, Trust, Vendor},
+    output,
+    scope::Scope,
+};
+
+#[derive(Subcommand)]
+pub enum BundleCommand {
+    /// Make a signed archive of a folder that holds bundle.toml and .wasm files
+    Pack {
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+        /// An OpenSSH Ed25519 private key
+        #[arg(long, required_unless_present = "unsigned")]
+        key: Option<PathBuf>,
+        /// Leave it unsigned
+        #[arg(long, conflicts_with = "key")]
+        unsigned: bool,
+        /// The bundle to write
+        #[arg(long, value_name = "FILE")]
+        output: PathBuf,
+    },
+    /// Bind a key to a vendor, withdraw one, or list them
+    Trust(TrustLine),
+    /// Check a bundle's contents and signer, and show what it holds
+    Verify {
+        file: PathBuf,
+        #[command(flatten)]
+        flags: HostFlags,
+    },
+    /// Install or upgrade a bundle
+    Install {
+        file: PathBuf,
+        #[command(flatten)]
+        whom: Whom,
+        #[command(flatten)]
+        consent: Consent,
+    },
+    /// List the installed bundles, and check each
+    List(HostFlags),
+    /// Remove an installed bundle
+    Remove {
+        name: String,
+        #[command(flatten)]
+        whom: Whom,
+    },
+}
+
+#[derive(Args)]
+pub struct TrustLine {
+    #[arg(value_parser = |name: &str| Vendor::try_from(name.to_owned()))]
+    vendor: Option<Vendor>,
+    /// An OpenSSH Ed25519 public key
+    #[arg(value_name = "KEY.pub")]
+    key: Option<PathBuf>,
+    /// Withdraw that key, or with none all of the vendor's
+    #[arg(long, requires = "vendor")]
+    remove: bool,
+    /// List the trusted keys, as with no vendor
+    #[arg(long, conflicts_with = "vendor")]
+    list: bool,
+    #[command(flatten)]
+    whom: Whom,
+    #[command(flatten)]
+    flags: HostFlags,
+}
+
+#[derive(Args)]
+pub struct Whom {
+    /// For all users, and not for you alone
+    #[arg(long)]
+    system: bool,
+}
+
+impl Whom {
+    fn scope(&self) -> Scope {
+        if self.system { Scope::System } else { Scope::User }
+    }
+}
+
+pub fn execute(command: BundleCommand, invocation: Invocation) -> Result<u8> {
+    let store = |whom: Whom| Store { scope: whom.scope(), config: &invocation.config };
+    match command {
+        BundleCommand::Pack { folder, key, output, .. } => {
+            output::write_bytes(&bundles::pack(&folder, key.as_deref())?, Some(&output))?
+        }
+        BundleCommand::Trust(line) => trust(line, invocation)?,
+        BundleCommand::Verify { file, flags } => verify(&file, &invocation.with(flags))?,
+        BundleCommand::Install { file, whom, consent } => {
+            let refused = || format!("cannot install {}", file.display());
+            let bundle = Bundle::read(&file).with_context(refused)?;
+            store(whom).install(&bundle, &consent).with_context(refused)?;
+            output::write(&format!("installed {}", describe(&bundle)?), None)?
+        }
+        BundleCommand::List(flags) => return list(&invocation.with(flags)),
+        BundleCommand::Remove { name, whom } => store(whom).remove(&name)?,
+    }
+    Ok(SUCCESS)
+}
+
+fn trust(line: TrustLine, invocation: Invocation) -> Result<()> {
+    let invocation = invocation.with(line.flags);
+    let (trust, scope) = (Trust(&invocation.config), line.whom.scope());
+    let Some(vendor) = line.vendor else { return list_keys(&invocation) };
+    let key = line.key.map(|file| {
+        bundles::read_public_key(&file).with_context(|| format!("cannot use {}", file.display()))
+    });
+    let key = key.transpose()?;
+    if line.remove {
+        let count = trust.withdraw(&vendor, key.as_ref(), scope)?;
+        ensure!(count > 0, "the {scope} trusts no such key for {vendor}");
+        return Ok(());
+    }
+    let key = key.context(crate::UsageError(format!("name {vendor}'s KEY.pub too")))?;
+    trust.add(&vendor, &key, scope)?;
+    output::write(&format!("trusting {} for {vendor}\n", bundles::fingerprint(&key)), None)
+}
+
+fn list_keys(invocation: &Invocation) -> Result<()> {
+    let presenter = Presenter::new(invocation)?;
+    let rows = Vec::from_iter(Trust(&invocation.config).bindings().into_iter().map(|binding| {
+        let (key, comment) = (bundles::fingerprint(&binding.key), binding.key.comment().into());
+        [binding.vendor, binding.scope.to_string(), key, comment]
+    }));
+    let keys = Vec::from_iter(rows.iter().map(|[vendor, scope, key, comment]| {
+        json!({ "vendor": vendor, "scope": scope, "key": key, "comment": comment })
+    }));
+    let text = table(["VENDOR", "SCOPE", "KEY", "COMMENT"], rows)?;
+    presenter.listing("bundle-trust", text, &json!({ "keys": keys }))
+}
+
+fn verify(file: &Path, invocation: &Invocation) -> Result<()> {
+    let presenter = Presenter::new(invocation)?;
+    let verified = Bundle::read(file).and_then(|bundle| {
+        ensure!(bundle.signer.is_some(), "it is not signed");
+        Trust(&invocation.config).check(&bundle, Scope::User).map(|()| bundle)
+    });
+    let bundle = verified.with_context(|| format!("{} does not verify", file.display()))?;
+    presenter.listing("bundle-verify", format!("verified {}", describe(&bundle)?), &record(&bundle))
+}
+
+fn list(invocation: &Invocation) -> Result<u8> {
+    let presenter = Presenter::new(invocation)?;
+    let (mut rows, mut records, mut status) = (Vec::new(), Vec::new(), SUCCESS);
+    for store in Scope::BOTH.map(|scope| Store { scope, config: &invocation.config }) {
+        for file in store.files() {
+            match store.open(&file) {
+                Ok(bundle) => {
+                    rows.push(row(&bundle, store.scope));
+                    let mut record = record(&bundle);
+                    record["scope"] = json!(store.scope);
+                    records.push(record);
+                }
+                Err(error) => {
+                    output::warn(format_args!("cannot use {}: {error:#}", file.display()));
+                    status = INCOMPLETE;
+                }
+            }
+        }
+    }
+    let text = table(["NAME", "VERSION", "VENDOR", "SCOPE", "SIGNED", "PLUGINS"], rows)?;
+    presenter.listing("bundle-list", text, &json!({ "bundles": records })).map(|()| status)
+}
+
+fn row(Bundle { listing, signer, .. }: &Bundle, scope: Scope) -> [String; 6] {
+    [
+        listing.name.clone(),
+        listing.version.to_string(),
+        listing.vendor.to_string(),
+        scope.to_string(),
+        if signer.is_some() { "yes" } else { "no" }.into(),
+        Vec::from_iter(listing.plugins.keys().cloned()).join(","),
+    ]
+}
+
+fn describe(Bundle { listing, signer, plugins, .. }: &Bundle) -> Result<String> {
+    let signed = signer.as_ref().map(|key| format!("signed with {}", bundles::fingerprint(key)));
+    let rows = plugins.iter().map(|plugin| {
+        let reads = Some(plugin.permissions().join(", ")).filter(|reads| !reads.is_empty());
+        let manifest = &plugin.manifest;
+        [manifest.name.clone(), manifest.kind.to_string(), reads.unwrap_or("nothing".into())]
+    });
+    Ok(format!(
+        "{} {} from {}, {}\n{}",
+        listing.name,
+        listing.version,
+        listing.vendor,
+        signed.as_deref().unwrap_or("unsigned"),
+        table(["PLUGIN", "KIND", "READS"], rows)?
+    ))
+}
+
+fn record(Bundle { listing, signer, plugins, .. }: &Bundle) -> Value {
+    let plugins = Vec::from_iter(plugins.iter().map(|plugin| {
+        let (kind, name) = plugin.key();
+        json!({ "name": name, "kind": kind, "sha256": listing.plugins[name], "permissions": plugin.permissions() })
+    }));
+    json!({
+        "name": listing.name,
+        "version": listing.version.to_string(),
+        "vendor": listing.vendor.to_string(),
+        "key": signer.as_ref().map(bundles::fingerprint),
+        "plugins": plugins,
+    })
+}
