@@ -10,6 +10,7 @@ mod authoring;
 mod bundles;
 mod captures;
 mod command_line;
+mod comparisons;
 mod fabric_info;
 mod formatters;
 mod gpu_arch;
@@ -21,6 +22,7 @@ mod nic_report;
 mod other_languages;
 mod plugin_folders;
 mod site_policy;
+mod snapshots;
 mod source_faults;
 mod support;
 mod urinfo;
@@ -46,6 +48,8 @@ fn main() -> std::process::ExitCode {
         other_languages::CASES,
         bundles::CASES,
         site_policy::CASES,
+        snapshots::CASES,
+        comparisons::CASES,
         abi::CASES,
         agent_info::CASES,
         amdsmi::CASES,

@@ -1,19 +1,19 @@
 //! What a formatter is given.
 
-use std::{collections::BTreeMap, env, path::Path};
+use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
 use serde_json::{Number, value::RawValue};
 
-use crate::{inventory::SourceState, sources::system};
+use crate::inventory::Provenance;
 
 /// Only `content` comes from the report, so a plugin cannot forge the rest.
 #[derive(Serialize)]
 pub struct Document<'a> {
     pub report: &'a str,
-    pub node: Option<String>,
-    pub sources: BTreeMap<&'static str, SourceState>,
+    #[serde(flatten)]
+    pub provenance: Provenance,
     #[serde(flatten)]
     pub content: Content,
 }
@@ -68,16 +68,5 @@ impl Metric {
             );
         }
         Ok(())
-    }
-}
-
-/// Slurm's name for this node, else its host name. A captured tree speaks for itself.
-pub fn node_name(sysroot: Option<&Path>) -> Option<String> {
-    match sysroot {
-        Some(root) => system::captured_host_name(root),
-        None => env::var("SLURMD_NODENAME")
-            .ok()
-            .filter(|name| !name.is_empty())
-            .or_else(|| nix::unistd::gethostname().ok()?.into_string().ok()),
     }
 }

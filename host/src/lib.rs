@@ -2,13 +2,15 @@
 //!
 //! Data moves one way: [`sources`] run in a [`worker`] each and fill the [`inventory`]; a report
 //! from [`plugins`] reads it in the [`sandbox`] and makes a [`document`]; a formatter turns that
-//! into text, which leaves through the [`sanitiser`].
+//! into text, which leaves through the [`sanitiser`]. A [`snapshot`] is an inventory in a file, for
+//! replay and [`comparison`].
 //!
 //! This library serves the binary and its tests. It is not a stable interface.
 
 pub mod authoring;
 pub mod bundles;
 pub mod commands;
+pub mod comparison;
 pub mod config;
 pub mod document;
 pub mod input;
@@ -16,9 +18,11 @@ pub mod inventory;
 pub mod output;
 pub mod ownership;
 pub mod plugins;
+pub mod redaction;
 pub mod sandbox;
 pub mod sanitiser;
 pub mod scope;
+pub mod snapshot;
 pub mod sources;
 pub mod worker;
 

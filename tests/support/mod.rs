@@ -3,6 +3,7 @@
 pub mod guide;
 pub mod rocm;
 pub mod site;
+pub mod slurm;
 pub mod wasm;
 
 use std::{
@@ -53,6 +54,12 @@ pub fn tool(name: &str, arguments: &str) -> Command {
 /// `probe-host run` on a tree.
 pub fn report_on(tree: &Tree, arguments: &str) -> Outcome {
     probe_host(&format!("run {arguments} --sysroot")).arg(tree.root()).outcome()
+}
+
+/// A tree's snapshot, as JSON.
+pub fn capture(tree: &Tree, flags: &str) -> String {
+    let mut command = probe_host(&format!("capture --output - {flags} --sysroot"));
+    command.arg(tree.root()).outcome().exits(0).stdout
 }
 
 pub trait Run {

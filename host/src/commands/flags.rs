@@ -36,6 +36,18 @@ pub struct HostFlags {
     /// Read DIR/sys and DIR/proc, and nothing of this machine
     #[arg(long, value_name = "DIR")]
     pub sysroot: Option<PathBuf>,
+
+    /// Read this snapshot, and nothing of this machine
+    #[arg(long, value_name = "SNAPSHOT")]
+    pub from: Option<PathBuf>,
+
+    /// Replace serials, addresses and host names with pseudonyms
+    #[arg(long)]
+    pub redact: bool,
+
+    /// Redact with the key in this file, and not a random one, so that runs can be compared
+    #[arg(long, value_name = "FILE")]
+    pub redact_key: Option<PathBuf>,
 }
 
 impl HostFlags {
@@ -49,6 +61,9 @@ impl HostFlags {
             timeout: later.timeout.or(self.timeout),
             exclude: [self.exclude, later.exclude].concat(),
             sysroot: later.sysroot.or(self.sysroot),
+            from: later.from.or(self.from),
+            redact: later.redact || self.redact,
+            redact_key: later.redact_key.or(self.redact_key),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The flags and the config together, which decide how a command runs.
 
-use std::{collections::BTreeMap, ffi::OsString, time::Duration};
+use std::{cell::OnceCell, collections::BTreeMap, env, ffi::OsString, time::Duration};
 
 use anyhow::{Result, ensure};
 
@@ -8,20 +8,29 @@ use super::HostFlags;
 use crate::{
     UsageError,
     config::Config,
+    inventory::{Inventory, Live},
     plugins::Search,
+    redaction::{self, Redactor},
     sandbox::{Sandbox, limits::Limits},
-    sources::{self, Settings},
+    snapshot::{Replay, Snapshot},
+    sources::{self, Settings, system},
 };
 
 pub struct Invocation {
     pub flags: HostFlags,
     pub config: Config,
+    /// Made when it is first needed, and then the same for every snapshot of the command.
+    redaction_key: OnceCell<Vec<u8>>,
 }
 
 impl Invocation {
+    pub fn new(flags: HostFlags, config: Config) -> Self {
+        Self { flags, config, redaction_key: OnceCell::new() }
+    }
+
     /// Adds flags from further along the command line.
     pub fn with(self, later: HostFlags) -> Self {
-        Self { flags: self.flags.followed_by(later), config: self.config }
+        Self { flags: self.flags.followed_by(later), ..self }
     }
 
     pub fn format(&self) -> Option<&str> {
@@ -36,8 +45,70 @@ impl Invocation {
         Sandbox::new(Limits::new(self.timeout(), &self.config), self.config.guard.clone())
     }
 
+    /// Slurm's name for this node, else its host name.
+    pub fn node_name(&self) -> Option<String> {
+        env::var("SLURMD_NODENAME")
+            .ok()
+            .filter(|name| !name.is_empty())
+            .or_else(|| self.host_name())
+    }
+
+    /// A captured tree speaks for itself.
+    fn host_name(&self) -> Option<String> {
+        match &self.flags.sysroot {
+            Some(root) => system::captured_host_name(root),
+            None => nix::unistd::gethostname().ok()?.into_string().ok(),
+        }
+    }
+
+    /// The snapshot of `--from`.
+    pub fn snapshot(&self) -> Result<Option<Snapshot>> {
+        let HostFlags { from: Some(file), sysroot, lib, exclude, .. } = &self.flags else {
+            return Ok(None);
+        };
+        ensure!(
+            sysroot.is_none() && lib.is_empty() && exclude.is_empty(),
+            UsageError(
+                "--from reads no device, so it takes no --sysroot, --lib or --exclude".into()
+            )
+        );
+        Snapshot::read(file).map(Some)
+    }
+
+    /// The facts of a snapshot, or with none of this node.
+    pub fn inventory(&self, snapshot: Option<Snapshot>) -> Result<Inventory> {
+        let node = snapshot.as_ref().map_or_else(|| self.node_name(), |it| it.node.clone());
+        let redactor = self.redactor(node.iter().cloned().collect())?;
+        Ok(match snapshot {
+            Some(snapshot) => Inventory::new(Replay::new(snapshot), node, redactor),
+            None => Inventory::new(Live::new(self.source_settings()?), node, redactor),
+        })
+    }
+
+    pub fn redacts(&self) -> bool {
+        self.flags.redact || self.flags.redact_key.is_some()
+    }
+
+    pub fn redactor(&self, mut host_names: Vec<String>) -> Result<Option<Redactor>> {
+        if !self.redacts() {
+            return Ok(None);
+        }
+        let key = redaction::key(self.flags.redact_key.as_deref())?;
+        host_names.extend(self.flags.from.is_none().then(|| self.host_name()).flatten());
+        Ok(Some(Redactor::new(self.redaction_key.get_or_init(|| key), &host_names)))
+    }
+
+    /// For a command that would ignore these flags. Ignoring `--redact` would leak what it was to hide.
+    pub fn without_inventory(self) -> Result<Self> {
+        ensure!(
+            !self.redacts() && self.flags.from.is_none(),
+            UsageError("--from and --redact are for run, capture and sources".into())
+        );
+        Ok(self)
+    }
+
     pub fn source_settings(&self) -> Result<Settings> {
-        let Self { flags, config } = self;
+        let Self { flags, config, .. } = self;
         if let Some(root) = &flags.sysroot {
             ensure!(
                 root.join("sys").is_dir(),

@@ -1,7 +1,10 @@
 //! The command line.
 
 mod bundle;
+mod capture;
+mod diff;
 mod flags;
+mod fleet;
 mod invocation;
 mod list;
 mod plugin;
@@ -11,7 +14,7 @@ mod sources;
 
 use std::ffi::OsString;
 
-use clap::{Parser, Subcommand};
+use clap::{Parser, Subcommand, builder::NonEmptyStringValueParser};
 
 pub use self::flags::HostFlags;
 use self::invocation::Invocation;
@@ -20,6 +23,9 @@ use crate::{UsageError, config::Config, output};
 const SUCCESS: u8 = 0;
 const INCOMPLETE: u8 = 1;
 const WRONG_USAGE: u8 = 2;
+/// `diff` and `fleet` have the statuses of diff(1).
+const DIFFERENT: u8 = 1;
+const TROUBLE: u8 = 2;
 
 #[derive(Parser)]
 #[command(name = "probe-host", version, args_override_self = true)]
@@ -45,6 +51,28 @@ enum Command {
         #[command(subcommand)]
         report: ReportLine,
     },
+    /// Store all that the sources know in the file of --output, where %h is the node and .zst compresses
+    Capture {
+        /// The node's name [default: Slurm's, else the host name]
+        #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+        node: Option<String>,
+        #[command(flatten)]
+        flags: HostFlags,
+    },
+    /// Show what changed between two snapshots
+    Diff {
+        #[command(flatten)]
+        line: diff::DiffLine,
+        #[command(flatten)]
+        flags: HostFlags,
+    },
+    /// Find the nodes that differ from their like, among many snapshots
+    Fleet {
+        #[command(flatten)]
+        line: fleet::FleetLine,
+        #[command(flatten)]
+        flags: HostFlags,
+    },
     /// Write, build and inspect plugins
     #[command(subcommand)]
     Plugin(plugin::PluginCommand),
@@ -63,13 +91,21 @@ enum ReportLine {
 /// Runs the command line, and gives the exit status.
 pub fn execute() -> u8 {
     let Cli { command, flags } = Cli::parse();
+    let compares = matches!(command, Command::Diff { .. } | Command::Fleet { .. });
     let result = Config::load().and_then(|config| {
-        let invocation = Invocation { flags, config };
+        let invocation = Invocation::new(flags, config);
         match command {
-            Command::List(flags) => list::execute(&invocation.with(flags)),
+            Command::List(flags) => list::execute(&invocation.with(flags).without_inventory()?),
             Command::Sources(flags) => sources::execute(&invocation.with(flags)),
             Command::Run { flags, report: ReportLine::Words(words) } => {
                 run::execute(invocation.with(flags), &words)
+            }
+            Command::Capture { node, flags } => capture::execute(&invocation.with(flags), node),
+            Command::Diff { line, flags } => {
+                diff::execute(&line, &invocation.with(flags).without_inventory()?)
+            }
+            Command::Fleet { line, flags } => {
+                fleet::execute(&line, &invocation.with(flags).without_inventory()?)
             }
             Command::Plugin(command) => plugin::execute(command, invocation),
             Command::Bundle(command) => bundle::execute(command, invocation),
@@ -77,6 +113,10 @@ pub fn execute() -> u8 {
     });
     result.unwrap_or_else(|error| {
         output::warn(format_args!("{error:#}"));
-        if error.is::<UsageError>() { WRONG_USAGE } else { INCOMPLETE }
+        match error.is::<UsageError>() {
+            _ if compares => TROUBLE,
+            true => WRONG_USAGE,
+            false => INCOMPLETE,
+        }
     })
 }

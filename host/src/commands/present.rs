@@ -1,6 +1,6 @@
 //! The last step of every command: its result, in the format and the place that the user chose.
 
-use std::{collections::BTreeMap, io::Write};
+use std::io::Write;
 
 use anyhow::Result;
 use serde::Serialize;
@@ -8,8 +8,8 @@ use tabwriter::TabWriter;
 
 use super::Invocation;
 use crate::{
-    document::{self, Content, Document},
-    inventory::SourceState,
+    document::{Content, Document},
+    inventory::Provenance,
     output,
     plugins::{Plugin, PluginKind},
     sanitiser,
@@ -21,6 +21,7 @@ const FALLBACK_FORMATTER: &str = "yaml";
 pub struct Presenter<'a> {
     invocation: &'a Invocation,
     formatter: Option<Plugin>,
+    provenance: Provenance,
 }
 
 impl<'a> Presenter<'a> {
@@ -28,7 +29,17 @@ impl<'a> Presenter<'a> {
     pub fn new(invocation: &'a Invocation) -> Result<Self> {
         let name = invocation.format().map(str::to_lowercase).filter(|name| name != "text");
         let formatter = name.map(|name| invocation.search().find(PluginKind::Formatter, &name));
-        Ok(Self { invocation, formatter: formatter.transpose()? })
+        let provenance = Provenance { node: invocation.node_name(), ..Provenance::default() };
+        Ok(Self { invocation, formatter: formatter.transpose()?, provenance })
+    }
+
+    /// For a listing that is not of this node.
+    pub fn about(self, node: Option<String>) -> Self {
+        self.with(Provenance { node, ..Provenance::default() })
+    }
+
+    pub fn with(self, provenance: Provenance) -> Self {
+        Self { provenance, ..self }
     }
 
     pub fn wants_text(&self) -> bool {
@@ -38,20 +49,11 @@ impl<'a> Presenter<'a> {
     /// Shows something of the host's own, which asked no source.
     pub fn listing(self, name: &str, text: String, data: &impl Serialize) -> Result<()> {
         let data = Some(serde_json::value::to_raw_value(data)?);
-        self.present(
-            name,
-            BTreeMap::new(),
-            Content { text: Some(text), data, ..Content::default() },
-        )
+        self.present(name, Content { text: Some(text), data, ..Content::default() })
     }
 
-    pub fn present(
-        self,
-        report: &str,
-        sources: BTreeMap<&'static str, SourceState>,
-        content: Content,
-    ) -> Result<()> {
-        let Self { invocation, formatter } = self;
+    pub fn present(self, report: &str, content: Content) -> Result<()> {
+        let Self { invocation, formatter, provenance } = self;
         let file = invocation.flags.output.as_deref();
         let formatter = match (formatter, &content.text) {
             (Some(formatter), _) => formatter,
@@ -61,8 +63,7 @@ impl<'a> Presenter<'a> {
             }
             (None, None) => return Ok(()),
         };
-        let node = document::node_name(invocation.flags.sysroot.as_deref());
-        let document = serde_json::to_string(&Document { report, node, sources, content })?;
+        let document = serde_json::to_string(&Document { report, provenance, content })?;
         output::write(&invocation.sandbox()?.format(&formatter, &document)?, file)
     }
 }

@@ -12,7 +12,7 @@ use clap::{Args, Command, FromArgMatches};
 use super::{HostFlags, INCOMPLETE, Invocation, SUCCESS, WRONG_USAGE, present::Presenter};
 use crate::{
     document::Content,
-    inventory::{Inventory, SourceState},
+    inventory::SourceState,
     output,
     plugins::{Arguments, Plugin, PluginKind, Search},
     sandbox::{Failure, ReportJob},
@@ -58,7 +58,7 @@ fn command_for(plugin: &Plugin) -> Command {
 fn run(plugin: &Plugin, arguments: Arguments, invocation: &Invocation) -> Result<u8> {
     let name = &plugin.manifest.name;
     let presenter = Presenter::new(invocation)?;
-    let mut inventory = Inventory::new(invocation.source_settings()?);
+    let mut inventory = invocation.inventory(invocation.snapshot()?)?;
     for source in &plugin.sources {
         if let Some(rule) = invocation.config.denial(name, source.name) {
             inventory.deny(source, format!("{rule} denies it to {name}"));
@@ -76,9 +76,10 @@ fn run(plugin: &Plugin, arguments: Arguments, invocation: &Invocation) -> Result
     let wants_text = presenter.wants_text();
     let job = ReportJob { inventory, arguments, wants_text, content: Content::default() };
     let (job, outcome) = invocation.sandbox()?.report(plugin, job);
-    let sources = job.inventory.close();
+    let provenance = job.inventory.close();
+    let sources = &provenance.sources;
 
-    for (source, state) in &sources {
+    for (source, state) in sources {
         state.warnings.iter().for_each(|warning| output::warn(format_args!("{source}: {warning}")));
     }
     // A report that fails with a source's fault need not repeat it.
@@ -97,6 +98,6 @@ fn run(plugin: &Plugin, arguments: Arguments, invocation: &Invocation) -> Result
     if !wants_text && !job.content.has_data() && job.content.text.is_some() {
         output::warn(format_args!("{name} gives only text, so its data is null"));
     }
-    presenter.present(name, sources, job.content)?;
+    presenter.with(provenance).present(name, job.content)?;
     Ok(status)
 }

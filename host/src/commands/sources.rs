@@ -6,18 +6,14 @@ use super::{
     INCOMPLETE, Invocation, SUCCESS,
     present::{Presenter, table},
 };
-use crate::{
-    document::Content,
-    inventory::{Inventory, SourceState},
-    output, sanitiser,
-    sources::SOURCES,
-};
+use crate::{document::Content, inventory::SourceState, output, sanitiser, sources::SOURCES};
 
 pub fn execute(invocation: &Invocation) -> Result<u8> {
     let presenter = Presenter::new(invocation)?;
-    let mut inventory = Inventory::new(invocation.source_settings()?);
+    let mut inventory = invocation.inventory(invocation.snapshot()?)?;
     inventory.open(SOURCES);
-    let sources = inventory.close();
+    let provenance = inventory.close();
+    let sources = &provenance.sources;
 
     let cell = |text: &Option<String>| text.clone().unwrap_or("-".into());
     let states = || SOURCES.iter().map(|source| (source.name, &sources[source.name]));
@@ -36,6 +32,8 @@ pub fn execute(invocation: &Invocation) -> Result<u8> {
     }
 
     let status = if sources.values().any(SourceState::broke_down) { INCOMPLETE } else { SUCCESS };
-    presenter.present("sources", sources, Content { text: Some(text), ..Content::default() })?;
+    presenter
+        .with(provenance)
+        .present("sources", Content { text: Some(text), ..Content::default() })?;
     Ok(status)
 }

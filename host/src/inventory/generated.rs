@@ -77,8 +77,7 @@ fn the_manual_has_every_key() -> std::fmt::Result {
             }
             for row in kind.rows {
                 let type_name = row.type_name.replace("BitSet", "bit-set").to_lowercase();
-                let (unit, class) =
-                    (row.unit.unwrap_or(""), format!("{:?}", row.class).to_lowercase());
+                let (unit, class) = (row.unit.unwrap_or(""), row.class.name());
                 writeln!(
                     page,
                     "| `{}` | {type_name} | {unit} | {class} | {} |",

@@ -1,106 +1,99 @@
-//! What the sources know, gathered as it is asked for.
+//! What the sources know, live or from a snapshot, as policy and redaction let a plugin see it.
 
 mod catalogue;
 #[cfg(test)]
 mod generated;
+mod live;
 mod model;
 mod state;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 pub use catalogue::{Kind, Row};
 pub(crate) use catalogue::{kind, table};
+pub use live::Live;
 pub use model::*;
-pub use state::SourceState;
+pub use state::{SourceState, Status};
 
-use crate::{
-    sources::{Settings, Source},
-    worker::{self, Status, Worker},
-};
+use crate::{redaction::Redactor, sources::Source};
 
-/// A source's name and the index of one of its parts.
-type PartId = (&'static str, usize);
+/// Where answers come from.
+pub trait Facts: Send {
+    /// Has a source begin on a question that is likely to come.
+    fn prefetch(&mut self, _source: &'static Source, _kind: &str) {}
+
+    fn ask(&mut self, source: &'static Source, question: &Question) -> Answer;
+
+    /// Opens every part of these sources, to learn their states.
+    fn open(&mut self, sources: &[&'static Source]);
+
+    /// Gives each part that was asked, with the name of its source.
+    fn close(self: Box<Self>) -> Vec<(&'static str, Status)>;
+}
 
 pub struct Inventory {
-    settings: Settings,
-    workers: BTreeMap<PartId, Worker>,
-    /// The parts that count in the outcome. One that was only started early does not.
-    asked: BTreeSet<PartId>,
-    /// The sources that policy withholds.
-    denied: BTreeMap<&'static str, Status>,
+    facts: Box<dyn Facts>,
+    node: Option<String>,
+    redactor: Option<Redactor>,
+    /// The sources that policy withholds, and whether each was asked all the same.
+    denied: BTreeMap<&'static str, (Fault, bool)>,
+}
+
+/// What a document says of where its facts came from.
+#[derive(Default, serde::Serialize)]
+pub struct Provenance {
+    pub node: Option<String>,
+    pub sources: BTreeMap<&'static str, SourceState>,
 }
 
 impl Inventory {
-    pub fn new(settings: Settings) -> Self {
-        Self { settings, workers: BTreeMap::new(), asked: BTreeSet::new(), denied: BTreeMap::new() }
+    pub fn new(
+        facts: impl Facts + 'static,
+        node: Option<String>,
+        redactor: Option<Redactor>,
+    ) -> Self {
+        Self { facts: Box::new(facts), node, redactor, denied: BTreeMap::new() }
     }
 
     pub fn deny(&mut self, source: &Source, why: String) {
-        let fault = Some(Cause::Denied.because(why));
-        self.denied.insert(source.name, Status { fault, ..Status::default() });
+        self.denied.insert(source.name, (Cause::Denied.because(why), false));
     }
 
-    /// Has a source begin on a question that is likely to come.
     pub fn prefetch(&mut self, source: &'static Source, kind: &str) {
-        if let Some(part) = source.part_with(kind)
-            && !self.denied.contains_key(source.name)
-        {
-            self.worker((source.name, part)).submit(&Question::all(kind));
+        if !self.denied.contains_key(source.name) {
+            self.facts.prefetch(source, kind);
         }
     }
 
     pub fn ask(&mut self, source: &'static Source, question: &Question) -> Answer {
-        let Some(part) = source.part_with(&question.kind) else {
-            let message = format!(
-                "this version of probe-host has no kind {:?} in its {} source",
-                question.kind, source.name
-            );
-            return Answer {
-                objects: Vec::new(),
-                fault: Some(Cause::Unsupported.because(message)),
-            };
-        };
-        let id = (source.name, part);
-        self.asked.insert(id);
-        if let Some(denial) = self.denied.get(source.name) {
-            return Answer { objects: Vec::new(), fault: denial.fault.clone() };
+        if let Some((fault, was_asked)) = self.denied.get_mut(source.name) {
+            *was_asked = true;
+            return fault.clone().into();
         }
-        let ticket = self.worker(id).submit(question);
-        loop {
-            if let Some(answer) = self.workers[&id].answer(ticket) {
-                return answer;
-            }
-            worker::advance(self.workers.values_mut());
-        }
+        let Some(redactor) = &mut self.redactor else { return self.facts.ask(source, question) };
+        let mut answer = self.facts.ask(source, &redactor.restore(question));
+        redactor.learn(&answer);
+        redactor.redact(&mut answer);
+        answer
     }
 
-    /// Opens every part of these sources, side by side, to learn their states.
     pub fn open(&mut self, sources: &[&'static Source]) {
-        for source in sources {
-            for part in 0..source.parts.len() {
-                self.worker((source.name, part));
-                self.asked.insert((source.name, part));
-            }
-        }
-        while self.workers.values().any(Worker::is_busy) {
-            worker::advance(self.workers.values_mut());
-        }
+        self.facts.open(sources);
     }
 
     /// Ends the workers, and gives the state of each source that was asked.
-    pub fn close(mut self) -> BTreeMap<&'static str, SourceState> {
-        worker::end_all(self.workers.values_mut());
-        let mut parts = BTreeMap::<_, Vec<_>>::new();
-        for id in &self.asked {
-            parts
-                .entry(id.0)
-                .or_default()
-                .push(self.denied.get(id.0).unwrap_or_else(|| self.workers[id].status()));
+    pub fn close(mut self) -> Provenance {
+        let mut parts = self.facts.close();
+        if let Some(redactor) = &mut self.redactor {
+            parts.iter_mut().for_each(|(_, status)| redactor.redact_status(status));
+            self.node = self.node.map(|node| redactor.node(&node));
         }
-        parts.into_iter().map(|(name, parts)| (name, SourceState::of(&parts))).collect()
-    }
-
-    fn worker(&mut self, id: PartId) -> &mut Worker {
-        self.workers.entry(id).or_insert_with(|| Worker::start(id.0, id.1, &self.settings))
+        for (name, (fault, _)) in self.denied.into_iter().filter(|(_, (_, was_asked))| *was_asked) {
+            parts.push((name, Status { fault: Some(fault), ..Status::default() }));
+        }
+        let mut by_source = BTreeMap::<_, Vec<_>>::new();
+        parts.iter().for_each(|(name, status)| by_source.entry(*name).or_default().push(status));
+        let sources = by_source.into_iter().map(|(name, parts)| (name, SourceState::of(&parts)));
+        Provenance { node: self.node, sources: sources.collect() }
     }
 }

@@ -27,13 +27,37 @@ impl Attribute {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Class {
-    Identity,
-    Configuration,
-    State,
-    Counter,
+/// Declares an enum with the names that the WIT and files give its cases.
+macro_rules! named_cases {
+    ($name:ident { $($case:ident = $text:literal,)* }) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        pub enum $name {
+            $($case,)*
+        }
+
+        impl $name {
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$case => $text,)*
+                }
+            }
+
+            pub fn named(name: &str) -> Option<Self> {
+                match name {
+                    $($text => Some(Self::$case),)*
+                    _ => None,
+                }
+            }
+        }
+    };
 }
+
+named_cases!(Class {
+    Identity = "identity",
+    Configuration = "configuration",
+    State = "state",
+    Counter = "counter",
+});
 
 /// A value, or the reason that there is none.
 pub type Reading<T> = Result<T, Absence>;
@@ -44,14 +68,13 @@ pub struct Absence {
     pub detail: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Reason {
-    Unsupported,
-    Unknown,
-    Denied,
-    Failed,
-    Malformed,
-}
+named_cases!(Reason {
+    Unsupported = "unsupported",
+    Unknown = "unknown",
+    Denied = "denied",
+    Failed = "failed",
+    Malformed = "malformed",
+});
 
 impl Absence {
     /// Whether something went wrong, as opposed to there being no such fact.
@@ -104,10 +127,19 @@ pub trait ValueType: Into<Value> {
 }
 
 macro_rules! values {
-    ($($case:ident($type:ty),)*) => {
+    ($($case:ident($type:ty) = $name:literal,)*) => {
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
         pub enum Value {
             $($case($type),)*
+        }
+
+        impl Value {
+            /// As the WIT spells it.
+            pub fn type_name(&self) -> &'static str {
+                match self {
+                    $(Self::$case(_) => $name,)*
+                }
+            }
         }
 
         $(impl From<$type> for Value {
@@ -123,16 +155,16 @@ macro_rules! values {
 }
 
 values! {
-    Flag(bool),
-    Unsigned(u64),
-    Signed(i64),
-    Real(f64),
-    Text(String),
-    Bytes(Vec<u8>),
-    Choice(Choice),
-    BitSet(BitSet),
-    Texts(Vec<String>),
-    Numbers(Vec<u64>),
+    Flag(bool) = "flag",
+    Unsigned(u64) = "unsigned",
+    Signed(i64) = "signed",
+    Real(f64) = "real",
+    Text(String) = "text",
+    Bytes(Vec<u8>) = "bytes",
+    Choice(Choice) = "choice",
+    BitSet(BitSet) = "bit-set",
+    Texts(Vec<String>) = "texts",
+    Numbers(Vec<u64>) = "numbers",
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -141,34 +173,21 @@ pub struct Fault {
     pub message: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Cause {
-    NoLibrary,
-    Unsupported,
-    NoDriver,
-    Denied,
-    Failed,
-    Crashed,
-    TimedOut,
-    Off,
-}
+named_cases!(Cause {
+    NoLibrary = "no-library",
+    Unsupported = "unsupported",
+    NoDriver = "no-driver",
+    Denied = "denied",
+    Failed = "failed",
+    Crashed = "crashed",
+    TimedOut = "timed-out",
+    Off = "off",
+    NotCaptured = "not-captured",
+});
 
 impl Cause {
     pub fn because(self, message: impl Into<String>) -> Fault {
         Fault { cause: self, message: message.into() }
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::NoLibrary => "no-library",
-            Self::Unsupported => "unsupported",
-            Self::NoDriver => "no-driver",
-            Self::Denied => "denied",
-            Self::Failed => "failed",
-            Self::Crashed => "crashed",
-            Self::TimedOut => "timed-out",
-            Self::Off => "off",
-        }
     }
 
     /// Whether facts may have been lost without anyone being able to say which.
@@ -203,4 +222,10 @@ impl Question {
 pub struct Answer {
     pub objects: Vec<Object>,
     pub fault: Option<Fault>,
+}
+
+impl From<Fault> for Answer {
+    fn from(fault: Fault) -> Self {
+        Self { objects: Vec::new(), fault: Some(fault) }
+    }
 }

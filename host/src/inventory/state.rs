@@ -3,7 +3,24 @@
 use serde::{Serialize, Serializer};
 
 use super::{Cause, Fault};
-use crate::worker::Status;
+
+/// What is known of one part of a source besides its answers.
+#[derive(Clone, Debug, Default)]
+pub struct Status {
+    pub library: Option<String>,
+    pub version: Option<String>,
+    pub fault: Option<Fault>,
+    pub warnings: Vec<String>,
+}
+
+impl Status {
+    /// Takes in an answer's fault. The latest counts, but none hides a breakdown.
+    pub fn note(&mut self, fault: &Option<Fault>) {
+        if !self.fault.as_ref().is_some_and(|kept| kept.cause.is_breakdown()) {
+            self.fault = fault.clone().or(self.fault.take());
+        }
+    }
+}
 
 #[derive(Debug, Serialize)]
 pub struct SourceState {

@@ -81,4 +81,4 @@ macro_rules! same_cases {
 
 same_cases!(Class: Identity, Configuration, State, Counter);
 same_cases!(Reason: Unsupported, Unknown, Denied, Failed, Malformed);
-same_cases!(Cause: NoLibrary, Unsupported, NoDriver, Denied, Failed, Crashed, TimedOut, Off);
+same_cases!(Cause: NoLibrary, Unsupported, NoDriver, Denied, Failed, Crashed, TimedOut, Off, NotCaptured);

@@ -57,6 +57,16 @@ impl Source {
         self.parts.iter().flat_map(|part| (part.kinds)())
     }
 
+    /// All that a snapshot holds of one part. With hints there is no end of questions, so it has only the list of providers.
+    pub fn questions_for(&self, part: &Part) -> impl Iterator<Item = Question> {
+        let hint_sets =
+            [Vec::new()].into_iter().chain(self.takes_hints.then(fabric::providers_only));
+        hint_sets.flat_map(|hints| {
+            let kinds = (part.kinds)().into_iter();
+            kinds.map(move |kind| Question { hints: hints.clone(), ..Question::all(kind.name) })
+        })
+    }
+
     pub fn part_with(&self, kind: &str) -> Option<usize> {
         self.parts.iter().position(|part| (part.kinds)().iter().any(|known| known.name == kind))
     }

@@ -14,7 +14,7 @@ use nix::{
 
 use super::{process::Process, protocol};
 use crate::{
-    inventory::{Answer, Cause, Fault, Question},
+    inventory::{Answer, Cause, Fault, Question, Status},
     sources::{Message, Settings},
 };
 
@@ -22,15 +22,6 @@ use crate::{
 const GRACE: Duration = Duration::from_secs(2);
 /// A node with a thousand PCI functions sends about 1 MiB.
 const MAX_RECEIVED_BYTES: usize = 128 << 20;
-
-/// What is known of a worker besides its answers.
-#[derive(Debug, Default)]
-pub struct Status {
-    pub library: Option<String>,
-    pub version: Option<String>,
-    pub fault: Option<Fault>,
-    pub warnings: Vec<String>,
-}
 
 /// Stands for a submitted question.
 #[derive(Clone, Copy)]
@@ -97,6 +88,11 @@ impl Worker {
         Some(Answer { objects: self.replies[index].objects.clone(), fault })
     }
 
+    /// What kept it from opening its part.
+    pub fn opening_fault(&self) -> Option<Fault> {
+        self.answer(Ticket(0))?.fault
+    }
+
     pub fn is_busy(&self) -> bool {
         self.process.is_some() && self.finished < self.replies.len()
     }
@@ -159,9 +155,7 @@ impl Worker {
                 Message::Warning(warning) => self.status.warnings.push(warning),
                 Message::Object(object) => reply.objects.push(object),
                 Message::Done(fault) => {
-                    if !self.status.fault.as_ref().is_some_and(|kept| kept.cause.is_breakdown()) {
-                        self.status.fault = fault.clone().or(self.status.fault.take());
-                    }
+                    self.status.note(&fault);
                     reply.fault = fault;
                     self.finished += 1;
                     self.activity = None;

@@ -127,7 +127,7 @@ static const char *find_text(const struct nlmsghdr *message, int type) {
   return "";
 }
 
-/* Replies by having the socket send to itself. Returns 0 for a request that is not devlink's. */
+/* Replies by having the socket send to itself, which needs CAP_NET_ADMIN. Returns 0 for a request that is not devlink's. */
 static int answer_devlink(int fd, const struct nlmsghdr *request) {
   int protocol = -1;
   struct sockaddr_nl self = {0};
@@ -168,15 +168,16 @@ static int answer_devlink(int fd, const struct nlmsghdr *request) {
     memcpy(status.rest_of_request, command, request->nlmsg_len - NLMSG_HDRLEN);
     status.header.nlmsg_len += request->nlmsg_len - NLMSG_HDRLEN;
   }
+  ssize_t sent = 0;
   if (!status.body.error)
-    REAL(sendto)(fd, &reply, reply.header.nlmsg_len, 0, (struct sockaddr *)&self, sizeof self);
+    sent = REAL(sendto)(fd, &reply, reply.header.nlmsg_len, 0, (struct sockaddr *)&self, sizeof self);
   if (status.body.error || request->nlmsg_flags & NLM_F_ACK)
-    REAL(sendto)(fd, &status, status.header.nlmsg_len, 0, (struct sockaddr *)&self, sizeof self);
-  return 1;
+    sent = REAL(sendto)(fd, &status, status.header.nlmsg_len, 0, (struct sockaddr *)&self, sizeof self);
+  return sent < 0 ? -1 : (int)request->nlmsg_len;
 }
 
 ssize_t sendto(int fd, const void *data, size_t size, int flags, __CONST_SOCKADDR_ARG to, socklen_t to_size) {
-  return answer_devlink(fd, data) ? (ssize_t)size : REAL(sendto)(fd, data, size, flags, to, to_size);
+  return answer_devlink(fd, data) ?: REAL(sendto)(fd, data, size, flags, to, to_size);
 }
 
 ssize_t send(int fd, const void *data, size_t size, int flags) {

@@ -5,6 +5,8 @@ pub mod fingerprint;
 pub mod gpus;
 pub mod namespace;
 pub mod nics;
+pub mod pcie;
+pub mod server;
 mod tree;
 
 use std::{

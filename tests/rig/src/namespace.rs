@@ -2,8 +2,6 @@
 
 use std::{
     ffi::OsString,
-    fs,
-    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -77,8 +75,7 @@ pub fn with_gpus(tree: &Tree, outer: Wrapper) -> Result<Wrapper, Missing> {
     crate::file("/usr/include/libdrm/amdgpu_drm.h")?;
     tree.bytes("etc/group", "render:x:0:\n");
     // Debian's rocminfo asks lsmod for the driver.
-    let lsmod = tree.bytes("bin/lsmod", "#!/bin/sh\necho amdgpu\n");
-    fs::set_permissions(lsmod, fs::Permissions::from_mode(0o755)).unwrap();
+    tree.script("bin/lsmod", "echo amdgpu");
     let setup = r#"mkdir -p "$1/dev/shm"
         for file in null zero urandom; do touch "$1/dev/$file"; mount --bind /dev/$file "$1/dev/$file"; done
         mount --rbind "$1/dev" /dev

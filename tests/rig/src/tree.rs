@@ -3,7 +3,7 @@
 use std::{
     fmt::Display,
     fs,
-    os::unix::fs::symlink,
+    os::unix::fs::{PermissionsExt, symlink},
     path::{Path, PathBuf},
     process::Command,
 };
@@ -35,6 +35,12 @@ impl Tree {
     pub fn bytes(&self, relative: &str, contents: impl AsRef<[u8]>) -> PathBuf {
         let file = self.vacate(relative);
         fs::write(&file, contents).unwrap();
+        file
+    }
+
+    pub fn script(&self, relative: &str, body: &str) -> PathBuf {
+        let file = self.bytes(relative, format!("#!/bin/sh\n{body}\n"));
+        fs::set_permissions(&file, fs::Permissions::from_mode(0o755)).unwrap();
         file
     }
 

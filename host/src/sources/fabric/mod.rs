@@ -129,6 +129,10 @@ fn kinds() -> Vec<&'static Kind> {
 
 type Hints = Vec<(String, String)>;
 
+pub fn providers_only() -> Hints {
+    vec![("providers_only".into(), String::new())]
+}
+
 struct Libfabric {
     fabric: Fabric,
     filter: Option<String>,
@@ -217,7 +221,7 @@ impl Libfabric {
         let providers = self
             .fabric
             .entries(&ffi::Request { flags: ffi::PROVIDERS_ONLY_FLAG, ..Default::default() });
-        self.answers.push((vec![("providers_only".into(), String::new())], providers));
+        self.answers.push((providers_only(), providers));
         if hides_verbs {
             ffi::set_variable(PROVIDER_FILTER, None);
         }

@@ -1,5 +1,7 @@
 //! What `devlink dev info` shows, over generic netlink (linux/devlink.h).
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use neli::{
     consts::{
         genl::{CtrlAttr, CtrlCmd},
@@ -70,9 +72,16 @@ pub fn read(device: &Device) -> Vec<Attribute> {
 }
 
 fn info(address: &str) -> anyhow::Result<Reply> {
+    // Each search for a family that is not there has the kernel run modprobe.
+    static LACKS_DEVLINK: AtomicBool = AtomicBool::new(false);
+    anyhow::ensure!(!LACKS_DEVLINK.load(Relaxed), Errno::ENOENT);
+
     let socket = NlSocketHandle::connect(NlFamily::Generic, None, Groups::empty())?;
     let name = [(CtrlAttr::FamilyName.into(), "devlink")];
-    let family = exchange(&socket, GenlId::Ctrl.into(), CtrlCmd::Getfamily.into(), &name)?;
+    let family = exchange(&socket, GenlId::Ctrl.into(), CtrlCmd::Getfamily.into(), &name)
+        .inspect_err(|error| {
+            LACKS_DEVLINK.store(error.downcast_ref() == Some(&Errno::ENOENT), Relaxed)
+        })?;
     let family = family.attrs().get_attr_handle().get_attr_payload_as(CtrlAttr::FamilyId.into())?;
     exchange(&socket, family, INFO_GET, &[(BUS_NAME, "pci"), (DEV_NAME, address)])
 }

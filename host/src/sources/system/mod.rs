@@ -57,25 +57,26 @@ static PROBES: &[Probe] = {
         Probe { kind, family, read }
     }
     &[
-        probe(&pci::FUNCTION, PciFunctions, Device(pci::function)),
-        probe(&pci::LINK, PciFunctions, Detail(pci::link)),
-        probe(&vpd::VPD, PciFunctions, Detail(vpd::read)),
-        probe(&devlink::DEVLINK, PciFunctions, Detail(devlink::read)),
-        probe(&net::NETDEV, Netdevs, Device(net::netdev)),
-        probe(&net::COUNTERS, Netdevs, Detail(net::counters)),
-        probe(&ethtool::ETHTOOL, Netdevs, Detail(ethtool::read)),
-        probe(&ethtool::COUNTERS, Netdevs, Detail(ethtool::counters)),
-        probe(&rdma::DEVICE, RdmaDevices, Device(rdma::device)),
-        probe(&rdma::DEVICE_COUNTERS, RdmaDevices, Detail(rdma::driver_counters)),
-        probe(&rdma::PORT, RdmaPorts, Device(rdma::port)),
-        probe(&rdma::GID, RdmaPorts, Children(rdma::gids)),
-        probe(&rdma::PORT_COUNTERS, RdmaPorts, Detail(rdma::standard_counters)),
-        probe(&rdma::PORT_DRIVER_COUNTERS, RdmaPorts, Detail(rdma::driver_counters)),
+        // A capture asks in this order, so reads that can stall come last and cost no others their time.
+        probe(&caller::CALLER, Machine, Device(caller::read)),
         probe(&numa::NODE, NumaNodes, Device(numa::node)),
+        probe(&pci::FUNCTION, PciFunctions, Device(pci::function)),
         probe(&kfd::NODE, KfdNodes, Device(kfd::node)),
         probe(&kfd::LINK, KfdNodes, Children(kfd::links)),
+        probe(&net::NETDEV, Netdevs, Device(net::netdev)),
+        probe(&rdma::DEVICE, RdmaDevices, Device(rdma::device)),
+        probe(&rdma::PORT, RdmaPorts, Device(rdma::port)),
+        probe(&rdma::GID, RdmaPorts, Children(rdma::gids)),
+        probe(&pci::LINK, PciFunctions, Detail(pci::link)),
         probe(&kfd::RENDER_NODE, KfdNodes, Detail(kfd::render_node)),
-        probe(&caller::CALLER, Machine, Device(caller::read)),
+        probe(&ethtool::ETHTOOL, Netdevs, Detail(ethtool::read)),
+        probe(&devlink::DEVLINK, PciFunctions, Detail(devlink::read)),
+        probe(&net::COUNTERS, Netdevs, Detail(net::counters)),
+        probe(&ethtool::COUNTERS, Netdevs, Detail(ethtool::counters)),
+        probe(&rdma::DEVICE_COUNTERS, RdmaDevices, Detail(rdma::driver_counters)),
+        probe(&rdma::PORT_COUNTERS, RdmaPorts, Detail(rdma::standard_counters)),
+        probe(&rdma::PORT_DRIVER_COUNTERS, RdmaPorts, Detail(rdma::driver_counters)),
+        probe(&vpd::VPD, PciFunctions, Detail(vpd::read)),
     ]
 };
 

@@ -1,0 +1,69 @@
+//! `probe-host capture`
+
+use std::{
+    ffi::OsString,
+    os::unix::ffi::{OsStrExt, OsStringExt},
+    path::{Path, PathBuf},
+    time::SystemTime,
+};
+
+use anyhow::{Context, Result, ensure};
+
+use super::{INCOMPLETE, Invocation, SUCCESS};
+use crate::{
+    UsageError,
+    inventory::Live,
+    output,
+    snapshot::{self, Snapshot},
+};
+
+pub fn execute(invocation: &Invocation, node: Option<String>) -> Result<u8> {
+    let pattern = invocation.flags.output.as_deref();
+    let pattern = pattern
+        .context(UsageError("name the snapshot with --output FILE, or - for stdout".into()))?;
+    let mut snapshot = invocation.snapshot()?.map_or_else(|| take(invocation), Ok)?;
+    let names = Vec::from_iter([snapshot.node.clone(), node.clone()].into_iter().flatten());
+    snapshot.node = node.or(snapshot.node);
+    if let Some(redactor) = invocation.redactor(names)? {
+        redactor.redact_snapshot(&mut snapshot);
+    }
+
+    let file = with_node(pattern, snapshot.node.as_deref())?;
+    output::write_bytes(&snapshot.to_bytes(&file)?, Some(&file))?;
+
+    let mut status = SUCCESS;
+    for (name, parts) in &snapshot.sources {
+        let state = snapshot::state_of(parts);
+        state.warnings.iter().for_each(|warning| output::warn(format_args!("{name}: {warning}")));
+        if state.broke_down() {
+            status = INCOMPLETE;
+        }
+    }
+    Ok(status)
+}
+
+fn take(invocation: &Invocation) -> Result<Snapshot> {
+    let time = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
+    let sources = Live::new(invocation.source_settings()?).capture(|source| {
+        let denial = invocation.config.denial("capture", source.name);
+        denial
+            .inspect(|rule| output::warn(format_args!("{}: {rule} denies it", source.name)))
+            .is_none()
+    });
+    Ok(Snapshot { node: invocation.node_name(), time, redaction: None, sources })
+}
+
+/// Puts the node's name in place of each `%h`.
+fn with_node(pattern: &Path, node: Option<&str>) -> Result<PathBuf> {
+    let (mut name, mut rest) = (Vec::new(), pattern.as_os_str().as_bytes());
+    while let Some(place) = rest.windows(2).position(|pair| pair == b"%h") {
+        let node = node.context("the node has no name to put for %h; give one with --node")?;
+        ensure!(
+            !node.contains('/') && !node.trim_matches('.').is_empty(),
+            "the node's name {node:?} cannot stand in a file's; give another with --node"
+        );
+        name.extend([&rest[..place], node.as_bytes()].concat());
+        rest = &rest[place + 2..];
+    }
+    Ok(OsString::from_vec([&name, rest].concat()).into())
+}

@@ -1,0 +1,40 @@
+//! `probe-host diff OLD NEW`
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::Args;
+use serde_json::json;
+
+use super::{DIFFERENT, Invocation, SUCCESS, present::Presenter};
+use crate::{comparison::diff, output, sanitiser, snapshot::format};
+
+#[derive(Args)]
+pub struct DiffLine {
+    old: PathBuf,
+    new: PathBuf,
+    /// Show how the counters changed too
+    #[arg(long)]
+    counters: bool,
+}
+
+pub fn execute(line: &DiffLine, invocation: &Invocation) -> Result<u8> {
+    let presenter = Presenter::new(invocation)?;
+    let unusable = |path: &PathBuf| format!("cannot use {}", path.display());
+    let read = |path| format::read_text(path).with_context(|| unusable(&path.into()));
+    let (old, new) = (read(&line.old)?, read(&line.new)?);
+    let old = format::parse(&old).with_context(|| unusable(&line.old))?;
+    let new = format::parse(&new).with_context(|| unusable(&line.new))?;
+    if old.redaction != new.redaction {
+        output::warn(
+            "the two are not redacted with one key, so identities are left out and devices go by address; see --redact-key",
+        );
+    }
+
+    let changes = diff::changes(&old, &new, line.counters);
+    let lines = changes.iter().map(|it| format!("{}\n", sanitiser::line(&it.to_string())));
+    let [old_head, new_head] = [&old, &new].map(|it| json!({ "node": it.node, "time": it.time }));
+    let data = json!({ "old": old_head, "new": new_head, "changes": changes });
+    presenter.about(new.node.clone()).listing("diff", lines.collect(), &data)?;
+    Ok(if changes.is_empty() { SUCCESS } else { DIFFERENT })
+}

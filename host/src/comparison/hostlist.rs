@@ -1,0 +1,115 @@
+//! Host lists as Slurm and ClusterShell write them: `n[001-003,340],login1`.
+
+use std::collections::BTreeMap;
+
+/// Ten times the largest machines.
+const MAX_HOSTS: usize = 1_000_000;
+
+pub fn expand(list: &str) -> Result<Vec<String>, String> {
+    let mut is_in_brackets = false;
+    let is_separator = |c: char| {
+        is_in_brackets = c == '[' || is_in_brackets && c != ']';
+        !is_in_brackets && (c == ',' || c.is_whitespace())
+    };
+    let mut hosts = Vec::new();
+    for pattern in list.split(is_separator).filter(|pattern| !pattern.is_empty()) {
+        let (mut names, mut rest) = (vec![String::new()], pattern);
+        while let Some((before, after)) = rest.split_once('[') {
+            let (ranges, after) = after.split_once(']').ok_or(format!("{pattern} lacks a ]"))?;
+            let numbers = numbers(ranges, MAX_HOSTS.saturating_sub(hosts.len()) / names.len())?;
+            let longer = |name| numbers.iter().map(move |number| format!("{name}{before}{number}"));
+            (names, rest) = (names.iter().flat_map(longer).collect(), after);
+        }
+        if pattern.matches(']').count() != pattern.matches('[').count() {
+            return Err(format!("{pattern} lacks a ["));
+        }
+        hosts.extend(names.into_iter().map(|name| name + rest));
+    }
+    Ok(hosts)
+}
+
+fn numbers(ranges: &str, room: usize) -> Result<Vec<String>, String> {
+    let mut numbers = Vec::new();
+    for range in ranges.split(',').map(str::trim) {
+        let (first, last) = range.split_once('-').unwrap_or((range, range));
+        let ends = first.parse::<u64>().ok().zip(last.parse::<u64>().ok());
+        let (low, high) = ends
+            .filter(|(low, high)| low <= high && first.len() <= 20)
+            .ok_or(format!("{range:?} is not a number or a rising range"))?;
+        if high - low >= room.saturating_sub(numbers.len()) as u64 {
+            return Err(format!("it names more than {MAX_HOSTS} hosts"));
+        }
+        numbers.extend((low..=high).map(|number| format!("{number:0width$}", width = first.len())));
+    }
+    Ok(numbers)
+}
+
+/// Folds on each name's last number.
+pub fn fold<'a>(hosts: impl IntoIterator<Item = &'a str>) -> String {
+    let mut families = BTreeMap::<(&str, Option<&str>), Vec<(usize, u64, &str)>>::new();
+    for host in hosts {
+        let stem = host.trim_end_matches(|c: char| !c.is_ascii_digit());
+        let prefix = stem.trim_end_matches(|c: char| c.is_ascii_digit());
+        let (digits, suffix) = (&stem[prefix.len()..], &host[stem.len()..]);
+        match digits.parse() {
+            Ok(number) => families.entry((prefix, Some(suffix))).or_default().push((
+                digits.len(),
+                number,
+                digits,
+            )),
+            Err(_) => _ = families.entry((host, None)).or_default(),
+        }
+    }
+    let family =
+        |((prefix, suffix), mut members): ((&str, Option<&str>), Vec<(usize, u64, &str)>)| {
+            members.sort_unstable();
+            members.dedup();
+            let follows = |&(width, number, _): &(usize, u64, &str), next: &(usize, u64, &str)| {
+                number.checked_add(1).is_some_and(|number| format!("{number:0width$}") == next.2)
+            };
+            let ranges = Vec::from_iter(members.chunk_by(follows).map(|run| match run {
+                [first, .., last] => format!("{}-{}", first.2, last.2),
+                _ => run[0].2.into(),
+            }));
+            let (open, close) = if members.len() > 1 { ("[", "]") } else { ("", "") };
+            [prefix, open, &ranges.join(","), close, suffix.unwrap_or_default()].concat()
+        };
+    Vec::from_iter(families.into_iter().map(family)).join(",")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn folding_and_expanding_undo_each_other() {
+        let mut random = fastrand::Rng::with_seed(6);
+        for _ in 0..300 {
+            let host = |_| {
+                let (prefix, suffix) =
+                    random.choice([("n", ""), ("r1_n", "-ib"), ("", "")]).unwrap();
+                format!("{prefix}{:0width$}{suffix}", random.u8(..14), width = random.usize(1..4))
+            };
+            let mut hosts = Vec::from_iter((0..30).map(host).chain(["login".into()]));
+            let mut again = expand(&fold(hosts.iter().map(String::as_str))).unwrap();
+            again.sort();
+            hosts.sort();
+            hosts.dedup();
+            assert_eq!(again, hosts);
+        }
+    }
+
+    #[test]
+    fn a_bad_list_is_refused_with_its_cause() {
+        for (list, cause) in [
+            ("n[1-3", "lacks a ]"),
+            ("n1-3]", "lacks a ["),
+            ("n[3-1]", "rising"),
+            ("n[]", "not a number"),
+            ("n[0-18446744073709551615]", "more than"),
+            ("r[1-9999]n[1-9999]", "more than"),
+        ] {
+            assert!(expand(list).unwrap_err().contains(cause), "{list}");
+        }
+    }
+}

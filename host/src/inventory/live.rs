@@ -1,0 +1,105 @@
+//! This machine's facts, gathered by workers as they are asked for.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Answer, Cause, Facts, Question, Status};
+use crate::{
+    snapshot::Part,
+    sources::{SOURCES, Settings, Source},
+    worker::{self, Worker},
+};
+
+/// A source's name and the index of one of its parts.
+type PartId = (&'static str, usize);
+
+pub struct Live {
+    settings: Settings,
+    workers: BTreeMap<PartId, Worker>,
+    /// The parts that count in the outcome. One that was only started early does not.
+    asked: BTreeSet<PartId>,
+}
+
+impl Live {
+    pub fn new(settings: Settings) -> Self {
+        Self { settings, workers: BTreeMap::new(), asked: BTreeSet::new() }
+    }
+
+    /// Puts every question to every source that `is_wanted`, side by side.
+    pub fn capture(mut self, is_wanted: impl Fn(&Source) -> bool) -> BTreeMap<String, Vec<Part>> {
+        let mut asked = Vec::new();
+        // Vendor libraries take longest to start, and stand last.
+        for source in SOURCES.iter().rev().filter(|source| is_wanted(source)) {
+            for (index, part) in source.parts.iter().enumerate() {
+                let worker = self.worker((source.name, index));
+                let questions = source.questions_for(part).map(|it| (worker.submit(&it), it));
+                asked.push(((source.name, index), part, Vec::from_iter(questions)));
+            }
+        }
+        self.wait_for_all();
+        worker::end_all(self.workers.values_mut());
+
+        let mut sources = BTreeMap::<_, Vec<_>>::new();
+        for (id, part, questions) in asked {
+            let worker = &self.workers[&id];
+            let status = Status { fault: worker.opening_fault(), ..worker.status().clone() };
+            let answers = questions.into_iter().filter(|_| status.fault.is_none());
+            let answers =
+                answers.filter_map(|(ticket, it)| Some((it, worker.answer(ticket)?))).collect();
+            let kinds = (part.kinds)().iter().map(|kind| kind.name.into()).collect();
+            sources.entry(id.0.into()).or_default().push(Part { kinds, status, answers });
+        }
+        sources
+    }
+
+    fn wait_for_all(&mut self) {
+        while self.workers.values().any(Worker::is_busy) {
+            worker::advance(self.workers.values_mut());
+        }
+    }
+
+    fn worker(&mut self, id: PartId) -> &mut Worker {
+        self.workers.entry(id).or_insert_with(|| Worker::start(id.0, id.1, &self.settings))
+    }
+}
+
+impl Facts for Live {
+    fn prefetch(&mut self, source: &'static Source, kind: &str) {
+        if let Some(part) = source.part_with(kind) {
+            self.worker((source.name, part)).submit(&Question::all(kind));
+        }
+    }
+
+    fn ask(&mut self, source: &'static Source, question: &Question) -> Answer {
+        let Some(part) = source.part_with(&question.kind) else {
+            let message = format!(
+                "this version of probe-host has no kind {:?} in its {} source",
+                question.kind, source.name
+            );
+            return Cause::Unsupported.because(message).into();
+        };
+        let id = (source.name, part);
+        self.asked.insert(id);
+        let ticket = self.worker(id).submit(question);
+        loop {
+            if let Some(answer) = self.workers[&id].answer(ticket) {
+                return answer;
+            }
+            worker::advance(self.workers.values_mut());
+        }
+    }
+
+    fn open(&mut self, sources: &[&'static Source]) {
+        for source in sources {
+            for part in 0..source.parts.len() {
+                self.worker((source.name, part));
+                self.asked.insert((source.name, part));
+            }
+        }
+        self.wait_for_all();
+    }
+
+    fn close(mut self: Box<Self>) -> Vec<(&'static str, Status)> {
+        worker::end_all(self.workers.values_mut());
+        self.asked.iter().map(|id| (id.0, self.workers[id].status().clone())).collect()
+    }
+}

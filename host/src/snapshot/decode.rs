@@ -1,0 +1,100 @@
+//! From a file's form to a snapshot. A word of a later release gets the most careful meaning.
+
+use anyhow::{Context, Result};
+use serde_json::from_str;
+
+use super::{
+    Part, Snapshot,
+    format::{self, Raw},
+};
+use crate::inventory::{
+    Answer, Attribute, Cause, Class, Fault, Object, Question, Reading, Reason, Status, Value,
+};
+
+pub fn snapshot(file: format::File<Raw>) -> Result<Snapshot> {
+    let source = |(name, source): (String, format::Source<Raw>)| {
+        Ok((name, source.parts.into_iter().map(part).collect::<Result<_>>()?))
+    };
+    Ok(Snapshot {
+        node: file.node,
+        time: file.time,
+        redaction: file.redaction,
+        sources: file.sources.into_iter().map(source).collect::<Result<_>>()?,
+    })
+}
+
+fn part(part: format::Part<Raw>) -> Result<Part> {
+    let format::Part { kinds, library, version, warnings, answers, .. } = part;
+    Ok(Part {
+        kinds: kinds.into_iter().map(|kind| kind.0.into()).collect(),
+        status: Status { library, version, fault: part.fault.map(fault), warnings },
+        answers: answers.into_iter().map(answer).collect::<Result<_>>()?,
+    })
+}
+
+fn answer(answer: format::Answer<Raw>) -> Result<(Question, Answer)> {
+    let kind = &answer.kind.0;
+    let object = |object: &format::Object<Raw>| {
+        let attribute = |(name, raw): &(format::Text, Raw)| {
+            let key = answer.keys.get(&*name.0);
+            let value_type = key.and_then(|key| key.value_type.as_ref()).map_or("", |it| &it.0);
+            let value = value(value_type, raw.get()).ok().with_context(|| {
+                format!("it is damaged: {} of {} is no {value_type}", name.0, object.id.0)
+            })?;
+            let unit = key.and_then(|key| key.unit.as_ref()).map(|unit| unit.0.to_string().into());
+            Ok(Attribute {
+                key: name.0.to_string().into(),
+                value,
+                class: format::Key::class(key),
+                unit,
+            })
+        };
+        Ok(Object {
+            id: object.id.0.to_string(),
+            kind: kind.to_string().into(),
+            parent: object.parent.as_ref().map(|parent| parent.0.to_string()),
+            attributes: object.values.0.iter().map(attribute).collect::<Result<_>>()?,
+        })
+    };
+    let objects = answer.objects.iter().map(object).collect::<Result<_>>()?;
+    let question = Question { kind: kind.to_string(), parents: None, hints: answer.hints };
+    Ok((question, Answer { objects, fault: answer.fault.map(fault) }))
+}
+
+impl format::Key<'_> {
+    /// What is not classified is an identity.
+    pub fn class(key: Option<&Self>) -> Class {
+        let name = key.and_then(|key| key.class.as_ref());
+        name.and_then(|name| Class::named(&name.0)).unwrap_or(Class::Identity)
+    }
+}
+
+fn value(value_type: &str, json: &str) -> serde_json::Result<Reading<Value>> {
+    if json.starts_with('{')
+        && let Ok(format::Absence { absent, detail }) = from_str(json)
+    {
+        return Ok(Err(Reason::named(&absent).unwrap_or(Reason::Unknown).because(detail)));
+    }
+    Ok(Ok(match value_type {
+        "flag" => Value::Flag(from_str(json)?),
+        "unsigned" => Value::Unsigned(from_str(json)?),
+        "signed" => Value::Signed(from_str(json)?),
+        // JSON writes what is not finite as null.
+        "real" => Value::Real(from_str::<Option<f64>>(json)?.unwrap_or(f64::NAN)),
+        "text" => Value::Text(from_str(json)?),
+        "bytes" => Value::Bytes(from_str(json)?),
+        "choice" => Value::Choice(from_str(json)?),
+        "bit-set" => Value::BitSet(from_str(json)?),
+        "texts" => Value::Texts(from_str(json)?),
+        "numbers" => Value::Numbers(from_str(json)?),
+        _ => {
+            return Ok(Err(
+                Reason::Unsupported.because("its type is not one that this release has")
+            ));
+        }
+    }))
+}
+
+fn fault(fault: format::Fault) -> Fault {
+    Cause::named(&fault.cause).unwrap_or(Cause::Failed).because(fault.message)
+}

@@ -1,0 +1,101 @@
+//! From a snapshot to its file's form.
+
+use std::collections::BTreeMap;
+
+use serde::{Serialize, Serializer};
+
+use super::{Part, Snapshot, format, format::Text};
+use crate::inventory::{Answer, Fault, Object, Question, Reading, SourceState, Value};
+
+pub struct Written<'a>(&'a Reading<Value>);
+
+pub fn file(snapshot: &Snapshot) -> format::File<'_, Written<'_>> {
+    let source = |parts| {
+        let SourceState { cause, library, version, message, .. } = super::state_of(parts);
+        let state = cause.map_or("ok", |cause| cause.name()).into();
+        format::Source { state, library, version, message, parts: parts.iter().map(part).collect() }
+    };
+    format::File {
+        format: format::FORMAT.into(),
+        format_version: format::VERSION,
+        producer: env!("CARGO_PKG_VERSION").into(),
+        time: snapshot.time.clone(),
+        node: snapshot.node.clone(),
+        redaction: snapshot.redaction.clone(),
+        sources: snapshot
+            .sources
+            .iter()
+            .map(|(name, parts)| (name.clone(), source(&parts[..])))
+            .collect(),
+    }
+}
+
+fn part(part: &Part) -> format::Part<'_, Written<'_>> {
+    format::Part {
+        kinds: part.kinds.iter().map(|kind| text(kind)).collect(),
+        library: part.status.library.clone(),
+        version: part.status.version.clone(),
+        fault: part.status.fault.as_ref().map(fault),
+        warnings: part.status.warnings.clone(),
+        answers: part.answers.iter().map(answer).collect(),
+    }
+}
+
+fn answer((question, answer): &(Question, Answer)) -> format::Answer<'_, Written<'_>> {
+    let mut keys = BTreeMap::new();
+    for attribute in answer.objects.iter().flat_map(|object| &object.attributes) {
+        let key = keys.entry(text(&attribute.key)).or_insert_with(|| format::Key {
+            value_type: None,
+            class: Some(text(attribute.class.name())),
+            unit: attribute.unit.as_deref().map(text),
+        });
+        if let Ok(value) = &attribute.value {
+            key.value_type.get_or_insert(text(value.type_name()));
+        }
+    }
+    format::Answer {
+        kind: text(&question.kind),
+        hints: question.hints.clone(),
+        fault: answer.fault.as_ref().map(fault),
+        keys,
+        objects: answer.objects.iter().map(object).collect(),
+    }
+}
+
+fn object(object: &Object) -> format::Object<'_, Written<'_>> {
+    let values = object.attributes.iter().map(|it| (text(&it.key), Written(&it.value)));
+    format::Object {
+        id: text(&object.id),
+        parent: object.parent.as_deref().map(text),
+        values: format::Values(values.collect()),
+    }
+}
+
+fn fault(fault: &Fault) -> format::Fault {
+    format::Fault { cause: fault.cause.name().into(), message: fault.message.clone() }
+}
+
+fn text(text: &str) -> Text<'_> {
+    Text(text.into())
+}
+
+impl Serialize for Written<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Ok(Value::Flag(it)) => it.serialize(serializer),
+            Ok(Value::Unsigned(it)) => it.serialize(serializer),
+            Ok(Value::Signed(it)) => it.serialize(serializer),
+            Ok(Value::Real(it)) => it.serialize(serializer),
+            Ok(Value::Text(it)) => it.serialize(serializer),
+            Ok(Value::Bytes(it)) => it.serialize(serializer),
+            Ok(Value::Choice(it)) => it.serialize(serializer),
+            Ok(Value::BitSet(it)) => it.serialize(serializer),
+            Ok(Value::Texts(it)) => it.serialize(serializer),
+            Ok(Value::Numbers(it)) => it.serialize(serializer),
+            Err(it) => {
+                format::Absence { absent: it.reason.name().into(), detail: (&it.detail).into() }
+                    .serialize(serializer)
+            }
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! Snapshots: all that the sources know, in a file. `docs/clusters.md` describes the format.
+
+mod decode;
+mod encode;
+pub mod format;
+mod replay;
+
+use std::{collections::BTreeMap, path::Path};
+
+use anyhow::{Context, Result};
+
+pub use self::replay::Replay;
+use crate::inventory::{Answer, Question, SourceState, Status};
+
+pub struct Snapshot {
+    pub node: Option<String>,
+    /// In RFC 3339's form.
+    pub time: String,
+    /// If it is redacted, a mark that the snapshots of one key share.
+    pub redaction: Option<String>,
+    /// By name, which need not be one that this release has.
+    pub sources: BTreeMap<String, Vec<Part>>,
+}
+
+/// What one worker said.
+pub struct Part {
+    pub kinds: Vec<String>,
+    /// Its fault is the one that kept it from opening, which answers every question.
+    pub status: Status,
+    pub answers: Vec<(Question, Answer)>,
+}
+
+impl Snapshot {
+    pub fn read(path: &Path) -> Result<Self> {
+        format::read_text(path)
+            .and_then(|text| decode::snapshot(format::parse(&text)?))
+            .with_context(|| format!("cannot use {}", path.display()))
+    }
+
+    /// The contents of a file of that name.
+    pub fn to_bytes(&self, name: &Path) -> Result<Vec<u8>> {
+        let text = serde_json::to_string(&encode::file(self))? + "\n";
+        // It may be printed, and this leaves the JSON's value as it is.
+        let text = crate::sanitiser::block(&text);
+        if !name.extension().is_some_and(|end| end.eq_ignore_ascii_case("zst")) {
+            return Ok(text.as_bytes().into());
+        }
+        let mut compressor = zstd::bulk::Compressor::new(zstd::DEFAULT_COMPRESSION_LEVEL)?;
+        compressor.include_checksum(true)?;
+        Ok(compressor.compress(text.as_bytes())?)
+    }
+}
+
+/// How a source fared over all its questions.
+pub fn state_of(parts: &[Part]) -> SourceState {
+    let statuses = Vec::from_iter(parts.iter().map(|part| {
+        let mut status = part.status.clone();
+        part.answers.iter().for_each(|(_, answer)| status.note(&answer.fault));
+        status
+    }));
+    SourceState::of(&Vec::from_iter(&statuses))
+}

@@ -1,0 +1,305 @@
+//! `diff` and `fleet`, and the clusters' own ways to gather snapshots.
+
+use std::os::unix::fs::symlink;
+
+use rig::{Tree, gpus, nics, server};
+
+use crate::support::{BINARY, Outcome, Run, capture, guide, probe_host, read, slurm, tool};
+
+crate::cases![
+    an_unchanged_node_has_no_differences,
+    devices_that_came_and_went_and_changed_attributes_are_shown,
+    a_moved_card_and_a_swapped_one_read_as_that,
+    counters_are_changes_and_only_when_asked_for,
+    what_a_source_could_not_see_is_not_missing,
+    snapshots_of_two_keys_are_compared_without_identities,
+    the_odd_nodes_are_named_field_by_field,
+    identities_counters_and_passing_interfaces_make_no_noise,
+    kinds_of_node_are_compared_apart,
+    broken_files_and_silent_nodes_are_named,
+    every_formatter_serves_diff_and_fleet,
+    progress_is_shown_on_a_terminal,
+    srun_gathers_three_nodes_and_fleet_names_the_odd_one,
+    clush_gathers_with_and_without_a_shared_folder,
+];
+
+fn diff(old: &str, new: &str, flags: &str) -> Outcome {
+    let scratch = Tree::default();
+    let files = [scratch.bytes("old", old), scratch.bytes("new", new)];
+    probe_host(&format!("diff {flags}")).args(files).outcome()
+}
+
+/// What `diff` prints after a change to a server.
+fn after(flags: &str, change: impl FnOnce(&Tree)) -> String {
+    let tree = server::with_rails(2);
+    let old = capture(&tree, "");
+    change(&tree);
+    let outcome = diff(&old, &capture(&tree, ""), flags);
+    let status = i32::from(!outcome.stdout.is_empty());
+    outcome.exits(status).stdout
+}
+
+fn remove_nic(tree: &Tree, index: u8) {
+    let function = format!("sys/bus/pci/devices/{}", server::rail(index).nic);
+    std::fs::remove_dir_all(tree.path(&function).canonicalize().unwrap()).unwrap();
+    for link in [
+        function,
+        format!("sys/class/net/ens{index}"),
+        format!("sys/class/infiniband/mlx5_{index}"),
+    ] {
+        tree.remove(&link);
+    }
+}
+
+fn an_unchanged_node_has_no_differences() {
+    let live = || probe_host("capture --output -").outcome().exits(0).stdout;
+    assert_eq!(diff(&live(), &live(), "").succeeds_quietly().stdout, "");
+    diff("", &live(), "").exits(2).says("old: it is empty");
+}
+
+fn devices_that_came_and_went_and_changed_attributes_are_shown() {
+    let shown = after("", |tree| {
+        remove_nic(tree, 1);
+        nics::netdev(tree, "sys/devices/virtual", "bond0", 5);
+        tree.value("sys/class/net/ens0/mtu", 1500);
+        tree.pci_value(&server::rail(0).gpu, "current_link_speed", "2.5 GT/s PCIe");
+    });
+    assert_eq!(
+        shown,
+        "removed   0000:24:00.0 (MT2910 Family [ConnectX-7], MT2232X00017)
+removed   ens1 (netdev)
+removed   mlx5_1 (rdma-device)
+added     bond0 (netdev)
+changed   mtu of ens0: 9000 -> 1500
+changed   speed of 0000:13:00.0: 32 -> 2.5
+"
+    );
+}
+
+fn a_moved_card_and_a_swapped_one_read_as_that() {
+    let moved = after("", |tree| {
+        remove_nic(tree, 0);
+        let ids = server::CONNECTX_7;
+        let function = tree.pci_function(
+            "sys/devices/pci0000:70",
+            "0000:70:00.0",
+            ids,
+            nics::ETHERNET_CLASS,
+            0,
+        );
+        server::roce_nic(tree, &function, 0);
+    });
+    assert!(moved.starts_with(
+        "moved     MT2910 Family [ConnectX-7], MT2232X00016: 0000:14:00.0 -> 0000:70:00.0\n"
+    ));
+    assert!(
+        moved
+            .lines()
+            .skip(1)
+            .all(|line| line.starts_with("changed") && line.contains("of 0000:70")),
+        "{moved}"
+    );
+
+    let swapped = after("", |tree| {
+        tree.bytes(
+            "sys/class/net/ens0/device/vpd",
+            nics::vpd("Simulated ConnectX", "MCX-1", "SPARE00001"),
+        );
+        tree.value("sys/class/net/ens0/address", "02:00:00:00:00:99");
+        tree.value("sys/class/infiniband/mlx5_0/fw_ver", "1.0.0");
+    });
+    let card = "MT2910 Family [ConnectX-7]";
+    assert_eq!(
+        swapped,
+        format!(
+            "replaced  0000:14:00.0: {card}, MT2232X00016 -> {card}, SPARE00001
+changed   firmware_version of mlx5_0: 1.2.3-rdma -> 1.0.0\n"
+        )
+    );
+}
+
+fn counters_are_changes_and_only_when_asked_for() {
+    let count = |tree: &Tree| {
+        tree.value("sys/class/infiniband/mlx5_0/ports/1/counters/link_downed", 5);
+        tree.value("sys/class/infiniband/mlx5_1/ports/1/counters/link_downed", 1);
+    };
+    assert_eq!(after("", count), "");
+    assert_eq!(
+        after("--counters", count),
+        "counted   link_downed of mlx5_0 port 1: +2\nreset     link_downed of mlx5_1 port 1: 1 since, from 3\n"
+    );
+}
+
+fn what_a_source_could_not_see_is_not_missing() {
+    let whole = capture(&server::with_rails(2), "");
+    let mut cut: serde_json::Value = serde_json::from_str(&whole).unwrap();
+    cut["sources"]["system"]["state"] = "crashed".into();
+    for answer in cut["sources"]["system"]["parts"][0]["answers"].as_array_mut().unwrap() {
+        answer["objects"].as_array_mut().unwrap().truncate(1);
+        answer["fault"] = serde_json::json!({ "cause": "crashed", "message": "crashed" });
+    }
+    let cut = cut.to_string();
+    assert_eq!(diff(&whole, &cut, "").stdout, "changed   state of source system: ok -> crashed\n");
+    let folder = Tree::default();
+    for (node, text) in [("n1", &whole), ("n2", &whole), ("n3", &cut)] {
+        folder.bytes(&format!("{node}.json"), text);
+    }
+    assert_eq!(
+        outliers(fleet(&folder, "")),
+        ["state of source system: ok on 2 nodes; crashed on n3"]
+    );
+}
+
+fn snapshots_of_two_keys_are_compared_without_identities() {
+    let tree = server::with_rails(2);
+    let outcome = diff(&capture(&tree, "--redact"), &capture(&tree, "--redact"), "");
+    assert_eq!(outcome.exits(0).says("not redacted with one key").stdout, "");
+}
+
+fn fleet(folder: &Tree, flags: &str) -> Outcome {
+    probe_host(&format!("fleet {flags}")).arg(folder.root()).outcome()
+}
+
+fn outliers(outcome: Outcome) -> Vec<String> {
+    outcome.exits(1).stdout.lines().skip(1).map(|line| line.trim().into()).collect()
+}
+
+/// Adds nodes that are all as `tree` is.
+fn add(folder: &Tree, tree: &Tree, nodes: impl IntoIterator<Item = impl AsRef<str>>) {
+    let snapshot = capture(tree, "--node NODE");
+    for node in nodes {
+        folder.bytes(&format!("{}.json", node.as_ref()), snapshot.replace("NODE", node.as_ref()));
+    }
+}
+
+fn the_odd_nodes_are_named_field_by_field() {
+    let (folder, tree) = (Tree::default(), server::with_rails(2));
+    add(&folder, &tree, (1..=100).map(|number| format!("n{number:03}")));
+    assert!(fleet(&folder, "").succeeds_quietly().stdout.ends_with("all alike\n"));
+    tree.value("sys/class/net/ens1/mtu", 1500);
+    add(&folder, &tree, ["n012", "n040", "n041"]);
+    remove_nic(&tree, 1);
+    add(&folder, &tree, ["n077"]);
+    assert_eq!(
+        outliers(fleet(&folder, "")),
+        [
+            "0000:24:00.0: present on 99 nodes; missing on n077",
+            "ens1: present on 99 nodes; missing on n077",
+            "mtu of ens1: 9000 on 96 nodes; 1500 on n[012,040-041]",
+            "mlx5_1: present on 99 nodes; missing on n077",
+        ]
+    );
+}
+
+fn identities_counters_and_passing_interfaces_make_no_noise() {
+    let folder = Tree::default();
+    let node = |number: u8, kibibytes: u64| {
+        let tree = server::with_rails(2);
+        nics::netdev(&tree, "sys/devices/platform/usb", &format!("enx0c42a1b2c3d{number}"), number);
+        nics::netdev(&tree, "sys/devices/virtual", &format!("veth{number}"), number);
+        tree.value("sys/class/net/ens0/statistics/rx_bytes", number);
+        tree.value(
+            "sys/devices/system/node/node0/meminfo",
+            format!("Node 0 MemTotal: {kibibytes} kB"),
+        );
+        // Its own key gives each node its own identities.
+        folder.bytes(&format!("{number}"), capture(&tree, &format!("--redact --node n{number}")));
+    };
+    (1..=3).for_each(|number| node(number, (1 << 30) + u64::from(number) * 4000));
+    fleet(&folder, "").succeeds_quietly();
+    // One module of sixteen.
+    node(4, 15 << 26);
+    let odd = outliers(fleet(&folder, ""));
+    assert!(odd.len() == 1 && odd[0].starts_with("memory of NUMA node 0"), "{odd:?}");
+}
+
+fn kinds_of_node_are_compared_apart() {
+    let folder = Tree::default();
+    add(&folder, &server::with_rails(2), ["nv1", "nv2", "nv3"]);
+    add(&folder, &gpus::node(&[gpus::MI210; 2]), ["amd1", "amd2"]);
+    add(&folder, &nics::two_pensando_cards(), ["login"]);
+    let groups = fleet(&folder, "--format json").succeeds_quietly().json()["data"]["groups"].take();
+    assert_eq!(
+        Vec::from_iter(groups.as_array().unwrap().iter().map(|it| &it["nodes"])),
+        ["nv[1-3]", "amd[1-2]", "login"]
+    );
+}
+
+fn broken_files_and_silent_nodes_are_named() {
+    let folder = Tree::default();
+    add(&folder, &server::with_rails(1), ["n1", "n2.site.example"]);
+    fleet(&folder, "--expect n[1-2]").succeeds_quietly();
+    fleet(&folder, "--expect n[1-4],login").exits(1).prints("no snapshot from login,n[3-4]\n");
+    fleet(&folder, "--expect n[1-").exits(2).says("lacks a ]");
+
+    folder.bytes("rack2/n3.json.zst", "");
+    folder.bytes("n4.json", &read(folder.path("n1.json"))[..500]);
+    folder.bytes("twin.json", read(folder.path("n1.json")));
+    folder.hang("pipe");
+    let outcome = fleet(&folder, "").exits(2).prints("2 nodes with");
+    outcome.says("n3.json.zst: it is empty").says("n4.json: it is cut short").says("node n1 is in");
+}
+
+fn every_formatter_serves_diff_and_fleet() {
+    let (folder, tree) = (Tree::default(), server::with_rails(1));
+    add(&folder, &tree, ["n1", "n2"]);
+    tree.value("sys/class/net/ens0/mtu", 1234);
+    add(&folder, &tree, ["n3"]);
+    for format in ["json", "yaml", "csv", "markdown", "html", "prometheus"] {
+        let flag = &format!("--format {format}");
+        fleet(&folder, flag).exits(1).prints("1234");
+        diff(&read(folder.path("n1.json")), &read(folder.path("n3.json")), flag)
+            .exits(1)
+            .prints("1234");
+    }
+}
+
+fn progress_is_shown_on_a_terminal() {
+    let folder = Tree::default();
+    add(&folder, &server::with_rails(1), ["n1", "n2"]);
+    let mut terminal = tool("script", "--quiet --return /dev/null --command");
+    terminal.arg(format!("'{BINARY}' fleet '{}'", folder.root().display())).env("TERM", "xterm");
+    terminal.outcome().exits(0).prints("reading 2/2");
+}
+
+/// Three nodes' trees, of which n2's has another MTU, and a `probe-host` that sees its node's as `/sys`.
+fn three_nodes() -> (Tree, [Tree; 3]) {
+    let (cluster, nodes) = (Tree::default(), [(); 3].map(|()| server::with_rails(2)));
+    nodes[1].value("sys/class/net/ens1/mtu", 1500);
+    for (number, node) in (1..).zip(&nodes) {
+        node.value("sys/class/net/ens0/address", format!("02:00:00:00:{number:02}:00"));
+        node.value("sys/class/net/ens0/statistics/rx_bytes", number);
+        symlink(node.root(), cluster.path(&format!("n{number}"))).unwrap();
+    }
+    cluster.script(
+        "on-node/probe-host",
+        &format!(
+            r#"[ "$1" = capture ] || exec '{BINARY}' "$@"
+            exec unshare --map-root-user --mount sh -c 'mount --bind $0/sys /sys && exec "$@"' "${{SLURMD_NODENAME:-$3}}" '{BINARY}' "$@""#
+        ),
+    );
+    (cluster, nodes)
+}
+
+const ODD_ONE: &str = "mtu of ens1: 9000 on 2 nodes; 1500 on n2";
+
+fn srun_gathers_three_nodes_and_fleet_names_the_odd_one() {
+    let (cluster, _nodes) = three_nodes();
+    let steps = guide::steps("clusters.md", "With Slurm");
+    let outcome = slurm::run(&cluster, "", &format!("PATH=$PWD/on-node:$PATH\n{steps}"));
+    assert_eq!(outliers(outcome), [ODD_ONE]);
+}
+
+fn clush_gathers_with_and_without_a_shared_folder() {
+    for heading in ["With ClusterShell", "With no shared folder"] {
+        let (cluster, _nodes) = three_nodes();
+        crate::support::need(rig::program("clush"));
+        // Its exec worker runs each node's command here.
+        let script = format!(
+            "PATH=$PWD/on-node:$PATH\nclush() {{ command clush --worker exec \"$@\" >&2; }}\n{}",
+            guide::steps("clusters.md", heading)
+        );
+        let outcome = tool("sh", "-ec").arg(script).current_dir(cluster.root()).outcome();
+        assert_eq!(outliers(outcome), [ODD_ONE], "{heading}");
+    }
+}
