@@ -81,29 +81,37 @@ fn markdown_keeps_names_as_text() {
         .prints("<h1>nic-report</h1>");
 }
 
-fn html_keeps_names_as_text_in_a_browser() {
+/// The page as Chromium has understood it.
+pub fn in_browser(html: &str) -> String {
     let scratch = Tree::default();
-    // Without its policy, so that only the escaping stands between the name and the browser.
-    let page = scratch.bytes("page.html", hostile("html").replace("Content-Security-Policy", "x"));
+    // Without its policy, so that only the escaping stands between a name and the browser.
+    let page = scratch.bytes("page.html", html.replace("Content-Security-Policy", "x"));
     let offline = "--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run";
     let mut chromium = tool("chromium", &format!("--headless --disable-gpu {offline} --dump-dom"));
     chromium
         .args(nix::unistd::geteuid().is_root().then_some("--no-sandbox"))
         .arg("--host-resolver-rules=MAP * ~NOTFOUND");
-    let dom = chromium
-        .arg(format!("--user-data-dir={}", scratch.path("profile").display()))
-        .arg(page)
-        .env("HOME", scratch.root())
-        .outcome();
+    chromium.arg(format!("--user-data-dir={}", scratch.path("profile").display())).arg(page);
+    chromium.env("HOME", scratch.root()).outcome().stdout
+}
+
+fn html_keeps_names_as_text_in_a_browser() {
     let name = HOSTILE_NAME_SHOWN.replace('<', "&lt;").replace('>', "&gt;");
-    let dom = dom
-        .prints("<title>nic-report</title>")
-        .prints(&format!("<th>product_name</th><td>{name}</td>"));
-    assert!(["<script", "src=", "href="].iter().all(|markup| !dom.stdout.contains(markup)));
+    let dom = in_browser(&hostile("html"));
+    assert!(dom.contains("<title>nic-report</title>"));
+    assert!(dom.contains(&format!("<th>product_name</th><td>{name}</td>")));
+    assert!(["<script", "src=", "href="].iter().all(|markup| !dom.contains(markup)));
 }
 
 fn promtool_accepts_every_report() {
     promtool(&hostile("prometheus"));
+    for report in ["topology", "health"] {
+        promtool(
+            &report_on(&rig::server::with_rails(2), &format!("{report} --format prometheus"))
+                .prints(report)
+                .stdout,
+        );
+    }
     let tree = gpus::node(&[gpus::MI210; 2]);
     let ur = need(rig::lab("ur2026")).join("lib/libur_loader.so.0");
     for (report, sample) in [

@@ -16,6 +16,8 @@ mod formatters;
 mod gpu_arch;
 mod gpu_diagnosis;
 mod gpu_report;
+mod health;
+mod health_rules;
 mod hostile_plugins;
 mod kernel;
 mod nic_report;
@@ -25,6 +27,7 @@ mod site_policy;
 mod snapshots;
 mod source_faults;
 mod support;
+mod topology;
 mod urinfo;
 
 use std::{env, panic};
@@ -50,6 +53,9 @@ fn main() -> std::process::ExitCode {
         site_policy::CASES,
         snapshots::CASES,
         comparisons::CASES,
+        health::CASES,
+        health_rules::CASES,
+        topology::CASES,
         abi::CASES,
         agent_info::CASES,
         amdsmi::CASES,

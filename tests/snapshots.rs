@@ -56,14 +56,20 @@ fn assert_replays(node: &Wrapper, reports: &[&str]) {
 fn replay_equals_the_live_run_over_rocm() {
     let tree = gpus::node(&[gpus::MI210, gpus::MI210, gpus::RADEON_6900]);
     for rocm in BOTH {
-        assert_replays(&rocm.on(&tree), &["agent-info", "gpu-arch", "gpu-report"]);
+        assert_replays(
+            &rocm.on(&tree),
+            &["agent-info", "gpu-arch", "gpu-report", "topology", "health"],
+        );
     }
 }
 
 fn replay_equals_the_live_run_over_amd_smi() {
     let tree = nics::two_pensando_cards();
     let node = need(namespace::with_amdsmi(&tree.path("sys")));
-    assert_replays(&node, &["nic-report", "nic-report --all --stats", "nic-report enp163s0"]);
+    assert_replays(
+        &node,
+        &["nic-report", "nic-report --all --stats", "nic-report enp163s0", "topology", "health"],
+    );
     let tree = gpus::node(&[gpus::MI210; 2]);
     let smi = need(namespace::with_amdsmi(&tree.path("sys")));
     assert_replays(&need(namespace::with_gpus(&tree, smi)), &["gpu-report"]);

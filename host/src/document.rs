@@ -2,11 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use serde_json::{Number, value::RawValue};
 
 use crate::inventory::Provenance;
+
+/// Each level is two of JSON's, and parsers stop at about 128.
+const MAX_TREE_DEPTH: u8 = 32;
 
 /// Only `content` comes from the report, so a plugin cannot forge the rest.
 #[derive(Serialize)]
@@ -28,13 +31,40 @@ pub struct Content {
     pub findings: Vec<Finding>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub metrics: Vec<Metric>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tree: Vec<Branch>,
 }
 
 impl Content {
     /// Whether a formatter would have anything of the report's to show.
     pub fn has_data(&self) -> bool {
-        self.data.is_some() || !self.findings.is_empty() || !self.metrics.is_empty()
+        self.data.is_some()
+            || !self.findings.is_empty()
+            || !self.metrics.is_empty()
+            || !self.tree.is_empty()
     }
+
+    /// Hangs a branch below the latest one that is one less deep.
+    pub fn add_branch(&mut self, depth: u8, branch: Branch) -> Result<()> {
+        ensure!(depth <= MAX_TREE_DEPTH, "its tree is deeper than {MAX_TREE_DEPTH}");
+        let mut siblings = &mut self.tree;
+        for _ in 0..depth {
+            siblings =
+                &mut siblings.last_mut().context("a branch of its tree has no parent")?.children;
+        }
+        siblings.push(branch);
+        Ok(())
+    }
+}
+
+#[derive(Serialize)]
+pub struct Branch {
+    pub label: String,
+    pub detail: String,
+    pub is_prominent: bool,
+    pub edge: String,
+    pub edge_status: &'static str,
+    pub children: Vec<Branch>,
 }
 
 #[derive(Serialize)]

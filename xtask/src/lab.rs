@@ -15,6 +15,7 @@ const SYSTEM_PACKAGES: &[&str] = &[
     "clinfo",
     "clustershell",
     "cmark-gfm",
+    "curl",
     "debian-archive-keyring",
     "ethtool",
     "hyperfine",
@@ -74,8 +75,8 @@ pub fn install(sh: &Shell) {
         install_system_packages(sh),
         unpack_suite(sh, "sid", SID_PACKAGES),
         unpack_suite(sh, "trixie", TRIXIE_PACKAGES),
-        // For promtool. Installing the package would start a server.
-        unpack_suite(sh, "bookworm", &["prometheus"]),
+        // For promtool and node_exporter. Installing the packages would start servers.
+        unpack_suite(sh, "bookworm", &["prometheus", "prometheus-node-exporter"]),
         conda(sh, &rig::lab_dir(), "rocm63", &["rocr-runtime=6.3.3", "hip-runtime-amd=6.3.3"])
             .map(drop),
         conda(sh, &rig::lab_dir(), "fabric26", &["libfabric1=2.6.0"]).map(drop),

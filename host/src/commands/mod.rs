@@ -2,6 +2,7 @@
 
 mod bundle;
 mod capture;
+mod completions;
 mod diff;
 mod flags;
 mod fleet;
@@ -12,12 +13,13 @@ mod present;
 mod run;
 mod sources;
 
-use std::ffi::OsString;
+use std::{env, ffi::OsString};
 
+use anyhow::Result;
 use clap::{Parser, Subcommand, builder::NonEmptyStringValueParser};
 
-pub use self::flags::HostFlags;
 use self::invocation::Invocation;
+pub use self::{completions::command_with, flags::HostFlags};
 use crate::{UsageError, config::Config, output};
 
 const SUCCESS: u8 = 0;
@@ -79,6 +81,8 @@ enum Command {
     /// Pack, trust and install signed archives of plugins
     #[command(subcommand)]
     Bundle(bundle::BundleCommand),
+    /// Print a shell's completions, with the installed reports and their options
+    Completions { shell: clap_complete::Shell },
 }
 
 /// A report's name and all after it, which cannot be parsed until its manifest has been read.
@@ -90,33 +94,55 @@ enum ReportLine {
 
 /// Runs the command line, and gives the exit status.
 pub fn execute() -> u8 {
-    let Cli { command, flags } = Cli::parse();
-    let compares = matches!(command, Command::Diff { .. } | Command::Fleet { .. });
-    let result = Config::load().and_then(|config| {
-        let invocation = Invocation::new(flags, config);
-        match command {
-            Command::List(flags) => list::execute(&invocation.with(flags).without_inventory()?),
-            Command::Sources(flags) => sources::execute(&invocation.with(flags)),
-            Command::Run { flags, report: ReportLine::Words(words) } => {
-                run::execute(invocation.with(flags), &words)
-            }
-            Command::Capture { node, flags } => capture::execute(&invocation.with(flags), node),
-            Command::Diff { line, flags } => {
-                diff::execute(&line, &invocation.with(flags).without_inventory()?)
-            }
-            Command::Fleet { line, flags } => {
-                fleet::execute(&line, &invocation.with(flags).without_inventory()?)
-            }
-            Command::Plugin(command) => plugin::execute(command, invocation),
-            Command::Bundle(command) => bundle::execute(command, invocation),
-        }
-    });
-    result.unwrap_or_else(|error| {
-        output::warn(format_args!("{error:#}"));
-        match error.is::<UsageError>() {
-            _ if compares => TROUBLE,
-            true => WRONG_USAGE,
-            false => INCOMPLETE,
-        }
+    let words = Vec::from_iter(env::args_os());
+    let cli = Cli::try_parse_from(&words);
+    let compares =
+        matches!(cli, Ok(Cli { command: Command::Diff { .. } | Command::Fleet { .. }, .. }));
+    cli.map_err(Into::into).and_then(dispatch).unwrap_or_else(|error| {
+        report_error(
+            &error,
+            compares.then_some(TROUBLE).or_else(|| run::error_status_among(&words)),
+        )
     })
+}
+
+fn dispatch(Cli { command, flags }: Cli) -> Result<u8> {
+    let invocation = Invocation::new(flags, Config::load()?);
+    match command {
+        Command::List(flags) => list::execute(&invocation.with(flags).without_inventory()?),
+        Command::Sources(flags) => sources::execute(&invocation.with(flags)),
+        Command::Run { flags, report: ReportLine::Words(words) } => {
+            run::execute(invocation.with(flags), &words)
+        }
+        Command::Capture { node, flags } => capture::execute(&invocation.with(flags), node),
+        Command::Diff { line, flags } => {
+            diff::execute(&line, &invocation.with(flags).without_inventory()?)
+        }
+        Command::Fleet { line, flags } => {
+            fleet::execute(&line, &invocation.with(flags).without_inventory()?)
+        }
+        Command::Plugin(command) => plugin::execute(command, invocation),
+        Command::Bundle(command) => bundle::execute(command, invocation),
+        Command::Completions { shell } => completions::execute(shell, &invocation),
+    }
+}
+
+/// Gives the exit status, which is `own_status` for a command that has one for all its errors.
+fn report_error(error: &anyhow::Error, own_status: Option<u8>) -> u8 {
+    let is_usage = match error.downcast_ref::<clap::Error>() {
+        Some(error) => {
+            // With the stream gone there is nobody left to tell.
+            let _ = error.print();
+            // clap delivers `--help` as an error too.
+            if !error.use_stderr() {
+                return SUCCESS;
+            }
+            true
+        }
+        None => {
+            output::warn(format_args!("{error:#}"));
+            error.is::<UsageError>()
+        }
+    };
+    own_status.unwrap_or(if is_usage { WRONG_USAGE } else { INCOMPLETE })
 }

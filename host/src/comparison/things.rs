@@ -11,7 +11,10 @@ pub const PCI_FUNCTION: (&str, &str) = ("system", "pci-function");
 
 /// How to name an object of each kind. `{}` is its parent's name, and `{key}` its attribute.
 /// Any other kind goes by its id, and one that occurs once for each parent by that parent's name.
-const NAMES: [(&str, &str); 19] = [
+const NAMES: [(&str, &str); 22] = [
+    ("kernel", "the kernel"),
+    ("caller", "the caller"),
+    ("pci-slot", "slot {name}"),
     ("pci-function", "{address}"),
     ("netdev", "{name}"),
     ("rdma-device", "{name}"),
@@ -34,11 +37,14 @@ const NAMES: [(&str, &str); 19] = [
 ];
 
 /// State that moves on a healthy node with nothing done to it. The first of each is the kind.
-const DRIFTING: [(&str, &str); 8] = [
+const DRIFTING: [(&str, &str); 11] = [
     ("netdev", "ifindex"),
     ("netdev", "iflink"),
     ("devlink", "running.fw.heartbeat"),
-    ("kernel", "uptime"),
+    ("pci-config", "device_status"),
+    ("pci-config", "uncorrectable_status"),
+    ("pci-config", "correctable_status"),
+    ("pci-iommu", "group"),
     ("ur-device", "global_mem_free"),
     ("ur-device", "reference_count"),
     ("ur-device", "fan_speed"),

@@ -20,6 +20,7 @@ pub struct Arguments {
     pub values: HashMap<String, Vec<String>>,
     /// Each file's path and contents.
     pub files: HashMap<String, (String, Vec<u8>)>,
+    pub snapshots: HashMap<String, PathBuf>,
     /// The values of options of those two types.
     nodes: Vec<String>,
     services: Vec<String>,
@@ -66,6 +67,9 @@ impl Arguments {
                     permitted.extend(typed.clone());
                     arguments.values.insert(name, typed);
                 }
+                OptionKind::Snapshot => arguments
+                    .snapshots
+                    .extend(matches.get_one::<PathBuf>(id).map(|it| (name, it.clone()))),
                 OptionKind::File => {
                     let in_variable = || input::path_in(option.env.as_ref()?);
                     let Some(path) = &matches.get_one::<PathBuf>(id).cloned().or_else(in_variable)
@@ -104,7 +108,7 @@ fn declare(option: &PluginOption) -> Arg {
         OptionKind::Integer => {
             arg.value_parser(|text: &str| text.parse().map(|n: u64| n.to_string()))
         }
-        OptionKind::File => arg.value_parser(value_parser!(PathBuf)),
+        OptionKind::File | OptionKind::Snapshot => arg.value_parser(value_parser!(PathBuf)),
     };
     arg.value_name(option.value_name.clone().unwrap_or_else(|| option.name.to_uppercase()))
         .action(if option.multiple { ArgAction::Append } else { ArgAction::Set })

@@ -3,6 +3,7 @@
 use std::{
     collections::{BTreeMap, HashSet},
     fmt,
+    num::NonZero,
 };
 
 use anyhow::{Context, Result, ensure};
@@ -31,7 +32,7 @@ const HOST_FLAGS: [&str; 11] = [
 ];
 
 #[derive(Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Manifest {
     pub name: String,
     #[serde(deserialize_with = "one_line")]
@@ -41,6 +42,8 @@ pub struct Manifest {
     #[serde(deserialize_with = "one_line")]
     pub summary: String,
     pub kind: PluginKind,
+    /// The exit status of every error, usage included, for a report whose 1 and 2 mean something else.
+    pub error_status: Option<NonZero<u8>>,
     /// For each source, the kinds to start gathering while the sandbox is set up.
     #[serde(default)]
     pub prefetch: BTreeMap<String, Vec<String>>,
@@ -89,6 +92,8 @@ pub enum OptionKind {
     Text,
     Integer,
     File,
+    /// An earlier snapshot of the node, which the host reads for the plugin.
+    Snapshot,
     /// Text that may be passed on to libfabric as a host to resolve.
     Node,
     /// Likewise, as a port or a service's name.

@@ -17,7 +17,7 @@ use anyhow::Result;
 
 pub use self::{
     arguments::Arguments,
-    builtin::Builtin,
+    builtin::{BUILTINS, Builtin},
     discovery::{Listed, Search},
     manifest::{Manifest, PluginKind, check_name},
     outline::{MANIFEST_SECTION, Outline},

@@ -1,6 +1,6 @@
 //! The host's side of each interface that a plugin can import.
 
-use std::time::Instant;
+use std::{collections::HashMap, time::Instant};
 
 use serde_json::{Number, value::RawValue};
 use wasmtime::{
@@ -10,13 +10,13 @@ use wasmtime::{
 };
 
 use super::{
-    bindings::probe_host::api::{log, options, output, types},
+    bindings::probe_host::api::{earlier, log, options, output, types},
     limits::Budget,
     wasi::Wasi,
 };
 use crate::{
-    document::{Content, Finding, Metric},
-    inventory::{Inventory, Question},
+    document::{Branch, Content, Finding, Metric},
+    inventory::{Answer, Cause, Inventory, Question},
     plugins::{Arguments, api},
     sources::Source,
 };
@@ -39,7 +39,11 @@ impl<Job> Guest<Job> {
 
 pub struct ReportJob {
     pub inventory: Inventory,
+    /// The sources that the plugin imports.
+    pub sources: Vec<&'static Source>,
     pub arguments: Arguments,
+    /// By option: each snapshot's age in seconds, and its facts.
+    pub earlier: HashMap<String, (u64, Inventory)>,
     pub wants_text: bool,
     pub content: Content,
 }
@@ -55,6 +59,7 @@ pub fn link_report(
 ) -> Result<()> {
     link_log(linker)?;
     options::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
+    earlier::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
     output::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
     for &source in sources {
         type Store<'a> = StoreContextMut<'a, Guest<ReportJob>>;
@@ -122,6 +127,25 @@ impl options::Host for Guest<ReportJob> {
     }
 }
 
+impl earlier::Host for Guest<ReportJob> {
+    fn seconds_ago(&mut self, option: String) -> Result<Option<u64>> {
+        Ok(self.job.earlier.get(&option).map(|(age, _)| *age))
+    }
+
+    fn objects(&mut self, option: String, kind: String) -> Result<types::Answer> {
+        self.budget.questions.spend(1)?;
+        let source = self.job.sources.iter().find(|source| source.part_with(&kind).is_some());
+        let answer = match source.zip(self.job.earlier.get_mut(&option)) {
+            Some((source, (_, inventory))) => inventory.ask(source, &Question::all(&kind)),
+            None => Answer::from(
+                Cause::NotCaptured
+                    .because("no such snapshot was named, or no such source imported"),
+            ),
+        };
+        Ok(answer.into())
+    }
+}
+
 impl output::Host for Guest<ReportJob> {
     fn wants_text(&mut self) -> Result<bool> {
         Ok(self.job.wants_text)
@@ -142,19 +166,11 @@ impl output::Host for Guest<ReportJob> {
     }
 
     fn add_finding(&mut self, finding: output::Finding) -> Result<()> {
-        use output::Status;
-
         let output::Finding { check, status, subject, observed, expected, advice } = finding;
         self.budget
             .output
             .spend(size_in_memory([&check, &subject, &observed, &expected, &advice]))?;
-        let status = match status {
-            Status::Ok => "ok",
-            Status::Warn => "warn",
-            Status::Fail => "fail",
-            Status::Unknown => "unknown",
-            Status::Skip => "skip",
-        };
+        let status = name_of(status);
         self.job.content.findings.push(Finding {
             check,
             status,
@@ -164,6 +180,14 @@ impl output::Host for Guest<ReportJob> {
             advice,
         });
         Ok(())
+    }
+
+    fn add_branch(&mut self, branch: output::Branch) -> Result<()> {
+        let output::Branch { depth, label, detail, is_prominent, edge, edge_status } = branch;
+        self.budget.output.spend(size_of::<Branch>() + size_in_memory([&label, &detail, &edge]))?;
+        let (edge_status, children) = (name_of(edge_status), Vec::new());
+        let branch = Branch { label, detail, is_prominent, edge, edge_status, children };
+        self.job.content.add_branch(depth, branch).map_err(|error| format_err!("{error}"))
     }
 
     fn add_metric(&mut self, metric: output::Metric) -> Result<()> {
@@ -182,6 +206,16 @@ impl output::Host for Guest<ReportJob> {
         metric.check().map_err(|error| format_err!("{error}"))?;
         self.job.content.metrics.push(metric);
         Ok(())
+    }
+}
+
+fn name_of(status: output::Status) -> &'static str {
+    match status {
+        output::Status::Ok => "ok",
+        output::Status::Warn => "warn",
+        output::Status::Fail => "fail",
+        output::Status::Unknown => "unknown",
+        output::Status::Skip => "skip",
     }
 }
 

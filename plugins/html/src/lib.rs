@@ -2,7 +2,7 @@
 
 use html_escape::encode_text;
 use probe_host_sdk::{
-    document::{Block, Document},
+    document::{Block, Branch, Document},
     text::UNKNOWN,
 };
 
@@ -27,8 +27,37 @@ fn render(document: &str) -> serde_json::Result<String> {
 <main>
 "#
     );
+    if !document.tree.is_empty() {
+        page += "<figure class=\"tree\">\n";
+        draw(&mut page, &document.tree);
+        page += "</figure>\n";
+    }
     write(&mut page, &document.outline());
     Ok(page + "</main>\n</html>\n")
+}
+
+/// Nested lists, which the style sheet joins with lines.
+fn draw(page: &mut String, branches: &[Branch]) {
+    *page += "<ul>\n";
+    for branch in branches {
+        let edge = match &*branch.edge_status {
+            "fail" => "edge bad",
+            "warn" => "edge doubtful",
+            _ => "edge",
+        };
+        *page += &format!(
+            r#"<li><span class="{edge}">{}</span><span class="box{}"><b>{}</b><small>{}</small></span>"#,
+            encode_text(&branch.edge),
+            if branch.is_prominent { " prominent" } else { "" },
+            encode_text(&branch.label),
+            encode_text(&branch.detail),
+        );
+        if !branch.children.is_empty() {
+            draw(page, &branch.children);
+        }
+        *page += "</li>\n";
+    }
+    *page += "</ul>\n";
 }
 
 fn write(page: &mut String, blocks: &[Block]) {

@@ -3,6 +3,55 @@
 // Generated from the host's catalogue by `cargo xtask plugins`.
 
 pub mod system {
+    /// The caller's limits, and the only environment variables that a plugin can see. A variable that is not set is absent.
+    pub mod caller {
+        use crate::{Key, value::*};
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "caller" };
+        /// `ulimit -v`. Absent if there is none. In bytes.
+        pub const ADDRESS_SPACE_LIMIT: Key<Unsigned> = Key::new("address_space_limit");
+        /// `ulimit -l`. Likewise. In bytes.
+        pub const LOCKED_MEMORY_LIMIT: Key<Unsigned> = Key::new("locked_memory_limit");
+        /// `NCCL_IB_GID_INDEX`, which tells NCCL and RCCL which GID to use.
+        pub const NCCL_IB_GID_INDEX: Key<Text> = Key::new("nccl_ib_gid_index");
+        /// `ROCR_VISIBLE_DEVICES`, which hides GPUs from HSA and HIP. It can hold UUIDs.
+        pub const ROCR_VISIBLE_DEVICES: Key<Text> = Key::new("rocr_visible_devices");
+        /// `HIP_VISIBLE_DEVICES`, which hides GPUs from HIP.
+        pub const HIP_VISIBLE_DEVICES: Key<Text> = Key::new("hip_visible_devices");
+        /// `CUDA_VISIBLE_DEVICES`, which HIP obeys in its place.
+        pub const CUDA_VISIBLE_DEVICES: Key<Text> = Key::new("cuda_visible_devices");
+        /// `HSA_OVERRIDE_GFX_VERSION` and its forms for one node, each as `NAME=value`.
+        pub const GFX_OVERRIDES: Key<Texts> = Key::new("gfx_overrides");
+    }
+    /// The kernel and the machine that it runs on.
+    pub mod kernel {
+        use crate::{Key, value::*};
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "kernel" };
+        /// As `uname -r` gives it.
+        pub const RELEASE: Key<Text> = Key::new("release");
+        /// It is new after each boot.
+        pub const BOOT_ID: Key<Text> = Key::new("boot_id");
+        /// The first processor's name.
+        pub const CPU_MODEL: Key<Text> = Key::new("cpu_model");
+        /// Whether the processor says that a hypervisor runs it. Only x86 does.
+        pub const IS_VIRTUAL_MACHINE: Key<Flag> = Key::new("is_virtual_machine");
+        /// The mode of automatic NUMA balancing, where 0 is off.
+        pub const NUMA_BALANCING: Key<Unsigned> = Key::new("numa_balancing");
+        /// The words about the IOMMU on its command line.
+        pub const IOMMU_OPTIONS: Key<Texts> = Key::new("iommu_options");
+    }
+    /// A NUMA node. Numbers can skip, and a node of GPU memory has no CPUs.
+    pub mod numa_node {
+        use crate::{Key, value::*};
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "numa-node" };
+        /// Its number.
+        pub const NUMBER: Key<Unsigned> = Key::new("number");
+        /// Its CPUs, as in `0-15,32-47`.
+        pub const CPUS: Key<Text> = Key::new("cpus");
+        /// The memory that the kernel manages on it, which varies a little from boot to boot. In bytes.
+        pub const MEMORY: Key<Unsigned> = Key::new("memory");
+        /// Its distance to each node, in the order of their numbers.
+        pub const DISTANCES: Key<Numbers> = Key::new("distances");
+    }
     /// A PCI function, whether or not a driver is bound to it.
     pub mod pci_function {
         use crate::{Key, value::*};
@@ -38,212 +87,14 @@ pub mod system {
         /// For a virtual function, the address of its physical one.
         pub const PHYSICAL_FUNCTION: Key<Text> = Key::new("physical_function");
     }
-    /// The PCI Express link of a `pci-function`. Reading it can wake a suspended device.
-    pub mod pci_link {
+    /// A slot that the firmware has named.
+    pub mod pci_slot {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "pci-link" };
-        /// The speed that the link runs at. In GT/s.
-        pub const SPEED: Key<Real> = Key::new("speed");
-        /// The lanes that the link uses. In lanes.
-        pub const WIDTH: Key<Unsigned> = Key::new("width");
-        /// The highest speed of this end. In GT/s.
-        pub const MAX_SPEED: Key<Real> = Key::new("max_speed");
-        /// The lanes of this end. In lanes.
-        pub const MAX_WIDTH: Key<Unsigned> = Key::new("max_width");
-    }
-    /// The Vital Product Data of a `pci-function`. Reading it is slow, and needs root.
-    pub mod pci_vpd {
-        use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "pci-vpd" };
-        /// The product's name.
-        pub const PRODUCT_NAME: Key<Text> = Key::new("product_name");
-        /// Keyword PN.
-        pub const PART_NUMBER: Key<Text> = Key::new("part_number");
-        /// Keyword EC: the board's revision.
-        pub const ENGINEERING_CHANGE: Key<Text> = Key::new("engineering_change");
-        /// Keyword SN.
-        pub const SERIAL_NUMBER: Key<Text> = Key::new("serial_number");
-        /// Whether the read-only part adds up to its checksum. If not, its values are in doubt.
-        pub const CHECKSUM_MATCHES: Key<Flag> = Key::new("checksum_matches");
-        /// All of it.
-        pub const RAW: Key<Bytes> = Key::new("raw");
-    }
-    /// What the driver of a `pci-function` tells devlink. Each version adds a text under the driver's name for it, after `fixed.`, `running.` or `stored.`.
-    pub mod devlink {
-        use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "devlink" };
-        /// The driver's name.
-        pub const DRIVER: Key<Text> = Key::new("driver");
-        /// The chip's serial number.
-        pub const SERIAL_NUMBER: Key<Text> = Key::new("serial_number");
-        /// The board's serial number.
-        pub const BOARD_SERIAL_NUMBER: Key<Text> = Key::new("board_serial_number");
-    }
-    /// A network interface.
-    pub mod netdev {
-        use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "netdev" };
-        /// Its name.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "pci-slot" };
+        /// Its name, which is often what the chassis is labelled with.
         pub const NAME: Key<Text> = Key::new("name");
-        /// Whether it is made in software alone, like a bridge, a bond or a VLAN.
-        pub const IS_VIRTUAL: Key<Flag> = Key::new("is_virtual");
-        /// The address of its PCI function.
-        pub const PCI_ADDRESS: Key<Text> = Key::new("pci_address");
-        /// The kernel's name for its hardware, on whatever bus.
-        pub const HARDWARE: Key<Text> = Key::new("hardware");
-        /// The driver of that hardware.
-        pub const DRIVER: Key<Text> = Key::new("driver");
-        /// The version of the driver's module, which few in-tree drivers have.
-        pub const DRIVER_VERSION: Key<Text> = Key::new("driver_version");
-        /// Its index.
-        pub const IFINDEX: Key<Unsigned> = Key::new("ifindex");
-        /// The index of the interface that it is stacked on or paired with, or else its own.
-        pub const IFLINK: Key<Unsigned> = Key::new("iflink");
-        /// Its kind of link layer.
-        pub const LINK_TYPE: Key<Choice> = Key::new("link_type");
-        /// Its link-layer address, which on InfiniBand has 20 bytes.
+        /// The address of the first function in it.
         pub const ADDRESS: Key<Text> = Key::new("address");
-        /// Which of its function's ports it is, from 0.
-        pub const PORT_INDEX: Key<Unsigned> = Key::new("port_index");
-        /// Its port's name in the card's switch: `p0`, `pf0vf1`.
-        pub const PORT_NAME: Key<Text> = Key::new("port_name");
-        /// The bond or bridge that it is part of.
-        pub const MASTER: Key<Text> = Key::new("master");
-        /// Whether it has been set up.
-        pub const ADMIN_UP: Key<Flag> = Key::new("admin_up");
-        /// Whether it has a signal. Unknown while it is set down.
-        pub const CARRIER: Key<Flag> = Key::new("carrier");
-        /// Its operational state, in the words of RFC 2863: `up`, `down`, `dormant` and so on.
-        pub const LINK_STATE: Key<Text> = Key::new("link_state");
-        /// Its MTU. In bytes.
-        pub const MTU: Key<Unsigned> = Key::new("mtu");
-        /// The speed of its link. In Mb/s.
-        pub const SPEED: Key<Unsigned> = Key::new("speed");
-    }
-    /// The kernel's counters for a `netdev`, under the names in its `statistics` folder.
-    pub mod netdev_counters {
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "netdev-counters" };
-    }
-    /// What the driver of a `netdev` tells ethtool.
-    pub mod ethtool {
-        use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "ethtool" };
-        /// The driver's name.
-        pub const DRIVER: Key<Text> = Key::new("driver");
-        /// The driver's version, which for most is the kernel's.
-        pub const DRIVER_VERSION: Key<Text> = Key::new("driver_version");
-        /// The firmware's version.
-        pub const FIRMWARE_VERSION: Key<Text> = Key::new("firmware_version");
-        /// Where the driver says that the device is.
-        pub const BUS_INFO: Key<Text> = Key::new("bus_info");
-        /// The address that the hardware came with.
-        pub const PERMANENT_ADDRESS: Key<Text> = Key::new("permanent_address");
-        /// The link's speed. With no link, some drivers give the one that is configured. In Mb/s.
-        pub const SPEED: Key<Unsigned> = Key::new("speed");
-        /// Whether the link is full duplex.
-        pub const FULL_DUPLEX: Key<Flag> = Key::new("full_duplex");
-        /// Whether the link is negotiated.
-        pub const AUTONEG: Key<Flag> = Key::new("autoneg");
-        /// The forward error correction in use: `None`, `Auto`, `Off`, `RS`, `BaseR` or `LLRS`.
-        pub const ACTIVE_FEC: Key<BitSet> = Key::new("active_fec");
-        /// The kinds of it that may be used.
-        pub const CONFIGURED_FEC: Key<BitSet> = Key::new("configured_fec");
-        /// Whether pause frames are negotiated.
-        pub const PAUSE_AUTONEG: Key<Flag> = Key::new("pause_autoneg");
-        /// Whether it obeys pause frames.
-        pub const PAUSE_RX: Key<Flag> = Key::new("pause_rx");
-        /// Whether it sends them.
-        pub const PAUSE_TX: Key<Flag> = Key::new("pause_tx");
-    }
-    /// The driver's own counters for a `netdev`, as `ethtool -S` names them. A name that the driver repeats gets `#2`, `#3` and so on.
-    pub mod ethtool_counters {
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "ethtool-counters" };
-    }
-    /// An RDMA device.
-    pub mod rdma_device {
-        use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "rdma-device" };
-        /// Its name.
-        pub const NAME: Key<Text> = Key::new("name");
-        /// The address of its PCI function.
-        pub const PCI_ADDRESS: Key<Text> = Key::new("pci_address");
-        /// For a software device such as rxe, the interface that it runs on.
-        pub const PARENT_NETDEV: Key<Text> = Key::new("parent_netdev");
-        /// Its GUID.
-        pub const NODE_GUID: Key<Text> = Key::new("node_guid");
-        /// The GUID that the devices of one card share.
-        pub const SYS_IMAGE_GUID: Key<Text> = Key::new("sys_image_guid");
-        /// `CA`, `RNIC`, `switch` and so on.
-        pub const NODE_TYPE: Key<Choice> = Key::new("node_type");
-        /// How it describes itself to the fabric, often with the host's name.
-        pub const NODE_DESCRIPTION: Key<Text> = Key::new("node_description");
-        /// Its firmware's version.
-        pub const FIRMWARE_VERSION: Key<Text> = Key::new("firmware_version");
-        /// The chip's type.
-        pub const HCA_TYPE: Key<Text> = Key::new("hca_type");
-        /// The board's type, which decides the firmware that fits.
-        pub const BOARD_ID: Key<Text> = Key::new("board_id");
-    }
-    /// The driver's own counters for a whole `rdma-device`, under its names.
-    pub mod rdma_device_counters {
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "rdma-device-counters" };
-    }
-    /// A port of an `rdma-device`.
-    pub mod rdma_port {
-        use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "rdma-port" };
-        /// Its number, from 1.
-        pub const NUMBER: Key<Unsigned> = Key::new("number");
-        /// `DOWN`, `INIT`, `ARMED` or `ACTIVE`.
-        pub const STATE: Key<Choice> = Key::new("state");
-        /// `Polling`, `Disabled`, `LinkUp` and so on.
-        pub const PHYSICAL_STATE: Key<Choice> = Key::new("physical_state");
-        /// `InfiniBand` or `Ethernet`.
-        pub const LINK_LAYER: Key<Text> = Key::new("link_layer");
-        /// Its signalling rate. A port that is down shows a placeholder, often 10. In Gb/s.
-        pub const RATE: Key<Real> = Key::new("rate");
-        /// Its local identifier on an InfiniBand subnet.
-        pub const LID: Key<Unsigned> = Key::new("lid");
-        /// The interface behind its first GID, on Ethernet.
-        pub const NETDEV: Key<Text> = Key::new("netdev");
-        /// Its largest MTU. Mainline kernels do not show this in sysfs. In bytes.
-        pub const MAX_MTU: Key<Unsigned> = Key::new("max_mtu");
-        /// The MTU in use. Likewise. In bytes.
-        pub const ACTIVE_MTU: Key<Unsigned> = Key::new("active_mtu");
-    }
-    /// An entry in use in the GID table of an `rdma-port`.
-    pub mod rdma_gid {
-        use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "rdma-gid" };
-        /// Its place in the table.
-        pub const INDEX: Key<Unsigned> = Key::new("index");
-        /// The GID.
-        pub const GID: Key<Text> = Key::new("gid");
-        /// `IB/RoCE v1` or `RoCE v2`.
-        pub const GID_TYPE: Key<Text> = Key::new("gid_type");
-        /// The interface that it belongs to.
-        pub const NETDEV: Key<Text> = Key::new("netdev");
-    }
-    /// The standard counters of an `rdma-port`, under the kernel's names. They stop at their maximum.
-    pub mod rdma_port_counters {
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "rdma-port-counters" };
-    }
-    /// The driver's own counters for an `rdma-port`, under its names.
-    pub mod rdma_port_driver_counters {
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "rdma-port-driver-counters" };
-    }
-    /// A NUMA node. Numbers can skip, and a node of GPU memory has no CPUs.
-    pub mod numa_node {
-        use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "numa-node" };
-        /// Its number.
-        pub const NUMBER: Key<Unsigned> = Key::new("number");
-        /// Its CPUs, as in `0-15,32-47`.
-        pub const CPUS: Key<Text> = Key::new("cpus");
-        /// The memory that the kernel manages on it, which varies a little from boot to boot. In bytes.
-        pub const MEMORY: Key<Unsigned> = Key::new("memory");
-        /// Its distance to each node, in the order of their numbers.
-        pub const DISTANCES: Key<Numbers> = Key::new("distances");
     }
     /// A node of KFD's topology: a CPU socket, a GPU, or a partition of one. In a container that was not given a GPU, its node has nothing but a number.
     pub mod kfd_node {
@@ -295,6 +146,169 @@ pub mod system {
         /// Its highest bandwidth. In MB/s.
         pub const MAX_BANDWIDTH: Key<Unsigned> = Key::new("max_bandwidth");
     }
+    /// A network interface.
+    pub mod netdev {
+        use crate::{Key, value::*};
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "netdev" };
+        /// Its name.
+        pub const NAME: Key<Text> = Key::new("name");
+        /// Whether it is made in software alone, like a bridge, a bond or a VLAN.
+        pub const IS_VIRTUAL: Key<Flag> = Key::new("is_virtual");
+        /// The address of its PCI function.
+        pub const PCI_ADDRESS: Key<Text> = Key::new("pci_address");
+        /// The kernel's name for its hardware, on whatever bus.
+        pub const HARDWARE: Key<Text> = Key::new("hardware");
+        /// The driver of that hardware.
+        pub const DRIVER: Key<Text> = Key::new("driver");
+        /// The version of the driver's module, which few in-tree drivers have.
+        pub const DRIVER_VERSION: Key<Text> = Key::new("driver_version");
+        /// Its index.
+        pub const IFINDEX: Key<Unsigned> = Key::new("ifindex");
+        /// The index of the interface that it is stacked on or paired with, or else its own.
+        pub const IFLINK: Key<Unsigned> = Key::new("iflink");
+        /// Its kind of link layer.
+        pub const LINK_TYPE: Key<Choice> = Key::new("link_type");
+        /// Its link-layer address, which on InfiniBand has 20 bytes.
+        pub const ADDRESS: Key<Text> = Key::new("address");
+        /// Which of its function's ports it is, from 0.
+        pub const PORT_INDEX: Key<Unsigned> = Key::new("port_index");
+        /// Its port's name in the card's switch: `p0`, `pf0vf1`.
+        pub const PORT_NAME: Key<Text> = Key::new("port_name");
+        /// The bond or bridge that it is part of.
+        pub const MASTER: Key<Text> = Key::new("master");
+        /// Whether it has been set up.
+        pub const ADMIN_UP: Key<Flag> = Key::new("admin_up");
+        /// Whether it has a signal. Unknown while it is set down.
+        pub const CARRIER: Key<Flag> = Key::new("carrier");
+        /// Its operational state, in the words of RFC 2863: `up`, `down`, `dormant` and so on.
+        pub const LINK_STATE: Key<Text> = Key::new("link_state");
+        /// Its MTU. In bytes.
+        pub const MTU: Key<Unsigned> = Key::new("mtu");
+        /// The speed of its link. In Mb/s.
+        pub const SPEED: Key<Unsigned> = Key::new("speed");
+    }
+    /// An RDMA device.
+    pub mod rdma_device {
+        use crate::{Key, value::*};
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "rdma-device" };
+        /// Its name.
+        pub const NAME: Key<Text> = Key::new("name");
+        /// The address of its PCI function.
+        pub const PCI_ADDRESS: Key<Text> = Key::new("pci_address");
+        /// For a software device such as rxe, the interface that it runs on.
+        pub const PARENT_NETDEV: Key<Text> = Key::new("parent_netdev");
+        /// Its GUID.
+        pub const NODE_GUID: Key<Text> = Key::new("node_guid");
+        /// The GUID that the devices of one card share.
+        pub const SYS_IMAGE_GUID: Key<Text> = Key::new("sys_image_guid");
+        /// `CA`, `RNIC`, `switch` and so on.
+        pub const NODE_TYPE: Key<Choice> = Key::new("node_type");
+        /// How it describes itself to the fabric, often with the host's name.
+        pub const NODE_DESCRIPTION: Key<Text> = Key::new("node_description");
+        /// Its firmware's version.
+        pub const FIRMWARE_VERSION: Key<Text> = Key::new("firmware_version");
+        /// The chip's type.
+        pub const HCA_TYPE: Key<Text> = Key::new("hca_type");
+        /// The board's type, which decides the firmware that fits.
+        pub const BOARD_ID: Key<Text> = Key::new("board_id");
+    }
+    /// A port of an `rdma-device`.
+    pub mod rdma_port {
+        use crate::{Key, value::*};
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "rdma-port" };
+        /// Its number, from 1.
+        pub const NUMBER: Key<Unsigned> = Key::new("number");
+        /// `DOWN`, `INIT`, `ARMED` or `ACTIVE`.
+        pub const STATE: Key<Choice> = Key::new("state");
+        /// `Polling`, `Disabled`, `LinkUp` and so on.
+        pub const PHYSICAL_STATE: Key<Choice> = Key::new("physical_state");
+        /// `InfiniBand` or `Ethernet`.
+        pub const LINK_LAYER: Key<Text> = Key::new("link_layer");
+        /// Its signalling rate. A port that is down shows a placeholder, often 10. In Gb/s.
+        pub const RATE: Key<Real> = Key::new("rate");
+        /// Its local identifier on an InfiniBand subnet.
+        pub const LID: Key<Unsigned> = Key::new("lid");
+        /// The interface behind its first GID, on Ethernet.
+        pub const NETDEV: Key<Text> = Key::new("netdev");
+        /// Its largest MTU. Mainline kernels do not show this in sysfs. In bytes.
+        pub const MAX_MTU: Key<Unsigned> = Key::new("max_mtu");
+        /// The MTU in use. Likewise. In bytes.
+        pub const ACTIVE_MTU: Key<Unsigned> = Key::new("active_mtu");
+    }
+    /// An entry in use in the GID table of an `rdma-port`.
+    pub mod rdma_gid {
+        use crate::{Key, value::*};
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "rdma-gid" };
+        /// Its place in the table.
+        pub const INDEX: Key<Unsigned> = Key::new("index");
+        /// The GID.
+        pub const GID: Key<Text> = Key::new("gid");
+        /// `IB/RoCE v1` or `RoCE v2`.
+        pub const GID_TYPE: Key<Text> = Key::new("gid_type");
+        /// The interface that it belongs to.
+        pub const NETDEV: Key<Text> = Key::new("netdev");
+    }
+    /// The PCI Express link of a `pci-function`. Reading it can wake a suspended device.
+    pub mod pci_link {
+        use crate::{Key, value::*};
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "pci-link" };
+        /// The speed that the link runs at. In GT/s.
+        pub const SPEED: Key<Real> = Key::new("speed");
+        /// The lanes that the link uses. In lanes.
+        pub const WIDTH: Key<Unsigned> = Key::new("width");
+        /// The highest speed of this end. In GT/s.
+        pub const MAX_SPEED: Key<Real> = Key::new("max_speed");
+        /// The lanes of this end. In lanes.
+        pub const MAX_WIDTH: Key<Unsigned> = Key::new("max_width");
+    }
+    /// The config space of a `pci-function`. Only root can read past `responds`. A capability that it lacks is `unsupported`.
+    pub mod pci_config {
+        use crate::{Key, value::*};
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "pci-config" };
+        /// False for a device that has dropped off the bus.
+        pub const RESPONDS: Key<Flag> = Key::new("responds");
+        /// `endpoint`, `root port`, `upstream port`, `downstream port` and so on.
+        pub const PORT_TYPE: Key<Choice> = Key::new("port_type");
+        /// The ACS features that are on, such as `ReqRedir` and `CmpltRedir`.
+        pub const ACS_CONTROL: Key<BitSet> = Key::new("acs_control");
+        /// The fatal errors that its status registers show, and that are not masked.
+        pub const FATAL_ERRORS: Key<Texts> = Key::new("fatal_errors");
+        /// The kinds of error that it has detected. Healthy devices have some.
+        pub const DEVICE_STATUS: Key<BitSet> = Key::new("device_status");
+        /// AER's uncorrectable errors that have occurred.
+        pub const UNCORRECTABLE_STATUS: Key<BitSet> = Key::new("uncorrectable_status");
+        /// Those that count as fatal.
+        pub const UNCORRECTABLE_SEVERITY: Key<BitSet> = Key::new("uncorrectable_severity");
+        /// AER's correctable errors that have occurred.
+        pub const CORRECTABLE_STATUS: Key<BitSet> = Key::new("correctable_status");
+    }
+    /// The errors that the kernel's AER driver has counted for a `pci-function`, since the boot.
+    pub mod pci_errors {
+        use crate::{Key, value::*};
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "pci-errors" };
+        /// Fatal ones.
+        pub const FATAL: Key<Unsigned> = Key::new("fatal");
+        /// Uncorrectable ones that were not fatal.
+        pub const NONFATAL: Key<Unsigned> = Key::new("nonfatal");
+        /// Corrected ones.
+        pub const CORRECTABLE: Key<Unsigned> = Key::new("correctable");
+    }
+    /// How the IOMMU treats a `pci-function`. With the IOMMU off, it has no group.
+    pub mod pci_iommu {
+        use crate::{Key, value::*};
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "pci-iommu" };
+        /// The number of its group, which depends on the order in which devices were found.
+        pub const GROUP: Key<Unsigned> = Key::new("group");
+        /// `identity` for passthrough, or `DMA` or `DMA-FQ` for translation.
+        pub const DOMAIN_TYPE: Key<Text> = Key::new("domain_type");
+    }
+    /// The firmware of a `pci-function` that amdgpu drives.
+    pub mod gpu_firmware {
+        use crate::{Key, value::*};
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "gpu-firmware" };
+        /// The version of its video BIOS.
+        pub const VBIOS_VERSION: Key<Text> = Key::new("vbios_version");
+    }
     /// The render node of a `kfd-node`, as the caller finds it. Reading this opens it, which wakes the GPU.
     pub mod kfd_render_node {
         use crate::{Key, value::*};
@@ -304,20 +318,84 @@ pub mod system {
         /// Why the caller cannot open it, and what to do. Absent if the caller can.
         pub const OBSTACLE: Key<Text> = Key::new("obstacle");
     }
-    /// The caller's limits, and the only environment variables that a plugin can see. A variable that is not set is absent.
-    pub mod caller {
+    /// What the driver of a `netdev` tells ethtool.
+    pub mod ethtool {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "caller" };
-        /// `ulimit -v`. Absent if there is none. In bytes.
-        pub const ADDRESS_SPACE_LIMIT: Key<Unsigned> = Key::new("address_space_limit");
-        /// `ROCR_VISIBLE_DEVICES`, which hides GPUs from HSA and HIP. It can hold UUIDs.
-        pub const ROCR_VISIBLE_DEVICES: Key<Text> = Key::new("rocr_visible_devices");
-        /// `HIP_VISIBLE_DEVICES`, which hides GPUs from HIP.
-        pub const HIP_VISIBLE_DEVICES: Key<Text> = Key::new("hip_visible_devices");
-        /// `CUDA_VISIBLE_DEVICES`, which HIP obeys in its place.
-        pub const CUDA_VISIBLE_DEVICES: Key<Text> = Key::new("cuda_visible_devices");
-        /// `HSA_OVERRIDE_GFX_VERSION` and its forms for one node, each as `NAME=value`.
-        pub const GFX_OVERRIDES: Key<Texts> = Key::new("gfx_overrides");
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "ethtool" };
+        /// The driver's name.
+        pub const DRIVER: Key<Text> = Key::new("driver");
+        /// The driver's version, which for most is the kernel's.
+        pub const DRIVER_VERSION: Key<Text> = Key::new("driver_version");
+        /// The firmware's version.
+        pub const FIRMWARE_VERSION: Key<Text> = Key::new("firmware_version");
+        /// Where the driver says that the device is.
+        pub const BUS_INFO: Key<Text> = Key::new("bus_info");
+        /// The address that the hardware came with.
+        pub const PERMANENT_ADDRESS: Key<Text> = Key::new("permanent_address");
+        /// The link's speed. With no link, some drivers give the one that is configured. In Mb/s.
+        pub const SPEED: Key<Unsigned> = Key::new("speed");
+        /// Whether the link is full duplex.
+        pub const FULL_DUPLEX: Key<Flag> = Key::new("full_duplex");
+        /// Whether the link is negotiated.
+        pub const AUTONEG: Key<Flag> = Key::new("autoneg");
+        /// The forward error correction in use: `None`, `Auto`, `Off`, `RS`, `BaseR` or `LLRS`.
+        pub const ACTIVE_FEC: Key<BitSet> = Key::new("active_fec");
+        /// The kinds of it that may be used.
+        pub const CONFIGURED_FEC: Key<BitSet> = Key::new("configured_fec");
+        /// Whether pause frames are negotiated.
+        pub const PAUSE_AUTONEG: Key<Flag> = Key::new("pause_autoneg");
+        /// Whether it obeys pause frames.
+        pub const PAUSE_RX: Key<Flag> = Key::new("pause_rx");
+        /// Whether it sends them.
+        pub const PAUSE_TX: Key<Flag> = Key::new("pause_tx");
+    }
+    /// What the driver of a `pci-function` tells devlink. Each version adds a text under the driver's name for it, after `fixed.`, `running.` or `stored.`.
+    pub mod devlink {
+        use crate::{Key, value::*};
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "devlink" };
+        /// The driver's name.
+        pub const DRIVER: Key<Text> = Key::new("driver");
+        /// The chip's serial number.
+        pub const SERIAL_NUMBER: Key<Text> = Key::new("serial_number");
+        /// The board's serial number.
+        pub const BOARD_SERIAL_NUMBER: Key<Text> = Key::new("board_serial_number");
+    }
+    /// The kernel's counters for a `netdev`, under the names in its `statistics` folder.
+    pub mod netdev_counters {
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "netdev-counters" };
+    }
+    /// The driver's own counters for a `netdev`, as `ethtool -S` names them. A name that the driver repeats gets `#2`, `#3` and so on.
+    pub mod ethtool_counters {
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "ethtool-counters" };
+    }
+    /// The driver's own counters for a whole `rdma-device`, under its names.
+    pub mod rdma_device_counters {
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "rdma-device-counters" };
+    }
+    /// The standard counters of an `rdma-port`, under the kernel's names. They stop at their maximum.
+    pub mod rdma_port_counters {
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "rdma-port-counters" };
+    }
+    /// The driver's own counters for an `rdma-port`, under its names.
+    pub mod rdma_port_driver_counters {
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "rdma-port-driver-counters" };
+    }
+    /// The Vital Product Data of a `pci-function`. Reading it is slow, and needs root.
+    pub mod pci_vpd {
+        use crate::{Key, value::*};
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "pci-vpd" };
+        /// The product's name.
+        pub const PRODUCT_NAME: Key<Text> = Key::new("product_name");
+        /// Keyword PN.
+        pub const PART_NUMBER: Key<Text> = Key::new("part_number");
+        /// Keyword EC: the board's revision.
+        pub const ENGINEERING_CHANGE: Key<Text> = Key::new("engineering_change");
+        /// Keyword SN.
+        pub const SERIAL_NUMBER: Key<Text> = Key::new("serial_number");
+        /// Whether the read-only part adds up to its checksum. If not, its values are in doubt.
+        pub const CHECKSUM_MATCHES: Key<Flag> = Key::new("checksum_matches");
+        /// All of it.
+        pub const RAW: Key<Bytes> = Key::new("raw");
     }
 }
 

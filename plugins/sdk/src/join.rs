@@ -10,6 +10,9 @@ use crate::{
     value::Text,
 };
 
+/// AMD's GPUs, and Pensando.
+const CARDS_WITH_BRIDGES: [u64; 2] = [0x1002, 0x1dd8];
+
 /// Ordered as the bus is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct PciAddress {
@@ -84,10 +87,36 @@ impl<'a> PciTree<'a> {
         std::iter::successors(above(address), move |&(bridge, _)| above(bridge)).take(256)
     }
 
+    /// A function and then the bridges above it.
+    pub fn path_from(&self, address: PciAddress) -> impl Iterator<Item = (PciAddress, &'a Object)> {
+        self.get(address).map(|it| (address, it)).into_iter().chain(self.bridges_above(address))
+    }
+
+    /// Where a function's card meets the slot. Some cards have bridges of their own, on inner links that always look perfect.
+    pub fn card_end(&self, address: PciAddress) -> PciAddress {
+        let vendor = |function: &Object| function.get(pci_function::VENDOR_ID);
+        let own = self.get(address).and_then(vendor).filter(|it| CARDS_WITH_BRIDGES.contains(it));
+        let bridges =
+            self.bridges_above(address).take_while(|(_, it)| own.is_some() && vendor(it) == own);
+        bridges.last().map_or(address, |(bridge, _)| bridge)
+    }
+
     /// For a virtual function, its physical one.
     pub fn physical_function(&self, address: PciAddress) -> Option<PciAddress> {
         PciAddress::of(self.get(address)?, pci_function::PHYSICAL_FUNCTION)
     }
+}
+
+/// A function's vendor and chip, as in `15b3:1021`.
+pub fn ids(function: &Object) -> Option<String> {
+    let (vendor, device) =
+        (function.get(pci_function::VENDOR_ID)?, function.get(pci_function::DEVICE_ID)?);
+    Some(format!("{vendor:04x}:{device:04x}"))
+}
+
+/// The name of a function's chip, or else its ids.
+pub fn model(function: &Object) -> Option<String> {
+    function.get(pci_function::DEVICE_NAME).map(Into::into).or_else(|| ids(function))
 }
 
 /// What devlink calls an interface's port, going by the name that the kernel derives from that.

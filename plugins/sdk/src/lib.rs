@@ -24,12 +24,16 @@ pub mod bindings;
 #[rustfmt::skip]
 pub mod catalogue;
 pub mod document;
+mod earlier;
 #[doc(hidden)]
 pub mod entry;
 pub mod gpus;
 pub mod join;
 mod json;
+pub mod links;
+pub mod locality;
 pub mod metrics;
+pub mod nics;
 mod object;
 pub mod options;
 pub mod output;
@@ -47,6 +51,7 @@ pub use bindings::report::{
         Absence, Answer, Attribute, BitSet, Cause, Choice, Class, Fault, Object, Reason, Value,
     },
 };
+pub use earlier::Earlier;
 pub use json::as_map;
 pub use object::{Children, Key, Kind, fabric_query};
 pub use problems::Problems;

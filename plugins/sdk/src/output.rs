@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 
-pub use crate::bindings::report::probe_host::api::output::{Finding, Metric, Sample, Status};
+pub use crate::bindings::report::probe_host::api::output::{
+    Branch, Finding, Metric, Sample, Status,
+};
 use crate::host;
 
 /// Gives the report's data in the form that the user asked for: laid out by `layout`, or as JSON
@@ -32,6 +34,11 @@ pub fn data(data: &impl Serialize) {
 
 pub fn finding(finding: &Finding) {
     host::output::add_finding(finding);
+}
+
+/// Adds to the document's tree, in the order of a walk from the top.
+pub fn branch(branch: &Branch) {
+    host::output::add_branch(branch);
 }
 
 /// Prints a message to stderr.

@@ -6,7 +6,7 @@ use crate::{
     Absence, Attribute, Class, Failure, Fault, Key, Kind, Object, Reason, Value,
     entry::Status,
     options::NamedFile,
-    output::{Finding, Metric},
+    output::{Branch, Finding, Metric},
     value::Type,
 };
 
@@ -21,6 +21,8 @@ pub struct Host {
     faults: BTreeMap<&'static str, Fault>,
     options: BTreeMap<String, Vec<String>>,
     files: BTreeMap<String, NamedFile>,
+    /// Each snapshot's age in seconds, and its objects.
+    earlier: BTreeMap<String, (u64, Vec<Object>)>,
     wants_data: bool,
 }
 
@@ -32,6 +34,7 @@ pub struct Outcome {
     pub data: serde_json::Value,
     pub findings: Vec<Finding>,
     pub metrics: Vec<Metric>,
+    pub tree: Vec<Branch>,
     pub notes: Vec<String>,
 }
 
@@ -58,6 +61,11 @@ impl Host {
 
     pub fn with_file(mut self, name: &str, path: &str, contents: &[u8]) -> Self {
         self.files.insert(name.into(), NamedFile { path: path.into(), contents: contents.into() });
+        self
+    }
+
+    pub fn with_earlier(mut self, option: &str, seconds_ago: u64, objects: Vec<Object>) -> Self {
+        self.earlier.insert(option.into(), (seconds_ago, objects));
         self
     }
 
@@ -165,6 +173,24 @@ pub(crate) mod imports {
         }
     }
 
+    pub mod earlier {
+        use super::RUN;
+
+        pub fn seconds_ago(option: &str) -> Option<u64> {
+            RUN.with_borrow(|(host, _)| Some(host.earlier.get(option)?.0))
+        }
+
+        pub fn objects(option: &str, kind: &str) -> crate::Answer {
+            RUN.with_borrow(|(host, _)| {
+                let all = host.earlier.get(option).into_iter().flat_map(|(_, objects)| objects);
+                crate::Answer {
+                    objects: all.filter(|it| it.kind == kind).cloned().collect(),
+                    fault: None,
+                }
+            })
+        }
+    }
+
     pub mod output {
         use super::RUN;
 
@@ -178,6 +204,10 @@ pub(crate) mod imports {
 
         pub fn add_finding(finding: &crate::output::Finding) {
             RUN.with_borrow_mut(|(_, outcome)| outcome.findings.push(finding.clone()));
+        }
+
+        pub fn add_branch(branch: &crate::output::Branch) {
+            RUN.with_borrow_mut(|(_, outcome)| outcome.tree.push(branch.clone()));
         }
 
         pub fn add_metric(metric: &crate::output::Metric) {

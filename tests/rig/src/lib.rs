@@ -3,6 +3,7 @@
 
 pub mod fingerprint;
 pub mod gpus;
+pub mod lspci;
 pub mod namespace;
 pub mod nics;
 pub mod pcie;

@@ -17,6 +17,12 @@ kind! {
         address_space_limit: u64 ["bytes"], State = live.clone().and_then(|()| {
             address_space_limit().ok_or_else(|| Reason::Unsupported.because("there is no limit"))
         });
+        /// `ulimit -l`. Likewise.
+        locked_memory_limit: u64 ["bytes"], State = live.clone().and_then(|()| {
+            limit(Resource::RLIMIT_MEMLOCK).ok_or_else(|| Reason::Unsupported.because("there is no limit"))
+        });
+        /// `NCCL_IB_GID_INDEX`, which tells NCCL and RCCL which GID to use.
+        nccl_ib_gid_index: String, State = variable(&live, "NCCL_IB_GID_INDEX");
         /// `ROCR_VISIBLE_DEVICES`, which hides GPUs from HSA and HIP. It can hold UUIDs.
         rocr_visible_devices: String, Identity = variable(&live, "ROCR_VISIBLE_DEVICES");
         /// `HIP_VISIBLE_DEVICES`, which hides GPUs from HIP.
@@ -35,10 +41,11 @@ pub fn read(machine: &Device) -> Vec<Attribute> {
 }
 
 pub fn address_space_limit() -> Option<u64> {
-    getrlimit(Resource::RLIMIT_AS)
-        .ok()
-        .map(|(soft, _)| soft)
-        .filter(|&limit| limit != RLIM_INFINITY)
+    limit(Resource::RLIMIT_AS)
+}
+
+fn limit(resource: Resource) -> Option<u64> {
+    getrlimit(resource).ok().map(|(soft, _)| soft).filter(|&limit| limit != RLIM_INFINITY)
 }
 
 pub fn gfx_overrides() -> Vec<(String, String)> {

@@ -15,6 +15,7 @@ const RDMA_DEVICES: &str = "class/infiniband";
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Family {
     PciFunctions,
+    PciSlots,
     Netdevs,
     RdmaDevices,
     RdmaPorts,
@@ -87,6 +88,7 @@ impl Devices {
                         .sort_by_cached_key(|function| function.name.parse::<PciAddress>().ok());
                     functions
                 }
+                Family::PciSlots => self.class("bus/pci/slots", "slot", sink)?,
                 Family::Netdevs => self.class(NETDEVS, "netdev", sink)?,
                 Family::RdmaDevices => self.class(RDMA_DEVICES, "rdma", sink)?,
                 Family::RdmaPorts => (self.of(Family::RdmaDevices, sink)?.iter())

@@ -1,14 +1,17 @@
 //! The kernel's view: sysfs, the ethtool ioctl and devlink. It needs no root.
 
 mod caller;
+mod config_space;
 mod device_file;
 mod devices;
 mod devlink;
 pub mod ethtool;
+mod kernel;
 mod kfd;
 mod net;
 mod numa;
 mod pci;
+mod pci_details;
 mod pci_names;
 mod rdma;
 pub mod rocm;
@@ -59,8 +62,10 @@ static PROBES: &[Probe] = {
     &[
         // A capture asks in this order, so reads that can stall come last and cost no others their time.
         probe(&caller::CALLER, Machine, Device(caller::read)),
+        probe(&kernel::KERNEL, Machine, Device(kernel::read)),
         probe(&numa::NODE, NumaNodes, Device(numa::node)),
         probe(&pci::FUNCTION, PciFunctions, Device(pci::function)),
+        probe(&pci_details::SLOT, PciSlots, Device(pci_details::slot)),
         probe(&kfd::NODE, KfdNodes, Device(kfd::node)),
         probe(&kfd::LINK, KfdNodes, Children(kfd::links)),
         probe(&net::NETDEV, Netdevs, Device(net::netdev)),
@@ -68,6 +73,10 @@ static PROBES: &[Probe] = {
         probe(&rdma::PORT, RdmaPorts, Device(rdma::port)),
         probe(&rdma::GID, RdmaPorts, Children(rdma::gids)),
         probe(&pci::LINK, PciFunctions, Detail(pci::link)),
+        probe(&config_space::CONFIG, PciFunctions, Detail(config_space::read)),
+        probe(&pci_details::ERRORS, PciFunctions, Detail(pci_details::errors)),
+        probe(&pci_details::IOMMU, PciFunctions, Detail(pci_details::iommu)),
+        probe(&pci_details::GPU_FIRMWARE, PciFunctions, Detail(pci_details::gpu_firmware)),
         probe(&kfd::RENDER_NODE, KfdNodes, Detail(kfd::render_node)),
         probe(&ethtool::ETHTOOL, Netdevs, Detail(ethtool::read)),
         probe(&devlink::DEVLINK, PciFunctions, Detail(devlink::read)),
@@ -84,7 +93,9 @@ impl Probe {
     fn objects(&self, device: &Device) -> Vec<Object> {
         match self.read {
             Read::Device(read) => {
-                vec![self.kind.object(device.id.clone(), device.parent.as_deref(), read(device))]
+                // Several kinds describe the machine, and ids are unique in a source.
+                let id = if self.family == Family::Machine { self.kind.name } else { &device.id };
+                vec![self.kind.object(id.into(), device.parent.as_deref(), read(device))]
             }
             Read::Detail(read) => vec![self.kind.detail_of(&device.id, read(device))],
             Read::Children(read) => read(device),

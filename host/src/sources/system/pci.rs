@@ -3,6 +3,7 @@
 use std::{fmt, str::FromStr};
 
 use super::{
+    config_space,
     devices::{self, Device},
     pci_names,
     sysfs::{Dir, known},
@@ -81,7 +82,10 @@ kind! {
         /// The NUMA node that it is attached to.
         numa_node: u64, Configuration = numa_node(dir);
         /// The CPUs near it, as in `0-15,32-47`. With no NUMA node, all of them.
-        local_cpus: String, Configuration = dir.cpu_list("local_cpulist");
+        local_cpus: String, Configuration = dir.cpu_list("local_cpulist").or_else(|absence| match absence.reason {
+            Reason::Unsupported => dir.cpu_mask("local_cpus"),
+            _ => Err(absence),
+        });
         /// For a virtual function, the address of its physical one.
         physical_function: String, Configuration = dir.link_name("physfn");
     }
@@ -89,15 +93,15 @@ kind! {
 
 kind! {
     /// The PCI Express link of a `pci-function`. Reading it can wake a suspended device.
-    LINK = "pci-link", fn link_rows(dir: &Dir) {
+    LINK = "pci-link", fn link_rows(dir: &Dir, old: &[(Option<f64>, Option<u64>); 2]) {
         /// The speed that the link runs at.
-        speed: f64 ["GT/s"], State = speed(dir, "current_link_speed");
+        speed: f64 ["GT/s"], State = old[0].0.map_or_else(|| speed(dir, "current_link_speed"), Ok);
         /// The lanes that the link uses.
-        width: u64 ["lanes"], State = width(dir, "current_link_width");
+        width: u64 ["lanes"], State = old[0].1.map_or_else(|| width(dir, "current_link_width"), Ok);
         /// The highest speed of this end.
-        max_speed: f64 ["GT/s"], Configuration = speed(dir, "max_link_speed");
+        max_speed: f64 ["GT/s"], Configuration = old[1].0.map_or_else(|| speed(dir, "max_link_speed"), Ok);
         /// The lanes of this end.
-        max_width: u64 ["lanes"], Configuration = width(dir, "max_link_width");
+        max_width: u64 ["lanes"], Configuration = old[1].1.map_or_else(|| width(dir, "max_link_width"), Ok);
     }
 }
 
@@ -107,7 +111,11 @@ pub fn function(device: &Device) -> Vec<Attribute> {
 }
 
 pub fn link(device: &Device) -> Vec<Attribute> {
-    link_rows(&device.dir)
+    let is_old_kernel = !["current_link_width", "max_link_width"]
+        .iter()
+        .any(|it| device.dir.path().join(it).exists());
+    let in_config_space = is_old_kernel.then(|| config_space::link(&device.dir)).flatten();
+    link_rows(&device.dir, &in_config_space.unwrap_or_default())
 }
 
 /// The address of the function behind an interface or an RDMA device.

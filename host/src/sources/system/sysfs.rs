@@ -2,7 +2,7 @@
 
 use std::{
     ffi::OsString,
-    fs::{self, OpenOptions},
+    fs::{self, File, OpenOptions},
     io::{self, Read},
     os::unix::fs::OpenOptionsExt,
     path::{Path, PathBuf},
@@ -97,16 +97,22 @@ impl Dir {
         numbers
     }
 
-    /// The first `limit` bytes of a file.
-    pub fn bytes(&self, name: &str, limit: u64) -> Reading<Vec<u8>> {
+    /// Opens a file and has `read` read it, giving up if that stalls.
+    pub fn with_file<T>(&self, name: &str, read: impl FnOnce(&File) -> Reading<T>) -> Reading<T> {
         let path = self.path.join(name);
         watchdog::guard(&path.to_string_lossy(), || {
-            let mut contents = Vec::with_capacity(128);
             // No attribute is a link, and in a captured tree one could lead to any file of ours.
-            (OpenOptions::new().read(true).custom_flags(libc::O_NOFOLLOW).open(&path))
-                .and_then(|file| file.take(limit).read_to_end(&mut contents))
-                .map_err(|error| absence(&path, &error))?;
-            Ok(contents)
+            let file = OpenOptions::new().read(true).custom_flags(libc::O_NOFOLLOW).open(&path);
+            read(&file.map_err(|error| absence(&path, &error))?)
+        })
+    }
+
+    /// The first `limit` bytes of a file.
+    pub fn bytes(&self, name: &str, limit: u64) -> Reading<Vec<u8>> {
+        self.with_file(name, |file| {
+            let mut contents = Vec::with_capacity(128);
+            let read = file.take(limit).read_to_end(&mut contents);
+            read.map(|_| contents).map_err(|error| absence(&self.path.join(name), &error))
         })
     }
 
@@ -160,6 +166,22 @@ impl Dir {
     pub fn cpu_list(&self, name: &str) -> Reading<String> {
         let is_range = |range: &str| range.splitn(2, '-').all(|cpu| cpu.parse::<u32>().is_ok());
         self.shaped(name, |list| list.is_empty() || list.split(',').all(is_range))
+    }
+
+    /// The same from a mask, as in `00000000,0000ffff`.
+    pub fn cpu_mask(&self, name: &str) -> Reading<String> {
+        self.parse(name, |mask| {
+            let digits = mask.chars().rev().filter(|&c| c != ',').map(|c| c.to_digit(16));
+            let digits: Vec<u32> = digits.collect::<Option<_>>()?;
+            let cpus = Vec::from_iter(
+                (0..4 * digits.len()).filter(|cpu| digits[cpu / 4] >> (cpu % 4) & 1 == 1),
+            );
+            let ranges = cpus.chunk_by(|cpu, next| cpu + 1 == *next).map(|run| match run {
+                [first, .., last] => format!("{first}-{last}"),
+                _ => run[0].to_string(),
+            });
+            Some(Vec::from_iter(ranges).join(","))
+        })
     }
 
     /// One counter for each file in a folder below this one, by name.

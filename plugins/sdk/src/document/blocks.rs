@@ -4,6 +4,8 @@ use serde_json::{Map, Value};
 
 /// Records with more fields than this stand side by side as columns, not one below another as rows.
 const MAX_COLUMNS: usize = 10;
+/// Records of nothing longer than this, like the rows of a matrix, stay rows however wide.
+const MAX_GRID_CELL: usize = 6;
 /// The fields that tell a person which of many records this is, best first.
 const TITLE_KEYS: [&str; 7] =
     ["netdev", "name", "bdf", "pci_address", "target", "provider", "backend"];
@@ -65,7 +67,12 @@ fn table(items: &[Value]) -> Option<Block> {
     {
         return None;
     }
-    if keys.len() <= MAX_COLUMNS {
+    let is_short = |value: &Value| cell(value).is_none_or(|text| text.len() <= MAX_GRID_CELL);
+    let is_grid = records.iter().all(|record| record.values().all(is_short));
+    if keys.len() <= MAX_COLUMNS
+        || is_grid
+        || records.len() > MAX_COLUMNS && keys.len() <= 2 * MAX_COLUMNS
+    {
         return Some(Block::Table {
             header: keys,
             rows: records.iter().map(|record| record.values().map(cell).collect()).collect(),

@@ -18,6 +18,19 @@ pub struct Document {
     pub findings: Vec<Finding>,
     #[serde(default)]
     pub metrics: Vec<Metric>,
+    #[serde(default)]
+    pub tree: Vec<Branch>,
+}
+
+#[derive(Deserialize)]
+pub struct Branch {
+    pub label: String,
+    pub detail: String,
+    pub is_prominent: bool,
+    /// What joins it to its parent, and a finding's status for that.
+    pub edge: String,
+    pub edge_status: String,
+    pub children: Vec<Branch>,
 }
 
 #[derive(Deserialize)]

@@ -51,6 +51,9 @@ pub struct Missing {
     pub addresses: Vec<PciAddress>,
     /// With what to do.
     pub cause: String,
+    /// Whether it is kept from the caller on purpose, so that nothing is wrong with the node.
+    #[serde(skip)]
+    pub is_withheld: bool,
 }
 
 impl fmt::Display for Missing {
@@ -66,13 +69,13 @@ impl Gpus<'_> {
     ///
     /// A card that KFD lacks is missing from every layer above, so only [`Layer::Kfd`] lists it.
     pub fn missing_from(&self, layer: Layer) -> Vec<Missing> {
-        let mut causes: Vec<(Option<PciAddress>, String)> = if layer == Layer::Kfd {
+        let mut causes: Vec<(Option<PciAddress>, Why)> = if layer == Layer::Kfd {
             let unknown =
                 self.cards.iter().filter(|card| card.is_amd() && card.partitions.is_empty());
             let mut causes: Vec<_> =
                 unknown.map(|card| (card.address, self.why_not_in_kfd(card))).collect();
             if causes.is_empty() && self.withheld_nodes > 0 {
-                causes.push((None, WITHHELD.into()));
+                causes.push((None, Why::Withheld(WITHHELD.into())));
             }
             causes
         } else {
@@ -95,27 +98,40 @@ impl Gpus<'_> {
 
         causes.sort();
         let mut missing = Vec::<Missing>::new();
-        for (address, cause) in causes {
+        for (address, why) in causes {
+            let is_withheld = matches!(why, Why::Withheld(_));
+            let (Why::Withheld(cause) | Why::Lost(cause)) = why;
             match missing.iter_mut().find(|known| known.cause == cause) {
                 Some(known) => known.addresses.extend(address),
-                None => {
-                    missing.push(Missing { layer, addresses: address.into_iter().collect(), cause })
-                }
+                None => missing.push(Missing {
+                    layer,
+                    addresses: address.into_iter().collect(),
+                    cause,
+                    is_withheld,
+                }),
             }
         }
         missing
     }
 
-    fn why_not_in_kfd(&self, card: &Gpu) -> String {
+    fn why_not_in_kfd(&self, card: &Gpu) -> Why {
         match card.pci.and_then(|pci| pci.get(pci_function::DRIVER)) {
-            None => "no driver is bound; run `modprobe amdgpu`, and check the kernel log".into(),
-            Some("amdgpu") if self.withheld_nodes > 0 => WITHHELD.into(),
-            Some("amdgpu") => {
-                "amdgpu is bound but offers no compute on it; check the kernel log for kfd".into()
-            }
-            Some(other) => format!("it is bound to {other}, not to amdgpu"),
+            None => Why::Lost(
+                "no driver is bound; run `modprobe amdgpu`, and check the kernel log".into(),
+            ),
+            Some("amdgpu") if self.withheld_nodes > 0 => Why::Withheld(WITHHELD.into()),
+            Some("amdgpu") => Why::Lost(
+                "amdgpu is bound but offers no compute on it; check the kernel log for kfd".into(),
+            ),
+            Some(other) => Why::Withheld(format!("it is bound to {other}, not to amdgpu")),
         }
     }
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Why {
+    Withheld(String),
+    Lost(String),
 }
 
 const WITHHELD: &str = "the device rules of this container or job withhold it; pass in its render node, or ask the scheduler for more GPUs";
@@ -150,12 +166,12 @@ impl<'a> CallersView<'a> {
         self.render_nodes.one_of(Some(node))?.get(kfd_render_node::OBSTACLE)
     }
 
-    fn why_not(&self, layer: Layer, node: &Object, is_seen_by_hsa: bool) -> String {
+    fn why_not(&self, layer: Layer, node: &Object, is_seen_by_hsa: bool) -> Why {
         if let Some(obstacle) = self.obstacle(node) {
-            return obstacle.into();
+            return Why::Withheld(obstacle.into());
         }
         if layer == Layer::Smi {
-            return "it gives no reason; see whether `amd-smi list` has it".into();
+            return Why::Lost("it gives no reason; see whether `amd-smi list` has it".into());
         }
         let caller = self.caller.as_ref();
         let variable = |name, key| Some((name, caller?.get(key)?));
@@ -174,7 +190,9 @@ impl<'a> CallersView<'a> {
         for (name, list) in rocr_variable.into_iter().chain(hip_variable) {
             left = selected(&left, list);
             if !left.iter().any(|kept| kept.id == node.id) {
-                return format!("hidden by {name}={list:?}; unset that to see every GPU");
+                return Why::Withheld(format!(
+                    "hidden by {name}={list:?}; unset that to see every GPU"
+                ));
             }
         }
 
@@ -188,7 +206,8 @@ impl<'a> CallersView<'a> {
                 .chain(set())
                 .map(|(name, list)| format!("{name}={list:?}")),
         );
-        if !lists.is_empty() {
+        let why = if lists.is_empty() && overrides.is_empty() { Why::Lost } else { Why::Withheld };
+        why(if !lists.is_empty() {
             // Releases differ in which spellings they take, and say nothing of one that they do not.
             format!(
                 "unset {} and try again; if that does not help, {target} is newer than the runtime",
@@ -205,7 +224,7 @@ impl<'a> CallersView<'a> {
             format!(
                 "nothing hides it, so {target} seems to be newer than the runtime; install a newer ROCm"
             )
-        }
+        })
     }
 }
 

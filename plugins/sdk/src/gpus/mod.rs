@@ -53,7 +53,7 @@ pub struct Gpus<'a> {
 pub struct Gpu<'a> {
     pub address: Option<PciAddress>,
     pub pci: Option<&'a Object>,
-    /// The function whose link is the slot's. An AMD GPU sits behind bridges of its own, on an inner link that always looks perfect.
+    /// The function whose link is the slot's.
     pub slot_end: Option<&'a Object>,
     /// What runtimes take for a GPU. A card that is not partitioned has one.
     pub partitions: Vec<Partition<'a>>,
@@ -77,10 +77,7 @@ impl<'a> Gpus<'a> {
         let mut cards = BTreeMap::<Option<PciAddress>, Gpu>::new();
         for (address, function) in tree.iter() {
             if is_gpu(function) && tree.physical_function(address).is_none() {
-                let bridges = tree.bridges_above(address).map(|(_, bridge)| bridge);
-                let own_bridges =
-                    bridges.take_while(|bridge| bridge.get(pci_function::VENDOR_ID) == Some(AMD));
-                let slot_end = own_bridges.last().or(Some(function));
+                let slot_end = tree.get(tree.card_end(address));
                 cards
                     .insert(Some(address), Gpu { pci: Some(function), slot_end, ..Gpu::default() });
             }

@@ -1,0 +1,36 @@
+//! `probe-host completions SHELL`
+
+use anyhow::Result;
+use clap::{Command, CommandFactory};
+use clap_complete::Shell;
+
+use super::{Cli, Invocation, SUCCESS, run};
+use crate::{
+    output,
+    plugins::{Origin, Plugin, PluginKind},
+};
+
+pub fn execute(shell: Shell, invocation: &Invocation) -> Result<u8> {
+    let listed = invocation.search().list().into_iter().filter(|it| it.shadowed_by.is_none());
+    let mut command = command_with(listed.map(|listed| listed.plugin));
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut command, "probe-host", &mut script);
+    output::write(&String::from_utf8(script)?, None).map(|()| SUCCESS)
+}
+
+/// The whole command line, with each report as a subcommand of `run`.
+pub fn command_with(plugins: impl Iterator<Item = Plugin>) -> Command {
+    let reports = plugins.filter(|plugin| plugin.manifest.kind == PluginKind::Report);
+    let reports = reports.map(|mut plugin| {
+        // A shell runs this script, so of a third party's words it gets only the names, which are checked.
+        if !matches!(plugin.origin, Origin::Builtin(_)) {
+            plugin.manifest.summary.clear();
+            for option in &mut plugin.manifest.options {
+                (option.help, option.choices, option.default, option.value_name) =
+                    Default::default();
+            }
+        }
+        run::command_for(&plugin)
+    });
+    Cli::command().mut_subcommand("run", |run| run.subcommands(reports))
+}

@@ -1,0 +1,46 @@
+//! The kernel, and those of its settings that GPUs care about.
+
+use super::{devices::Device, sysfs::Dir};
+use crate::inventory::{Attribute, Reading, Reason, kind};
+
+/// The first processor's entry, and no more: reading the others interrupts each of them.
+const CPUINFO_BYTES: u64 = 4096;
+/// The rest of the command line is no plugin's business, and can hold secrets.
+const IOMMU_OPTIONS: [&str; 4] = ["iommu=", "iommu.", "amd_iommu=", "intel_iommu="];
+
+kind! {
+    /// The kernel and the machine that it runs on.
+    KERNEL = "kernel", fn rows(proc: &Reading<Dir>, cpuinfo: &Reading<String>) {
+        /// As `uname -r` gives it.
+        release: String, Configuration = proc.clone().and_then(|proc| proc.text("sys/kernel/osrelease"));
+        /// It is new after each boot.
+        boot_id: String, Identity = proc.clone().and_then(|proc| proc.text("sys/kernel/random/boot_id"));
+        /// The first processor's name.
+        cpu_model: String, Configuration = cpu_field(cpuinfo, "model name");
+        /// Whether the processor says that a hypervisor runs it. Only x86 does.
+        is_virtual_machine: bool, Configuration = cpu_field(cpuinfo, "flags").map(|flags| flags.split(' ').any(|it| it == "hypervisor"));
+        /// The mode of automatic NUMA balancing, where 0 is off.
+        numa_balancing: u64, Configuration = proc.clone().and_then(|proc| proc.decimal("sys/kernel/numa_balancing"));
+        /// The words about the IOMMU on its command line.
+        iommu_options: Vec<String>, Configuration = proc.clone().and_then(|proc| proc.parse("cmdline", iommu_options));
+    }
+}
+
+pub fn read(machine: &Device) -> Vec<Attribute> {
+    let proc =
+        machine.dir.follow("../proc").ok_or_else(|| Reason::Unknown.because("there is no /proc"));
+    let cpuinfo = proc.clone().and_then(|proc| proc.bytes("cpuinfo", CPUINFO_BYTES));
+    rows(&proc, &cpuinfo.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
+}
+
+fn cpu_field(cpuinfo: &Reading<String>, name: &str) -> Reading<String> {
+    let mut fields =
+        cpuinfo.as_ref().map_err(Clone::clone)?.lines().filter_map(|it| it.split_once(':'));
+    let value = fields.find(|(key, _)| key.trim() == name).map(|(_, value)| value.trim().into());
+    value.ok_or_else(|| Reason::Unsupported.because("this processor does not say"))
+}
+
+fn iommu_options(line: &str) -> Option<Vec<String>> {
+    let is_option = |word: &&str| IOMMU_OPTIONS.iter().any(|start| word.starts_with(start));
+    Some(line.split_whitespace().filter(is_option).map(Into::into).collect())
+}

@@ -1,0 +1,68 @@
+//! What the kernel and drivers keep about PCI functions, which few reports need.
+
+use super::{
+    devices::Device,
+    pci::PciAddress,
+    sysfs::{Dir, filled},
+};
+use crate::inventory::{Reading, Reason, kind};
+
+kind! {
+    /// The errors that the kernel's AER driver has counted for a `pci-function`, since the boot.
+    ERRORS = "pci-errors", pub fn errors(device: &Device) {
+        /// Fatal ones.
+        fatal: u64, Counter = total(&device.dir, "aer_dev_fatal");
+        /// Uncorrectable ones that were not fatal.
+        nonfatal: u64, Counter = total(&device.dir, "aer_dev_nonfatal");
+        /// Corrected ones.
+        correctable: u64, Counter = total(&device.dir, "aer_dev_correctable");
+    }
+}
+
+kind! {
+    /// How the IOMMU treats a `pci-function`. With the IOMMU off, it has no group.
+    IOMMU = "pci-iommu", pub fn iommu(device: &Device) {
+        /// The number of its group, which depends on the order in which devices were found.
+        group: u64, State = device.dir.link_name("iommu_group").and_then(|name| {
+            name.parse().map_err(|_| Reason::Malformed.because("its IOMMU group has no number"))
+        });
+        /// `identity` for passthrough, or `DMA` or `DMA-FQ` for translation.
+        domain_type: String, Configuration = (device.dir.below("iommu_group"))
+            .ok_or_else(|| Reason::Unsupported.because("it has no IOMMU group"))
+            .and_then(|group| group.text("type"));
+    }
+}
+
+kind! {
+    /// The firmware of a `pci-function` that amdgpu drives.
+    GPU_FIRMWARE = "gpu-firmware", pub fn gpu_firmware(device: &Device) {
+        /// The version of its video BIOS.
+        vbios_version: String, Configuration = device.dir.text("vbios_version");
+    }
+}
+
+kind! {
+    /// A slot that the firmware has named.
+    SLOT = "pci-slot", pub fn slot(slot: &Device) {
+        /// Its name, which is often what the chassis is labelled with.
+        name: String, Configuration = filled(slot.name.clone());
+        /// The address of the first function in it.
+        address: String, Configuration = slot.dir.parse("address", |text| {
+            // A slot with a bus to itself may have no device number.
+            let device = if text.matches(':').count() == 1 { ":00" } else { "" };
+            format!("{text}{device}.0").parse::<PciAddress>().ok().map(|address| address.to_string())
+        });
+    }
+}
+
+/// From a line such as `TOTAL_ERR_FATAL 0`.
+fn total(dir: &Dir, name: &str) -> Reading<u64> {
+    dir.parse(name, |text| {
+        text.lines()
+            .find(|line| line.starts_with("TOTAL_"))?
+            .split_whitespace()
+            .nth(1)?
+            .parse()
+            .ok()
+    })
+}

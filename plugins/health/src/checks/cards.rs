@@ -1,0 +1,171 @@
+//! The cards as wholes: how many, their firmware, their places and their memory.
+
+use probe_host_sdk::{
+    Answer, Children, Fault,
+    catalogue::{
+        amdsmi::{gpu, gpu_status},
+        system::{gpu_firmware, pci_function, rdma_device},
+    },
+    gpus::Gpu,
+    join::{self, PciAddress},
+    locality::{Distance, Place},
+    output::Status,
+    text::shown,
+};
+
+use super::{NO_GPU, fail_if, usual};
+use crate::{
+    counters::{self, Baseline},
+    node::Node,
+    verdict::Verdict,
+};
+
+/// Partitions, virtual functions and a BMC's display are not counted.
+pub fn count(node: &Node, verdict: &mut Verdict) {
+    verdict.skip("no profile gives a count");
+    let active = node.rails().iter().filter(|rail| rail.port.is_active()).count();
+    let counts = [
+        ("GPUs", node.gpus.len(), node.profile.gpus),
+        ("fabric NICs", node.nics.len(), node.profile.fabric_nics),
+        ("active ports", active, node.profile.active_ports),
+    ];
+    // A list that was cut short proves nothing missing.
+    for (what, found, expected) in counts.into_iter().filter(|_| node.facts.fault.is_none()) {
+        match expected {
+            Some(expected) if found < expected => {
+                let advice =
+                    "see which is missing with `probe-host run topology`, and check the kernel log";
+                verdict.problem(Status::Fail, what, found, expected, advice)
+            }
+            Some(expected) if found > expected => verdict.problem(
+                Status::Warn,
+                what,
+                found,
+                expected,
+                "see that the profile is this node's",
+            ),
+            Some(_) => verdict.ok(what, format!("{found} {what}")),
+            None => {}
+        }
+    }
+}
+
+/// A device's name, its type of board, and its version.
+type Firmware = (String, String, Option<String>);
+
+/// The chip's ids and the card's, since makers of one chip have their own firmware.
+pub fn gpu_board(gpu: &Gpu) -> String {
+    let id = |key| gpu.pci.and_then(|pci| pci.get(key)).unwrap_or_default();
+    let card = [pci_function::SUBSYSTEM_VENDOR_ID, pci_function::SUBSYSTEM_ID].map(id);
+    format!("{}:{:04x}:{:04x}", gpu.pci.and_then(join::ids).unwrap_or_default(), card[0], card[1])
+}
+
+/// Of the GPUs whose driver shows it.
+pub fn gpu_firmware(node: &Node) -> (Vec<Firmware>, Option<Fault>) {
+    let is_amdgpu =
+        |gpu: &&Gpu| gpu.pci.and_then(|it| it.get(pci_function::DRIVER)) == Some("amdgpu");
+    let gpus = node.gpus.iter().filter(is_amdgpu);
+    let answer = gpu_firmware::KIND.children_of(gpus.clone().filter_map(|gpu| gpu.pci));
+    let versions = Children::from(answer.objects);
+    let firmware = |gpu: &Gpu| {
+        let version = versions.one_of(gpu.pci).and_then(|it| it.get(gpu_firmware::VBIOS_VERSION));
+        (format!("GPU {}", shown(gpu.address)), gpu_board(gpu), version.map(Into::into))
+    };
+    (gpus.map(firmware).collect(), answer.fault)
+}
+
+pub fn firmware(node: &Node, verdict: &mut Verdict) {
+    verdict.skip("no two boards are alike, and no profile gives a version");
+    let (gpus, fault) = gpu_firmware(node);
+    fault.iter().for_each(|fault| verdict.unknown("node", &fault.message));
+    let gpus = gpus.into_iter().map(|it| (node.profile.board(&it.1).firmware, it));
+    let nics = node.nics.iter().filter_map(|nic| {
+        let version = nic.rdma?.get(rdma_device::FIRMWARE_VERSION).map(Into::into);
+        Some((node.profile.nic(&nic.board()).firmware, (nic.name(), nic.board(), version)))
+    });
+    let all = Vec::from_iter(gpus.chain(nics));
+
+    for (stated, (name, board, version)) in &all {
+        let like = Vec::from_iter(all.iter().map(|(_, it)| it).filter(|it| it.1 == *board));
+        let usual = usual(&Vec::from_iter(like.iter().filter_map(|it| it.2.as_ref())));
+        match (version, stated.as_ref().or(usual.map(|(version, _)| version))) {
+            _ if stated.is_none() && like.len() < 2 => {}
+            (Some(version), Some(expected)) if version != expected => verdict.problem(
+                fail_if(stated.is_some()),
+                format!("{name} (board {board})"),
+                version,
+                expected,
+                "bring its firmware to that version",
+            ),
+            (Some(version), _) => verdict.ok(name, version),
+            (None, _) => verdict.unknown(name, "its driver gives no firmware version"),
+        }
+    }
+}
+
+pub fn affinity(node: &Node, verdict: &mut Verdict) {
+    let place = |address| Place::of(address, node.tree, &node.facts.numa_nodes);
+    let [gpus, nics] = [node.gpu_addresses(), node.nic_addresses()]
+        .map(|it| Vec::from_iter(it.into_iter().map(place)));
+    if node.gpus.is_empty() || node.nics.is_empty() {
+        return verdict.skip("there are not both GPUs and fabric NICs");
+    }
+    if !node.devices_off_pci().is_empty() {
+        return super::note_devices_off_pci(node, verdict);
+    }
+    if gpus.iter().chain(&nics).all(|it| it.bridges.is_empty()) {
+        return verdict.skip("the PCI tree is flat, as a hypervisor makes it");
+    }
+    for (address, gpu) in node.gpu_addresses().into_iter().zip(&gpus) {
+        let distances = Vec::from_iter(nics.iter().map(|nic| gpu.distance_to(nic)));
+        let subject = format!("GPU {address}");
+        match distances.iter().flatten().min() {
+            Some(&nearest) if nearest < Distance::Sys => {
+                verdict.ok(subject, format!("a NIC at {nearest}"))
+            }
+            _ if distances.contains(&None) => {
+                verdict.unknown(subject, "the firmware gives no NUMA node")
+            }
+            _ => verdict.problem(
+                Status::Warn,
+                subject,
+                format!("no fabric NIC on NUMA node {}", shown(gpu.numa_node)),
+                "one there, best under the same switch",
+                "see `probe-host run topology`, and move a NIC if the node was not built so",
+            ),
+        }
+    }
+}
+
+/// Correctable errors are routine, and the counts are those since the driver loaded.
+pub fn memory(node: &Node, verdict: &mut Verdict) {
+    let cards = Vec::from_iter(node.gpus.iter().filter(|gpu| gpu.is_amd()));
+    if cards.is_empty() {
+        return verdict.skip(if node.gpus.is_empty() { NO_GPU } else { "it is for AMD's GPUs" });
+    }
+    let Answer { objects: gpus, fault } = gpu::KIND.all();
+    if let Some(fault) = fault {
+        return verdict.unknown("AMD SMI", fault.message);
+    }
+    let statuses = Children::from(verdict.take(gpu_status::KIND.children_of(&gpus)));
+    let baseline = Baseline::of(gpu_status::KIND, node, verdict);
+
+    for card in cards {
+        // A card's first partition speaks for it.
+        let own = gpus.iter().find(|it| PciAddress::of(it, gpu::PCI_ADDRESS) == card.address);
+        let (status, subject) = (statuses.one_of(own), format!("GPU {}", shown(card.address)));
+        let key = gpu_status::ECC_UNCORRECTABLE;
+        match status.and_then(|it| counters::new_errors(baseline.as_ref(), it, key.name)) {
+            Some((0, since)) => verdict.ok(subject, format!("none {since}")),
+            Some((count, since)) => verdict.problem(
+                Status::Fail,
+                subject,
+                format!("{count} uncorrectable ECC errors {since}"),
+                "none",
+                "reset the GPU, see `amd-smi bad-pages`, and replace it if this recurs",
+            ),
+            None if own.is_none() => verdict.unknown(subject, "AMD SMI does not see it"),
+            None => verdict.lacks(subject, status, key),
+        }
+    }
+}

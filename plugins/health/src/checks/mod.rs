@@ -1,0 +1,110 @@
+//! The rules. A false alarm drains a good node, so each says what it leaves alone.
+
+mod cards;
+mod layers;
+mod pcie;
+mod ports;
+mod rdma_errors;
+mod settings;
+
+use probe_host_sdk::output::{Finding, Status};
+
+pub use self::cards::{gpu_board, gpu_firmware};
+use crate::{node::Node, verdict::Verdict};
+
+const NO_DEVICE: &str = "there is no GPU and no fabric NIC";
+const NO_GPU: &str = "there is no GPU";
+const NO_NIC: &str = "there is no fabric NIC with RDMA";
+
+pub struct Check {
+    pub name: &'static str,
+    pub rule: &'static str,
+    judge: fn(&Node, &mut Verdict),
+}
+
+const fn check(name: &'static str, judge: fn(&Node, &mut Verdict), rule: &'static str) -> Check {
+    Check { name, rule, judge }
+}
+
+pub static CHECKS: &[Check] = &[
+    check(
+        "device-count",
+        cards::count,
+        "as many GPUs, fabric NICs and active ports as the profile says",
+    ),
+    check(
+        "pcie-link",
+        pcie::links,
+        "every link above a GPU or fabric NIC at the lower of its ends' maxima",
+    ),
+    check("pcie-slot", pcie::slots, "no slot or link that is slower than its card"),
+    check("pcie-errors", pcie::errors, "no fatal PCIe error"),
+    check("acs", pcie::acs, "no ACS redirect between a GPU and its peers"),
+    check("iommu", settings::iommu, "passthrough for MI300X and its like, and off for MI300A"),
+    check("numa-balancing", settings::numa_balancing, "automatic NUMA balancing off"),
+    check("locked-memory", settings::locked_memory, "no limit on locked memory"),
+    check("port-state", ports::state, "every fabric port active, at the rate of its like"),
+    check("mtu", ports::mtu, "one MTU on like fabric ports"),
+    check("roce-gid", ports::gid, "a routable RoCE v2 GID on each rail"),
+    check("firmware", cards::firmware, "one firmware version on like boards"),
+    check("affinity", cards::affinity, "a fabric NIC on each GPU's NUMA node"),
+    check(
+        "rdma-errors",
+        rdma_errors::judge,
+        "no new link errors, and at most 120 symbol errors an hour",
+    ),
+    check("gpu-memory", cards::memory, "no uncorrectable ECC error"),
+    check("layers", layers::agreement, "drivers and runtimes that see every device"),
+    check(
+        "fabric-provider",
+        layers::providers,
+        "a hardware provider in libfabric for each fabric NIC",
+    ),
+    check("sources", layers::sources, "no source that crashes or hangs"),
+];
+
+pub fn named(name: &str) -> Result<&'static str, String> {
+    let names = || CHECKS.iter().map(|check| check.name);
+    let typed = name.trim().to_lowercase().replace('_', "-");
+    names().find(|known| *known == typed).ok_or_else(|| {
+        format!("there is no check {name:?}; try one of {}", Vec::from_iter(names()).join(", "))
+    })
+}
+
+impl Check {
+    pub fn run(&self, node: &Node) -> Vec<Finding> {
+        let mut verdict = Verdict::new(self.name, self.rule);
+        let severity = node.profile.severity(self.name);
+        if severity == Some(Status::Skip) {
+            verdict.skip("the profile leaves it out");
+        } else {
+            node.facts.fault.iter().for_each(|fault| verdict.unknown("node", &fault.message));
+            (self.judge)(node, &mut verdict);
+        }
+        let mut findings = verdict.findings();
+        for finding in
+            findings.iter_mut().filter(|it| matches!(it.status, Status::Warn | Status::Fail))
+        {
+            finding.status = severity.unwrap_or(finding.status);
+        }
+        findings
+    }
+}
+
+/// The commonest value, the highest of several as common, and whether more than half have it.
+fn usual<T: PartialOrd + Copy>(values: &[T]) -> Option<(T, bool)> {
+    let count = |value: &T| values.iter().filter(|other| *other == value).count();
+    let counted = values.iter().map(|value| (count(value), *value));
+    let (count, value) = counted.reduce(|best, other| if other > best { other } else { best })?;
+    Some((value, 2 * count > values.len()))
+}
+
+fn fail_if(is_sure: bool) -> Status {
+    if is_sure { Status::Fail } else { Status::Warn }
+}
+
+fn note_devices_off_pci(node: &Node, verdict: &mut Verdict) {
+    for name in node.devices_off_pci() {
+        verdict.unknown(name, "its PCI function is not known");
+    }
+}

@@ -1,0 +1,125 @@
+//! The node as every check sees it: its GPUs and fabric NICs, without those that the profile ignores.
+
+use std::cell::OnceCell;
+
+use probe_host_sdk::{
+    Fault, Object,
+    catalogue::system::{kernel, kfd_node, netdev, numa_node, pci_function, rdma_port},
+    gpus::{Gpu, Gpus, Layers},
+    join::{PciAddress, PciTree},
+    links::Links,
+    nics::{self, Nic, Port},
+    text::shown,
+};
+
+use crate::profile::Profile;
+
+/// What all checks need. It comes from the kernel alone, and reaches no firmware.
+pub struct Facts {
+    pub functions: Vec<Object>,
+    pub kfd: Vec<Object>,
+    pub numa_nodes: Vec<Object>,
+    pub kernel: Option<Object>,
+    pub network: nics::Facts,
+    /// With one, devices may be missing from all of these.
+    pub fault: Option<Fault>,
+}
+
+impl Facts {
+    pub fn ask() -> Self {
+        let mut fault = None;
+        Self {
+            functions: pci_function::KIND.all().keeping_fault(&mut fault),
+            kfd: kfd_node::KIND.all().keeping_fault(&mut fault),
+            numa_nodes: numa_node::KIND.all().keeping_fault(&mut fault),
+            kernel: kernel::KIND.all().keeping_fault(&mut fault).pop(),
+            network: nics::Facts::ask(&mut fault),
+            fault,
+        }
+    }
+}
+
+pub struct Node<'a> {
+    pub facts: &'a Facts,
+    pub tree: &'a PciTree<'a>,
+    pub profile: &'a Profile,
+    pub gpus: Vec<Gpu<'a>>,
+    pub nics: Vec<Nic<'a>>,
+    /// The profile's `ignore` entries that name something.
+    pub ignored: Vec<&'a String>,
+    links: OnceCell<(Links<'a>, Option<Fault>)>,
+}
+
+/// A port of a fabric NIC.
+pub struct Rail<'a> {
+    pub nic: &'a Nic<'a>,
+    pub port: &'a Port<'a>,
+    pub name: String,
+}
+
+impl<'a> Node<'a> {
+    pub fn new(facts: &'a Facts, tree: &'a PciTree<'a>, profile: &'a Profile) -> Self {
+        let mut ignored = Vec::new();
+        let mut is_kept = |address: Option<PciAddress>, names: Vec<String>| {
+            let before = ignored.len();
+            ignored.extend(profile.ignore.iter().filter(|entry| {
+                names.iter().any(|name| name.eq_ignore_ascii_case(entry.trim()))
+                    || address.is_some() && PciAddress::parse(entry.trim()) == address
+            }));
+            ignored.len() == before
+        };
+        let layers = Layers { pci: &facts.functions, kfd: &facts.kfd, ..Layers::default() };
+        let mut gpus = Gpus::of(layers).cards;
+        gpus.retain(|gpu| is_kept(gpu.address, Vec::new()));
+        let mut nics = facts.network.nics(tree);
+        nics.retain(|nic| {
+            let interfaces =
+                nic.netdevs.iter().filter_map(|it| it.get(netdev::NAME)).map(Into::into);
+            is_kept(nic.address, interfaces.chain([nic.name()]).collect()) && nic.is_fabric
+        });
+        Self { facts, tree, profile, gpus, nics, ignored, links: OnceCell::new() }
+    }
+
+    pub fn gpu_addresses(&self) -> Vec<PciAddress> {
+        self.gpus.iter().filter(|gpu| gpu.pci.is_some()).filter_map(|gpu| gpu.address).collect()
+    }
+
+    pub fn nic_addresses(&self) -> Vec<PciAddress> {
+        self.nics.iter().filter(|nic| nic.pci.is_some()).filter_map(|nic| nic.address).collect()
+    }
+
+    /// The GPUs and fabric NICs that are on PCI, each with what to call it.
+    pub fn devices(&self) -> Vec<(PciAddress, String)> {
+        let gpus = self.gpu_addresses().into_iter().map(|it| (it, format!("GPU {it}")));
+        let nics = self.nics.iter().filter(|nic| nic.pci.is_some());
+        gpus.chain(nics.filter_map(|nic| Some((nic.address?, format!("NIC {}", nic.name())))))
+            .collect()
+    }
+
+    /// The GPUs and fabric NICs that a capture has without their PCI functions.
+    pub fn devices_off_pci(&self) -> Vec<String> {
+        let gpus = self.gpus.iter().filter(|gpu| gpu.pci.is_none());
+        let nics = self.nics.iter().filter(|nic| nic.pci.is_none()).map(Nic::name);
+        gpus.map(|gpu| format!("GPU {}", shown(gpu.address))).chain(nics).collect()
+    }
+
+    pub fn links(&self) -> &(Links<'a>, Option<Fault>) {
+        self.links.get_or_init(|| {
+            let mut fault = None;
+            let devices = self.devices().into_iter().map(|(address, _)| address);
+            (Links::ask(self.tree, devices, &mut fault), fault)
+        })
+    }
+
+    pub fn rails(&self) -> Vec<Rail<'_>> {
+        let ports = self.nics.iter().flat_map(|nic| nic.ports.iter().map(move |port| (nic, port)));
+        Vec::from_iter(ports.map(|(nic, port)| {
+            let name = format!("{} port {}", nic.name(), shown(port.rdma.get(rdma_port::NUMBER)));
+            Rail { nic, port, name }
+        }))
+    }
+
+    pub fn is_virtual_machine(&self) -> bool {
+        self.facts.kernel.as_ref().and_then(|it| it.get(kernel::IS_VIRTUAL_MACHINE)) == Some(true)
+    }
+}

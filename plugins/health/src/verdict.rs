@@ -1,0 +1,138 @@
+//! What one check has found.
+
+use std::fmt::Display;
+
+use probe_host_sdk::{
+    Answer, Key, Object, Reason,
+    output::{Finding, Status},
+};
+
+/// Subjects that are named in a finding about many.
+const NAMED_SUBJECTS: usize = 4;
+const NOT_KNOWN: &str = "the kernel gives no value";
+
+/// A check's findings. Those that are fine, or unknown for one cause, are summed up in one.
+pub struct Verdict {
+    check: &'static str,
+    rule: &'static str,
+    problems: Vec<Finding>,
+    /// Each cause, and the subjects that it kept from being judged.
+    unknowns: Vec<(String, Vec<String>)>,
+    /// The causes that root would not meet.
+    denials: Vec<String>,
+    passed: Vec<(String, String)>,
+    skipped: Option<String>,
+}
+
+impl Verdict {
+    pub fn new(check: &'static str, rule: &'static str) -> Self {
+        let (problems, unknowns, denials, passed) = Default::default();
+        Self { check, rule, problems, unknowns, denials, passed, skipped: None }
+    }
+
+    pub fn ok(&mut self, subject: impl Display, observed: impl Display) {
+        self.passed.push((subject.to_string(), observed.to_string()));
+    }
+
+    /// `status` is `Warn` or `Fail`.
+    pub fn problem(
+        &mut self,
+        status: Status,
+        subject: impl Display,
+        observed: impl Display,
+        expected: impl Display,
+        advice: impl Display,
+    ) {
+        self.problems.push(Finding {
+            check: self.check.into(),
+            status,
+            subject: subject.to_string(),
+            observed: observed.to_string(),
+            expected: expected.to_string(),
+            advice: advice.to_string(),
+        });
+    }
+
+    pub fn unknown(&mut self, subject: impl Display, cause: impl Display) {
+        let (subject, cause) = (subject.to_string(), cause.to_string());
+        match self.unknowns.iter_mut().find(|(known, _)| *known == cause) {
+            Some((_, subjects)) if subjects.contains(&subject) => {}
+            Some((_, subjects)) => subjects.push(subject),
+            None => self.unknowns.push((cause, vec![subject])),
+        }
+    }
+
+    /// For an attribute that has no value, or an object that is not there.
+    pub fn lacks<T>(&mut self, subject: impl Display, object: Option<&Object>, key: Key<T>) {
+        let absence = object.and_then(|object| object.absence(key));
+        let cause = format!("{}: {}", key.name, absence.map_or(NOT_KNOWN, |it| &it.detail));
+        self.denials
+            .extend(absence.filter(|it| it.reason == Reason::Denied).map(|_| cause.clone()));
+        self.unknown(subject, cause);
+    }
+
+    /// The objects that arrived. What may not have makes the check unknown.
+    pub fn take(&mut self, answer: Answer) -> Vec<Object> {
+        answer.fault.into_iter().for_each(|fault| self.unknown("node", fault.message));
+        answer.objects
+    }
+
+    /// Why it does not apply, to be said if there is nothing else to say.
+    pub fn skip(&mut self, why: impl Display) {
+        self.skipped.get_or_insert(why.to_string());
+    }
+
+    pub fn findings(self) -> Vec<Finding> {
+        let Self { check, rule, mut problems, unknowns, denials, passed, skipped } = self;
+        let finding = |status, subject, observed, advice: &str| {
+            let (check, expected, advice) = (check.into(), rule.into(), advice.into());
+            Finding { check, status, subject, observed, expected, advice }
+        };
+        problems.extend(unknowns.into_iter().map(|(cause, subjects)| {
+            let advice = if denials.contains(&cause) {
+                "run it as root"
+            } else {
+                "mend that, or leave the check out with --skip"
+            };
+            finding(Status::Unknown, some_of(&subjects), cause, advice)
+        }));
+        if !problems.is_empty() {
+            return problems;
+        }
+        let (subjects, mut observed): (Vec<_>, Vec<_>) = passed.into_iter().unzip();
+        observed.sort();
+        observed.dedup();
+        vec![match skipped.filter(|_| subjects.is_empty()) {
+            None if !subjects.is_empty() => {
+                finding(Status::Ok, some_of(&subjects), some_of(&observed), "")
+            }
+            why => {
+                finding(Status::Skip, "node".into(), why.unwrap_or("nothing to check".into()), "")
+            }
+        }]
+    }
+}
+
+pub fn some_of(items: &[String]) -> String {
+    match items.split_at_checked(NAMED_SUBJECTS) {
+        Some((first, rest)) if rest.len() > 1 => {
+            format!("{} and {} more", first.join(", "), rest.len())
+        }
+        _ => items.join(", "),
+    }
+}
+
+/// Higher is worse. What is known to be wrong outranks what is not known.
+pub fn rank(status: Status) -> u8 {
+    match status {
+        Status::Skip => 0,
+        Status::Ok => 1,
+        Status::Unknown => 2,
+        Status::Warn => 3,
+        Status::Fail => 4,
+    }
+}
+
+pub fn name(status: Status) -> &'static str {
+    ["skip", "ok", "unknown", "warn", "fail"][usize::from(rank(status))]
+}

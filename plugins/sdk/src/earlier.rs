@@ -1,0 +1,21 @@
+//! The snapshot that the user named for a `snapshot` option.
+
+use crate::{Answer, Kind, host};
+
+pub struct Earlier {
+    option: &'static str,
+    /// How long before this run, or before the snapshot of `--from`, it was taken.
+    pub seconds_ago: u64,
+}
+
+impl Earlier {
+    /// `None` if the user named none.
+    pub fn named_by(option: &'static str) -> Option<Self> {
+        Some(Self { option, seconds_ago: host::earlier::seconds_ago(option)? })
+    }
+
+    /// An object that is still the same device has the same id as it has now.
+    pub fn all(&self, kind: Kind) -> Answer {
+        host::earlier::objects(self.option, kind.name)
+    }
+}

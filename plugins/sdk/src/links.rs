@@ -1,0 +1,161 @@
+//! The PCI Express links between a device and its root port.
+
+use std::{collections::BTreeMap, fmt};
+
+use serde::Serialize;
+
+use crate::{
+    Children, Fault, Object,
+    catalogue::system::{pci_config, pci_function, pci_link},
+    join::{PciAddress, PciTree},
+    output::Status,
+};
+
+const BRIDGE_CLASS: u64 = 0x0604;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Rate {
+    /// In GT/s.
+    pub speed: Option<f64>,
+    pub width: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Link {
+    /// `None` for a device on a root bus, as in many virtual machines.
+    pub upper: Option<PciAddress>,
+    pub lower: PciAddress,
+    pub current: Rate,
+    pub upper_max: Rate,
+    pub lower_max: Rate,
+}
+
+/// What has been read of some devices, and of the bridges above them.
+pub struct Links<'a> {
+    tree: &'a PciTree<'a>,
+    ends: Children,
+    configs: Children,
+}
+
+impl<'a> Links<'a> {
+    /// Reads nothing of any other device, since a read can wake one.
+    pub fn ask(
+        tree: &'a PciTree<'a>,
+        devices: impl IntoIterator<Item = PciAddress>,
+        fault: &mut Option<Fault>,
+    ) -> Self {
+        let paths = devices.into_iter().flat_map(|device| tree.path_from(device));
+        let functions = BTreeMap::from_iter(paths).into_values();
+        let functions = Vec::from_iter(functions);
+        let bridges = functions.iter().copied().filter(|function| is_bridge(function));
+        Self {
+            tree,
+            ends: pci_link::KIND.children_of(functions.iter().copied()).keeping_fault(fault).into(),
+            configs: pci_config::KIND.children_of(bridges).keeping_fault(fault).into(),
+        }
+    }
+
+    /// Nearest first. The ports of one switch have no link between them.
+    pub fn above(&self, device: PciAddress) -> Vec<Link> {
+        let mut path = Vec::from_iter(self.tree.path_from(device));
+        path.reverse();
+        let (card, mut links, mut port) = (self.tree.card_end(device), Vec::new(), None);
+        for (address, function) in path {
+            let is_lower_end = port.is_some() || address == card && links.is_empty();
+            if is_lower_end {
+                links.push(self.link(port, (address, function)));
+            }
+            let port_type =
+                self.configs.one_of(Some(function)).and_then(|it| it.get(pci_config::PORT_TYPE));
+            // Only root can read a port's type. Below a root port, the two sides of switches take turns.
+            let faces_down = port_type.map_or(!is_lower_end, |port_type| {
+                matches!(port_type.name.as_deref(), Some("root port" | "downstream port"))
+            });
+            port = (faces_down && is_bridge(function)).then_some((address, function));
+        }
+        links.reverse();
+        links
+    }
+
+    fn link(&self, upper: Option<(PciAddress, &Object)>, lower: (PciAddress, &Object)) -> Link {
+        let rate = |function: Option<&Object>, speed, width| {
+            let end = self.ends.one_of(function);
+            Rate {
+                speed: end.and_then(|it| it.get(speed)),
+                width: end.and_then(|it| it.get(width)),
+            }
+        };
+        let ends = [upper.map(|(_, function)| function), Some(lower.1)];
+        let [upper_now, lower_now] = ends.map(|it| rate(it, pci_link::SPEED, pci_link::WIDTH));
+        let [upper_max, lower_max] =
+            ends.map(|it| rate(it, pci_link::MAX_SPEED, pci_link::MAX_WIDTH));
+        Link {
+            upper: upper.map(|(address, _)| address),
+            lower: lower.0.first_function(),
+            current: upper_now.or_less(lower_now),
+            upper_max,
+            lower_max,
+        }
+    }
+}
+
+pub fn is_bridge(function: &Object) -> bool {
+    function.get(pci_function::CLASS).is_some_and(|class| class >> 8 == BRIDGE_CLASS)
+}
+
+impl Link {
+    /// The lower of its ends' maxima, so a Gen5 port above a Gen4 card expects Gen4.
+    pub fn expected(&self) -> Rate {
+        self.upper_max.or_less(self.lower_max)
+    }
+
+    /// Lost lanes fail. A lower speed only warns, since an idle GPU chooses one.
+    pub fn status(&self) -> Status {
+        let (now, expected) = (self.current, self.expected());
+        // Where one end's maximum is not known, that may be what holds the link back.
+        let [upper, lower] = [self.upper_max, self.lower_max];
+        let is_narrow = now.width.zip(expected.width).map(|(now, expected)| now < expected);
+        let is_slow = now.speed.zip(expected.speed).map(|(now, expected)| now < expected);
+        match (is_narrow, is_slow) {
+            (Some(true), _) if upper.width.and(lower.width).is_some() => Status::Fail,
+            (_, Some(true)) if upper.speed.and(lower.speed).is_some() => Status::Warn,
+            (Some(false), Some(false)) => Status::Ok,
+            _ => Status::Unknown,
+        }
+    }
+}
+
+impl fmt::Display for Link {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.upper {
+            Some(upper) => write!(f, "link from {upper} to {}", self.lower),
+            None => write!(f, "link to {}", self.lower),
+        }
+    }
+}
+
+impl Rate {
+    /// The lower of what is known of the two.
+    pub fn or_less(self, other: Self) -> Self {
+        Self {
+            speed: self.speed.into_iter().chain(other.speed).reduce(f64::min),
+            width: self.width.into_iter().chain(other.width).min(),
+        }
+    }
+
+    pub fn is_below(self, other: Self) -> bool {
+        self.speed.zip(other.speed).is_some_and(|(own, other)| own < other)
+            || self.width.zip(other.width).is_some_and(|(own, other)| own < other)
+    }
+}
+
+impl fmt::Display for Rate {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match (self.speed, self.width) {
+            (Some(speed), Some(width)) => write!(f, "{speed} GT/s x{width}"),
+            (Some(speed), None) => write!(f, "{speed} GT/s"),
+            (None, Some(width)) => write!(f, "x{width}"),
+            (None, None) => f.write_str(crate::text::UNKNOWN),
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! How the node's GPUs and NICs hang together.
+
+mod devices;
+mod layout;
+mod matrix;
+mod tree;
+
+use probe_host_sdk::{
+    Children, Failure,
+    catalogue::system::{kfd_link, kfd_node, numa_node, pci_function, pci_slot},
+    gpus::{Gpus, Layers},
+    join::{PciAddress, PciTree},
+    links::Links,
+    metrics::Labels,
+    nics, options, output,
+};
+use serde::Serialize;
+
+use self::{
+    devices::{Device, Role},
+    matrix::{Nearest, Row},
+};
+
+probe_host_sdk::report!(run);
+
+#[derive(Serialize)]
+struct Report<'a> {
+    matrix: Vec<Row<'a>>,
+    nearest: Vec<Nearest<'a>>,
+    devices: &'a [Device<'a>],
+}
+
+fn run() -> Result<(), Failure> {
+    let mut fault = None;
+    let functions = pci_function::KIND.all().keeping_fault(&mut fault);
+    let numa_nodes = numa_node::KIND.all().keeping_fault(&mut fault);
+    let kfd = kfd_node::KIND.all().keeping_fault(&mut fault);
+    let network = nics::Facts::ask(&mut fault);
+
+    let pci = PciTree::new(&functions);
+    let gpus = Gpus::of(Layers { pci: &functions, kfd: &kfd, ..Layers::default() });
+    let mut devices =
+        devices::all(&pci, &gpus, &network.nics(&pci), &numa_nodes, options::flag("all"));
+    let links = Links::ask(&pci, devices.iter().map(|device| device.address), &mut fault);
+    let slots = pci_slot::KIND.all().keeping_fault(&mut fault);
+    devices.iter_mut().for_each(|device| device.connect(&links, &slots));
+
+    let kfd_links = Children::from(kfd_link::KIND.children_of(&kfd).keeping_fault(&mut fault));
+    let mut report = Report {
+        matrix: matrix::rows(&devices, &kfd_links),
+        nearest: matrix::nearest(&devices),
+        devices: &devices,
+    };
+    if let Some(wanted) = options::text("gpu") {
+        report.nearest.retain(|it| {
+            wanted.parse() == Ok(it.gpu) || PciAddress::parse(&wanted) == Some(it.address)
+        });
+        if report.nearest.is_empty() {
+            return Err(Failure::Incomplete(format!("there is no GPU {wanted}")));
+        }
+    }
+
+    let branches = tree::of(&devices, &pci, &links, &numa_nodes);
+    if !output::wants_text() {
+        branches.iter().for_each(output::branch);
+        add_metrics(&devices);
+    } else if devices.is_empty() {
+        output::note("this node has no GPU and no NIC on PCI");
+    }
+    output::document(&report, |report| {
+        if options::flag("env") {
+            layout::variables(report)
+        } else if options::flag("matrix") {
+            layout::matrix(report)
+        } else {
+            layout::whole(report, &branches)
+        }
+    });
+    fault.map_or(Ok(()), |fault| Err(Failure::Incomplete(fault.message)))
+}
+
+fn add_metrics(devices: &[Device]) {
+    for device in devices.iter().filter(|device| device.role != Role::Other) {
+        let labels = (Labels::default().with("address", Some(device.address)))
+            .with("role", Some(device.role.name()))
+            .with("numa_node", device.numa_node);
+        labels.gauge("device_info", "A GPU, accelerator or NIC.", Some(1.0));
+    }
+}

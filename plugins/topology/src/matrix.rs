@@ -1,0 +1,94 @@
+//! Each GPU's distance to the other GPUs and to the NICs, and its nearest NIC.
+
+use std::{cmp::Reverse, collections::BTreeMap};
+
+use probe_host_sdk::{
+    Children,
+    catalogue::system::{kfd_link, kfd_node},
+    join::PciAddress,
+    locality::Distance,
+};
+use serde::Serialize;
+
+use crate::devices::{Device, Role};
+
+#[derive(Serialize)]
+pub struct Row<'a> {
+    pub gpu: &'a str,
+    /// By the other device's name. `None` if it is not known.
+    #[serde(flatten, serialize_with = "probe_host_sdk::as_map")]
+    pub cells: Vec<(&'a str, Option<String>)>,
+}
+
+#[derive(Serialize)]
+pub struct Nearest<'a> {
+    pub gpu: usize,
+    pub address: PciAddress,
+    pub numa_node: Option<u64>,
+    pub cpus: Option<&'a str>,
+    pub nic: Option<PciAddress>,
+    pub rdma_device: Option<&'a str>,
+    pub netdev: Option<&'a str>,
+    pub distance: Option<Distance>,
+}
+
+/// The GPUs and the NICs that have names.
+fn named<'d, 'a>(devices: &'d [Device<'a>]) -> (Vec<&'d Device<'a>>, Vec<&'d Device<'a>>) {
+    devices.iter().filter(|it| it.name.is_some()).partition(|it| it.role == Role::Gpu)
+}
+
+fn distance(one: &Device, other: &Device) -> Option<Distance> {
+    (one.is_on_pci && other.is_on_pci).then(|| one.place.distance_to(&other.place))?
+}
+
+pub fn rows<'a>(devices: &'a [Device], kfd_links: &Children) -> Vec<Row<'a>> {
+    let (gpus, nics) = named(devices);
+    let name = |device: &'a Device| device.name.as_deref().unwrap_or_default();
+    let row = |&gpu: &&'a Device| {
+        let links = gpu.kfd_nodes.iter().flat_map(|node| kfd_links.of(node));
+        let xgmi =
+            links.filter(|it| it.get(kfd_link::LINK_TYPE).is_some_and(|it| it.label() == "xGMI"));
+        let peers = Vec::from_iter(xgmi.map(|link| link.get(kfd_link::TO_NODE)));
+        let cell = |other: &Device| {
+            if other.address == gpu.address {
+                Some("X".into())
+            } else if other.kfd_nodes.iter().any(|it| peers.contains(&it.get(kfd_node::NUMBER))) {
+                Some("XGMI".into())
+            } else {
+                distance(gpu, other).map(|distance| distance.to_string())
+            }
+        };
+        let cells = gpus.iter().chain(&nics).map(|&other| (name(other), cell(other)));
+        Row { gpu: name(gpu), cells: cells.collect() }
+    };
+    gpus.iter().map(row).collect()
+}
+
+/// A NIC that is up comes before one that is nearer. Among equals the faster wins, and then GPUs take turns.
+pub fn nearest<'a>(devices: &'a [Device]) -> Vec<Nearest<'a>> {
+    let (gpus, nics) = named(devices);
+    let mut uses = BTreeMap::<PciAddress, usize>::new();
+    let nearest = |(number, gpu): (usize, &'a Device)| {
+        let rank = |nic: &Device| {
+            let rate = nic.rate.unwrap_or_default() as u64;
+            let lanes =
+                nic.link_speed.unwrap_or_default() * nic.link_width.unwrap_or_default() as f64;
+            let turn = uses.get(&nic.address).copied();
+            Some((nic.rate.is_none(), distance(gpu, nic)?, Reverse((rate, lanes as u64)), turn))
+        };
+        let ranked = nics.iter().filter_map(|&nic| Some((rank(nic)?, nic)));
+        let nic = ranked.min_by_key(|(rank, _)| *rank).map(|(_, nic)| nic);
+        nic.iter().for_each(|nic| *uses.entry(nic.address).or_default() += 1);
+        Nearest {
+            gpu: number,
+            address: gpu.address,
+            numa_node: gpu.numa_node,
+            cpus: gpu.cpus,
+            nic: nic.map(|nic| nic.address),
+            rdma_device: nic.and_then(|nic| nic.rdma_device),
+            netdev: nic.and_then(|nic| nic.netdevs.first().copied()),
+            distance: nic.and_then(|nic| distance(gpu, nic)),
+        }
+    };
+    gpus.into_iter().enumerate().map(nearest).collect()
+}

@@ -1,0 +1,159 @@
+//! What is timed, beside what, and on which machine.
+
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use rig::{
+    Tree, gpus, lspci,
+    namespace::{self, Wrapper},
+    nics, server,
+};
+
+use super::binary;
+
+pub struct Comparison {
+    pub name: &'static str,
+    /// The highest ratio of our time to the peer's that is good enough.
+    pub target: f64,
+    pub stage: fn() -> Result<Stage>,
+}
+
+/// Our arguments, the peer's command, and where both run.
+#[derive(Default)]
+pub struct Stage {
+    pub arguments: String,
+    pub peer: String,
+    pub wrapper: Wrapper,
+    /// Whether a run takes seconds, so that a few will do.
+    pub is_long: bool,
+    trees: Vec<Tree>,
+}
+
+impl Stage {
+    fn new(arguments: impl Into<String>, peer: impl Into<String>) -> Self {
+        Self { arguments: arguments.into(), peer: peer.into(), ..Self::default() }
+    }
+
+    fn within(self, wrapper: Wrapper) -> Self {
+        Self { wrapper, ..self }
+    }
+
+    fn keeping(mut self, tree: Tree) -> Self {
+        self.trees.push(tree);
+        self
+    }
+}
+
+const fn comparison(name: &'static str, target: f64, stage: fn() -> Result<Stage>) -> Comparison {
+    Comparison { name, target, stage }
+}
+
+pub const COMPARISONS: &[Comparison] = &[
+    comparison("nic-report on this machine, beside lspci -vvv", 0.5, || {
+        Ok(Stage::new("run nic-report", "lspci -vvv"))
+    }),
+    comparison("nic-report on 12 cards, beside amd-smi static", 0.2, || {
+        let (tree, [python, script]) = (nics::twelve_pensando_cards(), namespace::amd_smi_tool()?);
+        let peer = format!("'{}' '{}' static", python.display(), script.display());
+        let wrapper = namespace::with_amdsmi(&tree.path("sys"))?;
+        Ok(Stage::new("run nic-report", peer).within(wrapper).keeping(tree))
+    }),
+    comparison("agent-info on 32 partitions, beside rocminfo", 1.05, || {
+        with_rocm(Stage::new("run agent-info", "rocminfo"))
+    }),
+    comparison("urinfo -v on PoCL, beside clinfo -l", 1.3, || {
+        with_pocl(Stage::new("run urinfo -v", "clinfo -l"))
+    }),
+    comparison("fabric-info on libfabric 1.17, beside fi_info", 1.03, || {
+        Ok(Stage::new("run fabric-info", "fi_info"))
+    }),
+    comparison("fabric-info on libfabric 2.6, beside fi_info", 0.3, || {
+        let libraries = rig::lab("fabric26")?.join("lib");
+        let wrapper = Wrapper::default().with_variable("LD_LIBRARY_PATH", libraries);
+        Ok(Stage::new("run fabric-info", "fi_info").within(wrapper))
+    }),
+    comparison("A cached copy of nic-report, beside the built-in", 1.5, || {
+        let cache = Tree::default();
+        let stage = Stage::new("run nic-report --plugin-dir host/builtins", ours("run nic-report"));
+        Ok(stage
+            .within(Wrapper::default().with_variable("XDG_CACHE_HOME", cache.root()))
+            .keeping(cache))
+    }),
+    comparison(
+        "capture with HSA, HIP, UR and libfabric, beside fi_info, the slowest tool",
+        1.15,
+        || {
+            let out = Tree::default();
+            let arguments = format!("capture --output '{}'", out.path("node.json.zst").display());
+            with_pocl(with_rocm(Stage::new(arguments, "fi_info").keeping(out))?)
+        },
+    ),
+    comparison("fleet on 10,000 nodes, beside zstd -dc piped to jq empty", 0.3, || {
+        let nodes = fleet(10_000)?;
+        let peer = format!("sh -c 'zstd -dcr {} | jq empty'", nodes.root().display());
+        Ok(Stage { is_long: true, ..Stage::new(on("fleet", &nodes), peer).keeping(nodes) })
+    }),
+    comparison("fleet on 10,000 nodes, beside itself on 1,000", 11.0, || {
+        let (many, few) = (fleet(10_000)?, fleet(1000)?);
+        let stage = Stage::new(on("fleet", &many), ours(&on("fleet", &few)));
+        Ok(Stage { is_long: true, ..stage.keeping(many).keeping(few) })
+    }),
+    comparison("topology on 517 functions, beside lspci -vvv on the same tree", 1.0, || {
+        let tree = lspci::h100_server(1)?;
+        let peer = format!(
+            "lspci -vvv -A linux-sysfs -O 'sysfs.path={}'",
+            tree.path("sys/bus/pci").display()
+        );
+        Ok(Stage::new(on("run topology --sysroot", &tree), peer).keeping(tree))
+    }),
+    comparison("topology on 5,170 functions, beside itself on 517", 12.0, || {
+        let [many, few] = [lspci::h100_server(10)?, lspci::h100_server(1)?];
+        let [arguments, peer] = [&many, &few].map(|tree| on("run topology --sysroot", tree));
+        Ok(Stage::new(arguments, ours(&peer)).keeping(many).keeping(few))
+    }),
+];
+
+fn ours(arguments: &str) -> String {
+    format!("'{}' {arguments}", binary().display())
+}
+
+fn on(arguments: &str, tree: &Tree) -> String {
+    format!("{arguments} '{}'", tree.root().display())
+}
+
+fn with_rocm(stage: Stage) -> Result<Stage> {
+    let tree = gpus::captured("topology-parsing-mi308")
+        .unwrap_or_else(|_| gpus::node(&[gpus::MI300X_IN_FOUR; 8]));
+    let wrapper = namespace::with_gpus(&tree, Wrapper::default())?
+        .with_variable("LD_LIBRARY_PATH", rig::lab("rocm63")?.join("lib"));
+    Ok(stage.within(wrapper).keeping(tree))
+}
+
+fn with_pocl(stage: Stage) -> Result<Stage> {
+    let cache = Tree::default();
+    let wrapper = (stage.wrapper.clone())
+        .with_variable("PROBE_HOST_LIB_UR", rig::lab("ur2026")?.join("lib/libur_loader.so.0"))
+        .with_variable("POCL_CACHE_DIR", cache.root());
+    Ok(stage.within(wrapper).keeping(cache))
+}
+
+/// Snapshots of servers with 8 GPUs and 8 NICs, each with its own name, identities and counters.
+fn fleet(count: u32) -> Result<Tree> {
+    let (server, folder) = (server::with_rails(8), Tree::default());
+    let mut capture = Command::new(binary());
+    let capture = capture.args(["capture", "--output", "-", "--node", "NAME", "--sysroot"]);
+    let captured = capture.arg(server.root()).output()?;
+    ensure!(captured.status.success(), "cannot capture the server");
+    let template = String::from_utf8(captured.stdout)?;
+    for number in 0..count {
+        let snapshot = (template.replace("\"NAME\"", &format!("\"n{number:05}\"")))
+            .replace("MT2232X", &format!("MT{number}X"))
+            .replace("0200:00ff", &format!("{number:04x}:00ff"))
+            .replace(&(1u64 << 40).to_string(), &number.to_string());
+        folder.bytes(
+            &format!("n{number:05}.json.zst"),
+            zstd::bulk::compress(snapshot.as_bytes(), 3)?,
+        );
+    }
+    Ok(folder)
+}

@@ -1,0 +1,77 @@
+//! Times the release binary beside the tools that it stands in for.
+
+mod comparisons;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use rig::Tree;
+use xshell::{Shell, cmd};
+
+use self::comparisons::{COMPARISONS, Comparison};
+
+/// The two commands take turns, so that a machine whose speed drifts favours neither.
+const ROUNDS: usize = 12;
+
+fn binary() -> PathBuf {
+    rig::root().join("target/release/probe-host")
+}
+
+pub fn run(sh: &Shell, filter: &str) -> Result<()> {
+    crate::lab::install(sh);
+    cmd!(sh, "cargo build --locked --release").run()?;
+    let binary = binary();
+    let mut table = String::from(
+        "| Comparison | Ours | Peer | Ratio | Target | Our memory | Peer's memory |\n|---|---|---|---|---|---|---|\n",
+    );
+    for comparison in COMPARISONS.iter().filter(|comparison| comparison.name.contains(filter)) {
+        let cells = measure(sh, &binary, comparison)
+            .unwrap_or_else(|error| format!("not measured: {error:#}"));
+        table += &format!("| {} | {cells} |\n", comparison.name);
+    }
+    println!("\n{table}");
+    Ok(())
+}
+
+fn measure(sh: &Shell, binary: &Path, comparison: &Comparison) -> Result<String> {
+    let stage = (comparison.stage)()?;
+    let (wrapper, scratch) = (&stage.wrapper.0, Tree::default());
+    let commands = &[format!("'{}' {}", binary.display(), stage.arguments), stage.peer];
+    // No cache can be made there, so every run is a first run.
+    let _no_cache = sh.push_env("XDG_CACHE_HOME", "/proc/no-cache");
+
+    let results = scratch.path("results");
+    let mut times = [Vec::new(), Vec::new()];
+    let (rounds, warmup, runs) = if stage.is_long { (2, "0", "1") } else { (ROUNDS, "1", "5") };
+    for _ in 0..rounds {
+        cmd!(sh, "env {wrapper...} hyperfine --shell=none --style none --warmup {warmup} --runs {runs} --export-json {results} {commands...}")
+            .quiet()
+            .ignore_stderr()
+            .run()?;
+        let round: serde_json::Value = serde_json::from_str(&sh.read_file(&results)?)?;
+        for (index, times) in times.iter_mut().enumerate() {
+            let runs =
+                round["results"][index]["times"].as_array().context("hyperfine gave no times")?;
+            times.extend(runs.iter().filter_map(|seconds| seconds.as_f64()));
+        }
+    }
+    let [ours, peer] = times.map(|mut seconds| {
+        seconds.sort_by(f64::total_cmp);
+        seconds[seconds.len() / 2] * 1e3
+    });
+
+    // Of the largest process: the host, or a worker.
+    let megabytes = |command: &String| {
+        let script =
+            format!("exec /usr/bin/time --format %M --output '{}' {command}", results.display());
+        cmd!(sh, "env {wrapper...} sh -c {script}").quiet().ignore_stdout().run()?;
+        anyhow::Ok(sh.read_file(&results)?.trim().parse::<f64>()? * 1024.0 / 1e6)
+    };
+    let (our_memory, peer_memory) = (megabytes(&commands[0])?, megabytes(&commands[1])?);
+
+    let (ratio, target) = (ours / peer, comparison.target);
+    let verdict = if ratio <= target { "met" } else { "missed" };
+    Ok(format!(
+        "{ours:.1} ms | {peer:.1} ms | {ratio:.2} | {target}, {verdict} | {our_memory:.1} MB | {peer_memory:.1} MB"
+    ))
+}
