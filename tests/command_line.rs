@@ -16,6 +16,7 @@ crate::cases![
     the_node_has_its_slurm_name,
     output_replaces_its_file_in_one_step,
     output_does_not_replace_a_pipe,
+    output_to_a_descriptor_keeps_the_log_behind_it,
     a_closed_pipe_ends_quietly,
     a_full_disk_is_an_error,
     a_caller_that_ignores_sigchld_gets_no_false_warning,
@@ -113,4 +114,12 @@ fn a_caller_that_ignores_sigchld_gets_no_false_warning() {
     let ignoring =
         Wrapper(["bash", "-c", r#"trap '' CHLD && exec "$@""#, "bash"].map(Into::into).into());
     probe_host_in(&ignoring, "run nic-report lo").outcome().succeeds_quietly();
+}
+
+fn output_to_a_descriptor_keeps_the_log_behind_it() {
+    let scratch = Tree::default();
+    let log = scratch.bytes("log", "earlier\n");
+    let appending = File::options().append(true).open(&log).unwrap();
+    probe_host("list --output /dev/stdout").stdout(appending).outcome().succeeds_quietly();
+    assert!(read(log).starts_with("earlier\nNAME"));
 }

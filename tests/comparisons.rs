@@ -232,6 +232,16 @@ fn broken_files_and_silent_nodes_are_named() {
     fleet(&folder, "--expect n[1-4],login").exits(1).prints("no snapshot from login,n[3-4]\n");
     fleet(&folder, "--expect n[1-").exits(2).says("lacks a ]");
 
+    folder.bytes(
+        "old",
+        capture(&server::with_rails(1), "--node n9").replacen(
+            r#""time":""#,
+            r#""time":"2001-01-01T00:00:00Z","was":""#,
+            1,
+        ),
+    );
+    fleet(&folder, "").exits(0).says("the snapshots of n9 are over a day older");
+    folder.remove("old");
     folder.bytes("rack2/n3.json.zst", "");
     folder.bytes("n4.json", &read(folder.path("n1.json"))[..500]);
     folder.bytes("twin.json", read(folder.path("n1.json")));

@@ -90,6 +90,10 @@ fn its_own_errors_are_status_3() {
         ("--profile /proc/missing", "cannot read"),
         ("--since /proc/version", "not a probe-host snapshot"),
         (&format!("--since {}", elsewhere.display()), "a snapshot of other, and this is this"),
+        (
+            &format!("--since {}", tree.bytes("redacted", capture(&tree, "--redact")).display()),
+            "a redacted snapshot",
+        ),
         ("--output /proc/missing/file", "cannot write"),
     ] {
         assert_eq!(health(&tree, flags).exits(3).says(cause).stdout, "");

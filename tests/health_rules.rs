@@ -123,7 +123,7 @@ fn device_count() {
     let scratch = Tree::default();
     let flags =
         |text| format!("device-count --profile {}", scratch.bytes("profile", text).display());
-    Check("device-count").after(|_| (), "skip", "no profile");
+    Check("device-count").after(|_| (), "skip", "neither a profile");
     Check(&flags("gpus = 4\nfabric-nics = 4")).after(|_| (), "ok", "4 GPUs");
     Check(&flags("gpus = 8")).after(|_| (), "fail", r#""observed":"4""#);
     Check(&flags("gpus = 4")).after(
@@ -131,6 +131,15 @@ fn device_count() {
         "unknown",
         "cannot list",
     );
+
+    Check(&flags("fabric-nics = 4\nignore = ['mlx5_3']")).after(|_| (), "ok", "");
+    Check(&(flags("fabric-nics = 4") + " --exclude mlx5_3")).after(|_| (), "unknown", "--exclude");
+    let tree = server::with_rails(2);
+    let since =
+        format!("device-count --since {}", tree.bytes("then", capture(&tree, "")).display());
+    Check(&since).on(&tree, "ok", "");
+    tree.remove(&format!("sys/bus/pci/devices/{}", rail(1).gpu));
+    Check(&since).on(&tree, "fail", "H100");
 
     let tree = gpus::node(&[gpus::MI300X_IN_FOUR; 2]);
     tree.pci_function("sys/devices/pci0000:00", "0000:00:02.0", [0x1a03, 0x2000], 0x03_00_00, 0);
@@ -323,6 +332,27 @@ fn port_state() {
     );
     check.after(|tree| port(tree, 2, "state", ""), "unknown", "is empty");
     check.after(add_management_nic, "ok", "");
+    check.after(|tree| (0..3).for_each(|it| take_down(tree, it)), "fail fail fail", "");
+    let all_down_with = |file: fn(u8) -> String, value| {
+        move |tree: &Tree| {
+            for index in 0..4 {
+                take_down(tree, index);
+                tree.value(&file(index), value);
+            }
+        }
+    };
+    let broadcom = all_down_with(|it| format!("sys/class/net/ens{it}/device/vendor"), "0x14e4");
+    check.after(broadcom, "fail fail fail fail", "");
+    check.after(
+        all_down_with(|it| format!("sys/class/net/ens{it}/flags"), "0x1002"),
+        "warn warn warn warn",
+        "",
+    );
+    let half_a_bond = |tree: &Tree| {
+        tree.link("sys/class/net/ens1/master", "sys/devices/virtual/net/bond0");
+        tree.value("sys/class/net/ens1/carrier", 0);
+    };
+    check.after(half_a_bond, "warn", "ens1 in bond0");
 
     let efa = |tree: &Tree| (0..4).for_each(|it| port(tree, it, "link_layer", "Unknown"));
     Check("port-state,mtu,roce-gid").after(efa, "ok skip skip", "");
@@ -335,6 +365,12 @@ fn spare_ports_are_no_alarm() {
         }
     };
     Check("port-state").after(second_ports, "ok", "");
+    let cabled_the_other_way = |tree: &Tree| {
+        second_ports(tree);
+        take_down(tree, 0);
+        tree.value("sys/class/infiniband/mlx5_0/ports/2/state", "4: ACTIVE");
+    };
+    Check("port-state").after(cabled_the_other_way, "ok", "");
     let unused_card = |tree: &Tree| {
         take_down(tree, 3);
         tree.value("sys/class/infiniband/mlx5_3/board_id", "ANOTHER");
@@ -396,6 +432,12 @@ fn firmware() {
     check.after(|_| (), "ok", "1.2.3-rdma");
     check.after(|tree| tree.value(file, "1.0"), "warn", "mlx5_1");
     check.after(|tree| tree.remove(file), "unknown", "mlx5_1");
+    let tie = |tree: &Tree| {
+        for (index, version) in ["28.9", "28.9", "28.41", "28.41"].into_iter().enumerate() {
+            tree.value(&format!("sys/class/infiniband/mlx5_{index}/fw_ver"), version);
+        }
+    };
+    check.after(tie, "warn warn", r#""expected":"28.41""#);
     let another_board = |tree: &Tree| {
         tree.value(file, "1.0");
         tree.value("sys/class/infiniband/mlx5_1/board_id", "ANOTHER");
@@ -499,6 +541,9 @@ fn gpu_memory() {
     );
     tree.pci_value("0000:d3:00.0", "ras/umc_err_count", "ue: 0\nce: 9\nde: 0");
     check.live(&node, "ok", "none since the driver loaded");
+    // The library's own total would then be zero.
+    tree.remove("sys/bus/pci/devices/0000:d3:00.0/ras/umc_err_count");
+    check.live(&node, "unknown", "GPU 0000:d3:00.0");
     check.on(&tree, "unknown", "--sysroot");
     check.after(|_| (), "skip", "AMD");
 }
@@ -518,6 +563,7 @@ fn layers() {
     check.on(&healthy, "fail unknown", "KFD does not see it");
 
     check.after(|_| (), "ok", "");
+    check.after(|tree| tree.remove("sys/class/infiniband"), "warn", "none has an RDMA device");
     check.after(|tree| tree.remove("sys/class/infiniband/mlx5_2"), "fail", "no RDMA device");
     check.after(
         |tree| tree.remove(&format!("sys/bus/pci/devices/{}/driver", rail(1).gpu)),

@@ -16,6 +16,7 @@ mod formatters;
 mod gpu_arch;
 mod gpu_diagnosis;
 mod gpu_report;
+mod hard_use;
 mod health;
 mod health_rules;
 mod hostile_plugins;
@@ -23,6 +24,7 @@ mod kernel;
 mod nic_report;
 mod other_languages;
 mod plugin_folders;
+mod promises;
 mod site_policy;
 mod snapshots;
 mod source_faults;
@@ -56,6 +58,8 @@ fn main() -> std::process::ExitCode {
         health::CASES,
         health_rules::CASES,
         topology::CASES,
+        hard_use::CASES,
+        promises::CASES,
         abi::CASES,
         agent_info::CASES,
         amdsmi::CASES,

@@ -6,6 +6,7 @@ use std::{
     path::PathBuf,
 };
 
+use probe_host::plugins::{BUILTINS, Builtin};
 use rig::{Missing, Tree, fingerprint, nics};
 
 use crate::support::{
@@ -24,7 +25,7 @@ crate::cases![
     a_damaged_cache_entry_is_not_run,
     a_cache_that_others_can_write_is_not_used,
     the_embedded_plugins_are_fresh,
-    a_builtin_rebuilt_from_source_runs_as_an_ordinary_plugin,
+    the_builtins_rebuild_to_the_same_bytes_and_run_as_ordinary_plugins,
 ];
 
 const USER_FOLDER: &str = ".local/share/probe-host/plugins";
@@ -178,11 +179,16 @@ fn the_embedded_plugins_are_fresh() {
     assert_eq!(recorded, fingerprint::of_plugin_sources().unwrap(), "run `cargo xtask plugins`");
 }
 
-fn a_builtin_rebuilt_from_source_runs_as_an_ordinary_plugin() {
+fn the_builtins_rebuild_to_the_same_bytes_and_run_as_ordinary_plugins() {
     let missing =
         Missing { what: "the plugins that `cargo xtask test` builds".into(), is_excused: false };
     let folder =
         need(Some(rig::fresh_plugins_dir()).filter(|folder| folder.exists()).ok_or(missing));
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), BUILTINS.len());
+    for Builtin { name, wasm, .. } in BUILTINS {
+        let rebuilt = fs::read(folder.join(name).with_extension("wasm")).unwrap();
+        assert!(rebuilt == *wasm, "{name} differs; run `cargo xtask plugins`");
+    }
     let tree = nics::two_pensando_cards();
     let dropped =
         report_on(&tree, &format!("nic-report --format json --plugin-dir {}", folder.display()));

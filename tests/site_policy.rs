@@ -85,6 +85,7 @@ fn a_denied_source_is_never_started() {
     let outcome = report.outcome().exits(0).says(&format!("policy.deny.nic-report {SYSTEM}"));
     assert_eq!(outcome.json()["sources"]["amdsmi"]["state"], "denied");
     assert!(!site.tree.path("mark").exists());
+    assert_eq!(site.run("capture --output -").json()["sources"]["fabric"]["state"], "denied");
     site.run("run fabric-info").exits(1).says(&format!("policy.deny.* {SYSTEM} denies it"));
 }
 

@@ -30,6 +30,7 @@ crate::cases![
     the_real_libraries_identities_are_redacted_and_joins_still_work,
     pseudonyms_agree_only_under_one_key,
     redaction_covers_a_vendors_plugin,
+    a_node_name_that_looks_like_other_text_is_redacted_alone,
 ];
 
 /// The replay has none of the node: not its files, its libraries or its name.
@@ -349,4 +350,27 @@ fn redaction_covers_a_vendors_plugin() {
     command.arg("--from").arg(tree.bytes("node.json", capture(&tree, "")));
     assert_eq!(command.outcome().stdout, "netdev/enx0c42a1b2c3d4");
     assert_lacks(&command.arg("--redact").outcome().prints("netdev/enx").stdout, &PLANTED);
+}
+
+fn a_node_name_that_looks_like_other_text_is_redacted_alone() {
+    let tree = server::with_rails(2);
+    tree.value("proc/sys/kernel/hostname", "secret17");
+    tree.value("proc/sys/kernel/osrelease", "6.8.0-secret17");
+    let key = tree.bytes("key", "sixteen bytes or more");
+    let nodes = ["10.20.30.41", "10.20.30.42", "11", "gpu", "gpu.rack2"].map(|node| {
+        let mut redact = probe_host("capture --output - --redact-key");
+        redact
+            .arg(&key)
+            .arg("--from")
+            .arg(tree.bytes("plain", capture(&tree, &format!("--node {node}"))));
+        let redacted = redact.outcome().succeeds_quietly();
+        assert_lacks(&redacted.stdout, &["secret17"]);
+        assert_eq!(
+            replay(&redacted.stdout, "topology").stdout,
+            report_on(&tree, "topology").stdout,
+            "{node}"
+        );
+        redacted.json()["node"].to_string()
+    });
+    assert_eq!(std::collections::BTreeSet::from(nodes).len(), 5);
 }

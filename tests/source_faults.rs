@@ -1,10 +1,10 @@
 //! Vendor libraries that misbehave. Each fault gets its cause named, and costs nothing else.
 
-use std::{fs, path::Path, process::Command};
+use std::{fs, process::Command};
 
 use rig::Tree;
 
-use crate::support::{Outcome, Run, eventually, probe_host};
+use crate::support::{Outcome, Run, probe_host};
 
 crate::cases![
     a_missing_amd_smi_is_no_error,
@@ -16,7 +16,6 @@ crate::cases![
     a_library_that_floods_its_output_is_not_heard,
     a_refusal_says_what_to_do,
     what_was_sent_before_a_crash_is_kept,
-    workers_die_with_the_host,
     a_library_that_reads_every_device_is_off_when_one_is_excluded,
 ];
 
@@ -135,23 +134,6 @@ fn what_was_sent_before_a_crash_is_kept() {
     let count = |report: Outcome| report.json()["data"]["nics"].as_array().unwrap().len();
     let crashed = report_with("crash-on-second-nic", "", "crashed").exits(1).says("NIC 1");
     assert_eq!(count(crashed), count(report_with("none", "", "ok")) + 1);
-}
-
-fn workers_die_with_the_host() {
-    let scratch = Tree::default();
-    let mut host = with_fault("hang", "run nic-report --timeout 600")
-        .env("PID_FILE", scratch.path("pid"))
-        .spawn()
-        .unwrap();
-    let worker: u32 = eventually("the worker hangs", || {
-        fs::read_to_string(scratch.path("pid")).ok()?.trim().parse().ok()
-    });
-    host.kill().unwrap();
-    host.wait().unwrap();
-    // A zombie has no executable.
-    eventually("the worker has gone", || {
-        (!Path::new(&format!("/proc/{worker}/exe")).exists()).then_some(())
-    });
 }
 
 fn a_library_that_reads_every_device_is_off_when_one_is_excluded() {

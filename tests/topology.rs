@@ -17,6 +17,7 @@ crate::cases![
     partitions_fold_into_their_card_and_xgmi_comes_from_kfd,
     an_unknown_numa_node_gives_no_distance,
     the_nearest_nic_is_one_that_is_up,
+    the_nearest_nic_is_on_the_same_socket,
     a_job_script_can_eval_it_whatever_the_names,
     links_are_the_same_without_root,
     the_diagram_marks_a_degraded_link_in_a_browser,
@@ -233,6 +234,25 @@ fn the_nearest_nic_is_one_that_is_up() {
     tree.value("sys/class/infiniband/mlx5_0/ports/1/state", "1: DOWN");
     let nearest = data(&tree, "")["nearest"].take();
     assert_eq!(column(&nearest, "rdma_device"), json!(["mlx5_1", "mlx5_1", "mlx5_2", "mlx5_3"]));
+}
+
+fn the_nearest_nic_is_on_the_same_socket() {
+    let tree = nics::empty();
+    for (node, distances) in (0..).zip(["10 12 32 32", "12 10 32 32", "32 32 10 12", "32 32 12 10"])
+    {
+        tree.value(&format!("sys/devices/system/node/node{node}/distance"), distances);
+        let (ids, class) = [(server::H100, 0x03_02_00), (server::CONNECTX_7, nics::ETHERNET_CLASS)]
+            [usize::from(node % 3 == 0)];
+        let bus = [4, 2, 3, 1][node as usize];
+        tree.pci_function(
+            &format!("sys/devices/pci0000:0{bus}"),
+            &format!("0000:0{bus}:00.0"),
+            ids,
+            class,
+            node,
+        );
+    }
+    assert_eq!(column(&data(&tree, "")["nearest"], "nic"), json!(["0000:04:00.0", "0000:01:00.0"]));
 }
 
 fn a_job_script_can_eval_it_whatever_the_names() {

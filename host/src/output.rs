@@ -59,6 +59,10 @@ pub fn write_bytes(bytes: &[u8], file: Option<&Path>) -> Result<()> {
 }
 
 fn replace(file: &Path, contents: &[u8]) -> io::Result<()> {
+    // These lead to whatever the caller has open, such as a job's log.
+    if ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|it| file.starts_with(it)) {
+        return File::options().append(true).open(file)?.write_all(contents);
+    }
     match fs::metadata(file) {
         // Renaming over /dev/null or a pipe would destroy it.
         Ok(existing) if !existing.is_file() => fs::write(file, contents),

@@ -1,6 +1,7 @@
 //! The project's chores. `cargo xtask --help` lists them.
 
 mod bench;
+mod dist;
 mod lab;
 mod plugins;
 mod toolchain;
@@ -21,6 +22,8 @@ enum Chore {
     Lint,
     /// Regenerate what derives from the catalogue, and rebuild the embedded plugins
     Plugins,
+    /// Make the tarball and the Debian package, in target/dist
+    Dist,
     /// Time the release binary beside the tools that it stands in for
     Bench {
         /// Run only the comparisons whose names contain this
@@ -35,6 +38,7 @@ fn main() -> Result<()> {
         Chore::Test => test(sh),
         Chore::Lint => lint(sh),
         Chore::Plugins => plugins::refresh(sh),
+        Chore::Dist => dist::run(sh),
         Chore::Bench { filter } => bench::run(sh, filter.as_deref().unwrap_or_default()),
     }
 }

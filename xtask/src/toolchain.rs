@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 use xshell::{Cmd, Shell, cmd};
 
 pub const TARGET: &str = "wasm32-unknown-unknown";
-/// The release that is fetched when the installed Rust lacks the target.
-const FETCHED_VERSION: &str = "1.96.0";
+/// The embedded plugins are built with this release, and no other gives the same bytes.
+const PINNED_VERSION: &str = "1.96.0";
 
 pub struct Toolchain {
     /// `None` for the installed one.
@@ -15,19 +15,22 @@ pub struct Toolchain {
 }
 
 pub fn for_wasm(sh: &Shell) -> Result<Toolchain> {
-    if sh.path_exists(cmd!(sh, "rustc --print target-libdir --target {TARGET}").read()?) {
+    let is_pinned = cmd!(sh, "rustc --version").read()?.split(' ').nth(1) == Some(PINNED_VERSION);
+    if is_pinned
+        && sh.path_exists(cmd!(sh, "rustc --print target-libdir --target {TARGET}").read()?)
+    {
         return Ok(Toolchain { bin: None });
     }
     let packages =
-        [format!("rust={FETCHED_VERSION}"), format!("rust-std-{TARGET}={FETCHED_VERSION}")];
+        [format!("rust={PINNED_VERSION}"), format!("rust-std-{TARGET}={PINNED_VERSION}")];
     let prefix = crate::lab::conda(
         sh,
         &rig::tools_dir(),
-        &format!("wasm-rust-{FETCHED_VERSION}"),
+        &format!("wasm-rust-{PINNED_VERSION}"),
         &packages.each_ref().map(String::as_str),
     )
     .with_context(|| {
-        format!("no Wasm target: run `rustup target add {TARGET}`, or install micromamba")
+        format!("this needs Rust {PINNED_VERSION} with the target {TARGET}: select that with rustup, or install micromamba")
     })?;
     Ok(Toolchain { bin: Some(prefix.join("bin")) })
 }
@@ -60,7 +63,7 @@ impl Toolchain {
             .args(["--manifest-path", "plugins/Cargo.toml"])
             .env("PATH", self.path())
             .env("CARGO_TARGET_DIR", target_dir)
-            .env("CARGO_ENCODED_RUSTFLAGS", Self::flags(sh))
+            .env("CARGO_ENCODED_RUSTFLAGS", flags_that_hide_folders(sh))
     }
 
     /// A `PATH` on which `cargo` is this toolchain's.
@@ -72,13 +75,13 @@ impl Toolchain {
     pub fn target_dir() -> PathBuf {
         crate::root().join("target/wasm")
     }
+}
 
-    /// Panic messages name source files, and must not name this machine's folders.
-    fn flags(sh: &Shell) -> String {
-        let home = env::var_os("CARGO_HOME").map(PathBuf::from);
-        let home = home.or_else(|| Some(env::home_dir()?.join(".cargo"))).unwrap_or_default();
-        let registries = sh.read_dir(home.join("registry/src")).unwrap_or_default();
-        let remap = |folder: &PathBuf| format!("--remap-path-prefix={}=crates", folder.display());
-        Vec::from_iter(registries.iter().map(remap)).join("\x1f")
-    }
+/// Panic messages name source files, and must not name this machine's folders.
+pub fn flags_that_hide_folders(sh: &Shell) -> String {
+    let home = env::var_os("CARGO_HOME").map(PathBuf::from);
+    let home = home.or_else(|| Some(env::home_dir()?.join(".cargo"))).unwrap_or_default();
+    let registries = sh.read_dir(home.join("registry/src")).unwrap_or_default();
+    let remap = |folder: &PathBuf| format!("--remap-path-prefix={}=crates", folder.display());
+    Vec::from_iter(registries.iter().map(remap)).join("\x1f")
 }

@@ -38,7 +38,7 @@ pub fn pack(folder: &Path, key: Option<&Path>) -> Result<Vec<u8>> {
 fn sign(text: &str, key_file: &Path) -> Result<String> {
     let mut key = PrivateKey::from_openssh(input::read(key_file, trust::MAX_KEY_BYTES)?)
         .ok()
-        .context("it is not an OpenSSH private key; `ssh-keygen -t ed25519` makes one")?;
+        .context("it is not an OpenSSH Ed25519 private key; `ssh-keygen -t ed25519` makes one")?;
     trust::require_ed25519(key.public_key())?;
     if key.is_encrypted() {
         let passphrase = rpassword::prompt_password("Passphrase for the key: ")

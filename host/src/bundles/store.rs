@@ -120,17 +120,21 @@ impl Store<'_> {
             }
         }
         if !consent.allow_shadow {
-            objections.extend(self.clashes(new, file));
+            objections.extend(self.clashes(new, old.as_ref(), file));
         }
         ensure!(objections.is_empty(), objections.join("; "));
         Ok(old)
     }
 
-    fn clashes(&self, new: &Bundle, own_file: &Path) -> Vec<String> {
+    /// One that the old version had was accepted then.
+    fn clashes(&self, new: &Bundle, old: Option<&Bundle>, own_file: &Path) -> Vec<String> {
+        let has = |bundle: &Bundle, other: &Plugin| {
+            bundle.plugins.iter().any(|it| it.key() == other.key())
+        };
         let others = Search { plugin_dirs: &[], config: self.config }.list().into_iter();
         (others.map(|listed| listed.plugin))
             .filter(|other| !matches!(&other.origin, Origin::Bundle { file, .. } if file == own_file))
-            .filter(|other| new.plugins.iter().any(|plugin| plugin.key() == other.key()))
+            .filter(|other| has(new, other) && !old.is_some_and(|old| has(old, other)))
             .map(|Plugin { manifest, origin, .. }| {
                 format!(
                     "there is already a {} named {}, from {origin}, and one would shadow the other (--allow-shadow accepts that)",

@@ -33,8 +33,10 @@ pub enum BundleCommand {
         output: PathBuf,
     },
     /// Bind a key to a vendor, withdraw one, or list them
+    #[command(mut_args = super::flags::hide_source_flags)]
     Trust(TrustLine),
     /// Check a bundle's contents and signer, and show what it holds
+    #[command(mut_args = super::flags::hide_source_flags)]
     Verify {
         file: PathBuf,
         #[command(flatten)]
@@ -49,6 +51,7 @@ pub enum BundleCommand {
         consent: Consent,
     },
     /// List the installed bundles, and check each
+    #[command(mut_args = super::flags::hide_source_flags)]
     List(HostFlags),
     /// Remove an installed bundle
     Remove {

@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use super::{INCOMPLETE, Invocation, SUCCESS};
 use crate::{
     UsageError,
-    inventory::Live,
+    inventory::{Cause, Live},
     output,
     snapshot::{self, Snapshot},
 };
@@ -25,6 +25,8 @@ pub fn execute(invocation: &Invocation, node: Option<String>) -> Result<u8> {
     let names = Vec::from_iter([snapshot.node.clone(), node.clone()].into_iter().flatten());
     snapshot.node = node.or(snapshot.node);
     if let Some(redactor) = invocation.redactor(names)? {
+        // Its pseudonyms would change, and no longer match those of its key.
+        ensure!(snapshot.redaction.is_none(), "the snapshot is redacted already");
         redactor.redact_snapshot(&mut snapshot);
     }
 
@@ -45,10 +47,8 @@ pub fn execute(invocation: &Invocation, node: Option<String>) -> Result<u8> {
 fn take(invocation: &Invocation) -> Result<Snapshot> {
     let time = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
     let sources = Live::new(invocation.source_settings()?).capture(|source| {
-        let denial = invocation.config.denial("capture", source.name);
-        denial
-            .inspect(|rule| output::warn(format_args!("{}: {rule} denies it", source.name)))
-            .is_none()
+        let rule = invocation.config.denial("capture", source.name)?;
+        Some(Cause::Denied.because(format!("{rule} denies it to capture")))
     });
     Ok(Snapshot { node: invocation.node_name(), time, redaction: None, sources })
 }

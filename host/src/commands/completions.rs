@@ -15,7 +15,9 @@ pub fn execute(shell: Shell, invocation: &Invocation) -> Result<u8> {
     let mut command = command_with(listed.map(|listed| listed.plugin));
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut command, "probe-host", &mut script);
-    output::write(&String::from_utf8(script)?, None).map(|()| SUCCESS)
+    // For bash, clap_complete spells the hyphen in our name in two ways, which then never meet.
+    let script = String::from_utf8(script)?.replace("probe__subcmd__host", "probe__host");
+    output::write(&script, None).map(|()| SUCCESS)
 }
 
 /// The whole command line, with each report as a subcommand of `run`.

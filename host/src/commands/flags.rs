@@ -2,7 +2,7 @@
 
 use std::{path::PathBuf, time::Duration};
 
-use clap::Args;
+use clap::{Arg, Args};
 
 use crate::config::{LibraryName, Seconds};
 
@@ -66,6 +66,21 @@ impl HostFlags {
             redact_key: later.redact_key.or(self.redact_key),
         }
     }
+}
+
+/// For the help of a command that asks no source.
+pub fn hide_source_flags(flag: Arg) -> Arg {
+    hide_among(flag, &["lib", "exclude", "sysroot", "from", "redact", "redact-key"])
+}
+
+/// For the help of a command that runs no plugin.
+pub fn hide_format_flags(flag: Arg) -> Arg {
+    hide_among(flag, &["format", "plugin-dir"])
+}
+
+fn hide_among(flag: Arg, names: &[&str]) -> Arg {
+    let is_hidden = flag.get_long().is_some_and(|name| names.contains(&name));
+    flag.hide(is_hidden)
 }
 
 fn library(text: &str) -> Result<(String, PathBuf), String> {

@@ -65,6 +65,13 @@ pub fn execute(line: &FleetLine, invocation: &Invocation) -> Result<u8> {
     ensure!(!files.is_empty() || !line.expect.is_empty(), "there are no files to compare");
 
     let (fleet, broken) = read_all(&files)?;
+    let stale = hostlist::fold(fleet.stale_nodes());
+    if !stale.is_empty() {
+        output::warn(format_args!(
+            "the snapshots of {} are over a day older than most",
+            sanitiser::line(&stale)
+        ));
+    }
     // A host list seldom has the domain that a host name may.
     let names = fleet.nodes.iter().flat_map(|name| [Some(&**name), name.split('.').next()]);
     let names = HashSet::<_>::from_iter(names.flatten().map(str::to_lowercase));

@@ -78,7 +78,10 @@ impl Invocation {
     /// The facts of a snapshot, or with none of this node.
     pub fn inventory(&self, snapshot: Option<Snapshot>) -> Result<Inventory> {
         let node = snapshot.as_ref().map_or_else(|| self.node_name(), |it| it.node.clone());
-        let redactor = self.redactor(node.iter().cloned().collect())?;
+        let mut redactor = self.redactor(node.iter().cloned().collect())?;
+        if let Some((redactor, snapshot)) = redactor.as_mut().zip(snapshot.as_ref()) {
+            redactor.learn_all(snapshot);
+        }
         Ok(match snapshot {
             Some(snapshot) => Inventory::new(Replay::new(snapshot), node, redactor),
             None => Inventory::new(Live::new(self.source_settings()?), node, redactor),

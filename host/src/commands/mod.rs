@@ -8,12 +8,13 @@ mod flags;
 mod fleet;
 mod invocation;
 mod list;
+mod manual;
 mod plugin;
 mod present;
 mod run;
 mod sources;
 
-use std::{env, ffi::OsString};
+use std::{env, ffi::OsString, path::PathBuf};
 
 use anyhow::Result;
 use clap::{Parser, Subcommand, builder::NonEmptyStringValueParser};
@@ -42,6 +43,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// List the reports and formatters, and where each came from
+    #[command(mut_args = flags::hide_source_flags)]
     List(HostFlags),
     /// Show each source's library, version and state
     Sources(HostFlags),
@@ -54,6 +56,7 @@ enum Command {
         report: ReportLine,
     },
     /// Store all that the sources know in the file of --output, where %h is the node and .zst compresses
+    #[command(mut_args = flags::hide_format_flags)]
     Capture {
         /// The node's name [default: Slurm's, else the host name]
         #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
@@ -62,6 +65,7 @@ enum Command {
         flags: HostFlags,
     },
     /// Show what changed between two snapshots
+    #[command(mut_args = flags::hide_source_flags)]
     Diff {
         #[command(flatten)]
         line: diff::DiffLine,
@@ -69,6 +73,7 @@ enum Command {
         flags: HostFlags,
     },
     /// Find the nodes that differ from their like, among many snapshots
+    #[command(mut_args = flags::hide_source_flags)]
     Fleet {
         #[command(flatten)]
         line: fleet::FleetLine,
@@ -83,6 +88,11 @@ enum Command {
     Bundle(bundle::BundleCommand),
     /// Print a shell's completions, with the installed reports and their options
     Completions { shell: clap_complete::Shell },
+    /// Write the man pages into a folder
+    Man {
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
 }
 
 /// A report's name and all after it, which cannot be parsed until its manifest has been read.
@@ -124,6 +134,7 @@ fn dispatch(Cli { command, flags }: Cli) -> Result<u8> {
         Command::Plugin(command) => plugin::execute(command, invocation),
         Command::Bundle(command) => bundle::execute(command, invocation),
         Command::Completions { shell } => completions::execute(shell, &invocation),
+        Command::Man { folder } => manual::execute(&folder),
     }
 }
 

@@ -34,6 +34,7 @@ pub enum PluginCommand {
         wasm: Option<PathBuf>,
     },
     /// Show what a plugin file is and may read, without running it
+    #[command(mut_args = super::flags::hide_source_flags)]
     Inspect {
         file: PathBuf,
         #[command(flatten)]

@@ -16,7 +16,7 @@ use crate::{
     document::Content,
     inventory::{Inventory, SourceState},
     output,
-    plugins::{Arguments, BUILTINS, Origin, Plugin, PluginKind, Search},
+    plugins::{Arguments, BUILTINS, Plugin, PluginKind, Search},
     sandbox::{Failure, ReportJob},
     snapshot::Snapshot,
     sources::Source,
@@ -46,8 +46,7 @@ pub fn error_status_among(words: &[OsString]) -> Option<u8> {
     let is_named =
         |name: &str| words.iter().skip_while(|word| *word != "run").any(|word| word == name);
     let builtin = BUILTINS.iter().find(|builtin| is_named(builtin.name))?;
-    let plugin = Plugin::parse(builtin.wasm.into(), Origin::Builtin(builtin)).ok()?;
-    plugin.manifest.error_status.map(u8::from)
+    Plugin::builtin(builtin).ok()?.manifest.error_status.map(u8::from)
 }
 
 /// These decide which plugin is meant, so they are needed before its options can be parsed.
@@ -152,10 +151,15 @@ fn inventory_for(
 
 /// In seconds. Another node's counters, or later ones, would give changes that never were.
 fn age_of(earlier: &Snapshot, replayed: Option<&Snapshot>, invocation: &Invocation) -> Result<u64> {
+    ensure!(
+        earlier.redaction.as_ref() == replayed.and_then(|it| it.redaction.as_ref()),
+        "a redacted snapshot can be compared only with one of the same key, given with --from"
+    );
     let node = replayed.map_or_else(|| invocation.node_name(), |it| it.node.clone());
     if let (Some(then), Some(now)) = (&earlier.node, &node) {
         // Slurm's name for a node is often its host name without the domain.
         let is_same = then.split('.').next() == now.split('.').next();
+        ensure!(is_same || !invocation.redacts(), "it is a snapshot of another node");
         ensure!(is_same, "it is a snapshot of {then}, and this is {now}");
     }
     let time = |it: &Snapshot| {

@@ -4,6 +4,7 @@ use std::{
     borrow::Cow,
     collections::{BTreeSet, HashMap},
     path::Path,
+    time::{Duration, SystemTime},
 };
 
 use anyhow::Result;
@@ -17,13 +18,15 @@ use crate::{
 };
 
 /// Interfaces that come and go with containers and virtual machines.
-const PASSING_INTERFACES: [&str; 6] = ["veth", "cali", "lxc", "br-", "tap", "vnet"];
+const PASSING_INTERFACES: [&str; 9] =
+    ["veth", "eni", "gke", "azv", "cali", "lxc", "br-", "tap", "vnet"];
 /// Between the parts of a key or of a state. JSON cannot hold it unescaped.
 const SEPARATOR: char = '\0';
 
 /// What one snapshot has to compare.
 pub struct Digest {
     pub node: String,
+    pub time: Option<SystemTime>,
     hardware: Hardware,
     entries: Vec<Entry>,
 }
@@ -64,15 +67,30 @@ pub(super) struct Subject {
 #[derive(Default)]
 pub struct Fleet {
     pub nodes: Vec<String>,
+    times: Vec<Option<SystemTime>>,
     pub(super) hardware: HashMap<Hardware, Vec<u32>>,
     pub(super) subjects: Vec<Subject>,
     places: HashMap<String, usize>,
 }
 
 impl Fleet {
+    /// The nodes whose snapshots are over a day older than most, as when an earlier run's file was left in place.
+    pub fn stale_nodes(&self) -> impl Iterator<Item = &str> {
+        let mut times = self.times.clone();
+        times.sort();
+        let usual = times.get(times.len() / 2).copied().flatten();
+        let limit = usual.and_then(|time| time.checked_sub(Duration::from_hours(24)));
+        self.nodes
+            .iter()
+            .zip(&self.times)
+            .filter(move |(_, time)| **time < limit)
+            .map(|(node, _)| &**node)
+    }
+
     pub fn add(&mut self, digest: Digest) {
         let node = self.nodes.len() as u32;
         self.nodes.push(digest.node);
+        self.times.push(digest.time);
         self.hardware.entry(digest.hardware).or_default().push(node);
         let mut places = Vec::with_capacity(digest.entries.len());
         for Entry { key, parent, completeness, is_object, state } in digest.entries {
@@ -157,7 +175,12 @@ impl Digest {
             entries.push(Entry { key, parent: parent.flatten(), completeness, is_object, state });
         }
         let is_cut_short = !complete.contains_key(&things::PCI_FUNCTION);
-        Self { node, hardware: Hardware { is_cut_short, ..hardware_of(&things) }, entries }
+        Self {
+            node,
+            time: humantime::parse_rfc3339(&file.time).ok(),
+            hardware: Hardware { is_cut_short, ..hardware_of(&things) },
+            entries,
+        }
     }
 }
 

@@ -96,12 +96,12 @@ fn kinds_of_node(fleet: &Fleet) -> Vec<(&Hardware, Vec<u32>)> {
 
     let models = |hardware: &Hardware| Vec::from_iter(hardware.cards.iter().map(|it| it.0.clone()));
     let mut kinds = merged(variants, |(kind, _), (other, _)| {
-        models(kind) == models(other) && are_alike(kind, other)
+        models(kind) == models(other) && are_alike(kind, other, usize::min)
     });
     kinds.sort_by_key(largest_first);
     merged(kinds, |(kind, nodes), (other, others)| {
         let is_rare = others.len() == 1 || (others.len() as f64) < nodes.len() as f64 * RARE;
-        is_rare && are_alike(kind, other) || other.is_cut_short
+        is_rare && are_alike(kind, other, usize::max) || other.is_cut_short
     })
 }
 
@@ -119,9 +119,10 @@ fn merged<T>(
     wholes
 }
 
-fn are_alike(one: &Hardware, other: &Hardware) -> bool {
+/// `whole` chooses which of the two the share is taken of.
+fn are_alike(one: &Hardware, other: &Hardware, whole: fn(usize, usize) -> usize) -> bool {
     let shared = one.functions.intersection(&other.functions).count();
-    shared as f64 >= one.functions.len().max(other.functions.len()) as f64 * ALIKE
+    shared as f64 >= whole(one.functions.len(), other.functions.len()) as f64 * ALIKE
 }
 
 type Values = Vec<(Shown, Vec<u32>)>;

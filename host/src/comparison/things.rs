@@ -11,7 +11,8 @@ pub const PCI_FUNCTION: (&str, &str) = ("system", "pci-function");
 
 /// How to name an object of each kind. `{}` is its parent's name, and `{key}` its attribute.
 /// Any other kind goes by its id, and one that occurs once for each parent by that parent's name.
-const NAMES: [(&str, &str); 22] = [
+const NAMES: [(&str, &str); 23] = [
+    ("excluded-device", "--exclude {name}"),
     ("kernel", "the kernel"),
     ("caller", "the caller"),
     ("pci-slot", "slot {name}"),

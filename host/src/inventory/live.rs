@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Answer, Cause, Facts, Question, Status};
+use super::{Answer, Cause, Facts, Fault, Question, Status};
 use crate::{
     snapshot::Part,
     sources::{SOURCES, Settings, Source},
@@ -24,11 +24,14 @@ impl Live {
         Self { settings, workers: BTreeMap::new(), asked: BTreeSet::new() }
     }
 
-    /// Puts every question to every source that `is_wanted`, side by side.
-    pub fn capture(mut self, is_wanted: impl Fn(&Source) -> bool) -> BTreeMap<String, Vec<Part>> {
+    /// Puts every question to every source that has no `denial`, side by side.
+    pub fn capture(
+        mut self,
+        denial: impl Fn(&Source) -> Option<Fault>,
+    ) -> BTreeMap<String, Vec<Part>> {
         let mut asked = Vec::new();
         // Vendor libraries take longest to start, and stand last.
-        for source in SOURCES.iter().rev().filter(|source| is_wanted(source)) {
+        for source in SOURCES.iter().rev().filter(|source| denial(source).is_none()) {
             for (index, part) in source.parts.iter().enumerate() {
                 let worker = self.worker((source.name, index));
                 let questions = source.questions_for(part).map(|it| (worker.submit(&it), it));
@@ -47,6 +50,11 @@ impl Live {
                 answers.filter_map(|(ticket, it)| Some((it, worker.answer(ticket)?))).collect();
             let kinds = (part.kinds)().iter().map(|kind| kind.name.into()).collect();
             sources.entry(id.0.into()).or_default().push(Part { kinds, status, answers });
+        }
+        for (source, fault) in SOURCES.iter().filter_map(|it| Some((it, denial(it)?))) {
+            let kinds = source.kinds().map(|kind| kind.name.into()).collect();
+            let status = Status { fault: Some(fault), ..Status::default() };
+            sources.insert(source.name.into(), vec![Part { kinds, status, answers: Vec::new() }]);
         }
         sources
     }

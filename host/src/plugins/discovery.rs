@@ -80,7 +80,7 @@ impl Search<'_> {
 
     fn read(&self, place: &Place) -> Result<Vec<Plugin>> {
         Ok(match place {
-            Place::Builtin(it) => vec![Plugin::parse(it.wasm.into(), Origin::Builtin(it))?],
+            Place::Builtin(it) => vec![Plugin::builtin(it)?],
             Place::File(file) => {
                 self.config.guard.check(file)?;
                 vec![Plugin::read(file)?]

@@ -53,6 +53,10 @@ impl fmt::Display for Origin {
 }
 
 impl Plugin {
+    pub fn builtin(builtin: &'static Builtin) -> Result<Self> {
+        Self::parse(builtin.wasm.into(), Origin::Builtin(builtin))
+    }
+
     pub fn read(file: &Path) -> Result<Self> {
         Self::parse(input::read_regular(file, MAX_FILE_BYTES)?.into(), Origin::File(file.into()))
     }

@@ -59,6 +59,10 @@ impl Finder {
         let stands_alone = |range: &Range<usize>| {
             let is_word = |c: char| c.is_ascii_alphanumeric();
             let found = text[range.clone()].as_bytes();
+            // A node may be called c1, and so may a bus.
+            if found.len() <= 2 && text[..range.start].ends_with(':') {
+                return false;
+            }
             (found.len() >= MIN_UNBOUNDED_DIGITS && found.iter().all(u8::is_ascii_hexdigit))
                 || !(text[..range.start].ends_with(is_word)
                     || text[range.end..].starts_with(is_word))

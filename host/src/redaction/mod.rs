@@ -17,6 +17,7 @@ use crate::{
 };
 
 const MAX_KEY_BYTES: u64 = 1 << 20;
+const HOST_NAME: &str = "host_name";
 const STRONG_KEY_BYTES: usize = 16;
 
 pub struct Redactor {
@@ -50,22 +51,33 @@ pub fn key(file: Option<&Path>) -> Result<Vec<u8>> {
 
 impl Redactor {
     pub fn new(key: &[u8], host_names: &[String]) -> Self {
-        let spellings = host_names.iter().flat_map(|name| [Some(&**name), name.split('.').next()]);
-        let hosts = spellings.flatten().filter(|name| !["", "localhost"].contains(name));
-        let hosts = Vec::from_iter(hosts.map(str::to_ascii_lowercase));
-        let mut finder = Finder::default();
-        hosts.iter().for_each(|host| finder.add_word(host));
-        let (ids, real_ids) = Default::default();
-        Self { pseudonyms: Pseudonyms::new(key), finder, hosts, ids, real_ids }
+        let (finder, hosts, ids, real_ids) = Default::default();
+        let mut redactor = Self { pseudonyms: Pseudonyms::new(key), finder, hosts, ids, real_ids };
+        host_names.iter().for_each(|name| redactor.learn_host(name));
+        redactor
+    }
+
+    /// With its domain and without. A bare number, as an IP address starts with, would be found everywhere.
+    fn learn_host(&mut self, name: &str) {
+        for name in [name, name.split('.').next().unwrap_or(name)].map(str::to_ascii_lowercase) {
+            if name != "localhost" && !name.bytes().all(|byte| byte.is_ascii_digit()) {
+                self.finder.add_word(&name);
+                self.hosts.push(name);
+            }
+        }
     }
 
     pub fn node(&self, name: &str) -> String {
         self.pseudonyms.of_host(name)
     }
 
-    pub fn redact_snapshot(mut self, snapshot: &mut Snapshot) {
+    pub fn learn_all(&mut self, snapshot: &Snapshot) {
         let parts = snapshot.sources.values().flatten();
         parts.flat_map(|part| &part.answers).for_each(|(_, answer)| self.learn(answer));
+    }
+
+    pub fn redact_snapshot(mut self, snapshot: &mut Snapshot) {
+        self.learn_all(snapshot);
         for part in snapshot.sources.values_mut().flatten() {
             self.redact_status(&mut part.status);
             part.answers.iter_mut().for_each(|(_, answer)| self.redact(answer));
@@ -78,6 +90,7 @@ impl Redactor {
     pub fn learn(&mut self, answer: &Answer) {
         for attribute in answer.objects.iter().flat_map(|object| &object.attributes) {
             match (attribute.class, &attribute.value) {
+                (_, Ok(Value::Text(name))) if attribute.key == HOST_NAME => self.learn_host(name),
                 (Class::Identity, Ok(Value::Text(text))) if !is_device_list(attribute) => {
                     self.finder.add(text)
                 }
@@ -91,16 +104,25 @@ impl Redactor {
 
     pub fn redact(&mut self, answer: &mut Answer) {
         for object in &mut answer.objects {
-            for id in object.parent.iter_mut().chain([&mut object.id]) {
-                *id = self.id(id);
-            }
+            let is_detail = object
+                .parent
+                .as_ref()
+                .is_some_and(|it| object.id == format!("{it}/{}", object.kind));
+            object.parent = object.parent.as_ref().map(|parent| self.id(parent));
+            object.id = match &object.parent {
+                // Its kind's name stays, even on a node that is called `gpu`.
+                Some(parent) if is_detail => format!("{parent}/{}", object.kind),
+                _ => self.id(&object.id),
+            };
             for attribute in &mut object.attributes {
                 attribute.value = match attribute.class {
                     Class::Identity => self.identity(attribute),
                     _ => self.other(attribute.value.clone()),
                 };
                 // A driver can put a device's name in a counter's.
-                attribute.key = self.scrub(&attribute.key, false).into();
+                if attribute.class == Class::Counter {
+                    attribute.key = self.scrub(&attribute.key, false).into();
+                }
             }
         }
         self.redact_fault(&mut answer.fault);
@@ -138,6 +160,7 @@ impl Redactor {
                     |it: &str| if is_index(it) { it.into() } else { self.pseudonyms.of_text(it) };
                 Vec::from_iter(list.split(',').map(item)).join(",").into()
             }
+            Ok(Value::Text(name)) if attribute.key == HOST_NAME => self.node(name).into(),
             Ok(Value::Text(dump)) if attribute.key == "dump" => self.fabric_dump(dump).into(),
             Ok(Value::Text(text)) => self.pseudonyms.of_text(text).into(),
             Ok(Value::Texts(texts)) => {

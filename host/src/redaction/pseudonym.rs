@@ -25,9 +25,8 @@ impl Pseudonyms {
             .unwrap_or_else(|| format!("anon-{:.12}", self.hex(text)))
     }
 
-    /// The same for a full name as for its first label.
     pub fn of_host(&self, name: &str) -> String {
-        format!("node-{:.10}", self.hex(name.split('.').next().unwrap_or(name)))
+        format!("node-{:.10}", self.hex(name))
     }
 
     pub fn of_number(&self, number: u64) -> u64 {

@@ -9,14 +9,14 @@ use std::{
     thread,
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use nix::{
     sys::{
         prctl,
         resource::{Resource, setrlimit},
         signal::Signal,
     },
-    unistd,
+    unistd::{self, Pid},
 };
 
 use super::{MARKER, protocol};
@@ -33,26 +33,30 @@ pub fn is_this_process() -> bool {
     env::args_os().nth(1).is_some_and(|first| first == MARKER)
 }
 
+/// The whole life of a worker that was started as a program.
 pub fn serve() -> ExitCode {
-    match try_serve() {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            output::warn(format_args!("{error:#}"));
-            ExitCode::FAILURE
-        }
-    }
+    let arguments: Vec<_> = env::args_os().skip(2).filter_map(|a| a.into_string().ok()).collect();
+    let outcome = match arguments.as_slice() {
+        [source, part, host] => part
+            .parse()
+            .and_then(|part| Ok((part, host.parse()?)))
+            .map_err(Into::into)
+            .and_then(|(part, host)| work(source, part, Pid::from_raw(host))),
+        _ => Err(anyhow!("{MARKER} is for probe-host's own use")),
+    };
+    status_of(outcome).into()
 }
 
-fn try_serve() -> Result<()> {
-    let arguments: Vec<_> = env::args_os().skip(2).filter_map(|a| a.into_string().ok()).collect();
-    let [source, part, host] = arguments.as_slice() else {
-        anyhow::bail!("{MARKER} is for probe-host's own use");
-    };
+pub fn status_of(outcome: Result<()>) -> u8 {
+    outcome.inspect_err(|error| output::warn(format_args!("{error:#}"))).is_err().into()
+}
+
+pub fn work(source: &str, part: usize, host: Pid) -> Result<()> {
     let source = sources::named(source).context("no such source")?;
-    let part = source.parts.get(part.parse::<usize>()?).context("no such part")?;
+    let part = source.parts.get(part).context("no such part")?;
 
     prctl::set_pdeathsig(Signal::SIGKILL)?;
-    ensure!(unistd::getppid().to_string() == *host, "the host has gone");
+    ensure!(unistd::getppid() == host, "the host has gone");
     // Started as /proc/self/exe, the process would be called "exe".
     prctl::set_name(c"probe-host")?;
     // A GPU runtime's core file can run to gigabytes.

@@ -2,6 +2,7 @@
 //! sick driver can block for good, so each part of a source runs in a child of this executable.
 
 mod child;
+mod launch;
 mod process;
 mod protocol;
 mod supervisor;

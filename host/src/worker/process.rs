@@ -1,12 +1,8 @@
 //! A worker as the operating system sees it: a child, a socket, and a pipe for its stderr.
 
 use std::{
-    io::{self, ErrorKind, Read, Write},
-    os::{
-        fd::{AsFd, OwnedFd},
-        unix::{net::UnixStream, process::CommandExt},
-    },
-    process::{self, Child, ChildStderr, Command, ExitStatus, Stdio},
+    io::{self, ErrorKind, PipeReader, Read, Write},
+    os::{fd::AsFd, unix::net::UnixStream},
     thread,
     time::{Duration, Instant},
 };
@@ -14,11 +10,14 @@ use std::{
 use nix::{
     fcntl::{FcntlArg, OFlag, fcntl},
     poll::{PollFd, PollFlags},
-    sys::signal::{SigHandler, Signal, killpg, signal},
+    sys::{
+        signal::{Signal, killpg},
+        wait::{WaitPidFlag, WaitStatus, waitpid},
+    },
     unistd::Pid,
 };
 
-use super::MARKER;
+use super::launch::launch;
 
 /// What one turn reads from one stream, so that a flood on it starves nothing else.
 const TURN_BYTES: u64 = 1 << 20;
@@ -27,9 +26,9 @@ const STDERR_TAIL_BYTES: usize = 4096;
 const LAST_WORDS_CHARS: usize = 300;
 
 pub struct Process {
-    child: Child,
+    id: Pid,
     socket: UnixStream,
-    stderr: Option<ChildStderr>,
+    stderr: Option<PipeReader>,
     stderr_tail: Vec<u8>,
     /// Bytes that the worker has yet to take.
     pub outbox: Vec<u8>,
@@ -39,28 +38,16 @@ pub struct Process {
 
 impl Process {
     pub fn spawn(source: &str, part: usize) -> io::Result<Self> {
-        keep_exit_statuses()?;
-        let (socket, childs_socket) = UnixStream::pair()?;
+        let ((socket, childs_socket), (stderr, childs_stderr)) = (UnixStream::pair()?, io::pipe()?);
         socket.set_nonblocking(true)?;
-        // This path stays the running binary even while a package upgrade replaces the file.
-        let mut child = Command::new("/proc/self/exe")
-            .arg0("probe-host")
-            .args([MARKER, source, &part.to_string(), &process::id().to_string()])
-            .stdin(OwnedFd::from(childs_socket))
-            .stdout(Stdio::null())
-            .stderr(Stdio::piped())
-            .process_group(0)
-            .spawn()?;
-        let stderr = child.stderr.take();
-        if let Some(stderr) = &stderr {
-            fcntl(stderr, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
-        }
+        fcntl(&stderr, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
+        let id = launch(source, part, childs_socket.into(), childs_stderr.into())?;
         let (stderr_tail, outbox, inbox) = Default::default();
-        Ok(Self { child, socket, stderr, stderr_tail, outbox, inbox })
+        Ok(Self { id, socket, stderr: Some(stderr), stderr_tail, outbox, inbox })
     }
 
-    pub fn id(&self) -> u32 {
-        self.child.id()
+    pub fn id(&self) -> Pid {
+        self.id
     }
 
     /// What to wait for before [`Self::exchange`] has something to do.
@@ -104,19 +91,20 @@ impl Process {
     /// Kills the worker and whatever it has started.
     pub fn kill(&self) {
         // This fails only if all of them have gone already.
-        let _ = killpg(Pid::from_raw(self.id() as i32), Signal::SIGKILL);
+        let _ = killpg(self.id, Signal::SIGKILL);
     }
 
     /// Collects a killed worker's status, unless the kernel holds on to it past `deadline`.
-    pub fn reap(&mut self, deadline: Instant) -> Option<ExitStatus> {
+    pub fn reap(&mut self, deadline: Instant) -> Option<WaitStatus> {
         let start = Instant::now();
         loop {
-            match self.child.try_wait() {
-                Ok(Some(status)) => return Some(status),
-                Ok(None) if Instant::now() < deadline => {
+            match waitpid(self.id, Some(WaitPidFlag::WNOHANG)) {
+                Ok(WaitStatus::StillAlive) if Instant::now() >= deadline => return None,
+                Ok(WaitStatus::StillAlive) => {
                     thread::sleep(start.elapsed() / 8 + Duration::from_micros(20));
                 }
-                _ => return None,
+                // nix has no name for a real-time signal, and gives an error after reaping.
+                ended => return Some(ended.unwrap_or(WaitStatus::Continued(self.id))),
             }
         }
     }
@@ -128,11 +116,4 @@ fn read_available(stream: &mut impl Read, buffer: &mut Vec<u8>) -> bool {
         Ok(count) => count as u64 == TURN_BYTES,
         Err(error) => error.kind() == ErrorKind::WouldBlock,
     }
-}
-
-/// A caller can pass on SIGCHLD as ignored, and then the kernel discards how a child ended.
-#[expect(unsafe_code)]
-fn keep_exit_statuses() -> nix::Result<()> {
-    // SAFETY: the default action runs no code.
-    unsafe { signal(Signal::SIGCHLD, SigHandler::SigDfl) }.map(drop)
 }

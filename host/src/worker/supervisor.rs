@@ -2,14 +2,12 @@
 
 use std::{
     collections::HashMap,
-    os::unix::process::ExitStatusExt,
-    process::ExitStatus,
     time::{Duration, Instant},
 };
 
 use nix::{
     poll::{PollTimeout, poll},
-    sys::signal::Signal,
+    sys::{signal::Signal, wait::WaitStatus},
 };
 
 use super::{process::Process, protocol};
@@ -125,8 +123,9 @@ impl Worker {
         let exit = self.reap(&mut process, Instant::now() + GRACE);
         let activity = self.activity.as_ref().map_or(String::new(), |what| format!(" {what}"));
         // A child of the library's can keep the socket open after the worker itself has died.
-        let died_by_itself =
-            !is_connected || exit.is_some_and(|exit| exit.signal() != Some(Signal::SIGKILL as i32));
+        let died_by_itself = !is_connected
+            || exit
+                .is_some_and(|exit| !matches!(exit, WaitStatus::Signaled(_, Signal::SIGKILL, _)));
         self.break_down(if let Err(error) = understood {
             Cause::Crashed.because(format!("its worker sent bad data{activity}: {error}"))
         } else if died_by_itself {
@@ -178,7 +177,7 @@ impl Worker {
         self.breakdown = Some(fault);
     }
 
-    fn reap(&mut self, process: &mut Process, deadline: Instant) -> Option<ExitStatus> {
+    fn reap(&mut self, process: &mut Process, deadline: Instant) -> Option<WaitStatus> {
         let exit = process.reap(deadline);
         if exit.is_none() {
             self.status.warnings.push(format!(
@@ -223,11 +222,10 @@ pub fn end_all<'a>(workers: impl Iterator<Item = &'a mut Worker>) {
     }
 }
 
-fn describe(exit: Option<ExitStatus>) -> String {
-    let signal = exit.and_then(|exit| Signal::try_from(exit.signal()?).ok());
-    match (exit.and_then(|exit| exit.code()), signal) {
-        (Some(code), _) => format!("exited with status {code}"),
-        (_, Some(signal)) => format!("crashed with {signal}"),
+fn describe(exit: Option<WaitStatus>) -> String {
+    match exit {
+        Some(WaitStatus::Exited(_, code)) => format!("exited with status {code}"),
+        Some(WaitStatus::Signaled(_, signal, _)) => format!("crashed with {signal}"),
         _ => "crashed".into(),
     }
 }

@@ -104,6 +104,23 @@ mod tests {
     }
 
     #[test]
+    fn whatever_parses_prints_as_a_target_that_parses_to_the_same() {
+        let pieces = [
+            "gfx", "GFX", "90a", "11", "-generic", "rev", "1", ":", "xnack", "sramecc", "+", "-",
+            "--", "é", " ",
+        ];
+        let (mut random, mut parsed) = (fastrand::Rng::with_seed(8), 0);
+        for _ in 0..20_000 {
+            let tail = String::from_iter((0..random.u8(..7)).filter_map(|_| random.choice(pieces)));
+            if let Ok(target) = Target::parse(&format!("gfx{tail}")) {
+                assert_eq!(Target::parse(&target.to_string()), Ok(target), "gfx{tail}");
+                parsed += 1;
+            }
+        }
+        assert!(parsed > 1000);
+    }
+
+    #[test]
     fn a_mistake_is_named() {
         for (typed, cause) in [
             ("sm_90", "is not a target"),

@@ -45,14 +45,24 @@ fn run() -> Result<u8, Failure> {
     let tree = PciTree::new(&facts.functions);
     let node = Node::new(&facts, &tree, &profile);
     if options::flag("write-profile") {
-        output::document(&Profile::of(&node)?, Profile::text);
+        let profile = Profile::of(&node)?;
+        let node = Node::new(&facts, &tree, &profile);
+        let described =
+            CHECKS.iter().filter(|it| ["port-state", "mtu", "firmware"].contains(&it.name));
+        let findings = Vec::from_iter(described.flat_map(|check| check.run(&node)));
+        if matches!(worst_of(&findings), Status::Warn | Status::Fail) {
+            output::note(&format!(
+                "this node does not meet its own profile: {}",
+                layout::brief(&findings, worst_of(&findings))
+            ));
+        }
+        output::document(&profile, Profile::text);
         return Ok(0);
     }
     profile.note_what_matches_nothing(&node);
 
     let findings = Vec::from_iter(checks.iter().flat_map(|check| check.run(&node)));
-    let worst = findings.iter().map(|it| it.status).max_by_key(|it| verdict::rank(*it));
-    let worst = worst.filter(|&it| it != Status::Skip).unwrap_or(Status::Ok);
+    let worst = worst_of(&findings);
     findings.iter().for_each(output::finding);
     let help = "The verdict: 0 ok, 1 warn, 2 fail, 3 unknown.";
     Labels::default().gauge("status", help, Some(exit_status(worst).into()));
@@ -66,6 +76,11 @@ fn run() -> Result<u8, Failure> {
         _ => Status::Unknown,
     };
     Ok(if verdict::rank(worst) >= verdict::rank(threshold) { exit_status(worst) } else { 0 })
+}
+
+fn worst_of(findings: &[Finding]) -> Status {
+    let statuses = findings.iter().map(|finding| finding.status).chain([Status::Ok]);
+    statuses.max_by_key(|status| verdict::rank(*status)).unwrap_or(Status::Ok)
 }
 
 fn lay_out(summary: &Summary, findings: &[Finding]) -> String {

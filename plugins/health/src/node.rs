@@ -47,7 +47,15 @@ pub struct Node<'a> {
     pub nics: Vec<Nic<'a>>,
     /// The profile's `ignore` entries that name something.
     pub ignored: Vec<&'a String>,
+    /// These count the ignored devices too, so that ignoring one leaves a profile true.
+    pub counts: Counts,
     links: OnceCell<(Links<'a>, Option<Fault>)>,
+}
+
+pub struct Counts {
+    pub gpus: usize,
+    pub fabric_nics: usize,
+    pub active_ports: usize,
 }
 
 /// A port of a fabric NIC.
@@ -70,14 +78,23 @@ impl<'a> Node<'a> {
         };
         let layers = Layers { pci: &facts.functions, kfd: &facts.kfd, ..Layers::default() };
         let mut gpus = Gpus::of(layers).cards;
-        gpus.retain(|gpu| is_kept(gpu.address, Vec::new()));
         let mut nics = facts.network.nics(tree);
+        let fabric = || nics.iter().filter(|nic| nic.is_fabric);
+        let counts = Counts {
+            gpus: gpus.len(),
+            fabric_nics: fabric().count(),
+            active_ports: fabric()
+                .flat_map(|nic| &nic.ports)
+                .filter(|port| port.is_active())
+                .count(),
+        };
+        gpus.retain(|gpu| is_kept(gpu.address, Vec::new()));
         nics.retain(|nic| {
             let interfaces =
                 nic.netdevs.iter().filter_map(|it| it.get(netdev::NAME)).map(Into::into);
             is_kept(nic.address, interfaces.chain([nic.name()]).collect()) && nic.is_fabric
         });
-        Self { facts, tree, profile, gpus, nics, ignored, links: OnceCell::new() }
+        Self { facts, tree, profile, gpus, nics, ignored, counts, links: OnceCell::new() }
     }
 
     pub fn gpu_addresses(&self) -> Vec<PciAddress> {

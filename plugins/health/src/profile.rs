@@ -26,7 +26,7 @@ pub struct Profile {
     firmware: Option<String>,
     pub ignore: Vec<String>,
     boards: BTreeMap<String, Board>,
-    #[serde(skip_serializing)]
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     severity: BTreeMap<CheckName, Severity>,
 }
 
@@ -42,7 +42,7 @@ pub struct Board {
 #[derive(Clone, Copy, Serialize)]
 pub struct Positive(pub f64);
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 struct CheckName(&'static str);
 
 #[derive(Clone, Copy)]
@@ -126,11 +126,12 @@ impl Profile {
             boards.insert(name.clone(), Board { firmware, ..Board::default() });
         }
         Ok(Self {
-            gpus: Some(node.gpus.len()),
-            fabric_nics: Some(node.nics.len()),
-            active_ports: Some(active.len()),
+            gpus: Some(node.counts.gpus),
+            fabric_nics: Some(node.counts.fabric_nics),
+            active_ports: Some(node.counts.active_ports),
             ignore: node.profile.ignore.clone(),
             boards,
+            severity: node.profile.severity.clone(),
             ..Self::default()
         })
     }
@@ -166,5 +167,11 @@ impl<'de> Deserialize<'de> for Severity {
             "skip" => Ok(Self(Status::Skip)),
             other => Err(D::Error::custom(format!("expected fail, warn or skip, not {other:?}"))),
         }
+    }
+}
+
+impl Serialize for Severity {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(crate::verdict::name(self.0))
     }
 }

@@ -64,8 +64,8 @@ impl Verdict {
 
     /// For an attribute that has no value, or an object that is not there.
     pub fn lacks<T>(&mut self, subject: impl Display, object: Option<&Object>, key: Key<T>) {
-        let absence = object.and_then(|object| object.absence(key));
-        let cause = format!("{}: {}", key.name, absence.map_or(NOT_KNOWN, |it| &it.detail));
+        let (name, absence) = (key.name, object.and_then(|object| object.absence(key)));
+        let cause = format!("{name}: {}", absence.map_or(NOT_KNOWN, |it| &it.detail));
         self.denials
             .extend(absence.filter(|it| it.reason == Reason::Denied).map(|_| cause.clone()));
         self.unknown(subject, cause);

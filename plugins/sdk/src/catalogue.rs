@@ -22,12 +22,21 @@ pub mod system {
         /// `HSA_OVERRIDE_GFX_VERSION` and its forms for one node, each as `NAME=value`.
         pub const GFX_OVERRIDES: Key<Texts> = Key::new("gfx_overrides");
     }
+    /// A device that the caller left out with `--exclude`, with all behind it.
+    pub mod excluded_device {
+        use crate::{Key, value::*};
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "excluded-device" };
+        /// Its PCI address, or with none its name.
+        pub const NAME: Key<Text> = Key::new("name");
+    }
     /// The kernel and the machine that it runs on.
     pub mod kernel {
         use crate::{Key, value::*};
         pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "kernel" };
         /// As `uname -r` gives it.
         pub const RELEASE: Key<Text> = Key::new("release");
+        /// As `uname -n` gives it.
+        pub const HOST_NAME: Key<Text> = Key::new("host_name");
         /// It is new after each boot.
         pub const BOOT_ID: Key<Text> = Key::new("boot_id");
         /// The first processor's name.
@@ -455,9 +464,9 @@ pub mod amdsmi {
         pub const ECC_UNCORRECTABLE: Key<Unsigned> = Key::new("ecc_uncorrectable");
         /// ECC errors in data that has not been used yet.
         pub const ECC_DEFERRED: Key<Unsigned> = Key::new("ecc_deferred");
-        /// Its xGMI links that are up.
+        /// Its xGMI links that are up. The library counts them all only if it sees eight GPUs.
         pub const XGMI_LINKS_UP: Key<Unsigned> = Key::new("xgmi_links_up");
-        /// Those that are down, not counting disabled ones.
+        /// Those that are down, not counting disabled ones. With fewer GPUs, at least so many, and never 0.
         pub const XGMI_LINKS_DOWN: Key<Unsigned> = Key::new("xgmi_links_down");
     }
     /// A card. Its address and ids are those of its PCIe bridge, not of a port.
@@ -956,7 +965,7 @@ pub mod ur {
         pub const GPU_HW_THREADS_PER_EU: Key<Unsigned> = Key::new("gpu_hw_threads_per_eu");
         /// In bytes/s.
         pub const MAX_MEMORY_BANDWIDTH: Key<Unsigned> = Key::new("max_memory_bandwidth");
-        /// In Mb/s.
+        /// From loaders before 2025.2. It is meant to be in Mb/s, but the CUDA adapter gives bytes a second, cut to 32 bits.
         pub const MAX_MEMORY_BANDWIDTH_MBPS: Key<Unsigned> = Key::new("max_memory_bandwidth_mbps");
         pub const IMAGE_SRGB: Key<Flag> = Key::new("image_srgb");
         pub const BUILD_ON_SUBDEVICE: Key<Flag> = Key::new("build_on_subdevice");

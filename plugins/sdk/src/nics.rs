@@ -1,6 +1,6 @@
 //! The node's network functions with their ports, and which of them are its fabric.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
     Children, Fault, Object,
@@ -14,6 +14,9 @@ const FABRIC_VENDORS: [u64; 5] = [0x15b3, 0x1dd8, 0x17db, 0x1590, 0x434e];
 const FABRIC_CLASSES: [u64; 3] = [0x0207, 0x0c06, 0x0208];
 /// In Gb/s. Onboard NICs offer RDMA too: up to the first they are never a fabric, and up to the second not beside a faster one.
 const MANAGEMENT_RATES: [f64; 2] = [10.0, 25.0];
+
+/// So many like cards with RDMA are a fabric, whoever made them and even if all are down.
+const RAILS: usize = 3;
 
 /// The objects that NICs are made from.
 #[derive(Default)]
@@ -100,12 +103,17 @@ fn mark_fabric(nics: &mut [Nic]) {
         let rate = best.entry(nic.chip()).or_default();
         *rate = rate.max(nic.rate().unwrap_or_default());
     }
+    let mut cards = BTreeMap::<String, BTreeSet<_>>::new();
+    for nic in nics.iter().filter(|nic| nic.rdma.is_some()) {
+        cards.entry(nic.chip()).or_default().insert(nic.address.map(PciAddress::first_function));
+    }
     let fastest = best.values().copied().fold(0.0, f64::max);
     for nic in nics {
         let number = |key| nic.pci.and_then(|pci| pci.get(key)).unwrap_or_default();
         let is_ethernet = !nic.ports.is_empty() && nic.ports.iter().all(Port::is_ethernet);
         let is_made_for_it = FABRIC_VENDORS.contains(&number(pci_function::VENDOR_ID))
-            || FABRIC_CLASSES.contains(&(number(pci_function::CLASS) >> 8));
+            || FABRIC_CLASSES.contains(&(number(pci_function::CLASS) >> 8))
+            || cards.get(&nic.chip()).is_some_and(|cards| cards.len() >= RAILS);
         let rate = best[&nic.chip()];
         nic.is_fabric = if rate == 0.0 || !is_ethernet && nic.rdma.is_some() {
             is_made_for_it || nic.rdma.is_some() && !is_ethernet

@@ -71,6 +71,15 @@ pub struct Device<'a> {
     pub is_on_pci: bool,
     #[serde(skip)]
     pub kfd_nodes: Vec<&'a Object>,
+    /// The bond or bridge that a NIC's first interface is part of.
+    #[serde(skip)]
+    pub master: Option<&'a str>,
+    /// From its NUMA node to each, by their numbers.
+    #[serde(skip)]
+    pub numa_distances: BTreeMap<Option<u64>, u64>,
+    /// Whether a NIC has RDMA ports, and none is active.
+    #[serde(skip)]
+    pub is_down: bool,
     /// Of a NIC's fastest active port, in Gb/s.
     #[serde(skip)]
     pub rate: Option<f64>,
@@ -114,6 +123,9 @@ pub fn all<'a>(
             name: number.map(|number| format!("NIC{number}")),
             rdma_device: nic.rdma.and_then(|it| it.get(rdma_device::NAME)),
             netdevs: nic.netdevs.iter().filter_map(|it| it.get(netdev::NAME)).collect(),
+            master: nic.netdevs.first().and_then(|it| it.get(netdev::MASTER)),
+            is_down: !nic.ports.is_empty()
+                && nic.ports.iter().all(|port| port.state() == Some("DOWN")),
             rate: nic.rate(),
             ..new(address, if nic.is_fabric { Role::FabricNic } else { Role::Nic })
         };
@@ -147,6 +159,16 @@ impl<'a> Device<'a> {
             place,
             is_on_pci: function.is_some(),
             kfd_nodes: Vec::new(),
+            master: None,
+            numa_distances: (numa_nodes.iter().map(|it| it.get(numa_node::NUMBER)))
+                .zip(
+                    node.and_then(|it| it.get(numa_node::DISTANCES))
+                        .unwrap_or_default()
+                        .iter()
+                        .copied(),
+                )
+                .collect(),
+            is_down: false,
             rate: None,
         }
     }

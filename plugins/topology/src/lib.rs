@@ -53,7 +53,8 @@ fn run() -> Result<(), Failure> {
     };
     if let Some(wanted) = options::text("gpu") {
         report.nearest.retain(|it| {
-            wanted.parse() == Ok(it.gpu) || PciAddress::parse(&wanted) == Some(it.address)
+            wanted.to_lowercase().trim_start_matches("gpu").parse() == Ok(it.gpu)
+                || PciAddress::parse(&wanted) == Some(it.address)
         });
         if report.nearest.is_empty() {
             return Err(Failure::Incomplete(format!("there is no GPU {wanted}")));
@@ -64,7 +65,7 @@ fn run() -> Result<(), Failure> {
     if !output::wants_text() {
         branches.iter().for_each(output::branch);
         add_metrics(&devices);
-    } else if devices.is_empty() {
+    } else if devices.is_empty() && fault.is_none() {
         output::note("this node has no GPU and no NIC on PCI");
     }
     output::document(&report, |report| {

@@ -74,7 +74,9 @@ pub fn nearest<'a>(devices: &'a [Device]) -> Vec<Nearest<'a>> {
             let lanes =
                 nic.link_speed.unwrap_or_default() * nic.link_width.unwrap_or_default() as f64;
             let turn = uses.get(&nic.address).copied();
-            Some((nic.rate.is_none(), distance(gpu, nic)?, Reverse((rate, lanes as u64)), turn))
+            // One socket can have several NUMA nodes.
+            let distance = (distance(gpu, nic)?, gpu.numa_distances.get(&nic.numa_node).copied());
+            Some((nic.rate.is_none(), distance, Reverse((rate, lanes as u64)), turn))
         };
         let ranked = nics.iter().filter_map(|&nic| Some((rank(nic)?, nic)));
         let nic = ranked.min_by_key(|(rank, _)| *rank).map(|(_, nic)| nic);
@@ -86,7 +88,7 @@ pub fn nearest<'a>(devices: &'a [Device]) -> Vec<Nearest<'a>> {
             cpus: gpu.cpus,
             nic: nic.map(|nic| nic.address),
             rdma_device: nic.and_then(|nic| nic.rdma_device),
-            netdev: nic.and_then(|nic| nic.netdevs.first().copied()),
+            netdev: nic.and_then(|nic| nic.master.or(nic.netdevs.first().copied())),
             distance: nic.and_then(|nic| distance(gpu, nic)),
         }
     };

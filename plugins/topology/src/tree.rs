@@ -81,12 +81,13 @@ fn device_branch(depth: usize, device: &Device) -> Branch {
         device.slot.map(|slot| format!("slot {slot}")),
         device.partitions.filter(|&count| count > 1).map(|count| format!("{count} partitions")),
         (device.driver.is_none() && device.is_on_pci).then(|| "no driver".into()),
+        device.is_down.then(|| "down".into()),
     ];
     let what = format!("{} {}", device.address, device.model.as_deref().unwrap_or_default());
     let detail = [what.trim().into()].into_iter().chain(remarks.into_iter().flatten());
     let link = device.links.iter().find(|it| it.lower == device.place.card.first_function());
     let mut branch = branch(depth, label, Vec::from_iter(detail).join(", "), link.copied());
-    branch.is_prominent = matches!(device.role, Role::Gpu | Role::FabricNic);
+    branch.is_prominent = matches!(device.role, Role::Gpu | Role::FabricNic | Role::Accelerator);
     // Onboard devices are often wired narrow.
     if !branch.is_prominent {
         branch.edge = link.and_then(rate_of).unwrap_or_default();

@@ -148,6 +148,29 @@ mod tests {
     }
 
     #[test]
+    fn a_term_that_discards_removes_just_what_it_would_accept() {
+        let pieces =
+            ["*", "opencl", "HIP", ":", ":", "gpu", "0", "1", ",", ";", "!", ".", " ", "é"];
+        let (mut random, mut parsed) = (fastrand::Rng::with_seed(9), 0);
+        for _ in 0..20_000 {
+            let tail =
+                String::from_iter((0..random.u8(1..6)).filter_map(|_| random.choice(pieces)));
+            let term = format!("{}:{tail}", random.choice(&pieces[..3]).unwrap());
+            let Ok(accepting) = Selector::parse(&term) else { continue };
+            if !term.contains([';', '.']) {
+                let discarding = Selector::parse(&format!("!{term}")).unwrap();
+                for (backend, kind, number) in [("opencl", "cpu", 0), ("hip", "gpu", 1)] {
+                    let [accepted, kept] =
+                        [&accepting, &discarding].map(|it| it.selects(backend, kind, number));
+                    assert_ne!(accepted, kept, "{term}");
+                }
+                parsed += 1;
+            }
+        }
+        assert!(parsed > 1000);
+    }
+
+    #[test]
     fn the_message_points_at_the_bad_term() {
         let message = Selector::parse("cuda:0;!hip:*;opencl:1").unwrap_err();
         assert!(

@@ -1,8 +1,11 @@
-/* When preloaded, aborts the worker of the system source and no other process. */
+/* When preloaded, aborts the worker of the system source, which alone resolves this folder. */
+#define _GNU_SOURCE
 #include <stdlib.h>
 #include <string.h>
 
-__attribute__((constructor)) static void on_load(int count, char **arguments) {
-  if (count > 2 && !strcmp(arguments[1], "--host-worker") && !strcmp(arguments[2], "system"))
+char *realpath(const char *path, char *buffer) {
+  if (!strcmp(path, "/sys/bus/pci/devices"))
     abort();
+  char *real = canonicalize_file_name(path);
+  return real && buffer ? strcpy(buffer, real) : real;
 }

@@ -85,7 +85,11 @@ pub const COMPARISONS: &[Comparison] = &[
         || {
             let out = Tree::default();
             let arguments = format!("capture --output '{}'", out.path("node.json.zst").display());
-            with_pocl(with_rocm(Stage::new(arguments, "fi_info").keeping(out))?)
+            let stage = with_pocl(with_rocm(Stage::new(arguments, "fi_info").keeping(out))?)?;
+            // PoCL aborts on the simulated /sys, which shows no memory.
+            let wrapper =
+                stage.wrapper.clone().with_variable("HWLOC_SYNTHETIC", "numa:1(memory=4GB) pu:2");
+            Ok(stage.within(wrapper))
         },
     ),
     comparison("fleet on 10,000 nodes, beside zstd -dc piped to jq empty", 0.3, || {

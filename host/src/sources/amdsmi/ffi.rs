@@ -137,6 +137,16 @@ impl Smi {
         Ok(bytes)
     }
 
+    /// `block` is one bit of [`ECC_BLOCKS`].
+    pub fn ecc_count(&self, gpu: Processor, block: u64) -> Result<Out<abi::ErrorCount>, Error> {
+        let mut count = Out::<abi::ErrorCount>::zeroed();
+        // SAFETY: the handle is the library's own, and the enum has values above 32 bits.
+        unsafe {
+            call!(self, "amdsmi_get_gpu_ecc_count", gpu.0 => *mut c_void, block => u64, count.as_mut_ptr() => *mut abi::ErrorCount)
+        }?;
+        Ok(count)
+    }
+
     /// The counters of one port of a NIC's first RDMA device. The library can reach no other device's.
     pub fn rdma_counters(
         &self,

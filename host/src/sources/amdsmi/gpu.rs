@@ -85,9 +85,9 @@ kind! {
         ecc_uncorrectable: u64, Counter = field(ecc, |ecc| count(ecc.uncorrectable_count));
         /// ECC errors in data that has not been used yet.
         ecc_deferred: u64, Counter = field(ecc, |ecc| count(ecc.deferred_count));
-        /// Its xGMI links that are up.
+        /// Its xGMI links that are up. The library counts them all only if it sees eight GPUs.
         xgmi_links_up: u64, State = field(xgmi, |xgmi| links(xgmi, XGMI_LINK_UP));
-        /// Those that are down, not counting disabled ones.
+        /// Those that are down, not counting disabled ones. With fewer GPUs, at least so many, and never 0.
         xgmi_links_down: u64, State = field(xgmi, |xgmi| links(xgmi, XGMI_LINK_DOWN));
     }
 }
@@ -129,9 +129,11 @@ impl Session for Gpus {
     }
 }
 
-/// The library adds up the blocks that have ECC, and so gives zero errors for a GPU with none.
+/// The library adds up the blocks that it can read, and so gives zero errors if it can read none.
 fn ecc(started: &Started, gpu: Processor) -> Reading<Out<abi::ErrorCount>> {
-    number(*started.get(ffi::ECC_BLOCKS, gpu)?, 0)?;
+    let blocks = number(*started.get(ffi::ECC_BLOCKS, gpu)?, 0)?;
+    // The lowest is the memory's, if that has ECC.
+    started.smi.ecc_count(gpu, 1 << blocks.trailing_zeros())?;
     started.get(ffi::ECC_TOTAL, gpu)
 }
 
@@ -159,5 +161,8 @@ fn links(xgmi: &abi::XgmiLinks, wanted: u32) -> Reading<u64> {
         .get(..xgmi.total_links as usize)
         .filter(|links| !links.is_empty())
         .ok_or_else(no_value)?;
-    Ok(links.iter().filter(|&&status| status == wanted).count() as u64)
+    let count = links.iter().filter(|&&status| status == wanted).count() as u64;
+    // It looks at no more of the firmware's slots than it sees GPUs, so of the rest it says nothing.
+    let is_known = links.len() == xgmi.status.len() || wanted == XGMI_LINK_DOWN && count > 0;
+    is_known.then_some(count).ok_or_else(no_value)
 }

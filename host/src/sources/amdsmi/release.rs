@@ -111,7 +111,7 @@ impl Started {
             compute_units: number(units, u32::MAX).and_then(|units| number(units, 0)),
             ..asic
         };
-        match self.release {
+        let mut asic = match self.release {
             Release::Rocm61 => self.get(ffi::GPU_ASIC_61, gpu).map(|raw| asic!(raw)),
             Release::Rocm62 => self.get(ffi::GPU_ASIC_63, gpu).map(|raw| asic!(raw)),
             Release::Rocm63 => self
@@ -120,7 +120,16 @@ impl Started {
             Release::Rocm64 | Release::Rocm70 => self
                 .get(ffi::GPU_ASIC, gpu)
                 .map(|raw| with_units(asic!(raw), raw.num_of_compute_units)),
+        }?;
+        // With no render node, generation 24 fills in no ids, and gives the serial in decimal.
+        if self.release < Release::Rocm64 && asic.device_id.is_err() {
+            (asic.revision, asic.serial) = (Err(no_value()), Err(no_value()));
         }
+        // These give 0 for a GPU that is on no baseboard.
+        if (Release::Rocm62..=Release::Rocm64).contains(&self.release) {
+            asic.oam_id = asic.oam_id.and_then(|id| number(id, 0));
+        }
+        Ok(asic)
     }
 
     pub fn vram(&self, gpu: Processor) -> Reading<Vram> {

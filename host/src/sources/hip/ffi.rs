@@ -103,7 +103,7 @@ impl Runtime {
         }
     }
 
-    /// Unlike the properties, this has the function, and so the partition.
+    /// Unlike the properties, this has the function, and so the partition. HIP 5, which knows no GPU with partitions, always says 0.
     pub fn bus_id(&self, device: i32) -> Result<String, Error> {
         let mut text = Out::<[u8; 64]>::zeroed();
         self.call(

@@ -3,7 +3,7 @@
 use super::ffi::Subject;
 use crate::{
     inventory::{BitSet, Choice, Names, Reading, Reason, kind},
-    sources::system::PciAddress,
+    sources::system::{PciAddress, known},
 };
 
 pub const CPU: u32 = 0;
@@ -164,7 +164,7 @@ kind! {
         /// Its level.
         level: u64, Configuration = cache.number::<u8>(CACHE_LEVEL);
         /// Its size. The runtime gives a GPU's in KiB, which is converted.
-        size: u64 ["bytes"], Configuration = cache.number::<u32>(CACHE_SIZE).map(|size| if is_gpu { size << 10 } else { size });
+        size: u64 ["bytes"], Configuration = cache.number::<u32>(CACHE_SIZE).and_then(|size| known(size, &[0])).map(|size| if is_gpu { size << 10 } else { size });
     }
 }
 

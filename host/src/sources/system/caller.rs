@@ -36,6 +36,14 @@ kind! {
     }
 }
 
+kind! {
+    /// A device that the caller left out with `--exclude`, with all behind it.
+    EXCLUDED = "excluded-device", pub fn excluded(device: &Device) {
+        /// Its PCI address, or with none its name.
+        name: String, Configuration = Ok(device.name.clone());
+    }
+}
+
 pub fn read(machine: &Device) -> Vec<Attribute> {
     rows(require_live(&machine.dir))
 }

@@ -16,6 +16,8 @@ const RDMA_DEVICES: &str = "class/infiniband";
 pub enum Family {
     PciFunctions,
     PciSlots,
+    /// What `--exclude` names, of which nothing may be read.
+    Exclusions,
     Netdevs,
     RdmaDevices,
     RdmaPorts,
@@ -88,6 +90,12 @@ impl Devices {
                         .sort_by_cached_key(|function| function.name.parse::<PciAddress>().ok());
                     functions
                 }
+                Family::Exclusions => Vec::from_iter(self.excluded().map(|dir| Device {
+                    id: format!("excluded/{}", dir.name()),
+                    parent: None,
+                    name: dir.name(),
+                    dir: dir.clone(),
+                })),
                 Family::PciSlots => self.class("bus/pci/slots", "slot", sink)?,
                 Family::Netdevs => self.class(NETDEVS, "netdev", sink)?,
                 Family::RdmaDevices => self.class(RDMA_DEVICES, "rdma", sink)?,

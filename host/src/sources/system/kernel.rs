@@ -13,6 +13,8 @@ kind! {
     KERNEL = "kernel", fn rows(proc: &Reading<Dir>, cpuinfo: &Reading<String>) {
         /// As `uname -r` gives it.
         release: String, Configuration = proc.clone().and_then(|proc| proc.text("sys/kernel/osrelease"));
+        /// As `uname -n` gives it.
+        host_name: String, Identity = proc.clone().and_then(|proc| proc.text("sys/kernel/hostname"));
         /// It is new after each boot.
         boot_id: String, Identity = proc.clone().and_then(|proc| proc.text("sys/kernel/random/boot_id"));
         /// The first processor's name.

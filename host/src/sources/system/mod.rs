@@ -62,6 +62,7 @@ static PROBES: &[Probe] = {
     &[
         // A capture asks in this order, so reads that can stall come last and cost no others their time.
         probe(&caller::CALLER, Machine, Device(caller::read)),
+        probe(&caller::EXCLUDED, Exclusions, Device(caller::excluded)),
         probe(&kernel::KERNEL, Machine, Device(kernel::read)),
         probe(&numa::NODE, NumaNodes, Device(numa::node)),
         probe(&pci::FUNCTION, PciFunctions, Device(pci::function)),

@@ -108,7 +108,8 @@ table! {
         "gpu_subslices_per_slice", Configuration = Property(94, U32);
         "gpu_hw_threads_per_eu", Configuration = Property(95, U32);
         "max_memory_bandwidth" ["bytes/s"], Configuration = Property(96, U64);
-        "max_memory_bandwidth_mbps" ["Mb/s"], Configuration = Property(96, U32);
+        /// From loaders before 2025.2. It is meant to be in Mb/s, but the CUDA adapter gives bytes a second, cut to 32 bits.
+        "max_memory_bandwidth_mbps", Configuration = Property(96, U32);
         "image_srgb", Configuration = Property(97, Bool);
         "build_on_subdevice", Configuration = Property(98, Bool);
         "atomic_64", Configuration = Property(99, Bool);

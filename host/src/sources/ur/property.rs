@@ -119,7 +119,11 @@ impl Shape {
         Ok(match self {
             Self::Bool => (c_abi::integer(bytes) != 0).into(),
             Self::U32 | Self::U64 => c_abi::integer(bytes).into(),
-            Self::I32 => i64::from(c_abi::integer(bytes) as i32).into(),
+            // Fan speeds and power limits, for which -1 means that there is no reading.
+            Self::I32 => {
+                crate::sources::system::known(i64::from(c_abi::integer(bytes) as i32), &[-1])?
+                    .into()
+            }
             Self::Text => c_abi::text(bytes).into(),
             Self::Uuid => uuid(bytes).into(),
             Self::U8List => Vec::from_iter(numbers(1)).into(),

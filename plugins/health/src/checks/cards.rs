@@ -1,4 +1,4 @@
-//! The cards as wholes: how many, their firmware, their places and their memory.
+//! The cards as wholes: their firmware, their places and their memory.
 
 use probe_host_sdk::{
     Answer, Children, Fault,
@@ -19,36 +19,6 @@ use crate::{
     node::Node,
     verdict::Verdict,
 };
-
-/// Partitions, virtual functions and a BMC's display are not counted.
-pub fn count(node: &Node, verdict: &mut Verdict) {
-    verdict.skip("no profile gives a count");
-    let active = node.rails().iter().filter(|rail| rail.port.is_active()).count();
-    let counts = [
-        ("GPUs", node.gpus.len(), node.profile.gpus),
-        ("fabric NICs", node.nics.len(), node.profile.fabric_nics),
-        ("active ports", active, node.profile.active_ports),
-    ];
-    // A list that was cut short proves nothing missing.
-    for (what, found, expected) in counts.into_iter().filter(|_| node.facts.fault.is_none()) {
-        match expected {
-            Some(expected) if found < expected => {
-                let advice =
-                    "see which is missing with `probe-host run topology`, and check the kernel log";
-                verdict.problem(Status::Fail, what, found, expected, advice)
-            }
-            Some(expected) if found > expected => verdict.problem(
-                Status::Warn,
-                what,
-                found,
-                expected,
-                "see that the profile is this node's",
-            ),
-            Some(_) => verdict.ok(what, format!("{found} {what}")),
-            None => {}
-        }
-    }
-}
 
 /// A device's name, its type of board, and its version.
 type Firmware = (String, String, Option<String>);
@@ -87,8 +57,16 @@ pub fn firmware(node: &Node, verdict: &mut Verdict) {
 
     for (stated, (name, board, version)) in &all {
         let like = Vec::from_iter(all.iter().map(|(_, it)| it).filter(|it| it.1 == *board));
-        let usual = usual(&Vec::from_iter(like.iter().filter_map(|it| it.2.as_ref())));
-        match (version, stated.as_ref().or(usual.map(|(version, _)| version))) {
+        // In a tie the newer wins, and 28.41 is newer than 28.9.
+        let numbers = |text: &str| {
+            Vec::from_iter(
+                text.split(|c: char| !c.is_ascii_digit()).map(|it| it.parse::<u64>().ok()),
+            )
+        };
+        let versions =
+            Vec::from_iter(like.iter().filter_map(|it| it.2.as_ref()).map(|it| (numbers(it), it)));
+        let usual = usual(&Vec::from_iter(&versions)).map(|((_, version), _)| *version);
+        match (version, stated.as_ref().or(usual)) {
             _ if stated.is_none() && like.len() < 2 => {}
             (Some(version), Some(expected)) if version != expected => verdict.problem(
                 fail_if(stated.is_some()),

@@ -12,6 +12,7 @@ use probe_host_sdk::{
     },
     gpus::{Gpus, Layer, Layers},
     join::{self, PciAddress},
+    nics::Nic,
     output::Status,
     text::shown,
 };
@@ -110,6 +111,22 @@ fn drivers(node: &Node, verdict: &mut Verdict) {
             ),
             _ => verdict.ok(subject, "all agree"),
         }
+    }
+
+    // Slingshot has a stack of its own.
+    let driver = |nic: &Nic<'_>| nic.pci?.get(pci_function::DRIVER).map(String::from);
+    let mut drivers = node.nics.iter().filter_map(driver);
+    let wants_rdma =
+        drivers.any(|it| !it.starts_with("cxi") && !PASSTHROUGH_DRIVERS.contains(&&*it));
+    if wants_rdma && !node.gpus.is_empty() && node.facts.network.devices.is_empty() {
+        let advice = "load the RDMA driver, such as mlx5_ib, and check the kernel log";
+        verdict.problem(
+            Status::Warn,
+            "fabric NICs",
+            "none has an RDMA device",
+            "one for each",
+            advice,
+        );
     }
 }
 

@@ -1,6 +1,7 @@
 //! The rules. A false alarm drains a good node, so each says what it leaves alone.
 
 mod cards;
+mod count;
 mod layers;
 mod pcie;
 mod ports;
@@ -29,8 +30,8 @@ const fn check(name: &'static str, judge: fn(&Node, &mut Verdict), rule: &'stati
 pub static CHECKS: &[Check] = &[
     check(
         "device-count",
-        cards::count,
-        "as many GPUs, fabric NICs and active ports as the profile says",
+        count::judge,
+        "as many devices as the profile says, and as the snapshot of --since has",
     ),
     check(
         "pcie-link",

@@ -49,6 +49,9 @@ pub fn links(node: &Node, verdict: &mut Verdict) {
                 continue;
             }
             Status::Fail => "reseat the card, and its riser or cable",
+            Status::Warn if devices.iter().any(|name| name.starts_with("NIC")) => {
+                "reseat the card, and check the firmware's PCIe settings"
+            }
             Status::Warn => {
                 "an idle GPU lowers its speed, so look again under load; if it stays, reseat the card"
             }

@@ -1,5 +1,7 @@
 //! The ports of fabric NICs. With no profile, each is judged by the ports of like boards.
 
+use std::collections::BTreeMap;
+
 use probe_host_sdk::{
     Children, Object,
     catalogue::system::{caller, netdev, rdma_device, rdma_gid, rdma_port},
@@ -28,7 +30,7 @@ fn like<'r>(rails: &'r [Rail], rail: &'r Rail) -> impl Iterator<Item = &'r Rail<
 pub fn state(node: &Node, verdict: &mut Verdict) {
     verdict.skip(if node.nics.is_empty() { NO_NIC } else { "no fabric port is in use" });
     let rails = node.rails();
-    let active = rails.iter().filter(|rail| rail.port.is_active()).count();
+    bond_members(node, verdict);
     for rail in &rails {
         let physical = rail.port.rdma.get(rdma_port::PHYSICAL_STATE).map(|it| it.label());
         let observed = format!("{}, {}", shown(rail.port.state()), shown(physical.as_ref()));
@@ -42,8 +44,8 @@ pub fn state(node: &Node, verdict: &mut Verdict) {
             }
             _ if !rail.port.is_active() => {
                 let status = match node.profile.active_ports {
-                    Some(expected) => (active < expected).then_some(Status::Fail),
-                    None => unless_spare(&rails, rail),
+                    Some(expected) => (node.counts.active_ports < expected).then_some(Status::Fail),
+                    None => unless_spare(node, &rails, rail),
                 };
                 let Some(status) = status else { continue };
                 (
@@ -63,24 +65,43 @@ pub fn state(node: &Node, verdict: &mut Verdict) {
     }
 }
 
+/// A bond's RDMA port stays active while any member is up.
+fn bond_members(node: &Node, verdict: &mut Verdict) {
+    for interface in node.nics.iter().flat_map(|nic| &nic.netdevs) {
+        let (name, master) = (shown(interface.get(netdev::NAME)), interface.get(netdev::MASTER));
+        if let (Some(master), Some(false)) = (master, interface.get(netdev::CARRIER)) {
+            verdict.problem(
+                Status::Warn,
+                format!("{name} in {master}"),
+                "no carrier",
+                "a link",
+                "check the cable and the switch",
+            );
+        }
+    }
+}
+
 /// How bad it is that a port is down. `None` if it seems never to have been meant to be up.
-fn unless_spare(rails: &[Rail], rail: &Rail) -> Option<Status> {
-    let socket =
-        |it: &Rail| (it.nic.address.map(|it| it.function), it.port.rdma.get(rdma_port::NUMBER));
-    let card = |it: &Rail| (it.nic.address.map(|it| it.first_function())).ok_or(it.nic.name());
-    let peers = like(rails, rail).filter(|it| socket(it) == socket(rail) && it.name != rail.name);
-    let (up, all) = (peers.clone().filter(|it| it.port.is_active()).count(), peers.count());
+fn unless_spare(node: &Node, rails: &[Rail], rail: &Rail) -> Option<Status> {
+    let card =
+        |it: &Rail| it.nic.address.map(|it| it.first_function()).ok_or_else(|| it.nic.name());
+    let mut active = BTreeMap::<_, usize>::new();
+    for other in rails.iter().filter(|it| it.nic.board() == rail.nic.board()) {
+        *active.entry(card(other)).or_default() += usize::from(other.port.is_active());
+    }
+    let (own, most) = (active[&card(rail)], active.values().copied().max().unwrap_or_default());
     let is_set_down = rail.port.is_ethernet()
         && rail.port.netdev.and_then(|it| it.get(netdev::ADMIN_UP)) == Some(false);
-    let has_active_sibling = rails.iter().any(|it| card(it) == card(rail) && it.port.is_active());
+    let is_node_cut_off = rails.iter().all(|it| !it.port.is_active());
 
-    if up > 0 && 2 * up >= all {
-        Some(fail_if(!is_set_down))
-    } else if is_set_down || has_active_sibling {
-        None
+    if most > 0 {
+        let is_usual = 2 * active.values().filter(|&&count| count == most).count() >= active.len();
+        (own < most).then(|| fail_if(!is_set_down && (own == 0 || is_usual)))
+    } else if is_set_down {
+        (is_node_cut_off && !node.gpus.is_empty() && active.len() > 1).then_some(Status::Warn)
     } else {
-        // A card with no cable, or a fault that most of them share.
-        Some(fail_if(all > 0 && rails.iter().all(|it| !it.port.is_active())))
+        // One card may only lack a cable.
+        Some(fail_if(is_node_cut_off && active.len() > 1))
     }
 }
 

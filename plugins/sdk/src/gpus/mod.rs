@@ -20,8 +20,11 @@ use crate::{
 };
 
 pub const AMD: u64 = 0x1002;
-/// Who makes GPUs with an accelerator's class: AMD, NVIDIA, Habana, Hygon. Other devices have those classes too.
-const ACCELERATOR_VENDORS: [u64; 4] = [AMD, 0x10de, 0x1da3, 0x1d94];
+/// Who makes GPUs with an accelerator's class: AMD, NVIDIA, Habana, Hygon, Tenstorrent, NEC, Graphcore,
+/// Cambricon. Other devices have those classes too.
+const ACCELERATOR_VENDORS: [u64; 8] = [AMD, 0x10de, 0x1da3, 0x1d94, 0x1e52, 0x1bcf, 0x1d95, 0xcabc];
+/// Huawei's ids for Ascend start here. Below are the engines in its CPUs.
+const HUAWEI_ASCEND: (u64, u64) = (0x19e5, 0xd100);
 /// Whose display controllers are a BMC's or a hypervisor's: ASPEED, Matrox, Huawei, XGI, Silicon Motion,
 /// Cirrus, QEMU, Red Hat twice, VMware, Microsoft, VirtualBox, Amazon.
 const CONSOLE_VENDORS: [u64; 13] = [
@@ -144,7 +147,10 @@ pub fn is_gpu(function: &Object) -> bool {
         0x0300 | 0x0302 | 0x0380 => {
             !CONSOLE_VENDORS.contains(&vendor) && (vendor, device) != ATI_ES1000
         }
-        0x1200 | 0x0b40 => ACCELERATOR_VENDORS.contains(&vendor),
+        0x1200 | 0x0b40 => {
+            ACCELERATOR_VENDORS.contains(&vendor)
+                || vendor == HUAWEI_ASCEND.0 && device >= HUAWEI_ASCEND.1
+        }
         _ => false,
     }
 }

@@ -1,0 +1,228 @@
+//! What a release has promised. The files in `frozen` were made by that release: never change or remake one.
+
+use std::{collections::BTreeSet, fs, path::PathBuf};
+
+use probe_host::{
+    commands,
+    plugins::{BUILTINS, Plugin},
+    sources::SOURCES,
+};
+use rig::{Tree, gpus, server};
+use serde_json::Value;
+
+use crate::support::{
+    Run, capture, need, probe_host, probe_host_in, read, report_on, rocm::Rocm, site::Site, tool,
+};
+
+crate::cases![
+    a_released_plugin_runs,
+    a_released_bundle_trust_and_config_are_obeyed,
+    a_released_snapshot_opens_whole_and_meets_its_profile,
+    released_json_keys_stay,
+    the_catalogue_only_grows,
+    released_flags_stay,
+    the_wit_stays_compatible,
+    real_output_meets_the_schemas,
+];
+
+fn frozen(name: &str) -> PathBuf {
+    rig::root().join("tests/frozen/1.0.0").join(name)
+}
+
+fn on_frozen_node(arguments: &str) -> crate::support::Outcome {
+    probe_host(&format!("{arguments} --from node.json.zst")).current_dir(frozen("")).outcome()
+}
+
+const MTUS: &str = "NAME  MTU\nens0  9000\n";
+
+fn a_released_plugin_runs() {
+    assert_eq!(on_frozen_node("run mtus --plugin-dir .").succeeds_quietly().stdout, MTUS);
+}
+
+fn a_released_bundle_trust_and_config_are_obeyed() {
+    let site = Site::default();
+    for (name, place) in [
+        ("config.toml", "etc/probe-host/config.toml"),
+        ("acme.pub", "etc/probe-host/trust/acme/key.pub"),
+        ("tools.bundle", "share/probe-host/bundles/tools.bundle"),
+        ("node.json.zst", "node.json.zst"),
+        ("mtus.wasm", "loose/mtus.wasm"),
+    ] {
+        site.tree.bytes(place, fs::read(frozen(name)).unwrap());
+    }
+    assert_eq!(
+        site.run("run mtus --from node.json.zst --format text").succeeds_quietly().stdout,
+        MTUS
+    );
+    assert_eq!(
+        site.run("bundle list").succeeds_quietly().json()["data"]["bundles"][0]["vendor"],
+        "acme"
+    );
+    site.run("run mtus --plugin-dir loose").exits(1).says("policy.signed-only");
+    site.run("run urinfo").exits(1).says("policy.deny.*");
+    site.run("bundle install share/probe-host/bundles/tools.bundle --system").succeeds_quietly();
+}
+
+fn a_released_snapshot_opens_whole_and_meets_its_profile() {
+    let stored = tool("zstd", "-dc").arg(frozen("node.json.zst")).outcome().json();
+    assert!(on_frozen_node("capture --output -").exits(0).json()["sources"] == stored["sources"]);
+    let checks = "--only device-count,port-state,mtu --brief";
+    assert_eq!(
+        on_frozen_node(&format!("run health --profile profile.toml {checks}")).stdout,
+        "ok\n"
+    );
+}
+
+/// Every line of a frozen list must still be true. On a failure it prints today's, from which a later release freezes its own.
+#[track_caller]
+fn assert_keeps(name: &str, today: impl IntoIterator<Item = String>) {
+    let (today, promised) =
+        (BTreeSet::from_iter(today), fs::read_to_string(frozen(name)).unwrap_or_default());
+    let broken = Vec::from_iter(promised.lines().filter(|line| !today.contains(*line)));
+    let today = Vec::from_iter(today).join("\n");
+    assert!(
+        !promised.is_empty() && broken.is_empty(),
+        "{name} loses {broken:#?}; today it would be:\n{today}"
+    );
+}
+
+fn key_paths(path: String, value: &Value, paths: &mut Vec<String>) {
+    match value {
+        Value::Array(items) => {
+            items.iter().for_each(|item| key_paths(format!("{path}[]"), item, paths))
+        }
+        Value::Object(fields) => {
+            fields.iter().for_each(|(key, it)| key_paths(format!("{path}.{key}"), it, paths))
+        }
+        _ => paths.push(path),
+    }
+}
+
+fn released_json_keys_stay() {
+    let mut paths = Vec::new();
+    for builtin in builtins().filter(|plugin| !plugin.sources.is_empty()) {
+        let name = builtin.manifest.name;
+        key_paths(
+            name.clone(),
+            &on_frozen_node(&format!("run {name} --format json")).json(),
+            &mut paths,
+        );
+    }
+    let (folder, tree) = (Tree::default(), server::with_rails(1));
+    folder.bytes("n1", capture(&tree, ""));
+    tree.value("sys/class/net/ens0/mtu", 1500);
+    folder.bytes("n2", capture(&tree, ""));
+    folder.bytes("n3", "");
+    let inspect = format!("plugin inspect {}", frozen("mtus.wasm").display());
+    for command in ["diff n1 n2", "fleet .", "list", &inspect] {
+        let document = probe_host(&format!("{command} --format json"))
+            .current_dir(folder.root())
+            .outcome()
+            .json();
+        key_paths(document["report"].as_str().unwrap().into(), &document["data"], &mut paths);
+    }
+    assert_keeps("json-keys.txt", paths);
+}
+
+fn the_catalogue_only_grows() {
+    let kinds = SOURCES.iter().flat_map(|source| source.kinds().map(|kind| (source.name, kind)));
+    let lines = kinds.flat_map(|(source, kind)| {
+        let row = move |it: &probe_host::inventory::Row| {
+            format!(
+                "{source} {} {}: {} {} {}",
+                kind.name,
+                it.key,
+                it.type_name,
+                it.class.name(),
+                it.unit.unwrap_or("-")
+            )
+        };
+        kind.rows.iter().map(row).chain([format!("{source} {}", kind.name)])
+    });
+    assert_keeps("catalogue.txt", lines);
+}
+
+fn builtins() -> impl Iterator<Item = Plugin> {
+    BUILTINS.iter().map(|builtin| Plugin::builtin(builtin).unwrap())
+}
+
+fn released_flags_stay() {
+    let root = commands::command_with(builtins());
+    let (mut commands, mut lines) = (vec![(root.get_name().to_owned(), &root)], Vec::new());
+    while let Some((path, command)) = commands.pop() {
+        for argument in command.get_arguments().filter(|argument| !argument.is_hide_set()) {
+            let names = [
+                argument.get_long().map(|it| format!("--{it}")),
+                argument.get_short().map(|it| format!("-{it}")),
+            ];
+            lines.extend(names.into_iter().flatten().map(|name| format!("{path} {name}")));
+        }
+        commands
+            .extend(command.get_subcommands().map(|it| (format!("{path} {}", it.get_name()), it)));
+        lines.push(path);
+    }
+    assert_keeps("flags.txt", lines);
+}
+
+/// Each type, function, import and export, after the name of what holds it.
+fn wit_items(folder: PathBuf) -> BTreeSet<String> {
+    let text = String::from_iter(folder.read_dir().unwrap().map(|file| read(file.unwrap().path())));
+    let code =
+        String::from_iter(text.lines().flat_map(|line| [line.split("//").next().unwrap(), " "]));
+    let (mut items, mut holder, mut item, mut depth) =
+        (BTreeSet::new(), String::new(), String::new(), 0);
+    for c in code.chars().filter(|c| !c.is_whitespace()) {
+        item.push(c);
+        depth += i32::from(c == '{') - i32::from(c == '}');
+        match (c, depth) {
+            ('{', 1) => holder = std::mem::take(&mut item),
+            (';' | '}', 0) => item.clear(),
+            (';' | '}', 1) => _ = items.insert(holder.clone() + &std::mem::take(&mut item)),
+            _ => {}
+        }
+    }
+    items
+}
+
+/// A built plugin breaks on any change to an item, and on any addition to what it must export.
+fn the_wit_stays_compatible() {
+    let (released, today) = (wit_items(frozen("wit")), wit_items(rig::root().join("wit")));
+    assert!(
+        released.iter().any(|item| item.starts_with("interfacetypes{recordfault{cause:cause,"))
+    );
+    assert_eq!(Vec::from_iter(released.difference(&today)), [] as [&str; 0]);
+    for added in today.difference(&released) {
+        let is_demanded = ["interfacereporter{", "interfacerenderer{", "{export"]
+            .iter()
+            .any(|it| added.contains(it));
+        assert!(!is_demanded, "{added}");
+    }
+}
+
+fn real_output_meets_the_schemas() {
+    let (scratch, validator) = (Tree::default(), need(rig::file("/usr/bin/jsonschema")));
+    let validate = |schema: &str, texts: &[String]| {
+        let mut command = std::process::Command::new(&validator);
+        for (index, text) in texts.iter().enumerate() {
+            command.arg("--instance").arg(scratch.bytes(&index.to_string(), text));
+        }
+        command.arg(rig::root().join(format!("docs/schemas/{schema}.schema.json"))).outcome()
+    };
+    let amd = gpus::node(&[gpus::MI210]);
+    let snapshot = probe_host_in(&Rocm::Six.on(&amd), "capture --output -").outcome().stdout;
+    let redacted = capture(&server::with_rails(1), "--redact");
+    validate("snapshot", &[snapshot, redacted.clone()]).exits(0);
+    validate("snapshot", &[redacted.replace("\"absent\"", "\"absence\"")]).exits(1);
+
+    let reports = builtins().filter(|plugin| !plugin.sources.is_empty());
+    let mut documents = Vec::from_iter(
+        reports.map(|it| on_frozen_node(&format!("run {} --format json", it.manifest.name)).stdout),
+    );
+    documents.extend(
+        ["list", "sources", "bundle list"]
+            .map(|it| probe_host(&format!("{it} --format json")).outcome().stdout),
+    );
+    validate("document", &documents).exits(0);
+    let tree = report_on(&amd, "topology --format json").stdout;
+    validate("document", &[tree.replace("\"edge_status\"", "\"status\"")]).exits(1);
+}
