@@ -1,6 +1,6 @@
 //! Host lists as Slurm and ClusterShell write them: `n[001-003,340],login1`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Ten times the largest machines.
 const MAX_HOSTS: usize = 1_000_000;
@@ -44,37 +44,42 @@ fn numbers(ranges: &str, room: usize) -> Result<Vec<String>, String> {
     Ok(numbers)
 }
 
+/// A number in a name, ordered so that those that can form a range stand together.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Number<'a> {
+    width: usize,
+    value: u64,
+    digits: &'a str,
+}
+
 /// Folds on each name's last number.
 pub fn fold<'a>(hosts: impl IntoIterator<Item = &'a str>) -> String {
-    let mut families = BTreeMap::<(&str, Option<&str>), Vec<(usize, u64, &str)>>::new();
+    let mut families = BTreeMap::<_, BTreeSet<Number>>::new();
     for host in hosts {
         let stem = host.trim_end_matches(|c: char| !c.is_ascii_digit());
         let prefix = stem.trim_end_matches(|c: char| c.is_ascii_digit());
         let (digits, suffix) = (&stem[prefix.len()..], &host[stem.len()..]);
-        match digits.parse() {
-            Ok(number) => families.entry((prefix, Some(suffix))).or_default().push((
-                digits.len(),
-                number,
-                digits,
-            )),
-            Err(_) => _ = families.entry((host, None)).or_default(),
-        }
+        let number = digits.parse().ok().map(|value| Number { width: digits.len(), value, digits });
+        let family = if number.is_some() { (prefix, Some(suffix)) } else { (host, None) };
+        families.entry(family).or_default().extend(number);
     }
-    let family =
-        |((prefix, suffix), mut members): ((&str, Option<&str>), Vec<(usize, u64, &str)>)| {
-            members.sort_unstable();
-            members.dedup();
-            let follows = |&(width, number, _): &(usize, u64, &str), next: &(usize, u64, &str)| {
-                number.checked_add(1).is_some_and(|number| format!("{number:0width$}") == next.2)
-            };
-            let ranges = Vec::from_iter(members.chunk_by(follows).map(|run| match run {
-                [first, .., last] => format!("{}-{}", first.2, last.2),
-                _ => run[0].2.into(),
-            }));
-            let (open, close) = if members.len() > 1 { ("[", "]") } else { ("", "") };
-            [prefix, open, &ranges.join(","), close, suffix.unwrap_or_default()].concat()
-        };
-    Vec::from_iter(families.into_iter().map(family)).join(",")
+    let folded = families.iter().map(|((prefix, suffix), numbers)| {
+        let (open, close) = if numbers.len() > 1 { ("[", "]") } else { ("", "") };
+        [prefix, open, &ranges(numbers), close, suffix.unwrap_or_default()].concat()
+    });
+    Vec::from_iter(folded).join(",")
+}
+
+fn ranges(numbers: &BTreeSet<Number>) -> String {
+    let follows = |&&Number { width, value, .. }: &&Number, next: &&Number| {
+        value.checked_add(1).is_some_and(|value| format!("{value:0width$}") == next.digits)
+    };
+    let numbers = Vec::from_iter(numbers);
+    let ranges = numbers.chunk_by(follows).map(|run| match run {
+        [first, .., last] => format!("{}-{}", first.digits, last.digits),
+        _ => run[0].digits.into(),
+    });
+    Vec::from_iter(ranges).join(",")
 }
 
 #[cfg(test)]
