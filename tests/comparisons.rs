@@ -307,7 +307,7 @@ fn clush_gathers_with_and_without_a_shared_folder() {
         // Its exec worker runs each node's command here.
         let script = format!(
             "PATH=$PWD/on-node:$PATH\nclush() {{ command clush --worker exec \"$@\" >&2; }}\n{}",
-            guide::steps("clusters.md", heading)
+            guide::steps("clusters.md", heading).replace("capture", "capture --node %h")
         );
         let outcome = tool("sh", "-ec").arg(script).current_dir(cluster.root()).outcome();
         assert_eq!(outliers(outcome), [ODD_ONE], "{heading}");
