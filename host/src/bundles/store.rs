@@ -13,7 +13,7 @@ use super::{Bundle, Listing, MAX_BYTES, Trust, archive};
 use crate::{
     config::Config,
     input, output,
-    plugins::{self, Origin, Plugin, Search},
+    plugins::{self, Plugin, Search},
     sandbox::Precompiled,
     scope::Scope,
 };
@@ -120,20 +120,19 @@ impl Store<'_> {
             }
         }
         if !consent.allow_shadow {
-            objections.extend(self.clashes(new, old.as_ref(), file));
+            objections.extend(self.clashes(new, old.as_ref()));
         }
         ensure!(objections.is_empty(), objections.join("; "));
         Ok(old)
     }
 
-    /// One that the old version had was accepted then.
-    fn clashes(&self, new: &Bundle, old: Option<&Bundle>, own_file: &Path) -> Vec<String> {
+    /// A name that the old version has is its own, or was accepted then.
+    fn clashes(&self, new: &Bundle, old: Option<&Bundle>) -> Vec<String> {
         let has = |bundle: &Bundle, other: &Plugin| {
             bundle.plugins.iter().any(|it| it.key() == other.key())
         };
         let others = Search { plugin_dirs: &[], config: self.config }.list().into_iter();
         (others.map(|listed| listed.plugin))
-            .filter(|other| !matches!(&other.origin, Origin::Bundle { file, .. } if file == own_file))
             .filter(|other| has(new, other) && !old.is_some_and(|old| has(old, other)))
             .map(|Plugin { manifest, origin, .. }| {
                 format!(

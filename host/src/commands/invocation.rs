@@ -96,9 +96,15 @@ impl Invocation {
         if !self.redacts() {
             return Ok(None);
         }
-        let key = redaction::key(self.flags.redact_key.as_deref())?;
+        let key = match self.redaction_key.get() {
+            Some(key) => key,
+            None => {
+                let key = redaction::key(self.flags.redact_key.as_deref())?;
+                self.redaction_key.get_or_init(|| key)
+            }
+        };
         host_names.extend(self.flags.from.is_none().then(|| self.host_name()).flatten());
-        Ok(Some(Redactor::new(self.redaction_key.get_or_init(|| key), &host_names)))
+        Ok(Some(Redactor::new(key, &host_names)))
     }
 
     /// For a command that would ignore these flags. Ignoring `--redact` would leak what it was to hide.

@@ -29,9 +29,16 @@ impl Live {
         mut self,
         denial: impl Fn(&Source) -> Option<Fault>,
     ) -> BTreeMap<String, Vec<Part>> {
-        let mut asked = Vec::new();
+        let (mut asked, mut sources) = (Vec::new(), BTreeMap::new());
         // Vendor libraries take longest to start, and stand last.
-        for source in SOURCES.iter().rev().filter(|source| denial(source).is_none()) {
+        for source in SOURCES.iter().rev() {
+            if let Some(fault) = denial(source) {
+                let kinds = source.kinds().map(|kind| kind.name.into()).collect();
+                let status = Status { fault: Some(fault), ..Status::default() };
+                sources
+                    .insert(source.name.into(), vec![Part { kinds, status, answers: Vec::new() }]);
+                continue;
+            }
             for (index, part) in source.parts.iter().enumerate() {
                 let worker = self.worker((source.name, index));
                 let questions = source.questions_for(part).map(|it| (worker.submit(&it), it));
@@ -41,7 +48,6 @@ impl Live {
         self.wait_for_all();
         worker::end_all(self.workers.values_mut());
 
-        let mut sources = BTreeMap::<_, Vec<_>>::new();
         for (id, part, questions) in asked {
             let worker = &self.workers[&id];
             let status = Status { fault: worker.opening_fault(), ..worker.status().clone() };
@@ -50,11 +56,6 @@ impl Live {
                 answers.filter_map(|(ticket, it)| Some((it, worker.answer(ticket)?))).collect();
             let kinds = (part.kinds)().iter().map(|kind| kind.name.into()).collect();
             sources.entry(id.0.into()).or_default().push(Part { kinds, status, answers });
-        }
-        for (source, fault) in SOURCES.iter().filter_map(|it| Some((it, denial(it)?))) {
-            let kinds = source.kinds().map(|kind| kind.name.into()).collect();
-            let status = Status { fault: Some(fault), ..Status::default() };
-            sources.insert(source.name.into(), vec![Part { kinds, status, answers: Vec::new() }]);
         }
         sources
     }
