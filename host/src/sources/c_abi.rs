@@ -7,7 +7,7 @@ use std::{
     ops::{Deref, DerefMut},
 };
 
-use crate::inventory::Reading;
+use crate::inventory::{Reading, Reason};
 
 /// A type for which every bit pattern, all zeros included, is a value.
 ///
@@ -110,6 +110,14 @@ pub fn zeroed<T: Plain>() -> T {
 pub fn text(array: &[u8]) -> String {
     let end = array.iter().position(|&byte| byte == 0).unwrap_or(array.len());
     String::from_utf8_lossy(&array[..end]).into_owned()
+}
+
+/// Libraries leave a text blank, or write `N/A`, when they have none.
+pub fn filled(text: &str) -> Reading<String> {
+    match text.trim() {
+        "" | "N/A" => Err(Reason::Unknown.because("the library leaves it blank")),
+        text => Ok(text.into()),
+    }
 }
 
 /// A copy of the text that a library points at.

@@ -14,7 +14,7 @@ use std::{
 
 use nix::libc;
 
-use super::{Message, Settings, Sink, c_abi};
+use super::{Message, Settings, Sink, c_abi, call::Statuses};
 use crate::{
     input,
     inventory::{Cause, Fault},
@@ -31,10 +31,17 @@ pub struct LibrarySpec {
     pub anchor: &'static str,
     /// Where its vendor installs it, out of the loader's sight.
     pub folders: fn() -> Vec<PathBuf>,
+    /// Empty for a library that puts its statuses into words itself.
+    pub statuses: &'static Statuses,
 }
 
 /// Never unloaded: vendor code leaves threads and signal handlers behind.
-pub struct Library(ManuallyDrop<libloading::Library>);
+type Handle = ManuallyDrop<libloading::Library>;
+
+pub struct Library {
+    handle: Handle,
+    pub statuses: &'static Statuses,
+}
 
 impl Library {
     /// The function of that name, if this version has it.
@@ -44,7 +51,7 @@ impl Library {
     /// `F` must be a function pointer with the signature that the library gives to `name`.
     pub unsafe fn function<F: Copy>(&self, name: &str) -> Option<F> {
         // SAFETY: the caller vouches for the type, and the code stays mapped for good.
-        unsafe { self.0.get::<F>(name) }.ok().map(|symbol| *symbol)
+        unsafe { self.handle.get::<F>(name) }.ok().map(|symbol| *symbol)
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -71,7 +78,7 @@ impl LibrarySpec {
     pub fn open(&self, settings: &Settings, sink: &mut Sink) -> Result<Library, Fault> {
         sink.activity(format!("while loading {}", self.title));
         keep_freed_memory();
-        let library = match settings.libraries.get(self.source) {
+        let handle = match settings.libraries.get(self.source) {
             // Whoever names a file expects it to be used, so failing is never routine.
             Some(file) => {
                 let file = path::absolute(file).unwrap_or(file.into());
@@ -80,6 +87,7 @@ impl LibrarySpec {
             }
             None => self.search(&settings.guard, sink)?,
         };
+        let library = Library { handle, statuses: self.statuses };
         let file = library.file_of(self.anchor).ok_or_else(|| {
             Cause::Unsupported.because(format!(
                 "the library is not {}, since it lacks {}; {}",
@@ -94,7 +102,7 @@ impl LibrarySpec {
         Ok(library)
     }
 
-    fn search(&self, guard: &Guard, sink: &mut Sink) -> Result<Library, Fault> {
+    fn search(&self, guard: &Guard, sink: &mut Sink) -> Result<Handle, Fault> {
         let folders = (self.folders)();
         // Joined to the empty path, a soname is left for the loader to find.
         let places = [PathBuf::new()].into_iter().chain(folders.iter().cloned());
@@ -102,7 +110,7 @@ impl LibrarySpec {
         for file in places.flat_map(|place| self.sonames.iter().map(move |name| place.join(name))) {
             vet(&file, guard)?;
             match load(&file) {
-                Ok(library) => return Ok(library),
+                Ok(handle) => return Ok(handle),
                 Err(error)
                     if error.starts_with(&format!("{}: cannot open", file.display()))
                         && error.ends_with("No such file or directory") => {}
@@ -173,10 +181,10 @@ fn keep_freed_memory() {
 }
 
 /// The error is the dynamic loader's.
-pub fn load(file: &Path) -> Result<Library, String> {
+pub fn load(file: &Path) -> Result<Handle, String> {
     // SAFETY: this runs the library's constructors, which is what a worker process is for.
     match unsafe { libloading::Library::new(file) } {
-        Ok(library) => Ok(Library(ManuallyDrop::new(library))),
+        Ok(library) => Ok(ManuallyDrop::new(library)),
         Err(error) => Err(error.source().unwrap_or(&error).to_string()),
     }
 }

@@ -3,9 +3,10 @@
 
 use std::{ffi::c_void, marker::PhantomData, ptr::null_mut};
 
-use super::{abi, status::Error};
+use super::abi;
 use crate::sources::{
     c_abi::{self, Out, Plain},
+    call::{CallError, call},
     library::Library,
 };
 
@@ -61,88 +62,82 @@ pub const GPU_DRIVER: Getter<abi::GpuDriver> = getter("amdsmi_get_gpu_driver_inf
 
 pub struct Smi(pub Library);
 
-/// Calls a function by name, with arguments whose types are its signature.
-macro_rules! call {
-    ($smi:expr, $name:expr, $($argument:expr => $type:ty),*) => {
-        match $smi.0.function::<unsafe extern "C" fn($($type),*) -> u32>($name) {
-            Some(function) => Error::check($name, function($($argument),*)),
-            None => Err(Error::missing($name)),
-        }
-    };
-}
-
 impl Smi {
     /// Before ROCm 6.4 this works only after `init`.
-    pub fn version(&self) -> Result<[u32; 3], Error> {
+    pub fn version(&self) -> Result<[u32; 3], CallError> {
         let mut version = Out::<abi::Version>::zeroed();
         // SAFETY: the struct has had this size in every release, and has room to grow.
         unsafe {
-            call!(self, "amdsmi_get_lib_version", version.as_mut_ptr() => *mut abi::Version)
+            call!(self.0, "amdsmi_get_lib_version", version.as_mut_ptr() => *mut abi::Version)
         }?;
         Ok([version.major, version.minor, version.release])
     }
 
     /// Once for each process: a second call's flags are ignored, and shutting down first doubles the NICs.
-    pub fn init(&self, domain: Domain) -> Result<(), Error> {
+    pub fn init(&self, domain: Domain) -> Result<(), CallError> {
         // SAFETY: it takes only flags.
-        unsafe { call!(self, "amdsmi_init", domain.0 => u64) }
+        unsafe { call!(self.0, "amdsmi_init", domain.0 => u64) }
     }
 
-    pub fn sockets(&self) -> Result<Vec<Socket>, Error> {
+    pub fn sockets(&self) -> Result<Vec<Socket>, CallError> {
         // SAFETY: `list` passes null, or room for `count` handles.
         let handles = list(|count, array| unsafe {
-            call!(self, "amdsmi_get_socket_handles", count => *mut u32, array => *mut *mut c_void)
+            call!(self.0, "amdsmi_get_socket_handles", count => *mut u32, array => *mut *mut c_void)
         })?;
         Ok(handles.into_iter().map(Socket).collect())
     }
 
-    pub fn socket_name(&self, socket: Socket) -> Result<String, Error> {
+    pub fn socket_name(&self, socket: Socket) -> Result<String, CallError> {
         let mut name = Out::<abi::Text>::zeroed();
         let (length, text) = (name.len(), name.as_mut_ptr().cast());
         // SAFETY: the handle is the library's own, and `text` has room for `length` bytes.
         unsafe {
-            call!(self, "amdsmi_get_socket_info", socket.0 => *mut c_void, length => usize, text => *mut u8)
+            call!(self.0, "amdsmi_get_socket_info", socket.0 => *mut c_void, length => usize, text => *mut u8)
         }?;
         Ok(c_abi::text(&*name))
     }
 
-    pub fn processors(&self, socket: Socket, domain: Domain) -> Result<Vec<Processor>, Error> {
+    pub fn processors(&self, socket: Socket, domain: Domain) -> Result<Vec<Processor>, CallError> {
         // SAFETY: the handle is the library's own, and `list` passes null or room for `count` handles.
         let handles = list(|count, array| unsafe {
             // The call by type is missing from some builds, and the plain one never lists NICs.
             if domain == NICS {
-                call!(self, "amdsmi_get_processor_handles_by_type",
+                call!(self.0, "amdsmi_get_processor_handles_by_type",
                     socket.0 => *mut c_void, NIC_PROCESSOR_TYPE => u32, array => *mut *mut c_void, count => *mut u32)
             } else {
-                call!(self, "amdsmi_get_processor_handles",
+                call!(self.0, "amdsmi_get_processor_handles",
                     socket.0 => *mut c_void, count => *mut u32, array => *mut *mut c_void)
             }
         })?;
         Ok(handles.into_iter().map(Processor).collect())
     }
 
-    pub fn get<T: Plain>(&self, getter: Getter<T>, processor: Processor) -> Result<Out<T>, Error> {
+    pub fn get<T: Plain>(
+        &self,
+        getter: Getter<T>,
+        processor: Processor,
+    ) -> Result<Out<T>, CallError> {
         let mut out = Out::<T>::zeroed();
         // SAFETY: the handle is the library's own, and each `Getter` names a function that fills its type.
-        unsafe { call!(self, getter.0, processor.0 => *mut c_void, out.as_mut_ptr() => *mut T) }?;
+        unsafe { call!(self.0, getter.0, processor.0 => *mut c_void, out.as_mut_ptr() => *mut T) }?;
         Ok(out)
     }
 
-    pub fn vram_bytes(&self, gpu: Processor) -> Result<u64, Error> {
+    pub fn vram_bytes(&self, gpu: Processor) -> Result<u64, CallError> {
         let mut bytes = 0;
         // SAFETY: the handle is the library's own, and it writes one integer.
         unsafe {
-            call!(self, "amdsmi_get_gpu_memory_total", gpu.0 => *mut c_void, VRAM_MEMORY_TYPE => u32, &mut bytes => *mut u64)
+            call!(self.0, "amdsmi_get_gpu_memory_total", gpu.0 => *mut c_void, VRAM_MEMORY_TYPE => u32, &mut bytes => *mut u64)
         }?;
         Ok(bytes)
     }
 
     /// `block` is one bit of [`ECC_BLOCKS`].
-    pub fn ecc_count(&self, gpu: Processor, block: u64) -> Result<Out<abi::ErrorCount>, Error> {
+    pub fn ecc_count(&self, gpu: Processor, block: u64) -> Result<Out<abi::ErrorCount>, CallError> {
         let mut count = Out::<abi::ErrorCount>::zeroed();
         // SAFETY: the handle is the library's own, and the enum has values above 32 bits.
         unsafe {
-            call!(self, "amdsmi_get_gpu_ecc_count", gpu.0 => *mut c_void, block => u64, count.as_mut_ptr() => *mut abi::ErrorCount)
+            call!(self.0, "amdsmi_get_gpu_ecc_count", gpu.0 => *mut c_void, block => u64, count.as_mut_ptr() => *mut abi::ErrorCount)
         }?;
         Ok(count)
     }
@@ -152,7 +147,7 @@ impl Smi {
         &self,
         nic: Processor,
         port_index: u32,
-    ) -> Result<Vec<abi::Statistic>, Error> {
+    ) -> Result<Vec<abi::Statistic>, CallError> {
         list(|count, array: *mut abi::Statistic| {
             // SAFETY: the handle is the library's own, and `list` passes null or room for `count` entries.
             unsafe {
@@ -160,7 +155,7 @@ impl Smi {
                     // It leaves the value of an empty counter file unwritten, which must not read as zero.
                     (*array.add(index)).value = UNWRITTEN;
                 }
-                call!(self, "amdsmi_get_nic_rdma_port_statistics",
+                call!(self.0, "amdsmi_get_nic_rdma_port_statistics",
                     nic.0 => *mut c_void, port_index => u32, count => *mut u32, array => *mut abi::Statistic)
             }
         })
@@ -171,7 +166,9 @@ impl Smi {
 pub const UNWRITTEN: u64 = u64::MAX;
 
 /// Asks for the count, then for that many items. The second count can exceed the room given.
-fn list<T: Plain>(call: impl Fn(*mut u32, *mut T) -> Result<(), Error>) -> Result<Vec<T>, Error> {
+fn list<T: Plain>(
+    call: impl Fn(*mut u32, *mut T) -> Result<(), CallError>,
+) -> Result<Vec<T>, CallError> {
     let mut count = 0;
     call(&mut count, null_mut())?;
     count = count.min(MAX_COUNT);

@@ -12,7 +12,7 @@ use self::{
     release::Release,
 };
 use super::{
-    Message, Part, Settings, Sink, Source,
+    Part, Settings, Sink, Source,
     c_abi::{self, Out, Plain},
     library::{LibrarySpec, rocm_folders},
     system::PciAddress,
@@ -43,6 +43,7 @@ const LIBRARY: LibrarySpec = LibrarySpec {
     ],
     anchor: "amdsmi_init",
     folders: rocm_folders,
+    statuses: status::STATUSES,
 };
 
 /// An initialised library, and its processors of one domain.
@@ -67,15 +68,15 @@ fn start(smi: Smi, domain: Domain, sink: &mut Sink) -> Result<Started, Fault> {
     // Asked before `amdsmi_init` where that works, so that a library that dies in it has a version.
     let early = smi.version().ok().map(|version| accept(version, sink)).transpose()?;
     sink.activity("in amdsmi_init");
-    smi.init(domain)?;
+    smi.init(domain).map_err(status::fault)?;
     let release = match early {
         Some(release) => release,
-        None => accept(smi.version()?, sink)?,
+        None => accept(smi.version().map_err(status::fault)?, sink)?,
     };
 
     sink.activity("while listing its sockets");
     let mut processors = Vec::new();
-    for socket in smi.sockets()? {
+    for socket in smi.sockets().map_err(status::fault)? {
         let name = smi.socket_name(socket).map_err(Into::into);
         match smi.processors(socket, domain) {
             Ok(found) => {
@@ -90,7 +91,7 @@ fn start(smi: Smi, domain: Domain, sink: &mut Sink) -> Result<Started, Fault> {
 /// Refuses a library whose structs are not known.
 fn accept([generation, minor, patch]: [u32; 3], sink: &mut Sink) -> Result<Release, Fault> {
     let version = format!("{generation}.{minor}.{patch}");
-    sink.send(Message::Version(version.clone()));
+    sink.version(&version);
     Release::of(generation, minor).ok_or_else(|| Cause::Unsupported.because(format!(
         "AMD SMI {version} has an unknown ABI; name one from 24.5 to 27 with --lib, or use a newer probe-host"
     )))
@@ -104,10 +105,7 @@ fn address(bdf: u64) -> Reading<String> {
 }
 
 fn text(array: &[u8]) -> Reading<String> {
-    match c_abi::text(array).trim() {
-        "" | "N/A" => Err(no_value()),
-        text => Ok(text.into()),
-    }
+    c_abi::filled(&c_abi::text(array))
 }
 
 /// The library marks a missing integer with all ones.

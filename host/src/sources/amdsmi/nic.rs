@@ -11,7 +11,7 @@ use super::{
 use crate::{
     inventory::{Attribute, BitSet, Cause, Class, Fault, Kind, Question, Reading, kind},
     sources::{
-        Message, Opened, Session, Settings, Sink,
+        Opened, Session, Settings, Sink,
         c_abi::{self, Out, field},
         system::{self, ethtool::fec_modes},
     },
@@ -153,7 +153,7 @@ pub fn open(settings: &Settings, sink: &mut Sink) -> Opened {
     // An older library accepts the flag for NICs, and then finds none.
     if !smi.0.has(ffi::NIC_ASIC.0) {
         if let Ok([generation, minor, release]) = smi.version() {
-            sink.send(Message::Version(format!("{generation}.{minor}.{release}")));
+            sink.version(format!("{generation}.{minor}.{release}"));
         }
         return Err(
             Cause::Unsupported.because("this AMD SMI is too old to report NICs; 26.3 and later do")

@@ -1,48 +1,14 @@
 //! Calls into libamdhip64.
 #![expect(unsafe_code)]
 
-use std::fmt;
-
 use super::abi::{PropertiesR0000, PropertiesR0600};
-use crate::{
-    inventory::{Absence, Reason},
-    sources::{
-        c_abi::{self, Out, Plain},
-        library::Library,
-    },
+use crate::sources::{
+    c_abi::{self, Out, Plain},
+    call::{CallError, call},
+    library::Library,
 };
 
-const NO_DEVICE: i32 = 100;
 const NEW_PROPERTIES: &str = "hipGetDevicePropertiesR0600";
-
-#[derive(Clone, Copy)]
-pub struct Error {
-    function: &'static str,
-    /// `None` if this version lacks the function.
-    status: Option<i32>,
-}
-
-impl Error {
-    /// Also what HIP says when it has no driver or no permission.
-    pub fn is_no_device(self) -> bool {
-        self.status == Some(NO_DEVICE)
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self.status {
-            Some(status) => write!(f, "{} gave error {status}", self.function),
-            None => write!(f, "this runtime lacks {}", self.function),
-        }
-    }
-}
-
-impl From<Error> for Absence {
-    fn from(error: Error) -> Self {
-        error.status.map_or(Reason::Unsupported, |_| Reason::Failed).because(error.to_string())
-    }
-}
 
 /// What both layouts hold.
 #[derive(Clone)]
@@ -81,20 +47,20 @@ macro_rules! properties {
 pub struct Runtime(pub Library);
 
 impl Runtime {
-    pub fn version(&self) -> Result<i32, Error> {
+    pub fn version(&self) -> Result<i32, CallError> {
         self.integer("hipRuntimeGetVersion")
     }
 
-    pub fn device_count(&self) -> Result<i32, Error> {
+    pub fn device_count(&self) -> Result<i32, CallError> {
         self.integer("hipGetDeviceCount")
     }
 
-    pub fn default_device(&self) -> Result<i32, Error> {
+    pub fn default_device(&self) -> Result<i32, CallError> {
         self.integer("hipGetDevice")
     }
 
     /// The symbol decides the layout, so no version number is trusted for it.
-    pub fn properties(&self, device: i32) -> Result<Properties, Error> {
+    pub fn properties(&self, device: i32) -> Result<Properties, CallError> {
         if self.0.has(NEW_PROPERTIES) {
             self.fill::<PropertiesR0600>(NEW_PROPERTIES, device).map(|raw| properties!(raw))
         } else {
@@ -104,45 +70,27 @@ impl Runtime {
     }
 
     /// Unlike the properties, this has the function, and so the partition. HIP 5, which knows no GPU with partitions, always says 0.
-    pub fn bus_id(&self, device: i32) -> Result<String, Error> {
+    pub fn bus_id(&self, device: i32) -> Result<String, CallError> {
         let mut text = Out::<[u8; 64]>::zeroed();
-        self.call(
-            "hipDeviceGetPCIBusId",
-            |get: unsafe extern "C" fn(*mut u8, i32, i32) -> i32| {
-                // SAFETY: that is its signature, and the length is the buffer's.
-                unsafe { get(text.as_mut_ptr().cast(), 64, device) }
-            },
-        )?;
+        let (length, start) = (text.len() as i32, text.as_mut_ptr().cast());
+        // SAFETY: that is its signature, and the length is the buffer's.
+        unsafe {
+            call!(self.0, "hipDeviceGetPCIBusId", start => *mut u8, length => i32, device => i32)
+        }?;
         Ok(c_abi::text(&*text))
     }
 
-    fn integer(&self, function: &'static str) -> Result<i32, Error> {
+    fn integer(&self, function: &'static str) -> Result<i32, CallError> {
         let mut value = 0;
         // SAFETY: each caller names a function that takes one `int *`.
-        self.call(function, |get: unsafe extern "C" fn(*mut i32) -> i32| unsafe {
-            get(&mut value)
-        })?;
+        unsafe { call!(self.0, function, &mut value => *mut i32) }?;
         Ok(value)
     }
 
-    fn fill<T: Plain>(&self, function: &'static str, device: i32) -> Result<Out<T>, Error> {
+    fn fill<T: Plain>(&self, function: &'static str, device: i32) -> Result<Out<T>, CallError> {
         let mut out = Out::<T>::zeroed();
         // SAFETY: `properties` pairs each function with its struct.
-        self.call(function, |get: unsafe extern "C" fn(*mut T, i32) -> i32| unsafe {
-            get(out.as_mut_ptr(), device)
-        })?;
+        unsafe { call!(self.0, function, out.as_mut_ptr() => *mut T, device => i32) }?;
         Ok(out)
-    }
-
-    fn call<F: Copy>(
-        &self,
-        function: &'static str,
-        call: impl FnOnce(F) -> i32,
-    ) -> Result<(), Error> {
-        // SAFETY: `F` is an unsafe function, whose caller vouches for its signature.
-        match unsafe { self.0.function(function) }.map(call) {
-            Some(0) => Ok(()),
-            status => Err(Error { function, status }),
-        }
     }
 }

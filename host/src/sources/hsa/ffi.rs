@@ -1,27 +1,18 @@
 //! Calls into libhsa-runtime64 (hsa.h, hsa_ext_amd.h).
 #![expect(unsafe_code)]
 
-use std::{
-    ffi::{c_char, c_void},
-    fmt,
-};
+use std::ffi::{c_char, c_void};
 
+use super::status::STATUSES;
 use crate::{
-    inventory::{Absence, BitSet, Choice, Names, Reading, Reason},
+    inventory::{BitSet, Choice, Names, Reading},
     sources::{
         c_abi::{self, Out, Plain},
+        call::{CallError, call},
         library::Library,
     },
 };
 
-const INVALID_ARGUMENT: u32 = 0x1001;
-const STATUS_NAMES: &Names = &[
-    (0x1000, "HSA_STATUS_ERROR"),
-    (0x1001, "HSA_STATUS_ERROR_INVALID_ARGUMENT"),
-    (0x1004, "HSA_STATUS_ERROR_INVALID_AGENT"),
-    (0x1008, "HSA_STATUS_ERROR_OUT_OF_RESOURCES"),
-    (0x100b, "HSA_STATUS_ERROR_NOT_INITIALIZED"),
-];
 /// Longer than any ISA's name. With the room that `Out` adds, it is what such a name is read into.
 const MAX_NAME_BYTES: usize = 256;
 
@@ -45,50 +36,13 @@ pub const POOLS: Family = Family {
     get_info: "hsa_amd_memory_pool_get_info",
 };
 
-#[derive(Clone, Copy)]
-pub struct Error {
-    function: &'static str,
-    /// `None` if this version lacks the function.
-    status: Option<u32>,
-}
-
-fn check(function: &'static str, status: Option<u32>) -> Result<(), Error> {
-    if status == Some(0) { Ok(()) } else { Err(Error { function, status }) }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Some(status) = self.status else {
-            return write!(f, "this runtime lacks {}", self.function);
-        };
-        let name =
-            Choice::of(status, STATUS_NAMES).name.unwrap_or_else(|| format!("status {status:#x}"));
-        write!(f, "{} gave {name}", self.function)
-    }
-}
-
-impl From<Error> for Absence {
-    fn from(error: Error) -> Self {
-        match error.status {
-            // How a runtime refuses an attribute that is newer than it, or that only GPUs have.
-            None | Some(INVALID_ARGUMENT) => {
-                Reason::Unsupported.because("the runtime does not provide it")
-            }
-            Some(_) => Reason::Failed.because(error.to_string()),
-        }
-    }
-}
-
 /// An initialised runtime.
 pub struct Runtime(Library);
 
 impl Runtime {
-    pub fn init(library: Library) -> Result<Self, Error> {
+    pub fn init(library: Library) -> Result<Self, CallError> {
         // SAFETY: it takes nothing.
-        let status = unsafe {
-            library.function::<unsafe extern "C" fn() -> u32>("hsa_init").map(|init| init())
-        };
-        check("hsa_init", status).map(|()| Self(library))
+        unsafe { call!(library, "hsa_init") }.map(|()| Self(library))
     }
 
     pub fn system(&self) -> Subject {
@@ -98,34 +52,27 @@ impl Runtime {
         Subject { function, getter, handle: 0 }
     }
 
-    pub fn agents(&self) -> Result<Vec<Subject>, Error> {
-        type Iterate = unsafe extern "C" fn(Collect, *mut c_void) -> u32;
-        self.list("hsa_iterate_agents", "hsa_agent_get_info", |name, handles| {
-            // SAFETY: that is its signature, and `handles` is what `collect` expects.
-            unsafe { self.0.function::<Iterate>(name).map(|iterate| iterate(collect, handles)) }
+    pub fn agents(&self) -> Result<Vec<Subject>, CallError> {
+        // SAFETY: that is its signature, and `handles` is what `collect` expects.
+        self.list("hsa_agent_get_info", |handles| unsafe {
+            call!(self.0, "hsa_iterate_agents", collect => Collect, handles => *mut c_void)
         })
     }
 
-    pub fn of_agent(&self, agent: &Subject, family: Family) -> Result<Vec<Subject>, Error> {
-        type Iterate = unsafe extern "C" fn(Handle, Collect, *mut c_void) -> u32;
-        self.list(family.iterate, family.get_info, |name, handles| {
-            // SAFETY: that is the signature of each family's function, and `handles` is what `collect` expects.
-            unsafe {
-                self.0
-                    .function::<Iterate>(name)
-                    .map(|iterate| iterate(agent.handle, collect, handles))
-            }
+    pub fn of_agent(&self, agent: &Subject, family: Family) -> Result<Vec<Subject>, CallError> {
+        // SAFETY: that is the signature of each family's function, and `handles` is what `collect` expects.
+        self.list(family.get_info, |handles| unsafe {
+            call!(self.0, family.iterate, agent.handle => Handle, collect => Collect, handles => *mut c_void)
         })
     }
 
     fn list(
         &self,
-        iterate: &'static str,
         function: &'static str,
-        call: impl FnOnce(&str, *mut c_void) -> Option<u32>,
-    ) -> Result<Vec<Subject>, Error> {
+        iterate: impl FnOnce(*mut c_void) -> Result<(), CallError>,
+    ) -> Result<Vec<Subject>, CallError> {
         let mut handles = Vec::<Handle>::new();
-        check(iterate, call(iterate, (&raw mut handles).cast()))?;
+        iterate((&raw mut handles).cast())?;
         // SAFETY: every `get_info` function for a handle has that signature.
         let getter = unsafe { self.0.function(function) }.map(Getter::Handle);
         Ok(handles.into_iter().map(|handle| Subject { function, getter, handle }).collect())
@@ -163,7 +110,7 @@ impl Subject {
                 Getter::Handle(get) => get(self.handle, attribute, value),
             }
         });
-        check(self.function, status)?;
+        CallError::check(self.function, status, STATUSES)?;
         Ok(*out)
     }
 
@@ -198,10 +145,7 @@ impl Subject {
     }
 
     pub fn text(&self, attribute: u32) -> Reading<String> {
-        match c_abi::text(&self.get::<[u8; MAX_NAME_BYTES]>(attribute)?).trim() {
-            "" => Err(Reason::Unknown.because("the runtime leaves it blank")),
-            text => Ok(text.into()),
-        }
+        c_abi::filled(&c_abi::text(&self.get::<[u8; MAX_NAME_BYTES]>(attribute)?))
     }
 
     /// `HSA_AMD_SYSTEM_INFO_BUILD_VERSION`, which is a pointer to a string.
@@ -209,9 +153,6 @@ impl Subject {
         let text = self.get::<*mut c_char>(0x200)?;
         // SAFETY: the runtime points at a string constant, and is never unloaded.
         let text = unsafe { c_abi::text_at(text) };
-        Ok(text
-            .ok_or_else(|| Reason::Unknown.because("the runtime leaves it blank"))?
-            .trim_matches('"')
-            .into())
+        c_abi::filled(text.unwrap_or_default().trim_matches('"'))
     }
 }

@@ -1,16 +1,17 @@
 //! The attributes of HSA's objects. Each row has the attribute's number in hsa.h or hsa_ext_amd.h.
 
-use super::ffi::Subject;
+use super::ffi::{self, Runtime, Subject};
 use crate::{
     inventory::{BitSet, Choice, Names, Reading, Reason, kind},
     sources::system::{PciAddress, known},
 };
 
-pub const CPU: u32 = 0;
+const CPU: u32 = 0;
 pub const GPU: u32 = 1;
 pub const DEVICE_TYPE: u32 = 17;
-pub const CACHE_LEVEL: u32 = 2;
-pub const CACHE_SIZE: u32 = 3;
+const AGENT_CACHE_SIZES: u32 = 18;
+const CACHE_LEVEL: u32 = 2;
+const CACHE_SIZE: u32 = 3;
 
 /// The header writes it as a mask, but the runtime takes it for the number of a bit.
 const IS_APU_BIT: u8 = 1;
@@ -247,4 +248,17 @@ fn uuid(agent: &Subject) -> Reading<String> {
 
 fn pci_address(gpu: &Subject) -> Reading<String> {
     Ok(PciAddress::new(gpu.get::<u32>(0xa00f)?, gpu.get::<u32>(0xa006)? as u16).to_string())
+}
+
+/// A CPU agent's own figures are 1024 times too large, so its caches are asked instead.
+pub fn cache_sizes(runtime: &Runtime, agent: &Subject) -> Reading<Vec<u64>> {
+    if agent.get::<u32>(DEVICE_TYPE)? != CPU {
+        return Ok(agent.get::<[u32; 4]>(AGENT_CACHE_SIZES)?.map(Into::into).into());
+    }
+    let caches = runtime.of_agent(agent, ffi::CACHES)?;
+    let size = |level: u8| {
+        let cache = caches.iter().find(|cache| cache.get(CACHE_LEVEL) == Ok(level));
+        cache.map_or(Ok(0), |cache| cache.number::<u32>(CACHE_SIZE))
+    };
+    (1..=4).map(size).collect()
 }

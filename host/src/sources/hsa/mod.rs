@@ -2,17 +2,18 @@
 
 mod ffi;
 mod kinds;
+mod status;
 
 use self::{
     ffi::{Runtime, Subject},
     kinds::{AGENT, CACHE, ISA, POOL, SYSTEM},
 };
 use super::{
-    Message, Opened, Part, Session, Settings, Sink, Source,
+    Opened, Part, Session, Settings, Sink, Source,
     library::{LibrarySpec, rocm_folders},
     system::rocm,
 };
-use crate::inventory::{Attribute, Cause, Fault, Kind, Question, Reading};
+use crate::inventory::{Attribute, Fault, Kind, Question};
 
 pub static SOURCE: Source = Source {
     name: "hsa",
@@ -27,9 +28,8 @@ const LIBRARY: LibrarySpec = LibrarySpec {
     sonames: &["libhsa-runtime64.so.1", "libhsa-runtime64.so"],
     anchor: "hsa_init",
     folders: rocm_folders,
+    statuses: status::STATUSES,
 };
-
-const AGENT_CACHE_SIZES: u32 = 18;
 
 struct Hsa {
     runtime: Runtime,
@@ -39,27 +39,19 @@ struct Hsa {
 fn open(settings: &Settings, sink: &mut Sink) -> Opened {
     rocm::prepare(settings, sink)?;
     let library = LIBRARY.open(settings, sink)?;
-    let diagnose = |what: String| {
-        rocm::obstacle(settings).unwrap_or_else(|| {
-            let advice = rocm::address_space_advice()
-                .unwrap_or("check the kernel log, and that the runtime matches the driver".into());
-            Cause::Failed.because(format!("{what}; {advice}"))
-        })
-    };
-
     sink.activity("in hsa_init");
-    let runtime = Runtime::init(library).map_err(|error| diagnose(error.to_string()))?;
+    let runtime = Runtime::init(library).map_err(|error| status::fault(error, settings))?;
     if let Ok(version) = kinds::version(&runtime.system(), 0, 1) {
-        sink.send(Message::Version(version));
+        sink.version(version);
     }
     sink.activity("while listing its agents");
     match runtime.agents() {
         // Old runtimes take a topology that they cannot read for an empty one.
         Ok(agents) if agents.is_empty() => {
-            Err(diagnose("the runtime found no agent, not even a CPU".into()))
+            Err(status::fault("the runtime found no agent, not even a CPU", settings))
         }
         Ok(agents) => Ok(Box::new(Hsa { runtime, agents })),
-        Err(error) => Err(diagnose(error.to_string())),
+        Err(error) => Err(status::fault(error, settings)),
     }
 }
 
@@ -82,7 +74,7 @@ impl Session for Hsa {
                 sink.object(AGENT.object(
                     id.clone(),
                     None,
-                    kinds::agent(agent, number, gpu, self.cache_sizes(agent)),
+                    kinds::agent(agent, number, gpu, kinds::cache_sizes(&self.runtime, agent)),
                 ));
             }
             let mut children = |kind: &Kind, family, read: &dyn Fn(&Subject) -> Vec<Attribute>| {
@@ -105,20 +97,5 @@ impl Session for Hsa {
             children(&POOL, ffi::POOLS, &kinds::pool);
         }
         Ok(())
-    }
-}
-
-impl Hsa {
-    /// A CPU agent's own figures are 1024 times too large, so its caches are asked instead.
-    fn cache_sizes(&self, agent: &Subject) -> Reading<Vec<u64>> {
-        if agent.get::<u32>(kinds::DEVICE_TYPE)? != kinds::CPU {
-            return Ok(agent.get::<[u32; 4]>(AGENT_CACHE_SIZES)?.map(Into::into).into());
-        }
-        let caches = self.runtime.of_agent(agent, ffi::CACHES)?;
-        let size = |level: u8| {
-            let cache = caches.iter().find(|cache| cache.get(kinds::CACHE_LEVEL) == Ok(level));
-            cache.map_or(Ok(0), |cache| cache.number::<u32>(kinds::CACHE_SIZE))
-        };
-        (1..=4).map(size).collect()
     }
 }

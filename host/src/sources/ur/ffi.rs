@@ -7,7 +7,11 @@ use std::{
     ptr::null_mut,
 };
 
-use crate::sources::{c_abi, library::Library};
+use crate::sources::{
+    c_abi,
+    call::{CallError, call},
+    library::Library,
+};
 
 const ALL_DEVICE_TYPES: u32 = 2;
 const SELECTOR: &str = "ONEAPI_DEVICE_SELECTOR";
@@ -18,13 +22,6 @@ const SPARE_BYTES: usize = 256;
 
 /// Opaque, and never shown.
 pub type Handle = usize;
-
-/// A call that did not succeed, with the loader's name for its result.
-#[derive(Clone, Debug)]
-pub struct Error {
-    pub function: &'static str,
-    pub result: String,
-}
 
 /// The functions that read and name the properties of one kind of handle.
 #[derive(Clone, Copy)]
@@ -69,13 +66,6 @@ pub struct Loader {
     takes_adapter_array: bool,
 }
 
-/// Calls a function by name, with arguments whose types are its signature.
-macro_rules! call {
-    ($loader:expr, $name:expr, $($argument:expr => $type:ty),*) => {
-        $loader.check($name, $loader.library.function::<unsafe extern "C" fn($($type),*) -> u32>($name).map(|function| function($($argument),*)))
-    };
-}
-
 impl Loader {
     /// `None` if the loader's ABI cannot be told. Its file name and versions are the same on both sides of the
     /// change, but it can print the parameters of the function that changed.
@@ -103,39 +93,39 @@ impl Loader {
     }
 
     /// Starts the loader with a layer, and gives its configuration.
-    pub fn init(&self, layer: &CStr) -> Result<Handle, Error> {
+    pub fn init(&self, layer: &CStr) -> Result<Handle, CallError> {
         let mut config = 0;
         // SAFETY: these signatures have not changed, and `config` is the loader's own.
         unsafe {
-            call!(self, "urLoaderConfigCreate", &mut config => *mut Handle)?;
-            call!(self, "urLoaderConfigEnableLayer", config => Handle, layer.as_ptr() => *const c_char)?;
-            call!(self, "urLoaderInit", 0 => u32, config => Handle)?;
+            call!(self.library, "urLoaderConfigCreate", &mut config => *mut Handle)?;
+            call!(self.library, "urLoaderConfigEnableLayer", config => Handle, layer.as_ptr() => *const c_char)?;
+            call!(self.library, "urLoaderInit", 0 => u32, config => Handle)?;
         }
         Ok(config)
     }
 
-    pub fn adapters(&self) -> Result<Vec<Handle>, Error> {
+    pub fn adapters(&self) -> Result<Vec<Handle>, CallError> {
         // SAFETY: `list` passes null, or room for that many handles.
         list(|room, handles, count| unsafe {
-            call!(self, "urAdapterGet", room => u32, handles => *mut Handle, count => *mut u32)
+            call!(self.library, "urAdapterGet", room => u32, handles => *mut Handle, count => *mut u32)
         })
     }
 
-    pub fn platforms(&self, adapter: Handle) -> Result<Vec<Handle>, Error> {
+    pub fn platforms(&self, adapter: Handle) -> Result<Vec<Handle>, CallError> {
         // SAFETY: `identify` has told the signature, and `list` passes null or room for that many handles.
         list(|room, handles, count| unsafe {
             if self.takes_adapter_array {
-                call!(self, "urPlatformGet", &adapter => *const Handle, 1 => u32, room => u32, handles => *mut Handle, count => *mut u32)
+                call!(self.library, "urPlatformGet", &adapter => *const Handle, 1 => u32, room => u32, handles => *mut Handle, count => *mut u32)
             } else {
-                call!(self, "urPlatformGet", adapter => Handle, room => u32, handles => *mut Handle, count => *mut u32)
+                call!(self.library, "urPlatformGet", adapter => Handle, room => u32, handles => *mut Handle, count => *mut u32)
             }
         })
     }
 
-    pub fn devices(&self, platform: Handle) -> Result<Vec<Handle>, Error> {
+    pub fn devices(&self, platform: Handle) -> Result<Vec<Handle>, CallError> {
         // SAFETY: `list` passes null, or room for that many handles.
         list(|room, handles, count| unsafe {
-            call!(self, "urDeviceGet", platform => Handle, ALL_DEVICE_TYPES => u32, room => u32, handles => *mut Handle, count => *mut u32)
+            call!(self.library, "urDeviceGet", platform => Handle, ALL_DEVICE_TYPES => u32, room => u32, handles => *mut Handle, count => *mut u32)
         })
     }
 
@@ -146,10 +136,10 @@ impl Loader {
         handle: Handle,
         property: u32,
         size: Option<usize>,
-    ) -> Result<Vec<u8>, Error> {
+    ) -> Result<Vec<u8>, CallError> {
         // SAFETY: each family's getter has this signature, and is told the room that `value` has.
         let get = |room: usize, value: *mut u64, needed: *mut usize| unsafe {
-            call!(self, family.get_info, handle => Handle, property => u32, room => usize, value.cast() => *mut c_void, needed => *mut usize)
+            call!(self.library, family.get_info, handle => Handle, property => u32, room => usize, value.cast() => *mut c_void, needed => *mut usize)
         };
         let mut needed = size.unwrap_or_default();
         if size.is_none() {
@@ -185,22 +175,24 @@ impl Loader {
         Some(c_abi::text(&text)).filter(|name| result == 0 && name.starts_with("UR_"))
     }
 
-    fn check(&self, function: &'static str, result: Option<u32>) -> Result<(), Error> {
-        let result = match result {
-            Some(0) => return Ok(()),
-            // Results were renumbered once, so only the loader can name them.
+    /// Results were renumbered once, so only the loader can name them.
+    pub fn result_name(&self, error: CallError) -> String {
+        match error.status {
             Some(number) => {
                 self.print("urPrintResult", number).unwrap_or_else(|| format!("result {number}"))
             }
             None => "no such function".into(),
-        };
-        Err(Error { function, result })
+        }
+    }
+
+    pub fn describe(&self, error: CallError) -> String {
+        format!("{} gave {}", error.function, self.result_name(error))
     }
 }
 
 fn list(
-    call: impl Fn(u32, *mut Handle, *mut u32) -> Result<(), Error>,
-) -> Result<Vec<Handle>, Error> {
+    call: impl Fn(u32, *mut Handle, *mut u32) -> Result<(), CallError>,
+) -> Result<Vec<Handle>, CallError> {
     let mut count = 0;
     call(0, null_mut(), &mut count)?;
     let mut handles = vec![0; (count as usize).min(MAX_COUNT)];

@@ -3,6 +3,7 @@
 mod device;
 mod ffi;
 mod installation;
+mod kinds;
 mod names;
 mod property;
 
@@ -11,15 +12,16 @@ use std::{collections::HashMap, path::PathBuf};
 use self::{
     device::{DEVICE, DEVICE_PROPERTIES},
     ffi::{Handle, Loader},
-    names::BACKENDS,
-    property::{Offered, Property, Shape},
+    kinds::{
+        ADAPTER, ADAPTER_PROPERTIES, BROKEN_ADAPTER, LABELS, LOADER, PLATFORM, PLATFORM_PROPERTIES,
+    },
+    property::Offered,
 };
 use super::{
-    Message, Opened, Part, Session, Settings, Sink, Source, c_abi, library::LibrarySpec, system,
+    Opened, Part, Session, Settings, Sink, Source, c_abi, call::CallError, library::LibrarySpec,
+    system,
 };
-use crate::inventory::{
-    Attribute, Cause, Class, Fault, Kind, Question, Reading, Reason, kind, table,
-};
+use crate::inventory::{Attribute, Cause, Class, Fault, Kind, Question, Reading, Reason};
 
 pub static SOURCE: Source = Source {
     name: "ur",
@@ -37,61 +39,11 @@ const LIBRARY: LibrarySpec = LibrarySpec {
     sonames: &["libur_loader.so.0", "libur_loader.so"],
     anchor: "urLoaderInit",
     folders: installation::oneapi_folders,
+    statuses: &[],
 };
 
 const GPU_DRIVERS: [&str; 4] = ["i915", "xe", "amdgpu", "nvidia"];
 const AVAILABLE_LAYERS: u32 = 0;
-
-kind! {
-    /// The loader, which runs with full validation on.
-    LOADER = "ur-loader", fn loader_rows(ur: &Ur) {
-        /// Its version, from its file's name. Many releases share one.
-        version: String, Configuration = ur.version.clone().ok_or_else(|| Reason::Unknown.because("its file's name has none"));
-        /// The layers that it has.
-        available_layers: Vec<String>, Configuration = ur.layers();
-        /// The caller's `ONEAPI_DEVICE_SELECTOR`. The source lists every device whatever that says.
-        device_selector: String, State = system::if_set(ur.selector.clone());
-    }
-}
-
-kind! {
-    /// An adapter that is installed but does not load, which the loader does not mention.
-    BROKEN_ADAPTER = "ur-broken-adapter", fn broken_adapter_rows(name: String, error: String) {
-        /// Its name, as in `level_zero`.
-        name: String, Configuration = Ok(name);
-        /// Why, which is most often a library that is missing.
-        error: String, Configuration = Ok(error);
-    }
-}
-
-table! {
-    /// An adapter, in the loader's order.
-    ADAPTER = "ur-adapter", ADAPTER_PROPERTIES: Property {
-        /// `opencl`, `level_zero` and so on.
-        "backend", Configuration = Property(0, Shape::Enum(BACKENDS));
-        /// The generation of the adapter, from 2025.1.
-        "version", Configuration = Property(2, Shape::U32);
-    }
-}
-
-table! {
-    /// A platform of a `ur-adapter`. The keys are the names of `UR_PLATFORM_INFO_*`.
-    PLATFORM = "ur-platform", PLATFORM_PROPERTIES: Property {
-        "name", Configuration = Property(1, Shape::Text);
-        "vendor_name", Configuration = Property(2, Shape::Text);
-        "version", Configuration = Property(3, Shape::Text);
-        "extensions", Configuration = Property(4, Shape::Text);
-        "profile", Configuration = Property(5, Shape::Text);
-        "backend", Configuration = Property(6, Shape::Enum(BACKENDS));
-        "adapter", Configuration = Property(7, Shape::Handle);
-    }
-}
-
-kind! {
-    /// How this loader spells things. A key of `ur-device` gives its name for that property, where that is not the
-    /// key in upper case. `adapter_backend` and `platform_backend` give what it puts before a backend's name.
-    LABELS = "ur-labels";
-}
 
 /// An adapter, a platform or a device.
 struct Listed {
@@ -119,7 +71,7 @@ fn open(settings: &Settings, sink: &mut Sink) -> Opened {
     let library = LIBRARY.open(settings, sink)?;
     let file = PathBuf::from(library.file_of(LIBRARY.anchor).unwrap_or_default());
     let version = installation::version(&file);
-    version.iter().for_each(|version| sink.send(Message::Version(version.clone())));
+    version.iter().for_each(|version| sink.version(version));
     let loader = Loader::identify(library).ok_or_else(|| {
         Cause::Unsupported.because("this loader's urPlatformGet has an unknown ABI; name one from 2025.0 to 2026.2 with --lib")
     })?;
@@ -128,11 +80,9 @@ fn open(settings: &Settings, sink: &mut Sink) -> Opened {
         "check the GPU's driver, or load one adapter at a time with UR_ADAPTERS_FORCE_LOAD".into(),
     );
     sink.activity("while loading its adapters");
-    let failed = |error: ffi::Error| {
-        Cause::Failed.because(format!(
-            "{} gave {}; UR_LOG_LOADER=level:info shows more",
-            error.function, error.result
-        ))
+    let failed = |error| {
+        Cause::Failed
+            .because(format!("{}; UR_LOG_LOADER=level:info shows more", loader.describe(error)))
     };
     let config = loader.init(c"UR_LAYER_FULL_VALIDATION").map_err(failed)?;
     let adapters = loader.adapters().map_err(failed)?;
@@ -157,7 +107,7 @@ impl Session for Ur {
         sink.activity(format!("while reading {} objects", question.kind));
         match &*question.kind {
             kind if kind == LOADER.name => {
-                sink.object(LOADER.object("loader".into(), None, loader_rows(self)))
+                sink.object(LOADER.object("loader".into(), None, kinds::loader(self)))
             }
             kind if kind == LABELS.name => {
                 sink.object(LABELS.object("labels".into(), None, self.labels()))
@@ -167,7 +117,7 @@ impl Session for Ur {
                     sink.object(BROKEN_ADAPTER.object(
                         format!("broken/{name}"),
                         None,
-                        broken_adapter_rows(name, error),
+                        kinds::broken_adapter(name, error),
                     ));
                 }
             }
@@ -189,14 +139,13 @@ impl Ur {
         &mut self,
         kind: &'static Kind,
         parent: Option<Handle>,
-        handles: Result<Vec<Handle>, ffi::Error>,
+        handles: Result<Vec<Handle>, CallError>,
         sink: &mut Sink,
     ) {
         let above = parent.map_or(String::new(), |parent| format!("{},", self.places[&parent]));
         let noun = kind.name.trim_start_matches("ur-");
-        let handles = handles.inspect_err(|error| {
-            sink.warn(format!("{above} {} gave {}", error.function, error.result))
-        });
+        let handles = handles
+            .inspect_err(|&error| sink.warn(format!("{above} {}", self.loader.describe(error))));
         for (index, handle) in handles.into_iter().flatten().enumerate() {
             let place = format!("{above}{noun}({index})");
             sink.activity(format!("while listing what {place} has"));
@@ -223,7 +172,8 @@ impl Ur {
 
     fn layers(&self) -> Reading<Vec<String>> {
         let bytes = self.loader.info(ffi::CONFIG, self.config, AVAILABLE_LAYERS, None);
-        let text = c_abi::text(&bytes.map_err(|error| Reason::Unsupported.because(error.result))?);
+        let refusal = |error| Reason::Unsupported.because(self.loader.result_name(error));
+        let text = c_abi::text(&bytes.map_err(refusal)?);
         Ok(text.split_terminator(';').map(Into::into).collect())
     }
 

@@ -91,7 +91,8 @@ impl Offered {
     ) -> Vec<Attribute> {
         let read = |Property(number, shape)| {
             let bytes = loader.info(self.family, handle, number, shape.size());
-            shape.decode(&bytes.map_err(|error| Reason::Unsupported.because(error.result))?, places)
+            let refusal = |error| Reason::Unsupported.because(loader.result_name(error));
+            shape.decode(&bytes.map_err(refusal)?, places)
         };
         self.rows.iter().map(|(row, property, _)| row.attribute(read(*property))).collect()
     }
