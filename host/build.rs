@@ -21,7 +21,7 @@ fn main() -> Result<()> {
 
 /// Writes each built-in's native code, and the list that `plugins::builtin` includes.
 fn precompile_builtins(out: &Path, target: &str) -> Result<()> {
-    let engine = engine::for_target(target)?;
+    let engine = wasmtime::Engine::new(&engine::config(target)?)?;
     let mut files = fs::read_dir(Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("builtins"))?
         .map(|entry| Ok(entry?.path()))
         .collect::<Result<Vec<_>>>()?;
@@ -34,7 +34,7 @@ fn precompile_builtins(out: &Path, target: &str) -> Result<()> {
         let native = out.join(name).with_extension("cwasm");
         fs::write(&native, engine.precompile_component(&fs::read(&wasm)?)?)?;
         list += &format!(
-            "Builtin {{ name: {name:?}, wasm: include_bytes!({wasm:?}), native: include_bytes!({native:?}) }},"
+            "Builtin {{ name: {name:?}, wasm: include_bytes!({wasm:?}), native: as_code!({native:?}) }},"
         );
     }
     Ok(fs::write(out.join("builtins.rs"), format!("&[{list}]"))?)

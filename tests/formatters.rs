@@ -115,8 +115,8 @@ fn promtool_accepts_every_report() {
     let tree = gpus::node(&[gpus::MI210; 2]);
     let ur = need(rig::lab("ur2026")).join("lib/libur_loader.so.0");
     for (report, sample) in [
-        ("gpu-report", "probe_host_gpu_report_layer_devices{layer=\"HIP\"} 2"),
-        ("agent-info", "probe_host_agent_info_agents{type=\"GPU\"} 2"),
+        ("gpu-report", "probe_host_gpu_report_layer_devices{layer=\"hip\"} 2"),
+        ("agent-info", "probe_host_agent_info_agents{type=\"gpu\"} 2"),
         ("gpu-arch", "probe_host_gpu_arch_targets{target=\"gfx90a:sramecc+:xnack-\"} 2"),
     ] {
         promtool(
@@ -183,16 +183,17 @@ fn data_alone_is_shown_as_text() {
 fn findings_reach_every_format() {
     let import = format!(
         r#"(import "probe-host:api/output@1.0.0" "add-finding" (func $add (param {})))"#,
-        "i32 ".repeat(11)
+        "i32 ".repeat(13)
     );
     // Its status is the third of the enum, and each of its texts is the same word.
-    let body = "(call $add STRING (i32.const 2) STRING STRING STRING STRING)";
+    let body =
+        "(call $add STRING (i32.const 2) STRING (i32.const 0) (i32.const 0) STRING STRING STRING)";
     let run = |format: &str| {
         let (_folder, mut command) =
             Report { imports: &[&import], string: "width", body, ..Report::default() }.install();
         command.args(["--format", format]).outcome().succeeds_quietly()
     };
-    let finding = json!({ "check": "width", "status": "fail", "subject": "width", "observed": "width", "expected": "width", "advice": "width" });
+    let finding = json!({ "check": "width", "status": "fail", "subject": "width", "pci_addresses": [], "observed": "width", "expected": "width", "advice": "width" });
     assert_eq!(run("json").json()["findings"], json!([finding]));
     for format in FORMATS.into_iter().chain(["text"]) {
         run(format).prints("width").prints("fail");

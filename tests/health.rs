@@ -17,6 +17,9 @@ crate::cases![
     its_own_errors_are_status_3,
     a_written_profile_passes_its_node_and_catches_what_all_cards_share,
     a_profile_changes_severities,
+    a_finding_gives_scripts_every_address,
+    a_profile_written_on_a_broken_node_says_so,
+    a_run_that_checks_nothing_is_not_ok,
     a_mistake_in_a_profile_is_named_with_its_line,
     a_source_that_no_chosen_check_needs_is_not_started,
     a_kernel_that_stalls_makes_no_check_ok,
@@ -222,4 +225,30 @@ fn node_exporter_serves_the_findings() {
         .prints("node_textfile_scrape_error 0\n")
         .prints("probe_host_health_status 2\n")
         .prints("probe_host_findings{check=\"pcie-link\",report=\"health\",status=\"fail\"} 1\n");
+}
+
+fn a_finding_gives_scripts_every_address() {
+    let addresses = |tree: &Tree, check: &str| {
+        let mut document = health(tree, &format!("--only {check} --format json")).json();
+        document["findings"][0]["pci_addresses"].take()
+    };
+    let (rail, many) = (server::rail(1), server::with_rails(8));
+    assert_eq!(
+        addresses(&with_narrow_link(), "pcie-link"),
+        serde_json::json!([rail.gpu_port, rail.gpu])
+    );
+    let nics = (0..8).map(|index| server::rail(index).nic);
+    assert_eq!(addresses(&many, "port-state"), serde_json::Value::from_iter(nics));
+}
+
+fn a_profile_written_on_a_broken_node_says_so() {
+    let tree = server::with_rails(4);
+    tree.value("sys/class/infiniband/mlx5_2/ports/1/state", "1: DOWN");
+    health(&tree, "--write-profile").exits(0).says("no good model: fail port-state: mlx5_2");
+    health(&tree, "--write-profile --exclude mlx5_2").exits(0).says("leave out the excluded");
+}
+
+fn a_run_that_checks_nothing_is_not_ok() {
+    let outcome = health(&server::with_rails(1), "--only rdma-errors --brief");
+    assert_eq!(outcome.succeeds_quietly().stdout, "skip\n");
 }

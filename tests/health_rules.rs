@@ -26,6 +26,7 @@ crate::cases![
     locked_memory,
     port_state,
     spare_ports_are_no_alarm,
+    cards_without_rdma_are_judged_by_their_interfaces,
     a_real_infiniband_node_raises_no_alarm,
     mtu,
     roce_gid,
@@ -194,6 +195,9 @@ fn pcie_slot() {
     check.after(narrow, "warn", "it allows 32 GT/s x8");
     Check("pcie-link").after(narrow, "ok", "");
     check.after(|tree| tree.pci_value(slot, "max_link_speed", "Unknown"), "unknown", "no maximum");
+    let flat = nics::empty();
+    flat.pci_function("sys/devices/pci0000:00", "0000:00:04.0", server::H100, 0x03_02_00, 0);
+    check.on(&flat, "skip", "is in a slot");
 }
 
 fn a_real_h100_server_raises_no_alarm_until_a_link_is_narrowed() {
@@ -219,6 +223,12 @@ fn pcie_errors() {
     check.after(|tree| count(tree, 2), "fail", "2 fatal errors");
     check.after(|tree| tree.set_config(gpu, 0, &[0xff; 4096]), "fail", "dropped off the bus");
     check.after(|tree| without_root(tree, gpu), "unknown", "run it as root");
+    // Where the firmware handles errors, the kernel's count stays 0.
+    let only_the_count = |tree: &Tree| {
+        count(tree, 0);
+        without_root(tree, &rail(0).root_port);
+    };
+    check.after(only_the_count, "unknown", "run it as root");
 
     check.after(|tree| tree.set_config(gpu, pcie::DEVICE_CONTROL, &[0x0f]), "ok", "");
     let harmless = |tree: &Tree| {
@@ -353,9 +363,31 @@ fn port_state() {
         tree.value("sys/class/net/ens1/carrier", 0);
     };
     check.after(half_a_bond, "warn", "ens1 in bond0");
+    let one_slow_survivor = |tree: &Tree| {
+        (0..3).for_each(|it| take_down(tree, it));
+        port(tree, 3, "rate", "10 Gb/sec (1X QDR)");
+    };
+    check.after(one_slow_survivor, "fail fail fail", "DOWN");
+    check.after(
+        |tree| tree.value("sys/class/infiniband/mlx5_1/board_id", ""),
+        "unknown",
+        "board_id",
+    );
 
     let efa = |tree: &Tree| (0..4).for_each(|it| port(tree, it, "link_layer", "Unknown"));
     Check("port-state,mtu,roce-gid").after(efa, "ok skip skip", "");
+}
+
+fn cards_without_rdma_are_judged_by_their_interfaces() {
+    let (check, tree) = (Check("port-state"), server::with_rails(3));
+    tree.remove("sys/class/infiniband");
+    check.on(&tree, "ok", "a link");
+    tree.value("sys/class/net/ens1/carrier", 0);
+    check.on(&tree, "fail", "ens1");
+    tree.remove("sys/class/net/ens1/carrier");
+    check.on(&tree, "unknown", "carrier");
+    tree.value("sys/class/net/ens1/flags", "0x1002");
+    check.on(&tree, "warn", "set down");
 }
 
 fn spare_ports_are_no_alarm() {
@@ -399,6 +431,9 @@ fn mtu() {
     check.after(|tree| tree.value(file, 1500), "fail", "1500 (RoCE 1024)");
     check.after(|tree| tree.value(file, 4200), "warn", "4200 (RoCE 4096)");
     check.after(|tree| tree.remove(file), "unknown", "ens1");
+    let most_too_low =
+        |tree: &Tree| (0..3).for_each(|it| tree.value(&format!("sys/class/net/ens{it}/mtu"), 1500));
+    check.after(most_too_low, "warn warn warn", "set its MTU to 9000");
     check.after(add_management_nic, "ok", "");
     let ipoib = |tree: &Tree| {
         port(tree, 1, "link_layer", "InfiniBand");
@@ -411,6 +446,8 @@ fn roce_gid() {
     let (check, unused) = (Check("roce-gid"), "0000:0000:0000:0000:0000:0000:0000:0000");
     check.after(|_| (), "ok", "index 3");
     check.after(|tree| port(tree, 1, "gids/3", unused), "fail", "mlx5_1 port 1");
+    let no_lease = "0000:0000:0000:0000:0000:ffff:a9fe:0001";
+    check.after(|tree| port(tree, 1, "gids/3", no_lease), "fail", "mlx5_1 port 1");
     check.after(
         |tree| tree.remove("sys/class/infiniband/mlx5_1/ports/1/gid_attrs"),
         "unknown",
@@ -507,6 +544,7 @@ fn rdma_errors() {
     case("link_downed", ["40", "0"], "ok", "");
     case("link_downed", ["40", "1"], "unknown", "was reset");
     case("link_downed", ["255", "255"], "unknown", "stuck at its maximum");
+    case("link_downed", ["7", "garbled"], "unknown", "link_downed");
     case("link_downed", ["N/A (no PMA)", "7"], "unknown", "the snapshot lacks");
 
     // Both ends are snapshots, so the hours between them are known.
@@ -553,11 +591,16 @@ fn layers() {
     let healthy = gpus::node(&[gpus::MI210; 2]);
     check.live(&Rocm::Six.on(&healthy), "ok", "HSA");
     check.live(&Rocm::Six.on(&healthy).with_variable("ROCR_VISIBLE_DEVICES", "0"), "ok", "");
-    check.live(
-        &Rocm::Six.on(&gpus::node(&[gpus::MI210, gpus::FUTURE])),
-        "fail fail",
-        "HSA does not see it",
-    );
+    let too_new = gpus::node(&[gpus::MI210, gpus::FUTURE]);
+    check.live(&Rocm::Six.on(&too_new), "fail fail", "HSA does not see it");
+    let in_a_job = Rocm::Six.on(&too_new).with_variable("ROCR_VISIBLE_DEVICES", "0,1");
+    check.live(&in_a_job, "unknown unknown", "HSA does not see it");
+    let broken = gpus::node(&[gpus::MI210; 2]);
+    // To open a folder for writing is an error that is no refusal.
+    broken.remove("dev/dri/renderD129");
+    broken.folder("dev/dri/renderD129");
+    let outcome = probe_host_in(&Rocm::Six.on(&broken), "capture --output -").outcome();
+    assert_eq!(outcome.stdout.matches(r#""is_broken":true"#).count(), 1);
     check.on(&healthy, "unknown", "--sysroot");
     healthy.remove(&format!("{}/2", gpus::NODES));
     check.on(&healthy, "fail unknown", "KFD does not see it");
@@ -570,6 +613,13 @@ fn layers() {
         "fail",
         "no driver",
     );
+    let dead_second_function = |tree: &Tree| {
+        let port = tree.path(&format!("sys/bus/pci/devices/{}", rail(0).nic_port)).canonicalize();
+        let port = port.as_ref().unwrap().strip_prefix(tree.root()).unwrap().to_str().unwrap();
+        tree.pci_function(port, "0000:14:00.1", server::CONNECTX_7, nics::ETHERNET_CLASS, 0);
+    };
+    check.after(dead_second_function, "warn", "NIC 0000:14:00.1");
+    check.after(|tree| tree.pci_value(&rail(1).gpu, "class", "junk"), "unknown", &rail(1).gpu);
 }
 
 fn fabric_provider() {

@@ -19,6 +19,7 @@ crate::cases![
     a_dropped_formatter_adds_a_format,
     flags_and_help_come_from_the_manifest,
     only_plugin_dir_can_shadow_a_builtin,
+    in_one_folder_the_file_named_after_the_plugin_wins,
     the_current_folder_is_never_searched,
     one_bad_file_is_a_warning,
     a_second_run_compiles_nothing,
@@ -114,6 +115,17 @@ fn only_plugin_dir_can_shadow_a_builtin() {
         assert_eq!(run(&arguments).stdout, "hello\n");
     }
     run(&format!("list {flag}")).prints("any_name.wasm)");
+}
+
+fn in_one_folder_the_file_named_after_the_plugin_wins() {
+    let home = home_with(Report::default());
+    home.bytes(
+        &format!("{USER_FOLDER}/demo.wasm"),
+        Report { string: "named\n", ..Report::default() }.build(),
+    );
+    let run = |arguments: &str| probe_host(arguments).env("HOME", home.root()).outcome();
+    assert_eq!(run("run demo").succeeds_quietly().stdout, "named\n");
+    run("list").prints("demo.wasm)");
 }
 
 fn the_current_folder_is_never_searched() {

@@ -20,6 +20,7 @@ crate::cases![
     a_released_snapshot_opens_whole_and_meets_its_profile,
     released_json_keys_stay,
     the_catalogue_only_grows,
+    no_two_sources_have_a_kind_of_one_name,
     released_flags_stay,
     the_wit_stays_compatible,
     real_output_meets_the_schemas,
@@ -86,39 +87,60 @@ fn assert_keeps(name: &str, today: impl IntoIterator<Item = String>) {
     );
 }
 
+/// Each path, and where it has a value also that with its type. Any value may be null.
 fn key_paths(path: String, value: &Value, paths: &mut Vec<String>) {
-    match value {
+    let type_name = match value {
         Value::Array(items) => {
-            items.iter().for_each(|item| key_paths(format!("{path}[]"), item, paths))
+            items.iter().for_each(|item| key_paths(format!("{path}[]"), item, paths));
+            "list"
         }
         Value::Object(fields) => {
-            fields.iter().for_each(|(key, it)| key_paths(format!("{path}.{key}"), it, paths))
+            fields.iter().for_each(|(key, it)| key_paths(format!("{path}.{key}"), it, paths));
+            "map"
         }
-        _ => paths.push(path),
-    }
+        Value::Null => return paths.push(path),
+        Value::Bool(_) => "flag",
+        Value::Number(_) => "number",
+        Value::String(_) => "text",
+    };
+    paths.extend([format!("{path}: {type_name}"), path]);
 }
 
 fn released_json_keys_stay() {
     let mut paths = Vec::new();
-    for builtin in builtins().filter(|plugin| !plugin.sources.is_empty()) {
-        let name = builtin.manifest.name;
-        key_paths(
-            name.clone(),
-            &on_frozen_node(&format!("run {name} --format json")).json(),
-            &mut paths,
-        );
+    let reports = builtins().filter(|plugin| !plugin.sources.is_empty());
+    let others = ["health --list", "health --write-profile", "nic-report --all"].map(String::from);
+    for arguments in reports.map(|plugin| plugin.manifest.name).chain(others) {
+        let document = on_frozen_node(&format!("run {arguments} --format json")).json();
+        for metric in document["metrics"].as_array().into_iter().flatten() {
+            let name = format!("{arguments} metric {}", metric["name"].as_str().unwrap());
+            key_paths(name, &metric["labels"], &mut paths);
+        }
+        key_paths(arguments, &document, &mut paths);
     }
-    let (folder, tree) = (Tree::default(), server::with_rails(1));
-    folder.bytes("n1", capture(&tree, ""));
+
+    let (site, tree) = (Site::default(), server::with_rails(1));
+    site.tree.bytes("nodes/n1", capture(&tree, "--node n1"));
     tree.value("sys/class/net/ens0/mtu", 1500);
-    folder.bytes("n2", capture(&tree, ""));
-    folder.bytes("n3", "");
-    let inspect = format!("plugin inspect {}", frozen("mtus.wasm").display());
-    for command in ["diff n1 n2", "fleet .", "list", &inspect] {
-        let document = probe_host(&format!("{command} --format json"))
-            .current_dir(folder.root())
-            .outcome()
-            .json();
+    site.tree.bytes("nodes/n2", capture(&tree, "--node n2"));
+    site.tree.bytes("nodes/n3", "");
+    for (name, place) in [
+        ("acme.pub", "etc/probe-host/trust/acme/key.pub"),
+        ("tools.bundle", "share/probe-host/bundles/tools.bundle"),
+        ("mtus.wasm", "mtus.wasm"),
+    ] {
+        site.tree.bytes(place, fs::read(frozen(name)).unwrap());
+    }
+    for command in [
+        "diff nodes/n1 nodes/n2",
+        "fleet nodes",
+        "list",
+        "plugin inspect mtus.wasm",
+        "bundle list",
+        "bundle trust",
+        "bundle verify share/probe-host/bundles/tools.bundle",
+    ] {
+        let document = site.run(&format!("{command} --format json")).json();
         key_paths(document["report"].as_str().unwrap().into(), &document["data"], &mut paths);
     }
     assert_keeps("json-keys.txt", paths);
@@ -140,6 +162,11 @@ fn the_catalogue_only_grows() {
         kind.rows.iter().map(row).chain([format!("{source} {}", kind.name)])
     });
     assert_keeps("catalogue.txt", lines);
+}
+
+fn no_two_sources_have_a_kind_of_one_name() {
+    let names = Vec::from_iter(SOURCES.iter().flat_map(|it| it.kinds()).map(|kind| kind.name));
+    assert_eq!(BTreeSet::from_iter(&names).len(), names.len());
 }
 
 fn builtins() -> impl Iterator<Item = Plugin> {

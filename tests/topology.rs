@@ -17,6 +17,7 @@ crate::cases![
     partitions_fold_into_their_card_and_xgmi_comes_from_kfd,
     an_unknown_numa_node_gives_no_distance,
     the_nearest_nic_is_one_that_is_up,
+    a_gpu_that_may_have_lost_its_number_is_told_of,
     the_nearest_nic_is_on_the_same_socket,
     a_job_script_can_eval_it_whatever_the_names,
     links_are_the_same_without_root,
@@ -44,7 +45,8 @@ fn a_real_h100_server_has_the_right_matrix() {
     let data = data(&need(lspci::h100_server(1)), "");
     let name_of = |bus: &str| {
         let devices = data["devices"].as_array().unwrap();
-        let device = devices.iter().find(|it| it["address"] == format!("0000:{bus}:00.0")).unwrap();
+        let device =
+            devices.iter().find(|it| it["pci_address"] == format!("0000:{bus}:00.0")).unwrap();
         device["name"].as_str().unwrap()
     };
     // From the `Bus:` lines of the capture: each pair is under one switch, and has a host bridge to itself.
@@ -69,7 +71,7 @@ fn a_real_h100_server_has_the_right_matrix() {
                 "{row} {other}"
             );
         }
-        assert_eq!(data["nearest"][row]["nic"], format!("0000:{own_nic}:00.0"));
+        assert_eq!(data["nearest"][row]["nic_pci_address"], format!("0000:{own_nic}:00.0"));
     }
 }
 
@@ -78,7 +80,10 @@ fn places(machine: &str) -> BTreeMap<String, (Value, Value)> {
     let tree = Tree::unpack(&need(rig::shared(&format!("machines/hwloc/{machine}.tar.bz2"))));
     let devices = data(&tree, "--all")["devices"].take();
     let place = |it: &Value| {
-        (it["address"].as_str().unwrap().into(), (it["parent"].clone(), it["numa_node"].clone()))
+        (
+            it["pci_address"].as_str().unwrap().into(),
+            (it["parent"].clone(), it["numa_node"].clone()),
+        )
     };
     devices.as_array().unwrap().iter().map(place).collect()
 }
@@ -214,7 +219,7 @@ fn partitions_fold_into_their_card_and_xgmi_comes_from_kfd() {
     assert_eq!(column(&found["devices"], "partitions"), json!([1, 4, 4]));
     assert_eq!(column(&found["matrix"], "GPU2"), json!(["NODE", "XGMI", "X"]));
     // The slot's link, and not the perfect one inside the card.
-    assert_eq!(column(&found["devices"], "link_width"), json!([8, 8, 8]));
+    assert_eq!(column(&found["devices"], "pcie_width"), json!([8, 8, 8]));
 
     let two_hives = data(&need(gpus::captured("topo-mi210-xgmi-pcie")), "");
     let peers = column(&two_hives["matrix"], "GPU0");
@@ -234,6 +239,23 @@ fn the_nearest_nic_is_one_that_is_up() {
     tree.value("sys/class/infiniband/mlx5_0/ports/1/state", "1: DOWN");
     let nearest = data(&tree, "")["nearest"].take();
     assert_eq!(column(&nearest, "rdma_device"), json!(["mlx5_1", "mlx5_1", "mlx5_2", "mlx5_3"]));
+
+    // One that is up wins even if nothing says how far it is.
+    for address in (0..4).map(|index| server::rail(index).nic) {
+        tree.pci_value(&address, "numa_node", -1);
+        tree.pci_value(&address, "local_cpulist", "0-31");
+    }
+    let nearest = data(&tree, "")["nearest"][0].take();
+    assert_eq!([&nearest["rdma_device"], &nearest["distance"]], [&json!("mlx5_1"), &Value::Null]);
+}
+
+fn a_gpu_that_may_have_lost_its_number_is_told_of() {
+    let tree = server::with_rails(2);
+    let first = server::rail(0).gpu;
+    report_on(&tree, &format!("topology --env --gpu 0 --exclude {first}")).says("by its address");
+    tree.pci_value(&first, "class", "junk");
+    report_on(&tree, "topology").exits(0).says("class is garbled");
+    report_on(&tree, "gpu-report").exits(0).says("class is garbled");
 }
 
 fn the_nearest_nic_is_on_the_same_socket() {
@@ -252,7 +274,10 @@ fn the_nearest_nic_is_on_the_same_socket() {
             node,
         );
     }
-    assert_eq!(column(&data(&tree, "")["nearest"], "nic"), json!(["0000:04:00.0", "0000:01:00.0"]));
+    assert_eq!(
+        column(&data(&tree, "")["nearest"], "nic_pci_address"),
+        json!(["0000:04:00.0", "0000:01:00.0"])
+    );
 }
 
 fn a_job_script_can_eval_it_whatever_the_names() {
@@ -304,5 +329,5 @@ fn it_agrees_with_lspci_on_this_machine() {
     let endpoints =
         listing.lines().filter(|line| !line.contains(" 0604: ")).map(|line| line.split(' ').next());
     let found = probe_host("run topology --all --format json").outcome().exits(0).json();
-    assert_eq!(column(&found["data"]["devices"], "address"), json!(Vec::from_iter(endpoints)));
+    assert_eq!(column(&found["data"]["devices"], "pci_address"), json!(Vec::from_iter(endpoints)));
 }

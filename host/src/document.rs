@@ -72,6 +72,7 @@ pub struct Finding {
     pub check: String,
     pub status: &'static str,
     pub subject: String,
+    pub pci_addresses: Vec<String>,
     pub observed: String,
     pub expected: String,
     pub advice: String,

@@ -26,7 +26,7 @@ pub mod snapshot;
 pub mod sources;
 pub mod worker;
 
-use std::{fmt, process::ExitCode};
+use std::{fmt, num::NonZero, process::ExitCode, thread};
 
 /// An error in what the user typed, which has an exit status of its own.
 #[derive(Debug)]
@@ -36,6 +36,12 @@ impl fmt::Display for UsageError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.0.fmt(f)
     }
+}
+
+/// A thread for each core, up to `most`.
+fn thread_pool(most: usize) -> rayon::ThreadPoolBuilder {
+    let cores = thread::available_parallelism().map_or(1, NonZero::get);
+    rayon::ThreadPoolBuilder::new().num_threads(cores.min(most))
 }
 
 pub fn main() -> ExitCode {

@@ -1,6 +1,11 @@
 //! Keeps text from plugins, devices and files from driving the terminal.
 
+#[path = "../sdk-source/control.rs"]
+mod control;
+
 use std::borrow::Cow;
+
+use self::control::is_control;
 
 /// Spells out every control character but newline and tab.
 ///
@@ -14,16 +19,12 @@ pub fn line(text: &str) -> Cow<'_, str> {
     escape(text, is_control)
 }
 
-fn is_control(c: char) -> bool {
-    let steers_layout = matches!(
-        c,
-        '\u{061c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}'
-    );
-    c.is_control() || steers_layout
-}
-
 fn escape(text: &str, is_unsafe: impl Fn(char) -> bool) -> Cow<'_, str> {
-    if !text.contains(&is_unsafe) {
+    // Most text is plain ASCII, which can be seen many bytes at a time.
+    let is_plain =
+        |chunk: &[u8]| chunk.iter().fold(true, |all, it| all & matches!(it, b' '..=b'~'));
+    let plain = 64 * text.as_bytes().chunks_exact(64).take_while(|chunk| is_plain(chunk)).count();
+    if !text[plain..].contains(&is_unsafe) {
         return text.into();
     }
     let mut escaped = String::with_capacity(text.len());

@@ -37,9 +37,13 @@ fn build(sh: &Shell) -> Result<std::path::PathBuf> {
         crate::lab::python_tools(sh, "zig", &["cargo-zigbuild==0.24.1", "ziglang==0.17.1"])?;
     let path = env::var_os("PATH").unwrap_or_default();
     let [major, minor] = GLIBC.map(|number| number.to_string());
+    // The registry's folder must be there before its name can be kept out of the binary.
+    cmd!(sh, "cargo fetch --quiet --locked").run()?;
+    let checkout = format!("--remap-path-prefix={}=.", rig::root().display());
+    let flags = [crate::toolchain::flags_that_hide_folders(sh), checkout].join("\x1f");
     cmd!(sh, "cargo zigbuild --locked --release --target {TARGET}.{major}.{minor}")
         .env("PATH", env::join_paths([tools].into_iter().chain(env::split_paths(&path)))?)
-        .env("CARGO_ENCODED_RUSTFLAGS", crate::toolchain::flags_that_hide_folders(sh))
+        .env("CARGO_ENCODED_RUSTFLAGS", flags)
         .run()?;
 
     let binary = rig::root().join("target").join(TARGET).join("release/probe-host");

@@ -7,7 +7,7 @@ use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
 use super::{
-    HostFlags, INCOMPLETE, Invocation, SUCCESS,
+    INCOMPLETE, Invocation, ListingFlags, SUCCESS,
     present::{Presenter, table},
 };
 use crate::{
@@ -17,6 +17,7 @@ use crate::{
 };
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum BundleCommand {
     /// Make a signed archive of a folder that holds bundle.toml and .wasm files
     Pack {
@@ -33,14 +34,12 @@ pub enum BundleCommand {
         output: PathBuf,
     },
     /// Bind a key to a vendor, withdraw one, or list them
-    #[command(mut_args = super::flags::hide_source_flags)]
     Trust(TrustLine),
     /// Check a bundle's contents and signer, and show what it holds
-    #[command(mut_args = super::flags::hide_source_flags)]
     Verify {
         file: PathBuf,
         #[command(flatten)]
-        flags: HostFlags,
+        flags: ListingFlags,
     },
     /// Install or upgrade a bundle
     Install {
@@ -51,8 +50,7 @@ pub enum BundleCommand {
         consent: Consent,
     },
     /// List the installed bundles, and check each
-    #[command(mut_args = super::flags::hide_source_flags)]
-    List(HostFlags),
+    List(ListingFlags),
     /// Remove an installed bundle
     Remove {
         name: String,
@@ -77,7 +75,7 @@ pub struct TrustLine {
     #[command(flatten)]
     whom: Whom,
     #[command(flatten)]
-    flags: HostFlags,
+    flags: ListingFlags,
 }
 
 #[derive(Args)]
@@ -100,21 +98,21 @@ pub fn execute(command: BundleCommand, invocation: Invocation) -> Result<u8> {
             output::write_bytes(&bundles::pack(&folder, key.as_deref())?, Some(&output))?
         }
         BundleCommand::Trust(line) => trust(line, invocation)?,
-        BundleCommand::Verify { file, flags } => verify(&file, &invocation.with(flags))?,
+        BundleCommand::Verify { file, flags } => verify(&file, &invocation.for_listing(flags)?)?,
         BundleCommand::Install { file, whom, consent } => {
             let refused = || format!("cannot install {}", file.display());
             let bundle = Bundle::read(&file).with_context(refused)?;
             store(whom).install(&bundle, &consent).with_context(refused)?;
             output::write(&format!("installed {}", describe(&bundle)?), None)?
         }
-        BundleCommand::List(flags) => return list(&invocation.with(flags)),
+        BundleCommand::List(flags) => return list(&invocation.for_listing(flags)?),
         BundleCommand::Remove { name, whom } => store(whom).remove(&name)?,
     }
     Ok(SUCCESS)
 }
 
 fn trust(line: TrustLine, invocation: Invocation) -> Result<()> {
-    let invocation = invocation.with(line.flags);
+    let invocation = invocation.for_listing(line.flags)?;
     let (trust, scope) = (Trust(&invocation.config), line.whom.scope());
     let Some(vendor) = line.vendor else { return list_keys(&invocation) };
     let key = line.key.map(|file| {

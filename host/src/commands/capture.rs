@@ -8,8 +8,9 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use clap::{Args, builder::NonEmptyStringValueParser};
 
-use super::{INCOMPLETE, Invocation, SUCCESS};
+use super::{HostFlags, INCOMPLETE, Invocation, SUCCESS};
 use crate::{
     UsageError,
     inventory::{Cause, Live},
@@ -17,10 +18,24 @@ use crate::{
     snapshot::{self, Snapshot},
 };
 
+#[derive(Args)]
+#[command(mut_args = super::flags::hide_format_flags)]
+pub struct CaptureLine {
+    /// The node's name [default: Slurm's, else the host name]
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    pub node: Option<String>,
+    #[command(flatten)]
+    pub flags: HostFlags,
+}
+
 pub fn execute(invocation: &Invocation, node: Option<String>) -> Result<u8> {
     let pattern = invocation.flags.output.as_deref();
     let pattern = pattern
         .context(UsageError("name the snapshot with --output FILE, or - for stdout".into()))?;
+    ensure!(
+        invocation.flags.format.as_ref().is_none_or(|name| name.eq_ignore_ascii_case("json")),
+        UsageError("a snapshot is always JSON, so capture takes no other --format".into())
+    );
     let mut snapshot = invocation.snapshot()?.map_or_else(|| take(invocation), Ok)?;
     let names = Vec::from_iter([snapshot.node.clone(), node.clone()].into_iter().flatten());
     snapshot.node = node.or(snapshot.node);

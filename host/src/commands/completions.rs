@@ -34,5 +34,8 @@ pub fn command_with(plugins: impl Iterator<Item = Plugin>) -> Command {
         }
         run::command_for(&plugin)
     });
-    Cli::command().mut_subcommand("run", |run| run.subcommands(reports))
+    let mut command = Cli::command().mut_subcommand("run", |run| run.subcommands(reports));
+    // Until then, a subcommand has no arguments.
+    command.build();
+    command
 }

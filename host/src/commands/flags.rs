@@ -7,7 +7,7 @@ use clap::{Arg, Args};
 use crate::config::{LibraryName, Seconds};
 
 #[derive(Args)]
-#[command(next_help_heading = "Host options", about = None, long_about = None)]
+#[command(next_help_heading = "Host options")]
 pub struct HostFlags {
     /// `text`, or a formatter that `probe-host list` shows [default: text]
     #[arg(long, value_name = "NAME")]
@@ -68,8 +68,15 @@ impl HostFlags {
     }
 }
 
-/// For the help of a command that asks no source.
-pub fn hide_source_flags(flag: Arg) -> Arg {
+// For a command that asks no source. A doc comment here would replace the command's own.
+#[derive(Args)]
+#[command(mut_args = hide_source_flags)]
+pub struct ListingFlags {
+    #[command(flatten)]
+    pub all: HostFlags,
+}
+
+fn hide_source_flags(flag: Arg) -> Arg {
     hide_among(flag, &["lib", "exclude", "sysroot", "from", "redact", "redact-key"])
 }
 

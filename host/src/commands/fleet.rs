@@ -3,9 +3,7 @@
 use std::{
     collections::{HashMap, HashSet},
     fs,
-    num::NonZero,
     path::{Path, PathBuf},
-    thread,
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -43,10 +41,10 @@ struct Hosts(Vec<String>);
 
 #[derive(Serialize)]
 struct Survey {
-    nodes: usize,
+    count: usize,
     groups: Vec<Group>,
-    /// The expected nodes that sent nothing, as a host list.
-    missing: Option<String>,
+    /// The expected nodes that sent nothing, as a host list, which is empty if all did.
+    missing: String,
     broken: Vec<Broken>,
 }
 
@@ -77,17 +75,17 @@ pub fn execute(line: &FleetLine, invocation: &Invocation) -> Result<u8> {
     let names = HashSet::<_>::from_iter(names.flatten().map(str::to_lowercase));
     let expected = line.expect.iter().flat_map(|hosts| &hosts.0);
     let missing = expected.filter(|host| !names.contains(&host.to_lowercase()));
-    let missing = Some(hostlist::fold(missing.map(String::as_str))).filter(|it| !it.is_empty());
+    let missing = hostlist::fold(missing.map(String::as_str));
 
     let survey =
-        Survey { nodes: fleet.nodes.len(), groups: fleet::groups(&fleet), missing, broken };
+        Survey { count: fleet.nodes.len(), groups: fleet::groups(&fleet), missing, broken };
     for Broken { file, cause } in &survey.broken {
         output::warn(sanitiser::line(&format!("cannot use {file}: {cause}")));
     }
     presenter.about(None).listing("fleet", layout(&survey), &survey)?;
     Ok(if !survey.broken.is_empty() {
         TROUBLE
-    } else if survey.missing.is_some() || survey.groups.iter().any(|it| !it.outliers.is_empty()) {
+    } else if !survey.missing.is_empty() || survey.groups.iter().any(|it| !it.outliers.is_empty()) {
         DIFFERENT
     } else {
         SUCCESS
@@ -116,8 +114,7 @@ fn collect(path: &Path, files: &mut Vec<PathBuf>) -> Result<()> {
 }
 
 fn read_all(files: &[PathBuf]) -> Result<(Fleet, Vec<Broken>)> {
-    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
+    let pool = crate::thread_pool(MAX_THREADS).build()?;
     // It draws nothing unless stderr is a terminal.
     let progress = ProgressBar::new(files.len() as u64)
         .with_style(ProgressStyle::with_template("reading {pos}/{len} {wide_bar} {eta}")?);
@@ -155,6 +152,8 @@ fn layout(survey: &Survey) -> String {
         lines.extend(outliers.iter().map(|outlier| format!("  {outlier}")));
         lines.extend((outliers.is_empty() && *count > 1).then(|| "  all alike".into()));
     }
-    lines.extend(survey.missing.iter().map(|nodes| format!("no snapshot from {nodes}")));
+    lines.extend(
+        (!survey.missing.is_empty()).then(|| format!("no snapshot from {}", survey.missing)),
+    );
     lines.iter().map(|line| format!("{}\n", sanitiser::line(line))).collect()
 }

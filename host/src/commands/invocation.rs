@@ -4,7 +4,7 @@ use std::{cell::OnceCell, collections::BTreeMap, env, ffi::OsString, time::Durat
 
 use anyhow::{Result, ensure};
 
-use super::HostFlags;
+use super::{HostFlags, ListingFlags};
 use crate::{
     UsageError,
     config::Config,
@@ -41,8 +41,11 @@ impl Invocation {
         Search { plugin_dirs: &self.flags.plugin_dir, config: &self.config }
     }
 
-    pub fn sandbox(&self) -> Result<Sandbox> {
-        Sandbox::new(Limits::new(self.timeout(), &self.config), self.config.guard.clone())
+    pub fn sandbox(&self) -> Sandbox {
+        Sandbox {
+            limits: Limits::new(self.timeout(), &self.config),
+            guard: self.config.guard.clone(),
+        }
     }
 
     /// Slurm's name for this node, else its host name.
@@ -107,13 +110,22 @@ impl Invocation {
         Ok(Some(Redactor::new(key, &host_names)))
     }
 
-    /// For a command that would ignore these flags. Ignoring `--redact` would leak what it was to hide.
-    pub fn without_inventory(self) -> Result<Self> {
+    /// Like [`Self::with`], for a command that asks no source. Ignoring `--redact` would leak what it was to hide.
+    pub fn for_listing(self, later: ListingFlags) -> Result<Self> {
+        let invocation = self.with(later.all);
+        let HostFlags { from, sysroot, lib, exclude, .. } = &invocation.flags;
         ensure!(
-            !self.redacts() && self.flags.from.is_none(),
-            UsageError("--from and --redact are for run, capture and sources".into())
+            !invocation.redacts()
+                && from.is_none()
+                && sysroot.is_none()
+                && lib.is_empty()
+                && exclude.is_empty(),
+            UsageError(
+                "--from, --redact, --sysroot, --lib and --exclude are for run, capture and sources"
+                    .into()
+            )
         );
-        Ok(self)
+        Ok(invocation)
     }
 
     pub fn source_settings(&self) -> Result<Settings> {

@@ -45,7 +45,7 @@ fn record(Listed { plugin, shadowed_by }: &Listed) -> serde_json::Value {
         "vendor": manifest.vendor,
         "signed": matches!(plugin.origin, Origin::Bundle { is_signed: true, .. }),
         "summary": manifest.summary,
-        "sources": source_names(plugin),
+        "permissions": plugin.permissions(),
         "origin": plugin.origin.to_string(),
         "shadowed_by": shadowed_by.as_ref().map(ToString::to_string),
     })

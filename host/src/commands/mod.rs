@@ -17,10 +17,10 @@ mod sources;
 use std::{env, ffi::OsString, path::PathBuf};
 
 use anyhow::Result;
-use clap::{Parser, Subcommand, builder::NonEmptyStringValueParser};
+use clap::{Parser, Subcommand};
 
-use self::invocation::Invocation;
 pub use self::{completions::command_with, flags::HostFlags};
+use self::{flags::ListingFlags, invocation::Invocation};
 use crate::{UsageError, config::Config, output};
 
 const SUCCESS: u8 = 0;
@@ -41,10 +41,10 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// List the reports and formatters, and where each came from
-    #[command(mut_args = flags::hide_source_flags)]
-    List(HostFlags),
+    List(ListingFlags),
     /// Show each source's library, version and state
     Sources(HostFlags),
     /// Run a report; `probe-host run REPORT --help` shows its options
@@ -56,29 +56,20 @@ enum Command {
         report: ReportLine,
     },
     /// Store all that the sources know in the file of --output, where %h is the node and .zst compresses
-    #[command(mut_args = flags::hide_format_flags)]
-    Capture {
-        /// The node's name [default: Slurm's, else the host name]
-        #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
-        node: Option<String>,
-        #[command(flatten)]
-        flags: HostFlags,
-    },
+    Capture(capture::CaptureLine),
     /// Show what changed between two snapshots
-    #[command(mut_args = flags::hide_source_flags)]
     Diff {
         #[command(flatten)]
         line: diff::DiffLine,
         #[command(flatten)]
-        flags: HostFlags,
+        flags: ListingFlags,
     },
     /// Find the nodes that differ from their like, among many snapshots
-    #[command(mut_args = flags::hide_source_flags)]
     Fleet {
         #[command(flatten)]
         line: fleet::FleetLine,
         #[command(flatten)]
-        flags: HostFlags,
+        flags: ListingFlags,
     },
     /// Write, build and inspect plugins
     #[command(subcommand)]
@@ -95,9 +86,9 @@ enum Command {
     },
 }
 
-/// A report's name and all after it, which cannot be parsed until its manifest has been read.
 #[derive(Subcommand)]
 enum ReportLine {
+    /// A report's name and all after it, which cannot be parsed until its manifest has been read.
     #[command(external_subcommand)]
     Words(Vec<OsString>),
 }
@@ -119,18 +110,14 @@ pub fn execute() -> u8 {
 fn dispatch(Cli { command, flags }: Cli) -> Result<u8> {
     let invocation = Invocation::new(flags, Config::load()?);
     match command {
-        Command::List(flags) => list::execute(&invocation.with(flags).without_inventory()?),
+        Command::List(flags) => list::execute(&invocation.for_listing(flags)?),
         Command::Sources(flags) => sources::execute(&invocation.with(flags)),
         Command::Run { flags, report: ReportLine::Words(words) } => {
             run::execute(invocation.with(flags), &words)
         }
-        Command::Capture { node, flags } => capture::execute(&invocation.with(flags), node),
-        Command::Diff { line, flags } => {
-            diff::execute(&line, &invocation.with(flags).without_inventory()?)
-        }
-        Command::Fleet { line, flags } => {
-            fleet::execute(&line, &invocation.with(flags).without_inventory()?)
-        }
+        Command::Capture(line) => capture::execute(&invocation.with(line.flags), line.node),
+        Command::Diff { line, flags } => diff::execute(&line, &invocation.for_listing(flags)?),
+        Command::Fleet { line, flags } => fleet::execute(&line, &invocation.for_listing(flags)?),
         Command::Plugin(command) => plugin::execute(command, invocation),
         Command::Bundle(command) => bundle::execute(command, invocation),
         Command::Completions { shell } => completions::execute(shell, &invocation),

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use clap::Subcommand;
 use serde_json::json;
 
-use super::{HostFlags, INCOMPLETE, Invocation, SUCCESS, present::Presenter};
+use super::{INCOMPLETE, Invocation, ListingFlags, SUCCESS, present::Presenter};
 use crate::{
     authoring,
     bundles::digest_of,
@@ -16,6 +16,7 @@ use crate::{
 };
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum PluginCommand {
     /// Write a small working report in Rust, named after the folder
     New {
@@ -34,11 +35,10 @@ pub enum PluginCommand {
         wasm: Option<PathBuf>,
     },
     /// Show what a plugin file is and may read, without running it
-    #[command(mut_args = super::flags::hide_source_flags)]
     Inspect {
         file: PathBuf,
         #[command(flatten)]
-        flags: HostFlags,
+        flags: ListingFlags,
     },
 }
 
@@ -55,7 +55,7 @@ pub fn execute(command: PluginCommand, invocation: Invocation) -> Result<u8> {
         PluginCommand::Build { folder, output, wasm } => {
             build(&folder, wasm, &output).map(|()| SUCCESS)
         }
-        PluginCommand::Inspect { file, flags } => inspect(&file, &invocation.with(flags)),
+        PluginCommand::Inspect { file, flags } => inspect(&file, &invocation.for_listing(flags)?),
     }
 }
 
@@ -86,13 +86,8 @@ fn inspect(file: &Path, invocation: &Invocation) -> Result<u8> {
     let digest = digest_of(&wasm);
     let interface =
         outline.exports.iter().chain(&outline.imports).find_map(|name| api::version_of(name));
-    let sources = Vec::from_iter(
-        outline
-            .imports
-            .iter()
-            .filter_map(|import| api::source_of(import))
-            .map(|source| source.name),
-    );
+    let sources = Vec::from_iter(outline.imports.iter().filter_map(|it| api::source_of(it)));
+    let permissions = manifest.permissions(&sources);
     let options = Vec::from_iter(
         manifest.options.iter().map(|option| format!("{} ({})", option.name, option.kind)),
     );
@@ -109,7 +104,7 @@ fn inspect(file: &Path, invocation: &Invocation) -> Result<u8> {
         ("summary", manifest.summary.clone()),
         ("sha256", digest.clone()),
         ("interface", interface.unwrap_or("unknown").into()),
-        ("reads", list(sources.join(", "))),
+        ("reads", list(permissions.join(", "))),
         ("options", list(options.join(", "))),
         ("runs here", obstacle.as_ref().map_or("yes".into(), |why| format!("no: {why}"))),
     ];
@@ -120,7 +115,7 @@ fn inspect(file: &Path, invocation: &Invocation) -> Result<u8> {
         "manifest": manifest,
         "sha256": digest,
         "interface_version": interface,
-        "sources": sources,
+        "permissions": permissions,
         "imports": outline.imports,
         "obstacle": obstacle,
     });

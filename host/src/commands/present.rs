@@ -64,7 +64,7 @@ impl<'a> Presenter<'a> {
             (None, None) => return Ok(()),
         };
         let document = serde_json::to_string(&Document { report, provenance, content })?;
-        output::write(&invocation.sandbox()?.format(&formatter, &document)?, file)
+        output::write(&invocation.sandbox().format(&formatter, &document)?, file)
     }
 }
 

@@ -101,7 +101,7 @@ fn run(plugin: &Plugin, arguments: Arguments, invocation: &Invocation) -> Result
         wants_text,
         content: Content::default(),
     };
-    let (job, outcome) = invocation.sandbox()?.report(plugin, job);
+    let (job, outcome) = invocation.sandbox().report(plugin, job);
     let provenance = job.inventory.close();
     let sources = &provenance.sources;
 

@@ -49,11 +49,12 @@ impl Live {
         worker::end_all(self.workers.values_mut());
 
         for (id, part, questions) in asked {
-            let worker = &self.workers[&id];
+            let worker = self.worker(id);
             let status = Status { fault: worker.opening_fault(), ..worker.status().clone() };
             let answers = questions.into_iter().filter(|_| status.fault.is_none());
-            let answers =
-                answers.filter_map(|(ticket, it)| Some((it, worker.answer(ticket)?))).collect();
+            let answers = answers
+                .filter_map(|(ticket, it)| Some((it, worker.take_answer(ticket)?)))
+                .collect();
             let kinds = (part.kinds)().iter().map(|kind| kind.name.into()).collect();
             sources.entry(id.0.into()).or_default().push(Part { kinds, status, answers });
         }

@@ -35,7 +35,11 @@ enum Place {
 impl Search<'_> {
     /// Reads no further than it must, so a built-in never waits for a plugin folder.
     pub fn find(&self, kind: PluginKind, name: &str) -> Result<Plugin> {
-        for place in self.places().filter(|place| place.may_hold(name)) {
+        let places = self.shelves().flat_map(|mut shelf| {
+            shelf.sort_by_cached_key(|place| !place.is_meant_by(name));
+            shelf
+        });
+        for place in places.filter(|place| place.may_hold(name)) {
             match self.read(&place) {
                 Ok(plugins) => {
                     if let Some(plugin) = plugins.into_iter().find(|it| it.key() == (kind, name)) {
@@ -64,11 +68,18 @@ impl Search<'_> {
     /// Every usable plugin, by kind and name, with each winner before those that it shadows.
     pub fn list(&self) -> Vec<Listed> {
         let mut listed = Vec::<Listed>::new();
-        for place in self.places() {
-            let admitted = self.read(&place).and_then(|plugins| {
-                plugins.iter().try_for_each(|plugin| self.admit(plugin)).map(|()| plugins)
-            });
-            for plugin in admitted.inspect_err(|error| warn_of(&place, error)).unwrap_or_default() {
+        for shelf in self.shelves() {
+            let mut found = Vec::new();
+            for place in shelf {
+                let admitted = self.read(&place).and_then(|plugins| {
+                    plugins.iter().try_for_each(|plugin| self.admit(plugin)).map(|()| plugins)
+                });
+                let plugins = admitted.inspect_err(|error| warn_of(&place, error));
+                let ranked = |it: Plugin| (!place.is_meant_by(&it.manifest.name), it);
+                found.extend(plugins.into_iter().flatten().map(ranked));
+            }
+            found.sort_by_key(|(rank, _)| *rank);
+            for (_, plugin) in found {
                 let winner = listed.iter().find(|other| other.plugin.key() == plugin.key());
                 let shadowed_by = winner.map(|winner| winner.plugin.origin.clone());
                 listed.push(Listed { plugin, shadowed_by });
@@ -97,28 +108,32 @@ impl Search<'_> {
         }
     }
 
-    /// In order of precedence.
-    fn places(&self) -> impl Iterator<Item = Place> {
-        let named = self.plugin_dirs.iter().flat_map(|folder| files_in(folder, true));
+    /// The places of each folder, in order of precedence. Within one, a file that is named after its
+    /// plugin comes first, so that running it need read no other.
+    fn shelves(&self) -> impl Iterator<Item = Vec<Place>> {
+        let named = self.plugin_dirs.iter().map(|folder| files_in(folder, true));
         let variable = env::var_os("PROBE_HOST_PLUGIN_PATH").unwrap_or_default();
         // An empty entry would mean the current folder, where anyone may have left a file.
         let in_variable = Vec::from_iter(env::split_paths(&variable))
             .into_iter()
             .filter(|folder| !folder.as_os_str().is_empty())
-            .flat_map(|folder| files_in(&folder, false));
+            .map(|folder| files_in(&folder, false));
         let installed = Scope::BOTH.into_iter().flat_map(|scope| {
             let bundles = self.store(scope).files().into_iter();
             let dropped = scope.data().map(|data| files_in(&data.join("plugins"), false));
-            bundles.map(move |file| Place::Bundle(scope, file)).chain(dropped.into_iter().flatten())
+            [bundles.map(|file| Place::Bundle(scope, file)).collect()].into_iter().chain(dropped)
         });
-        let packaged = [PACKAGED_PLUGINS].into_iter().flat_map(|it| files_in(it.as_ref(), false));
+        let packaged = [PACKAGED_PLUGINS].into_iter().map(|it| files_in(it.as_ref(), false));
 
         let mut seen = HashSet::new();
-        (named.chain(BUILTINS.iter().map(Place::Builtin)))
+        (named.chain([BUILTINS.iter().map(Place::Builtin).collect()]))
             .chain(in_variable.chain(installed).chain(packaged))
-            .filter(move |place| match place {
-                Place::File(path) | Place::Bundle(_, path) => seen.insert(path.clone()),
-                Place::Builtin(_) => true,
+            .map(move |mut shelf: Vec<Place>| {
+                shelf.retain(|place| match place {
+                    Place::File(path) | Place::Bundle(_, path) => seen.insert(path.clone()),
+                    Place::Builtin(_) => true,
+                });
+                shelf
             })
     }
 

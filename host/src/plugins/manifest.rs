@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::{input, sanitiser};
+use crate::{input, sanitiser, sources::Source};
 
 const MAX_BYTES: usize = 64 << 10;
 const MAX_NAME_BYTES: usize = 64;
@@ -107,6 +107,14 @@ impl fmt::Display for OptionKind {
 }
 
 impl Manifest {
+    /// All that a plugin which imports these sources can read without the user naming it.
+    pub fn permissions(&self, sources: &[&Source]) -> Vec<String> {
+        let variables = self.options.iter().filter_map(|option| option.env.as_ref());
+        (sources.iter().map(|source| source.name.into()))
+            .chain(variables.map(|variable| format!("the file in ${variable}")))
+            .collect()
+    }
+
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         ensure!(bytes.len() <= MAX_BYTES, "it is larger than {} KiB", MAX_BYTES >> 10);
         let manifest: Self = input::toml(bytes)?;

@@ -76,9 +76,6 @@ impl Plugin {
 
     /// All that it can read without the user naming it.
     pub fn permissions(&self) -> Vec<String> {
-        let variables = self.manifest.options.iter().filter_map(|option| option.env.as_ref());
-        (self.sources.iter().map(|source| source.name.into()))
-            .chain(variables.map(|variable| format!("the file in ${variable}")))
-            .collect()
+        self.manifest.permissions(&self.sources)
     }
 }

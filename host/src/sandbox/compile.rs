@@ -1,28 +1,34 @@
 //! From a plugin to native code: embedded, cached, or compiled now.
 
-use std::{num::NonZero, sync::mpsc, thread};
+use std::sync::{Arc, mpsc};
 
 use anyhow::{Context, Result, anyhow};
-use wasmtime::{Engine, component::Component};
+use wasmtime::{Config, CustomCodeMemory, Engine, component::Component};
 
 use super::{cache::Key, engine, limits};
 use crate::{
     ownership::Guard,
-    plugins::{Origin, Plugin},
+    plugins::{Builtin, Origin, Plugin},
     scope::Scope,
 };
 
 /// Each thread takes address space, which `ulimit -v` rations, and more gain little.
 const MAX_THREADS: usize = 4;
 
-pub fn new_engine() -> Result<Engine> {
-    Ok(engine::for_target(env!("PROBE_HOST_TARGET"))?)
+fn config() -> Result<Config> {
+    Ok(engine::config(env!("PROBE_HOST_TARGET"))?)
 }
 
-pub fn load(engine: &Engine, plugin: &Plugin, guard: &Guard) -> Result<Component> {
+fn new_engine() -> Result<Engine> {
+    Ok(Engine::new(&config()?)?)
+}
+
+/// Each plugin gets an engine of its own.
+pub fn load(plugin: &Plugin, guard: &Guard) -> Result<Component> {
     if let Origin::Builtin(builtin) = plugin.origin {
-        return trust(engine, builtin.native);
+        return in_place(builtin);
     }
+    let engine = &new_engine()?;
     let key = Key::of(engine, &plugin.wasm);
     let cached = |scope| trust(engine, &key.read(scope, guard)?).ok();
     if let Some(component) = Scope::BOTH.into_iter().find_map(cached) {
@@ -59,18 +65,39 @@ impl Precompiled {
     }
 }
 
+/// Copying the code to fresh pages would take longer than most reports do.
+#[expect(unsafe_code)]
+fn in_place(builtin: &'static Builtin) -> Result<Component> {
+    struct AlreadyExecutable;
+
+    impl CustomCodeMemory for AlreadyExecutable {
+        fn required_alignment(&self) -> usize {
+            1
+        }
+
+        fn publish_executable(&self, _: *const u8, _: usize) -> wasmtime::Result<()> {
+            Ok(())
+        }
+
+        fn unpublish_executable(&self, _: *const u8, _: usize) -> wasmtime::Result<()> {
+            Ok(())
+        }
+    }
+
+    let engine = Engine::new(config()?.with_custom_code_memory(Some(Arc::new(AlreadyExecutable))))?;
+    // SAFETY: wasmtime made this code in our build, and it is mapped for good, executable and never written.
+    Ok(unsafe { Component::deserialize_raw(&engine, builtin.native.into()) }?)
+}
+
 #[expect(unsafe_code)]
 fn trust(engine: &Engine, code: &[u8]) -> Result<Component> {
-    // SAFETY: `load` passes only what wasmtime made: in our build, just now, or in an earlier run,
-    // kept intact where nobody else can write.
+    // SAFETY: `load` passes only what wasmtime made, just now or in an earlier run and kept intact where nobody else can write.
     Ok(unsafe { Component::deserialize(engine, code) }?)
 }
 
 /// Compiles on other threads, since nothing can interrupt the compiler. They end with the process.
 fn compile(engine: Engine, wasm: Vec<u8>) -> Result<Vec<u8>> {
-    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
-    let pool = rayon::ThreadPoolBuilder::new()
-        .num_threads(threads)
+    let pool = crate::thread_pool(MAX_THREADS)
         .panic_handler(drop)
         .build()
         .context("cannot start the compiler's threads")?;

@@ -1,14 +1,14 @@
 //! The engine's configuration. The build script shares this file, since precompiled code loads
 //! only into an engine that is configured like the one that made it.
 
-use wasmtime::{Config, Engine};
+use wasmtime::Config;
 
 /// wasmtime's default of 4 GiB for each memory fails under the `ulimit -v` of a login node.
 /// A memory that outgrows this moves.
 const MEMORY_RESERVATION: u64 = 32 << 20;
 const MEMORY_GUARD: u64 = 64 << 10;
 
-pub fn for_target(target: &str) -> wasmtime::Result<Engine> {
+pub fn config(target: &str) -> wasmtime::Result<Config> {
     let mut config = Config::new();
     config
         // Naming the target selects its baseline CPU. The binary and the cache move between machines.
@@ -22,5 +22,5 @@ pub fn for_target(target: &str) -> wasmtime::Result<Engine> {
         .native_unwind_info(false)
         .generate_address_map(false)
         .wasm_backtrace_max_frames(None);
-    Engine::new(&config)
+    Ok(config)
 }

@@ -166,19 +166,13 @@ impl output::Host for Guest<ReportJob> {
     }
 
     fn add_finding(&mut self, finding: output::Finding) -> Result<()> {
-        let output::Finding { check, status, subject, observed, expected, advice } = finding;
-        self.budget
-            .output
-            .spend(size_in_memory([&check, &subject, &observed, &expected, &advice]))?;
+        let output::Finding { check, status, subject, pci_addresses, observed, expected, advice } =
+            finding;
+        let texts = [&check, &subject, &observed, &expected, &advice];
+        self.budget.output.spend(size_in_memory(texts.into_iter().chain(&pci_addresses)))?;
         let status = name_of(status);
-        self.job.content.findings.push(Finding {
-            check,
-            status,
-            subject,
-            observed,
-            expected,
-            advice,
-        });
+        let finding = Finding { check, status, subject, pci_addresses, observed, expected, advice };
+        self.job.content.findings.push(finding);
         Ok(())
     }
 

@@ -32,24 +32,11 @@ const TICK: Duration = Duration::from_millis(25);
 const MAX_STATUS: u8 = 125;
 
 pub struct Sandbox {
-    engine: Engine,
-    limits: Limits,
-    guard: Guard,
+    pub limits: Limits,
+    pub guard: Guard,
 }
 
 impl Sandbox {
-    pub fn new(limits: Limits, guard: Guard) -> Result<Self> {
-        let engine = compile::new_engine()?;
-        let ticking = engine.weak();
-        let tick = move || {
-            while let Some(()) = ticking.upgrade().map(|engine| engine.increment_epoch()) {
-                thread::sleep(TICK);
-            }
-        };
-        thread::Builder::new().spawn(tick).context("cannot start the plugins' clock")?;
-        Ok(Self { engine, limits, guard })
-    }
-
     /// Runs a report. The job comes back whatever happens, since it owns the workers.
     pub fn report(
         &self,
@@ -94,20 +81,22 @@ impl Sandbox {
         call: impl FnOnce(&mut Store<Guest<Job>>, &Component, Linker<Guest<Job>>) -> Result<T>,
     ) -> (Job, Result<T>) {
         let name = &plugin.manifest.name;
-        let component = match compile::load(&self.engine, plugin, &self.guard) {
+        let loaded = compile::load(plugin, &self.guard)
+            .and_then(|component| start_clock(component.engine()).map(|()| component));
+        let component = match loaded {
             Ok(component) => component,
             Err(error) => return (job, Err(error.context(format!("cannot load plugin {name}")))),
         };
         let budget = Budget::starting_now(self.limits.clone());
         let guest = Guest { name: name.clone(), budget, wasi: None, job };
-        let mut store = Store::new(&self.engine, guest);
+        let mut store = Store::new(component.engine(), guest);
         store.limiter(|guest| &mut guest.budget);
         store.set_hostcall_fuel(self.limits.host_call_bytes());
         store.set_epoch_deadline(1);
         store.epoch_deadline_callback(|store| {
             store.data().budget.check_time().map(|()| UpdateDeadline::Continue(1))
         });
-        let mut linker = Linker::new(&self.engine);
+        let mut linker = Linker::new(component.engine());
         let result = if plugin.uses_wasi {
             wasi::runtime().context("cannot start WASI's thread").and_then(|runtime| {
                 let _in_runtime = runtime.enter();
@@ -127,6 +116,17 @@ impl Sandbox {
         let result = shown.map_err(Into::into).and(result);
         (guest.job, result.map_err(|error| explain(error).context(format!("plugin {name} failed"))))
     }
+}
+
+/// It ticks for as long as the engine lives.
+fn start_clock(engine: &Engine) -> Result<()> {
+    let engine = engine.weak();
+    let tick = move || {
+        while let Some(()) = engine.upgrade().map(|engine| engine.increment_epoch()) {
+            thread::sleep(TICK);
+        }
+    };
+    thread::Builder::new().spawn(tick).map(drop).context("cannot start its clock")
 }
 
 fn explain(error: anyhow::Error) -> anyhow::Error {

@@ -10,8 +10,8 @@ use crate::{
 
 pub struct Replay {
     snapshot: Snapshot,
-    /// The parts that were asked, by source and place. One that the snapshot lacks has no place.
-    asked: BTreeMap<(&'static str, Option<usize>), Status>,
+    /// The parts that were asked, by source and place.
+    asked: BTreeMap<(&'static str, usize), Status>,
 }
 
 impl Replay {
@@ -42,8 +42,13 @@ impl Facts for Replay {
                 part.and_then(|part| part.status.fault.clone()).unwrap_or(lacking).into()
             }
         };
+        // A kind that no part has counts against the first, or the source would pass for whole.
+        let part = part.or_else(|| self.snapshot.sources.get(source.name)?.first());
         let opening = || part.map(|part| part.status.clone()).unwrap_or_default();
-        self.asked.entry((source.name, place)).or_insert_with(opening).note(&answer.fault);
+        self.asked
+            .entry((source.name, place.unwrap_or_default()))
+            .or_insert_with(opening)
+            .note(&answer.fault);
         answer
     }
 

@@ -159,14 +159,16 @@ fn vet(name: &Path, guard: &Guard) -> Result<(), Fault> {
 /// The file that the dynamic loader will take for a soname.
 fn loaders_choice(soname: &Path) -> Option<PathBuf> {
     // Whatever its version, it holds each library's path as a C string.
-    static CACHE: LazyLock<Vec<u8>> =
-        LazyLock::new(|| fs::read("/etc/ld.so.cache").unwrap_or_default());
+    static CACHE: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
+        let cache = fs::read("/etc/ld.so.cache").unwrap_or_default();
+        let paths = cache.split(|&byte| byte == 0).filter(|text| text.starts_with(b"/"));
+        paths.map(|text| OsStr::from_bytes(text).into()).collect()
+    });
     let variable = input::path_in("LD_LIBRARY_PATH");
     let named = variable.iter().flat_map(env::split_paths).map(|folder| folder.join(soname));
-    let cached = std::iter::once_with(|| CACHE.split(|&byte| byte == 0))
-        .flatten()
-        .filter(|text| text.starts_with(b"/") && text.ends_with(soname.as_os_str().as_bytes()))
-        .map(|text| PathBuf::from(OsStr::from_bytes(text)));
+    let is_its =
+        |file: &&PathBuf| file.as_os_str().as_bytes().ends_with(soname.as_os_str().as_bytes());
+    let cached = std::iter::once_with(|| CACHE.iter().filter(is_its).cloned()).flatten();
     named.chain(cached).find(|file| file.exists())
 }
 

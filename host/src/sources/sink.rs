@@ -19,7 +19,8 @@ pub enum Message {
     Done(Option<Fault>),
 }
 
-/// Carries messages to the host at once, so that a crash loses none.
+/// Carries messages to the host. Objects go in batches, and any other message sends all before it, so
+/// a crash loses nothing that came before the latest [`Self::activity`].
 pub struct Sink<'a> {
     send: &'a mut dyn FnMut(Message),
     question: Option<Question>,

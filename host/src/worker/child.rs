@@ -3,7 +3,7 @@
 use std::{
     env,
     fs::File,
-    io::{self, BufReader, Write},
+    io::{self, BufReader, BufWriter, Write},
     os::{fd::AsFd, unix::net::UnixStream},
     process::ExitCode,
     thread,
@@ -28,6 +28,9 @@ use crate::{
 
 /// AMD SMI overruns 512 KiB, and `ulimit -s` decides the size of the main thread's stack.
 const STACK_SIZE: usize = 16 << 20;
+
+/// Waking the host for each object would cost more than reading it does.
+const BATCH_BYTES: usize = 32 << 10;
 
 pub fn is_this_process() -> bool {
     env::args_os().nth(1).is_some_and(|first| first == MARKER)
@@ -73,9 +76,13 @@ pub fn work(source: &str, part: usize, host: Pid) -> Result<()> {
 
 fn converse(source: &'static Source, part: &Part, socket: &UnixStream) -> Result<()> {
     let mut requests = BufReader::new(socket);
+    let mut replies = BufWriter::with_capacity(BATCH_BYTES, socket);
     let mut send = |message: Message| {
         // A failed write means that the host has gone, which the next read finds out.
-        let _ = { socket }.write_all(&protocol::encode(&message));
+        let _ = replies.write_all(&protocol::encode(&message));
+        if !matches!(message, Message::Object(_)) {
+            let _ = replies.flush();
+        }
     };
     let sink = &mut Sink::new(&mut send);
 

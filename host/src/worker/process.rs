@@ -21,6 +21,7 @@ use super::launch::launch;
 
 /// What one turn reads from one stream, so that a flood on it starves nothing else.
 const TURN_BYTES: u64 = 1 << 20;
+const READ_BYTES: usize = 64 << 10;
 /// Enough of stderr's end to hold a dying library's last words.
 const STDERR_TAIL_BYTES: usize = 4096;
 const LAST_WORDS_CHARS: usize = 300;
@@ -71,6 +72,8 @@ impl Process {
     pub fn exchange(&mut self) -> bool {
         self.flush();
         self.read_stderr();
+        // Else each reply would be read in many small steps.
+        self.inbox.reserve(READ_BYTES);
         read_available(&mut self.socket, &mut self.inbox)
     }
 
@@ -101,7 +104,7 @@ impl Process {
             match waitpid(self.id, Some(WaitPidFlag::WNOHANG)) {
                 Ok(WaitStatus::StillAlive) if Instant::now() >= deadline => return None,
                 Ok(WaitStatus::StillAlive) => {
-                    thread::sleep(start.elapsed() / 8 + Duration::from_micros(20));
+                    thread::sleep(start.elapsed() / 32 + Duration::from_micros(20));
                 }
                 // nix has no name for a real-time signal, and gives an error after reaping.
                 ended => return Some(ended.unwrap_or(WaitStatus::Continued(self.id))),

@@ -86,6 +86,12 @@ impl Worker {
         Some(Answer { objects: self.replies[index].objects.clone(), fault })
     }
 
+    /// The same, for a caller who will not ask again.
+    pub fn take_answer(&mut self, ticket: Ticket) -> Option<Answer> {
+        let objects = std::mem::take(&mut self.replies[ticket.0].objects);
+        Some(Answer { objects, ..self.answer(ticket)? })
+    }
+
     /// What kept it from opening its part.
     pub fn opening_fault(&self) -> Option<Fault> {
         self.answer(Ticket(0))?.fault

@@ -9,7 +9,7 @@ use probe_host_sdk::{
         system::kfd_node,
     },
     gpus::{self, Gpus, Layer, Layers, Missing},
-    metrics::Labels,
+    metrics::{self, Labels},
     options, output,
 };
 use serde::Serialize;
@@ -58,7 +58,7 @@ fn run() -> Result<(), Failure> {
 
     if fault.is_none() && options::text("type").as_deref() != Some("cpu") {
         let kfd = &kfd_node::KIND.all().objects;
-        let gpus = Gpus::of(Layers { kfd, hsa: &all_agents, ..Layers::default() });
+        let gpus = Gpus::of(Layers::default().with(Layer::Kfd, kfd).with(Layer::Hsa, &all_agents));
         report.missing =
             [Layer::Kfd, Layer::Hsa].into_iter().flat_map(|it| gpus.missing_from(it)).collect();
         report
@@ -70,11 +70,13 @@ fn run() -> Result<(), Failure> {
     }
     let types =
         report.agents.iter().filter_map(|it| Some(it.own.get(hsa_agent::DEVICE_TYPE)?.label()));
+    let types = types.map(|name| name.to_lowercase()).filter(|_| fault.is_none());
+    metrics::completeness(fault.is_none());
     Labels::default().count_by("agents", "HSA agents by type.", "type", types);
     output::document(&report, layout::text);
 
     if let Some(fault) = fault {
-        return Err(Failure::Incomplete(fault.message));
+        return Err(fault.into());
     }
     if selection?.is_empty() {
         output::note("no agent is of that type");

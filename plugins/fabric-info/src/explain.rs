@@ -29,8 +29,7 @@ pub struct Explanation {
 }
 
 pub fn no_match(hints: &[Hint], library: &Object) -> Vec<Explanation> {
-    let listed =
-        fabric_query(fabric_entry::KIND, &[("providers_only".into(), String::new())]).objects;
+    let listed = fabric_query(fabric_entry::KIND, &hints::providers_only()).objects;
     let installed = Vec::from_iter(listed.iter().filter_map(|it| it.get(fabric_entry::PROVIDER)));
     let node = Node {
         installed,

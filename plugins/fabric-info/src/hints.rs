@@ -1,13 +1,6 @@
 //! The user's hints: gathered from the options, and checked before any provider sees them.
 
-use probe_host_sdk::{
-    Children, Failure, Kind, Object, Value,
-    catalogue::fabric::{
-        fabric_domain, fabric_endpoint, fabric_fabric, fabric_hints, fabric_info, fabric_rx,
-        fabric_tx,
-    },
-    fabric_query, options,
-};
+use probe_host_sdk::{Failure, Value, catalogue::fabric::fabric_hints, options};
 
 pub const PROVIDER: &str = "fabric.prov_name";
 
@@ -143,37 +136,17 @@ fn check_capabilities(hints: &[Hint]) -> Result<(), Mistake> {
     Ok(())
 }
 
+/// The hints that list the providers, and ask none of them.
+pub fn providers_only() -> Vec<Hint> {
+    vec![("providers_only".into(), String::new())]
+}
+
 pub fn flags(value: &str) -> impl Iterator<Item = &str> {
     value.split('|').filter(|flag| !flag.is_empty())
 }
 
 pub fn value_of<'a>(hints: &'a [Hint], key: &str) -> Option<&'a str> {
     hints.iter().find(|(own, _)| own == key).map(|(_, value)| value.as_str())
-}
-
-/// What each entry has for the attribute that a hint's key names.
-pub struct Granted<'a> {
-    sections: Children,
-    name: &'a str,
-}
-
-impl<'a> Granted<'a> {
-    pub fn ask(key: &'a str, hints: &[Hint]) -> Self {
-        let (section, name) = key.split_once('.').unwrap_or(("", key));
-        let kind: Kind = match section {
-            "tx" => fabric_tx::KIND,
-            "rx" => fabric_rx::KIND,
-            "ep" => fabric_endpoint::KIND,
-            "domain" => fabric_domain::KIND,
-            "fabric" => fabric_fabric::KIND,
-            _ => fabric_info::KIND,
-        };
-        Self { sections: fabric_query(kind, hints).objects.into(), name }
-    }
-
-    pub fn to(&self, entry: &Object) -> Option<&Value> {
-        self.sections.one_of(Some(entry))?.value(self.name)
-    }
 }
 
 /// For these a provider names what it demands of the caller, not what it offers.

@@ -70,9 +70,10 @@ pub fn summary(report: &Report) -> String {
     let place = |it: &Object| [entry::PROVIDER, entry::DOMAIN].map(|key| shown(it.get(key)));
     let mut groups = Vec::<([String; 2], Vec<&Object>)>::new();
     for Entry { own, .. } in &report.entries {
-        match groups.iter_mut().find(|(known, _)| *known == place(own)) {
+        let place = place(own);
+        match groups.iter_mut().find(|(known, _)| *known == place) {
             Some((_, members)) => members.push(own),
-            None => groups.push((place(own), vec![own])),
+            None => groups.push((place, vec![own])),
         }
     }
     let row = |([provider, domain], members): ([String; 2], Vec<&Object>)| {

@@ -5,12 +5,13 @@ mod hints;
 mod layout;
 mod lowered;
 mod offer;
+mod sections;
 
 use probe_host_sdk::{
     Children, Failure, Kind, Object,
     catalogue::fabric::*,
     fabric_query,
-    metrics::Labels,
+    metrics::{self, Labels},
     options, output,
     text::{one_line, shown},
 };
@@ -20,6 +21,7 @@ use self::{
     explain::Explanation,
     hints::{Hint, Mistake},
     lowered::Lowered,
+    sections::SECTIONS,
 };
 
 probe_host_sdk::report!(run);
@@ -29,18 +31,6 @@ type Layout = fn(&Report) -> String;
 /// fi_info exits with the error's number.
 const INVALID_ARGUMENT: u8 = 22;
 const NO_DATA: u64 = 61;
-
-/// The parts of an entry in JSON.
-const SECTIONS: [(&str, Kind); 8] = [
-    ("info", fabric_info::KIND),
-    ("tx", fabric_tx::KIND),
-    ("rx", fabric_rx::KIND),
-    ("ep", fabric_endpoint::KIND),
-    ("domain", fabric_domain::KIND),
-    ("fabric", fabric_fabric::KIND),
-    ("nic_device", fabric_nic_device::KIND),
-    ("nic_link", fabric_nic_link::KIND),
-];
 
 #[derive(Default, Serialize)]
 struct Report<'a> {
@@ -82,7 +72,7 @@ fn run() -> Result<u8, Failure> {
         }
     };
     if options::flag("list") {
-        hints = vec![("providers_only".into(), String::new())];
+        hints = hints::providers_only();
     }
     report.hints = &hints;
 
@@ -108,7 +98,9 @@ fn run() -> Result<u8, Failure> {
         })
     };
     let texts = ask(fabric_texts::KIND, wants_dumps || !output::wants_text());
-    let sections = SECTIONS.map(|(name, kind)| (name, ask(kind, !output::wants_text())));
+    // In a list of providers the structs are blank, and their zeros are no facts.
+    let wants_sections = !output::wants_text() && !options::flag("list");
+    let sections = SECTIONS.map(|(name, kind)| (name, ask(kind, wants_sections)));
 
     let entry = |own| {
         let text = |key| texts.one_of(Some(own))?.get(key);
@@ -134,6 +126,7 @@ fn run() -> Result<u8, Failure> {
         }
     }
     let providers = report.entries.iter().map(|it| shown(it.own.get(fabric_entry::PROVIDER)));
+    metrics::completeness(fault.is_none());
     Labels::default().count_by(
         "entries",
         "Entries that match, by provider.",
@@ -148,7 +141,7 @@ fn run() -> Result<u8, Failure> {
     ];
     let chosen = layouts.into_iter().find_map(|(is_chosen, layout)| is_chosen.then_some(layout));
     output::document(&report, chosen.unwrap_or(layout::entries));
-    fault.map_or(Ok(0), |fault| Err(Failure::Incomplete(fault.message)))
+    fault.map_or(Ok(0), |fault| Err(fault.into()))
 }
 
 fn refuse(report: Report) -> Result<u8, Failure> {

@@ -3,7 +3,8 @@
 use probe_host_sdk::{Object, Value, catalogue::fabric::fabric_entry, text::shown};
 use serde::Serialize;
 
-use crate::hints::{self, Granted, Hint};
+use crate::hints::{self, Hint};
+use crate::sections::Granted;
 
 #[derive(PartialEq, Serialize)]
 pub struct Lowered<'a> {

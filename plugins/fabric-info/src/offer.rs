@@ -8,7 +8,8 @@ use probe_host_sdk::{Object, Value, catalogue::fabric::fabric_entry, fabric_quer
 
 use crate::{
     explain::has_entries,
-    hints::{self, Granted, Hint},
+    hints::{self, Hint},
+    sections::Granted,
 };
 
 /// `accepted` are the hints that leave the provider with entries, starting with its name.

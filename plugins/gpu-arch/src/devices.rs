@@ -33,7 +33,8 @@ pub struct Found {
 
 pub fn find() -> Found {
     let (hip, kfd) = (hip_device::KIND.all(), kfd_node::KIND.all());
-    let gpus = Gpus::of(Layers { kfd: &kfd.objects, hip: &hip.objects, ..Layers::default() });
+    let gpus =
+        Gpus::of(Layers::default().with(Layer::Kfd, &kfd.objects).with(Layer::Hip, &hip.objects));
     let mut problems = Problems::default();
     let mut found = Found { missing: gpus.missing_from(Layer::Kfd), ..Found::default() };
 

@@ -7,7 +7,12 @@ mod library;
 mod rocroller;
 mod target;
 
-use probe_host_sdk::{Failure, gpus::Missing, metrics::Labels, options, output};
+use probe_host_sdk::{
+    Failure,
+    gpus::Missing,
+    metrics::{self, Labels},
+    options, output,
+};
 use serde::Serialize;
 
 use self::{
@@ -70,6 +75,7 @@ fn run() -> Result<(), Failure> {
             report.offload_archs.push(target.clone());
         }
     }
+    metrics::completeness(failures.is_empty());
     Labels::default().count_by(
         "targets",
         "Devices or entries with this target.",

@@ -8,7 +8,7 @@ use probe_host_sdk::{
         amdsmi::{gpu as smi, gpu_status},
         hip::hip_device,
         hsa::hsa_agent,
-        system::{kfd_link, kfd_node, pci_function, pci_link},
+        system::{kfd_node, pci_function, pci_link},
     },
     gpus::{self, Gpu, Gpus},
     join::PciAddress,
@@ -121,11 +121,10 @@ fn card<'a>(
         |in_pci, in_kfd| get(pci, in_pci).or(get(kfd, in_kfd)).map(|id: u64| format!("{id:#06x}"));
     let partitions: Vec<_> = gpu.partitions.iter().map(partition).collect();
 
-    let nodes = gpu.partitions.iter().filter_map(|it| it.kfd);
-    let is_xgmi =
-        |link: &&Object| link.get(kfd_link::LINK_TYPE).is_some_and(|it| it.label() == "xGMI");
-    let links = nodes.flat_map(|node| details.kfd_links.of(node)).filter(is_xgmi);
-    let peers = links.filter_map(|link| card_of_node.get(&link.get(kfd_link::TO_NODE)?).copied());
+    // A peer that is withheld from the caller has no number, and the list would be short.
+    let nodes = gpu.xgmi_nodes(&details.kfd_links);
+    let peers = nodes.iter().map(|node| card_of_node.get(node).copied());
+    let peers = peers.filter(|&peer| peer != Some(index));
     // Partitions may share memory or split it, and neither library says which.
     let whole_memory =
         get(smi, smi::VRAM_SIZE).or(get(kfd, kfd_node::MEMORY)).filter(|_| partitions.len() == 1);
@@ -172,7 +171,7 @@ fn card<'a>(
         },
         xgmi: Xgmi {
             hive_id: get(kfd, kfd_node::HIVE_ID).or(get(smi, smi::HIVE_ID)),
-            peers: kfd.map(|_| peers.filter(|&peer| peer != index).collect()),
+            peers: kfd.and_then(|_| peers.collect()),
             links_up: get(status, gpu_status::XGMI_LINKS_UP),
             links_down: get(status, gpu_status::XGMI_LINKS_DOWN),
         },

@@ -1,6 +1,9 @@
 //! The report as text: the hardware, the map of numbers, and what each layer sees.
 
-use probe_host_sdk::text::{UNKNOWN, one_line, shown, table};
+use probe_host_sdk::{
+    links::Rate,
+    text::{UNKNOWN, one_line, shown, table},
+};
 
 use crate::{
     Report,
@@ -28,15 +31,10 @@ pub fn text(report: &Report) -> String {
 }
 
 fn hardware(gpu: &Card) -> [String; 10] {
-    let link = |speed: Option<f64>, width: Option<u64>| {
-        speed.zip(width).map(|(speed, width)| format!("{speed}GT/s x{width}"))
-    };
-    let (now, best) =
-        (link(gpu.link.speed, gpu.link.width), link(gpu.link.max_speed, gpu.link.max_width));
-    let link = match best.filter(|best| now.as_ref() != Some(best)) {
-        Some(best) => format!("{} (max {best})", shown(now)),
-        None => shown(now),
-    };
+    let now = Rate { speed: gpu.link.speed, width: gpu.link.width };
+    let best = Rate { speed: gpu.link.max_speed, width: gpu.link.max_width };
+    let is_plain = best == now || best == Rate::default();
+    let link = if is_plain { now.to_string() } else { format!("{now} (max {best})") };
     let ids = gpu
         .vendor_id
         .as_ref()

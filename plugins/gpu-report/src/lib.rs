@@ -23,6 +23,8 @@ probe_host_sdk::report!(run);
 
 #[derive(Serialize)]
 struct Report<'a> {
+    /// Whether the kernel got to the end of its lists.
+    complete: bool,
     gpus: Vec<Card<'a>>,
     /// Empty on a node with no AMD GPU.
     layers: Vec<LayerView<'a>>,
@@ -44,13 +46,12 @@ fn run() -> Result<(), Failure> {
     let kfd = kfd_node::KIND.all();
     let [smi, hsa, hip] =
         [amdsmi::gpu::KIND, hsa_agent::KIND, hip_device::KIND].map(|kind| kind.all());
-    let gpus = Gpus::of(Layers {
-        pci,
-        kfd: &kfd.objects,
-        smi: &smi.objects,
-        hsa: &hsa.objects,
-        hip: &hip.objects,
-    });
+    let layers = [(Layer::Kfd, &kfd), (Layer::Smi, &smi), (Layer::Hsa, &hsa), (Layer::Hip, &hip)];
+    let seen = layers
+        .iter()
+        .fold(Layers::on_pci(pci), |seen, (it, answer)| seen.with(*it, &answer.objects));
+    let gpus = Gpus::of(seen);
+    let is_listed = kernel_fault.is_none() && kfd.fault.is_none();
 
     let functions = || gpus.cards.iter().filter_map(|card| card.pci);
     let details = Details {
@@ -62,6 +63,7 @@ fn run() -> Result<(), Failure> {
         statuses: amdsmi::gpu_status::KIND.all().objects.into(),
     };
     let mut report = Report {
+        complete: is_listed,
         gpus: card::all(&gpus, &details),
         layers: Vec::new(),
         missing: Vec::new(),
@@ -75,12 +77,11 @@ fn run() -> Result<(), Failure> {
     report.problems.collect_from(
         functions().chain(details.links.iter()).chain(kfd_objects).chain(smi_objects),
     );
+    report.problems.collect_unidentified(pci);
     report.problems.tell_user();
 
     if gpus.cards.iter().any(|card| card.is_amd()) {
-        for (layer, answer) in
-            [(Layer::Kfd, &kfd), (Layer::Smi, &smi), (Layer::Hsa, &hsa), (Layer::Hip, &hip)]
-        {
+        for (layer, answer) in layers {
             report.compare(&gpus, layer, answer);
         }
         if hsa.fault.is_none() || hip.fault.is_none() {
@@ -93,7 +94,7 @@ fn run() -> Result<(), Failure> {
     }
 
     if let Some(fault) = kernel_fault.or(kfd.fault.clone()) {
-        return Err(Failure::Incomplete(fault.message));
+        return Err(fault.into());
     }
     if gpus.cards.is_empty() {
         output::note("no GPUs found");

@@ -1,15 +1,16 @@
 //! The report's numbers for monitoring. Their names are promises.
 
-use probe_host_sdk::metrics::Labels;
+use probe_host_sdk::metrics::{self, Labels};
 
 use crate::Report;
 
 pub fn add(report: &Report) {
+    metrics::completeness(report.complete);
     let none = Labels::default();
-    none.gauge("gpus", "Physical GPUs.", Some(report.gpus.len() as f64));
+    none.gauge("gpus", "Physical GPUs.", report.complete.then_some(report.gpus.len() as f64));
     for view in &report.layers {
         let help = "AMD GPUs and partitions that a layer sees.";
-        none.with("layer", Some(view.layer.title())).gauge(
+        none.with("layer", Some(view.layer)).gauge(
             "layer_devices",
             help,
             view.devices.map(|it| it as f64),
@@ -19,7 +20,7 @@ pub fn add(report: &Report) {
         let labels = none.with("pci_address", gpu.pci_address);
         let gauge =
             |name, help, value: Option<u64>| labels.gauge(name, help, value.map(|it| it as f64));
-        (labels.with("name", gpu.name).with("target", gpu.target).with("driver", gpu.driver))
+        (labels.with("model", gpu.name).with("target", gpu.target).with("driver", gpu.driver))
             .gauge("gpu_info", "What the GPU is.", Some(1.0));
         gauge("vram_bytes", "The GPU's memory.", gpu.vram.bytes);
         gauge("pcie_lanes", "Lanes that the GPU's link uses.", gpu.link.width);

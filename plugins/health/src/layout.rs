@@ -38,7 +38,9 @@ pub fn whole(findings: &[Finding]) -> String {
 pub fn brief(findings: &[Finding], worst: Status) -> String {
     let mut problems = findings.iter().filter(|it| rank(it.status) > rank(Status::Ok));
     let count = problems.clone().count();
-    let Some(first) = problems.find(|it| it.status == worst) else { return "ok".into() };
+    let Some(first) = problems.find(|it| it.status == worst) else {
+        return verdict::name(worst).into();
+    };
     let Finding { check, subject, observed, expected, .. } = first;
     let line = match worst {
         Status::Unknown => format!("unknown {check}: {subject}: {observed}"),

@@ -5,6 +5,8 @@ mod counters;
 mod layout;
 mod node;
 mod profile;
+mod subject;
+mod survey;
 mod verdict;
 
 use probe_host_sdk::{
@@ -31,12 +33,17 @@ struct Summary {
     brief: String,
 }
 
+#[derive(Serialize)]
+struct Listing {
+    checks: Vec<&'static Check>,
+}
+
 fn run() -> Result<u8, Failure> {
     let checks = chosen()?;
     if options::flag("list") {
-        let rows = Vec::from_iter(checks.iter().map(|check| [check.name, check.rule]));
-        output::document(&rows, |rows| {
-            text::table(["CHECK", "RULE"], rows.iter().map(|row| row.map(Into::into)))
+        output::document(&Listing { checks }, |listing| {
+            let rows = listing.checks.iter().map(|it| [it.name, it.rule].map(Into::into));
+            text::table(["CHECK", "RULE"], rows)
         });
         return Ok(0);
     }
@@ -45,24 +52,12 @@ fn run() -> Result<u8, Failure> {
     let tree = PciTree::new(&facts.functions);
     let node = Node::new(&facts, &tree, &profile);
     if options::flag("write-profile") {
-        let profile = Profile::of(&node)?;
-        let node = Node::new(&facts, &tree, &profile);
-        let described =
-            CHECKS.iter().filter(|it| ["port-state", "mtu", "firmware"].contains(&it.name));
-        let findings = Vec::from_iter(described.flat_map(|check| check.run(&node)));
-        if matches!(worst_of(&findings), Status::Warn | Status::Fail) {
-            output::note(&format!(
-                "this node does not meet its own profile: {}",
-                layout::brief(&findings, worst_of(&findings))
-            ));
-        }
-        output::document(&profile, Profile::text);
-        return Ok(0);
+        return survey::write_profile(&node).map(|()| 0);
     }
     profile.note_what_matches_nothing(&node);
 
     let findings = Vec::from_iter(checks.iter().flat_map(|check| check.run(&node)));
-    let worst = worst_of(&findings);
+    let worst = verdict::worst_of(&findings);
     findings.iter().for_each(output::finding);
     let help = "The verdict: 0 ok, 1 warn, 2 fail, 3 unknown.";
     Labels::default().gauge("status", help, Some(exit_status(worst).into()));
@@ -76,11 +71,6 @@ fn run() -> Result<u8, Failure> {
         _ => Status::Unknown,
     };
     Ok(if verdict::rank(worst) >= verdict::rank(threshold) { exit_status(worst) } else { 0 })
-}
-
-fn worst_of(findings: &[Finding]) -> Status {
-    let statuses = findings.iter().map(|finding| finding.status).chain([Status::Ok]);
-    statuses.max_by_key(|status| verdict::rank(*status)).unwrap_or(Status::Ok)
 }
 
 fn lay_out(summary: &Summary, findings: &[Finding]) -> String {

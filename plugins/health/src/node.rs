@@ -5,14 +5,14 @@ use std::cell::OnceCell;
 use probe_host_sdk::{
     Fault, Object,
     catalogue::system::{kernel, kfd_node, netdev, numa_node, pci_function, rdma_port},
-    gpus::{Gpu, Gpus, Layers},
+    gpus::{Gpu, Gpus, Layer, Layers},
     join::{PciAddress, PciTree},
     links::Links,
     nics::{self, Nic, Port},
     text::shown,
 };
 
-use crate::profile::Profile;
+use crate::{profile::Profile, subject::Subject};
 
 /// What all checks need. It comes from the kernel alone, and reaches no firmware.
 pub struct Facts {
@@ -36,6 +36,10 @@ impl Facts {
             network: nics::Facts::ask(&mut fault),
             fault,
         }
+    }
+
+    pub fn layers(&self) -> Layers<'_> {
+        Layers::on_pci(&self.functions).with(Layer::Kfd, &self.kfd)
     }
 }
 
@@ -62,7 +66,16 @@ pub struct Counts {
 pub struct Rail<'a> {
     pub nic: &'a Nic<'a>,
     pub port: &'a Port<'a>,
-    pub name: String,
+    /// Its NIC's type of board.
+    pub board: String,
+    pub name: Subject,
+}
+
+/// A GPU or a fabric NIC on PCI.
+pub struct Device {
+    pub address: PciAddress,
+    pub is_gpu: bool,
+    pub name: Subject,
 }
 
 impl<'a> Node<'a> {
@@ -76,7 +89,7 @@ impl<'a> Node<'a> {
             }));
             ignored.len() == before
         };
-        let layers = Layers { pci: &facts.functions, kfd: &facts.kfd, ..Layers::default() };
+        let layers = facts.layers();
         let mut gpus = Gpus::of(layers).cards;
         let mut nics = facts.network.nics(tree);
         let fabric = || nics.iter().filter(|nic| nic.is_fabric);
@@ -105,25 +118,30 @@ impl<'a> Node<'a> {
         self.nics.iter().filter(|nic| nic.pci.is_some()).filter_map(|nic| nic.address).collect()
     }
 
-    /// The GPUs and fabric NICs that are on PCI, each with what to call it.
-    pub fn devices(&self) -> Vec<(PciAddress, String)> {
-        let gpus = self.gpu_addresses().into_iter().map(|it| (it, format!("GPU {it}")));
-        let nics = self.nics.iter().filter(|nic| nic.pci.is_some());
-        gpus.chain(nics.filter_map(|nic| Some((nic.address?, format!("NIC {}", nic.name())))))
-            .collect()
+    pub fn devices(&self) -> Vec<Device> {
+        let gpu = |address| Device { address, is_gpu: true, name: Subject::gpu(Some(address)) };
+        let nic = |nic: &Nic| {
+            let name = Subject::at(format!("NIC {}", nic.name()), nic.address);
+            Some(Device {
+                address: nic.address.filter(|_| nic.pci.is_some())?,
+                is_gpu: false,
+                name,
+            })
+        };
+        self.gpu_addresses().into_iter().map(gpu).chain(self.nics.iter().filter_map(nic)).collect()
     }
 
     /// The GPUs and fabric NICs that a capture has without their PCI functions.
-    pub fn devices_off_pci(&self) -> Vec<String> {
+    pub fn devices_off_pci(&self) -> Vec<Subject> {
         let gpus = self.gpus.iter().filter(|gpu| gpu.pci.is_none());
-        let nics = self.nics.iter().filter(|nic| nic.pci.is_none()).map(Nic::name);
-        gpus.map(|gpu| format!("GPU {}", shown(gpu.address))).chain(nics).collect()
+        let nics = self.nics.iter().filter(|nic| nic.pci.is_none()).map(Subject::from);
+        gpus.map(|gpu| Subject::gpu(gpu.address)).chain(nics).collect()
     }
 
     pub fn links(&self) -> &(Links<'a>, Option<Fault>) {
         self.links.get_or_init(|| {
             let mut fault = None;
-            let devices = self.devices().into_iter().map(|(address, _)| address);
+            let devices = self.devices().into_iter().map(|device| device.address);
             (Links::ask(self.tree, devices, &mut fault), fault)
         })
     }
@@ -132,7 +150,7 @@ impl<'a> Node<'a> {
         let ports = self.nics.iter().flat_map(|nic| nic.ports.iter().map(move |port| (nic, port)));
         Vec::from_iter(ports.map(|(nic, port)| {
             let name = format!("{} port {}", nic.name(), shown(port.rdma.get(rdma_port::NUMBER)));
-            Rail { nic, port, name }
+            Rail { nic, port, board: nic.board(), name: Subject::at(name, nic.address) }
         }))
     }
 

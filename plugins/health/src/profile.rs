@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 
 use probe_host_sdk::{
-    Failure,
-    catalogue::system::{netdev, rdma_device},
-    options,
+    Failure, options,
     output::{self, Status},
 };
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 
-use crate::{checks, node::Node};
+use crate::{
+    checks,
+    node::{Counts, Node},
+};
 
 const MAX_BYTES: usize = 1 << 20;
 
@@ -98,52 +99,22 @@ impl Profile {
         }
     }
 
-    /// Expects what the node has. Where like cards disagree, that is left open.
-    pub fn of(node: &Node) -> Result<Self, Failure> {
-        if let Some(fault) = &node.facts.fault {
-            return Err(Failure::Incomplete(fault.message.clone()));
-        }
-        let rails = node.rails();
-        let active = Vec::from_iter(rails.iter().filter(|rail| rail.port.is_active()));
-        let mut boards = BTreeMap::new();
-        for name in node.nics.iter().map(|nic| nic.board()).filter(|name| !name.is_empty()) {
-            let ports = || active.iter().filter(|it| it.nic.board() == name).map(|it| it.port);
-            let devices = node.nics.iter().filter(|it| it.board() == name).filter_map(|it| it.rdma);
-            let interfaces =
-                ports().filter(|port| port.is_ethernet()).filter_map(|port| port.netdev);
-            let board = Board {
-                rate: agreed(ports().filter_map(|port| port.rate())).map(Positive),
-                mtu: agreed(interfaces.filter_map(|it| it.get(netdev::MTU))),
-                firmware: agreed(devices.filter_map(|it| it.get(rdma_device::FIRMWARE_VERSION)))
-                    .map(Into::into),
-            };
-            boards.insert(name, board);
-        }
-        let versions = checks::gpu_firmware(node).0;
-        for (_, name, _) in versions.iter().filter(|(_, _, version)| version.is_some()) {
-            let like = versions.iter().filter(|(_, board, _)| board == name);
-            let firmware = agreed(like.filter_map(|(_, _, version)| version.clone()));
-            boards.insert(name.clone(), Board { firmware, ..Board::default() });
-        }
-        Ok(Self {
-            gpus: Some(node.counts.gpus),
-            fabric_nics: Some(node.counts.fabric_nics),
-            active_ports: Some(node.counts.active_ports),
-            ignore: node.profile.ignore.clone(),
+    /// One with these counts and boards, which keeps what a person chose to ignore and how much things matter.
+    pub fn expecting(&self, counts: &Counts, boards: BTreeMap<String, Board>) -> Self {
+        Self {
+            gpus: Some(counts.gpus),
+            fabric_nics: Some(counts.fabric_nics),
+            active_ports: Some(counts.active_ports),
+            ignore: self.ignore.clone(),
             boards,
-            severity: node.profile.severity.clone(),
+            severity: self.severity.clone(),
             ..Self::default()
-        })
+        }
     }
 
     pub fn text(&self) -> String {
         toml::to_string(self).expect("a profile is plain data")
     }
-}
-
-fn agreed<T: PartialEq>(mut values: impl Iterator<Item = T>) -> Option<T> {
-    let first = values.next()?;
-    values.all(|value| value == first).then_some(first)
 }
 
 impl<'de> Deserialize<'de> for Positive {

@@ -1,14 +1,14 @@
 //! What one check has found.
 
-use std::fmt::Display;
+use std::{collections::BTreeSet, fmt::Display};
 
 use probe_host_sdk::{
     Answer, Key, Object, Reason,
     output::{Finding, Status},
 };
 
-/// Subjects that are named in a finding about many.
-const NAMED_SUBJECTS: usize = 4;
+use crate::subject::{Subject, some_of};
+
 const NOT_KNOWN: &str = "the kernel gives no value";
 
 /// A check's findings. Those that are fine, or unknown for one cause, are summed up in one.
@@ -17,10 +17,10 @@ pub struct Verdict {
     rule: &'static str,
     problems: Vec<Finding>,
     /// Each cause, and the subjects that it kept from being judged.
-    unknowns: Vec<(String, Vec<String>)>,
+    unknowns: Vec<(String, Vec<Subject>)>,
     /// The causes that root would not meet.
     denials: Vec<String>,
-    passed: Vec<(String, String)>,
+    passed: Vec<(Subject, String)>,
     skipped: Option<String>,
 }
 
@@ -30,31 +30,25 @@ impl Verdict {
         Self { check, rule, problems, unknowns, denials, passed, skipped: None }
     }
 
-    pub fn ok(&mut self, subject: impl Display, observed: impl Display) {
-        self.passed.push((subject.to_string(), observed.to_string()));
+    pub fn ok(&mut self, subject: impl Into<Subject>, observed: impl Display) {
+        self.passed.push((subject.into(), observed.to_string()));
     }
 
     /// `status` is `Warn` or `Fail`.
     pub fn problem(
         &mut self,
         status: Status,
-        subject: impl Display,
+        subject: impl Into<Subject>,
         observed: impl Display,
         expected: impl Display,
         advice: impl Display,
     ) {
-        self.problems.push(Finding {
-            check: self.check.into(),
-            status,
-            subject: subject.to_string(),
-            observed: observed.to_string(),
-            expected: expected.to_string(),
-            advice: advice.to_string(),
-        });
+        let texts = [observed.to_string(), expected.to_string(), advice.to_string()];
+        self.problems.push(finding(self.check, status, subject.into(), texts));
     }
 
-    pub fn unknown(&mut self, subject: impl Display, cause: impl Display) {
-        let (subject, cause) = (subject.to_string(), cause.to_string());
+    pub fn unknown(&mut self, subject: impl Into<Subject>, cause: impl Display) {
+        let (subject, cause) = (subject.into(), cause.to_string());
         match self.unknowns.iter_mut().find(|(known, _)| *known == cause) {
             Some((_, subjects)) if subjects.contains(&subject) => {}
             Some((_, subjects)) => subjects.push(subject),
@@ -63,7 +57,7 @@ impl Verdict {
     }
 
     /// For an attribute that has no value, or an object that is not there.
-    pub fn lacks<T>(&mut self, subject: impl Display, object: Option<&Object>, key: Key<T>) {
+    pub fn lacks<T>(&mut self, subject: impl Into<Subject>, object: Option<&Object>, key: Key<T>) {
         let (name, absence) = (key.name, object.and_then(|object| object.absence(key)));
         let cause = format!("{name}: {}", absence.map_or(NOT_KNOWN, |it| &it.detail));
         self.denials
@@ -85,8 +79,7 @@ impl Verdict {
     pub fn findings(self) -> Vec<Finding> {
         let Self { check, rule, mut problems, unknowns, denials, passed, skipped } = self;
         let finding = |status, subject, observed, advice: &str| {
-            let (check, expected, advice) = (check.into(), rule.into(), advice.into());
-            Finding { check, status, subject, observed, expected, advice }
+            finding(check, status, subject, [observed, rule.into(), advice.into()])
         };
         problems.extend(unknowns.into_iter().map(|(cause, subjects)| {
             let advice = if denials.contains(&cause) {
@@ -94,7 +87,7 @@ impl Verdict {
             } else {
                 "mend that, or leave the check out with --skip"
             };
-            finding(Status::Unknown, some_of(&subjects), cause, advice)
+            finding(Status::Unknown, Subject::of_many(&subjects), cause, advice)
         }));
         if !problems.is_empty() {
             return problems;
@@ -104,7 +97,7 @@ impl Verdict {
         observed.dedup();
         vec![match skipped.filter(|_| subjects.is_empty()) {
             None if !subjects.is_empty() => {
-                finding(Status::Ok, some_of(&subjects), some_of(&observed), "")
+                finding(Status::Ok, Subject::of_many(&subjects), some_of(&observed), "")
             }
             why => {
                 finding(Status::Skip, "node".into(), why.unwrap_or("nothing to check".into()), "")
@@ -113,12 +106,18 @@ impl Verdict {
     }
 }
 
-pub fn some_of(items: &[String]) -> String {
-    match items.split_at_checked(NAMED_SUBJECTS) {
-        Some((first, rest)) if rest.len() > 1 => {
-            format!("{} and {} more", first.join(", "), rest.len())
-        }
-        _ => items.join(", "),
+fn finding(check: &str, status: Status, subject: Subject, texts: [String; 3]) -> Finding {
+    let [observed, expected, advice] = texts;
+    let addresses = BTreeSet::from_iter(subject.addresses);
+    let pci_addresses = addresses.iter().map(ToString::to_string).collect();
+    Finding {
+        check: check.into(),
+        status,
+        subject: subject.words,
+        pci_addresses,
+        observed,
+        expected,
+        advice,
     }
 }
 
@@ -131,6 +130,12 @@ pub fn rank(status: Status) -> u8 {
         Status::Warn => 3,
         Status::Fail => 4,
     }
+}
+
+/// `Skip` if nothing was checked.
+pub fn worst_of(findings: &[Finding]) -> Status {
+    let statuses = findings.iter().map(|finding| finding.status);
+    statuses.max_by_key(|status| rank(*status)).unwrap_or(Status::Skip)
 }
 
 pub fn name(status: Status) -> &'static str {

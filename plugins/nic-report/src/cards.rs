@@ -8,6 +8,7 @@ use probe_host_sdk::{
         amdsmi::{nic, nic_port, nic_rdma_device, nic_rdma_port},
         system::{netdev, pci_function, rdma_device, rdma_port},
     },
+    class,
     join::{self, PciAddress, PciTree},
 };
 
@@ -16,8 +17,6 @@ use crate::{
     view::{View, pair},
 };
 
-const NETWORK_CLASS: u64 = 0x02;
-const INFINIBAND_BUS_SUBCLASS: u64 = 0x0c06;
 /// A Pensando card is a PCIe switch with a bus for each port. These are its upstream port's ids.
 const PENSANDO_BRIDGE: (Option<u64>, Option<u64>) = (Some(0x1dd8), Some(0x0008));
 
@@ -198,11 +197,8 @@ impl<'a> Functions<'a> {
     fn seen_by_kernel(devices: &'a Devices, tree: &PciTree) -> Self {
         let mut functions = Self::default();
         // A card with no driver has no interface, and is the one most worth seeing.
-        for (address, function) in tree.iter() {
-            let class = function.get(pci_function::CLASS).unwrap_or_default();
-            if class >> 16 == NETWORK_CLASS || class >> 8 == INFINIBAND_BUS_SUBCLASS {
-                functions.at(Place::Pci(address));
-            }
+        for (address, _) in tree.iter().filter(|(_, function)| class::is_network(function)) {
+            functions.at(Place::Pci(address));
         }
         for interface in &devices.netdevs {
             let place = match PciAddress::of(interface, netdev::PCI_ADDRESS) {

@@ -39,7 +39,7 @@ fn run() -> Result<(), Failure> {
     }
 
     if let Some(fault) = kernel_fault {
-        return Err(Failure::Incomplete(fault.message));
+        return Err(fault.into());
     }
     if !unmatched.is_empty() {
         return Err(Failure::Incomplete(format!("no NIC matches {}", unmatched.join(", "))));

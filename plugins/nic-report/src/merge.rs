@@ -23,6 +23,7 @@ use crate::{
 
 pub fn report<'a>(node: &Node<'a>, devices: &'a Devices, details: &'a Details) -> Report<'a> {
     let mut merger = Merger { devices, details, problems: Problems::default() };
+    merger.problems.collect_unidentified(&devices.functions);
     let software = std::slice::from_ref(&node.software);
     Report {
         complete: devices.is_complete,
@@ -211,7 +212,9 @@ impl<'a> Merger<'a> {
             phys_state: port.kernel(rdma_port::PHYSICAL_STATE).map(Choice::label),
             link_layer: port.kernel(rdma_port::LINK_LAYER),
             // A port that is down shows a placeholder.
-            rate: port.kernel(rdma_port::RATE).filter(|_| state.as_deref() != Some("DOWN")),
+            rate: port
+                .kernel(rdma_port::RATE)
+                .filter(|_| state.as_ref().is_some_and(|it| it != "DOWN")),
             state,
             max_mtu: port.either(rdma_port::MAX_MTU, nic_rdma_port::MAX_MTU),
             active_mtu: port.either(rdma_port::ACTIVE_MTU, nic_rdma_port::ACTIVE_MTU),

@@ -1,10 +1,14 @@
 //! The report's numbers for monitoring. Their names are promises.
 
-use probe_host_sdk::metrics::Labels;
+use probe_host_sdk::{
+    metrics::{self, Labels},
+    nics,
+};
 
 use crate::report::{Nic, Port, RdmaDevice, Report, Statistics};
 
 pub fn add(report: &Report) {
+    metrics::completeness(report.complete);
     let none = &Labels::default();
     none.gauge(
         "nics",
@@ -25,9 +29,9 @@ pub fn add(report: &Report) {
 
 fn card(Nic { asic, bus, driver, .. }: &Nic) {
     let Some(address) = bus.bdf else { return };
-    let card = Labels::default().with("bdf", Some(address));
+    let card = Labels::default().with("pci_address", Some(address));
     (card
-        .with("product", asic.product_name)
+        .with("model", asic.product_name)
         .with("driver", driver.name)
         .with("firmware", driver.fw_version))
     .gauge("nic_info", "What the card is.", Some(1.0));
@@ -67,14 +71,14 @@ fn port(port: &Port) {
 }
 
 fn rdma_device(device: &RdmaDevice) {
-    let labels = &Labels::default().with("device", device.name);
+    let labels = &Labels::default().with("rdma_device", device.name);
     statistics(labels, "rdma_driver_statistics_total", &device.driver_statistics);
     for port in &device.ports {
         let labels = &labels.with("port", port.port_num);
         labels.gauge(
             "rdma_port_active",
             "Whether the RDMA port is active.",
-            port.state.as_ref().map(|it| f64::from(it == "ACTIVE")),
+            port.state.as_ref().map(|it| nics::is_active(it).into()),
         );
         labels.gauge(
             "rdma_port_rate_bytes_per_second",

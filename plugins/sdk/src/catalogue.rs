@@ -9,7 +9,7 @@ pub mod system {
         pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "caller" };
         /// `ulimit -v`. Absent if there is none. In bytes.
         pub const ADDRESS_SPACE_LIMIT: Key<Unsigned> = Key::new("address_space_limit");
-        /// `ulimit -l`. Likewise. In bytes.
+        /// `ulimit -l`. Absent if there is none. In bytes.
         pub const LOCKED_MEMORY_LIMIT: Key<Unsigned> = Key::new("locked_memory_limit");
         /// `NCCL_IB_GID_INDEX`, which tells NCCL and RCCL which GID to use.
         pub const NCCL_IB_GID_INDEX: Key<Text> = Key::new("nccl_ib_gid_index");
@@ -241,7 +241,7 @@ pub mod system {
         pub const NETDEV: Key<Text> = Key::new("netdev");
         /// Its largest MTU. Mainline kernels do not show this in sysfs. In bytes.
         pub const MAX_MTU: Key<Unsigned> = Key::new("max_mtu");
-        /// The MTU in use. Likewise. In bytes.
+        /// The MTU in use. Mainline kernels do not show this in sysfs. In bytes.
         pub const ACTIVE_MTU: Key<Unsigned> = Key::new("active_mtu");
     }
     /// An entry in use in the GID table of an `rdma-port`.
@@ -326,6 +326,8 @@ pub mod system {
         pub const PATH: Key<Text> = Key::new("path");
         /// Why the caller cannot open it, and what to do. Absent if the caller can.
         pub const OBSTACLE: Key<Text> = Key::new("obstacle");
+        /// Whether opening it fails for a cause other than the caller's rights or container.
+        pub const IS_BROKEN: Key<Flag> = Key::new("is_broken");
     }
     /// What the driver of a `netdev` tells ethtool.
     pub mod ethtool {
@@ -503,7 +505,7 @@ pub mod amdsmi {
         pub const MAX_LINK_SPEED: Key<Real> = Key::new("max_link_speed");
         /// Its PCIe version, which no release so far fills in.
         pub const PCIE_INTERFACE_VERSION: Key<Text> = Key::new("pcie_interface_version");
-        /// Its kind of slot. Likewise.
+        /// Its kind of slot, which no release so far fills in.
         pub const SLOT_TYPE: Key<Text> = Key::new("slot_type");
         /// The driver's name.
         pub const DRIVER: Key<Text> = Key::new("driver");
@@ -1237,7 +1239,7 @@ pub mod fabric {
         pub const MR_IOV_LIMIT: Key<Unsigned> = Key::new("mr_iov_limit");
         pub const CAPS: Key<BitSet> = Key::new("caps");
         pub const MODE: Key<BitSet> = Key::new("mode");
-        /// Not a hint, likewise. In bytes.
+        /// Not a hint, since it is the length of a key that no hint gives. In bytes.
         pub const AUTH_KEY_SIZE: Key<Unsigned> = Key::new("auth_key_size");
         /// In bytes.
         pub const MAX_ERR_DATA: Key<Unsigned> = Key::new("max_err_data");

@@ -23,6 +23,8 @@
 pub mod bindings;
 #[rustfmt::skip]
 pub mod catalogue;
+pub mod class;
+mod control;
 pub mod document;
 mod earlier;
 #[doc(hidden)]

@@ -6,12 +6,11 @@ use serde::Serialize;
 
 use crate::{
     Children, Fault, Object,
-    catalogue::system::{pci_config, pci_function, pci_link},
+    catalogue::system::{pci_config, pci_link},
+    class::is_bridge,
     join::{PciAddress, PciTree},
     output::Status,
 };
-
-const BRIDGE_CLASS: u64 = 0x0604;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Rate {
@@ -21,6 +20,7 @@ pub struct Rate {
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Link {
     /// `None` for a device on a root bus, as in many virtual machines.
     pub upper: Option<PciAddress>,
@@ -99,10 +99,6 @@ impl<'a> Links<'a> {
     }
 }
 
-pub fn is_bridge(function: &Object) -> bool {
-    function.get(pci_function::CLASS).is_some_and(|class| class >> 8 == BRIDGE_CLASS)
-}
-
 impl Link {
     /// The lower of its ends' maxima, so a Gen5 port above a Gen4 card expects Gen4.
     pub fn expected(&self) -> Rate {
@@ -136,7 +132,7 @@ impl fmt::Display for Link {
 
 impl Rate {
     /// The lower of what is known of the two.
-    pub fn or_less(self, other: Self) -> Self {
+    fn or_less(self, other: Self) -> Self {
         Self {
             speed: self.speed.into_iter().chain(other.speed).reduce(f64::min),
             width: self.width.into_iter().chain(other.width).min(),

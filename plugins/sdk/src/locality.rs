@@ -33,6 +33,7 @@ impl fmt::Display for Distance {
 }
 
 /// Where a device is.
+#[non_exhaustive]
 pub struct Place {
     /// Where its card meets the machine: the device itself, or the topmost of the card's own bridges.
     pub card: PciAddress,
@@ -60,7 +61,7 @@ impl Place {
     }
 
     /// How many bridges are above both.
-    pub fn shared_bridges(&self, other: &Self) -> usize {
+    fn shared_bridges(&self, other: &Self) -> usize {
         self.bridges.iter().zip(&other.bridges).take_while(|(own, other)| own == other).count()
     }
 
@@ -79,7 +80,7 @@ impl Place {
 }
 
 /// As the kernel says, or else the one node that has all the CPUs near it.
-pub fn numa_node_of(function: &Object, numa_nodes: &[Object]) -> Option<u64> {
+fn numa_node_of(function: &Object, numa_nodes: &[Object]) -> Option<u64> {
     function.get(pci_function::NUMA_NODE).or_else(|| {
         let near = cpu_ranges(function.get(pci_function::LOCAL_CPUS).unwrap_or_default());
         let holds_them = |node: &&Object| {

@@ -7,6 +7,12 @@ use crate::{
     output::{self, Metric, Sample},
 };
 
+/// Says whether a report has all its facts. A count that may be too low is better left out.
+pub fn completeness(is_complete: bool) {
+    let help = "Whether the report has all its facts.";
+    Labels::default().gauge("complete", help, Some(is_complete.into()));
+}
+
 /// What metrics are about. A label with no value is left out.
 #[derive(Clone, Default)]
 pub struct Labels(Vec<(String, String)>);

@@ -5,21 +5,21 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::{
     Children, Fault, Object,
     catalogue::system::{netdev, pci_function, rdma_device, rdma_port},
+    class,
     join::{self, PciAddress, PciTree},
 };
 
 /// Mellanox, Pensando, Cray, HPE, Cornelis: their NICs are for a fabric even with no driver bound.
 const FABRIC_VENDORS: [u64; 5] = [0x15b3, 0x1dd8, 0x17db, 0x1590, 0x434e];
-/// InfiniBand in its two places, and fabric controllers.
-const FABRIC_CLASSES: [u64; 3] = [0x0207, 0x0c06, 0x0208];
 /// In Gb/s. Onboard NICs offer RDMA too: up to the first they are never a fabric, and up to the second not beside a faster one.
 const MANAGEMENT_RATES: [f64; 2] = [10.0, 25.0];
 
-/// So many like cards with RDMA are a fabric, whoever made them and even if all are down.
+/// So many like cards with RDMA are a fabric, whoever made them and even if all are down or slow.
 const RAILS: usize = 3;
 
 /// The objects that NICs are made from.
 #[derive(Default)]
+#[non_exhaustive]
 pub struct Facts {
     pub netdevs: Vec<Object>,
     pub devices: Vec<Object>,
@@ -27,6 +27,7 @@ pub struct Facts {
 }
 
 #[derive(Default)]
+#[non_exhaustive]
 pub struct Nic<'a> {
     /// `None` in a capture that has lost it.
     pub address: Option<PciAddress>,
@@ -38,6 +39,7 @@ pub struct Nic<'a> {
     pub is_fabric: bool,
 }
 
+#[non_exhaustive]
 pub struct Port<'a> {
     pub rdma: &'a Object,
     pub netdev: Option<&'a Object>,
@@ -55,11 +57,8 @@ impl Facts {
     /// In the order of their addresses. Virtual functions and software devices are left out.
     pub fn nics<'a>(&'a self, tree: &PciTree<'a>) -> Vec<Nic<'a>> {
         let mut by_address = BTreeMap::<PciAddress, Nic>::new();
-        for (address, function) in tree.iter() {
-            let class = function.get(pci_function::CLASS).unwrap_or_default() >> 8;
-            if class >> 8 == 2 || FABRIC_CLASSES.contains(&class) {
-                by_address.entry(address).or_default();
-            }
+        for (address, _) in tree.iter().filter(|(_, function)| class::is_network(function)) {
+            by_address.entry(address).or_default();
         }
         for interface in self.netdevs.iter().filter(|interface| join::is_own_port(interface)) {
             if let Some(address) = PciAddress::of(interface, netdev::PCI_ADDRESS) {
@@ -109,13 +108,14 @@ fn mark_fabric(nics: &mut [Nic]) {
     }
     let fastest = best.values().copied().fold(0.0, f64::max);
     for nic in nics {
-        let number = |key| nic.pci.and_then(|pci| pci.get(key)).unwrap_or_default();
+        let vendor = nic.pci.and_then(|pci| pci.get(pci_function::VENDOR_ID));
         let is_ethernet = !nic.ports.is_empty() && nic.ports.iter().all(Port::is_ethernet);
-        let is_made_for_it = FABRIC_VENDORS.contains(&number(pci_function::VENDOR_ID))
-            || FABRIC_CLASSES.contains(&(number(pci_function::CLASS) >> 8))
-            || cards.get(&nic.chip()).is_some_and(|cards| cards.len() >= RAILS);
+        let is_made_for_it = vendor.is_some_and(|vendor| FABRIC_VENDORS.contains(&vendor))
+            || nic.pci.is_some_and(class::is_fabric);
         let rate = best[&nic.chip()];
-        nic.is_fabric = if rate == 0.0 || !is_ethernet && nic.rdma.is_some() {
+        nic.is_fabric = if cards.get(&nic.chip()).is_some_and(|cards| cards.len() >= RAILS) {
+            true
+        } else if rate == 0.0 || !is_ethernet && nic.rdma.is_some() {
             is_made_for_it || nic.rdma.is_some() && !is_ethernet
         } else {
             rate > MANAGEMENT_RATES[0] && (rate > MANAGEMENT_RATES[1] || rate == fastest)
@@ -144,6 +144,15 @@ impl Nic<'_> {
         self.pci.and_then(join::ids).or_else(hca_type).unwrap_or_default()
     }
 
+    /// Whether it is known to have no link: by its RDMA ports, or with none, as on Slingshot, by its interfaces.
+    pub fn is_down(&self) -> bool {
+        if self.ports.is_empty() {
+            return !self.netdevs.is_empty()
+                && self.netdevs.iter().all(|it| has_link(it) == Some(false));
+        }
+        self.ports.iter().all(|port| port.state() == Some("DOWN"))
+    }
+
     /// Of its fastest active port, in Gb/s.
     pub fn rate(&self) -> Option<f64> {
         self.ports.iter().filter_map(Port::rate).reduce(f64::max)
@@ -156,7 +165,7 @@ impl Port<'_> {
     }
 
     pub fn is_active(&self) -> bool {
-        matches!(self.state(), Some("ACTIVE" | "ACTIVE_DEFER"))
+        self.state().is_some_and(is_active)
     }
 
     pub fn is_ethernet(&self) -> bool {
@@ -167,4 +176,14 @@ impl Port<'_> {
     pub fn rate(&self) -> Option<f64> {
         self.rdma.get(rdma_port::RATE).filter(|_| self.is_active())
     }
+}
+
+/// Whether an RDMA port in this state carries traffic.
+pub fn is_active(state: &str) -> bool {
+    matches!(state, "ACTIVE" | "ACTIVE_DEFER")
+}
+
+/// The kernel gives no carrier for an interface that is set down.
+pub fn has_link(interface: &Object) -> Option<bool> {
+    interface.get(netdev::CARRIER).or(interface.get(netdev::ADMIN_UP).filter(|is_up| !is_up))
 }

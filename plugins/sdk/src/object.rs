@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, marker::PhantomData};
 
-use crate::{Absence, Answer, Failure, Fault, Object, Value, value::Type};
+use crate::{Absence, Answer, Failure, Fault, Object, Reason, Value, value::Type};
 
 /// A kind of object in a source. The [catalogue](crate::catalogue) has them all.
 #[derive(Clone, Copy)]
@@ -41,7 +41,13 @@ impl Answer {
 
     /// The objects of a source that the report cannot do without.
     pub fn required(self) -> Result<Vec<Object>, Failure> {
-        self.fault.map_or(Ok(self.objects), |fault| Err(Failure::Incomplete(fault.message)))
+        self.fault.map_or(Ok(self.objects), |fault| Err(fault.into()))
+    }
+}
+
+impl From<Fault> for Failure {
+    fn from(fault: Fault) -> Self {
+        Self::Incomplete(fault.message)
     }
 }
 
@@ -98,8 +104,20 @@ impl Object {
         self.attributes.iter().find(|attribute| attribute.key == key)?.value.as_ref().ok()
     }
 
+    /// Whether reading the attribute went wrong, as opposed to there being no such fact.
+    pub fn is_unreadable<T>(&self, key: Key<T>) -> bool {
+        self.absence(key).is_some_and(Absence::is_trouble)
+    }
+
     /// Why the attribute has no value.
     pub fn absence<T>(&self, key: Key<T>) -> Option<&Absence> {
         self.attributes.iter().find(|attribute| attribute.key == key.name)?.value.as_ref().err()
+    }
+}
+
+impl Absence {
+    /// Whether the read was denied, failed or gave nonsense.
+    pub fn is_trouble(&self) -> bool {
+        !matches!(self.reason, Reason::Unsupported | Reason::Unknown)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Serialize, Serializer};
 
-use crate::{Object, Reason, output, text};
+use crate::{Absence, Object, Reason, class, output, text};
 
 /// The reads that went wrong behind a report, each once. It serialises as a list of messages.
 #[derive(Default)]
@@ -15,11 +15,17 @@ impl Problems {
     /// lacks a fact is no problem.
     pub fn collect_from<'a>(&mut self, objects: impl IntoIterator<Item = &'a Object>) {
         let attributes = objects.into_iter().flat_map(|object| &object.attributes);
-        for absence in attributes.filter_map(|attribute| attribute.value.as_ref().err()) {
-            if !matches!(absence.reason, Reason::Unsupported | Reason::Unknown) {
-                self.0.insert(absence.detail.clone(), absence.reason);
-            }
-        }
+        self.collect(attributes.filter_map(|attribute| attribute.value.as_ref().err()));
+    }
+
+    /// Takes in why some PCI functions cannot be told to be GPUs or NICs, and so may be missing from a report.
+    pub fn collect_unidentified(&mut self, functions: &[Object]) {
+        self.collect(functions.iter().filter_map(class::why_unidentified));
+    }
+
+    fn collect<'a>(&mut self, absences: impl Iterator<Item = &'a Absence>) {
+        self.0
+            .extend(absences.filter(|it| it.is_trouble()).map(|it| (it.detail.clone(), it.reason)));
     }
 
     pub fn add(&mut self, message: String) {

@@ -27,6 +27,7 @@ pub struct Host {
 }
 
 #[derive(Debug, Default)]
+#[non_exhaustive]
 pub struct Outcome {
     pub status: u8,
     pub failure: Option<Failure>,

@@ -2,18 +2,14 @@
 
 use std::{borrow::Cow, fmt::Display, io::Write};
 
+pub use crate::control::is_control;
+
 /// What stands for a value that is not known.
 pub const UNKNOWN: &str = "N/A";
 
 /// Keeps a device's string from forging lines. The host deals with all other control characters.
 pub fn one_line(text: &str) -> Cow<'_, str> {
     if text.contains('\n') { text.replace('\n', "\\u000a").into() } else { text.into() }
-}
-
-/// Whether the host would spell this character out as `\uXXXX`, were it not a newline or a tab.
-pub fn is_control(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{061c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// A value on one line, or [`UNKNOWN`].

@@ -2,7 +2,12 @@
 
 use crate::Value;
 
-pub trait Type {
+mod private {
+    pub trait Sealed {}
+}
+
+/// The WIT's values are frozen, so the types in this module are all that there are.
+pub trait Type: private::Sealed {
     /// What [`Object::get`](crate::Object::get) gives for a key of this type.
     type Of<'a>;
 
@@ -15,6 +20,8 @@ macro_rules! types {
     ($($name:ident: $of:ty, |$value:ident| $borrow:expr;)*) => {$(
         #[derive(Clone, Copy)]
         pub enum $name {}
+
+        impl private::Sealed for $name {}
 
         impl Type for $name {
             type Of<'a> = $of;

@@ -1,22 +1,22 @@
 //! The devices to show, each with its place.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fmt};
 
 use probe_host_sdk::{
-    Object,
+    Children, Object,
     catalogue::system::{kfd_node, netdev, numa_node, pci_function, pci_slot, rdma_device},
+    class,
     gpus::Gpus,
     join::{self, PciAddress, PciTree},
-    links::{self, Link, Links},
+    links::{Link, Links},
     locality::Place,
     nics::Nic,
+    output::Status,
 };
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
-/// Processing accelerators and co-processors.
-const ACCELERATOR_CLASSES: [u64; 2] = [0x1200, 0x0b40];
-
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Role {
     Gpu,
     /// One for the jobs' traffic.
@@ -26,21 +26,9 @@ pub enum Role {
     Other,
 }
 
-impl Role {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Gpu => "gpu",
-            Self::FabricNic => "fabric-nic",
-            Self::Nic => "nic",
-            Self::Accelerator => "accelerator",
-            Self::Other => "other",
-        }
-    }
-}
-
-impl Serialize for Role {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name())
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
     }
 }
 
@@ -49,6 +37,7 @@ pub struct Device<'a> {
     /// `GPU0`, `NIC3`: its name in the matrix.
     pub name: Option<String>,
     pub role: Role,
+    #[serde(rename = "pci_address")]
     pub address: PciAddress,
     pub model: Option<String>,
     pub driver: Option<&'a str>,
@@ -63,21 +52,26 @@ pub struct Device<'a> {
     /// From its card up to its root port.
     #[serde(skip)]
     pub links: Vec<Link>,
-    pub link_speed: Option<f64>,
-    pub link_width: Option<u64>,
+    /// Of its slot's link: in GT/s, in lanes, and whether that is less than both ends can do.
+    pub pcie_speed: Option<f64>,
+    pub pcie_width: Option<u64>,
+    pub is_degraded: Option<bool>,
     #[serde(skip)]
     pub place: Place,
     #[serde(skip)]
     pub is_on_pci: bool,
     #[serde(skip)]
-    pub kfd_nodes: Vec<&'a Object>,
+    pub kfd_nodes: Vec<u64>,
+    /// The KFD nodes that a GPU has a direct xGMI link to.
+    #[serde(skip)]
+    pub xgmi_nodes: Vec<u64>,
     /// The bond or bridge that a NIC's first interface is part of.
     #[serde(skip)]
     pub master: Option<&'a str>,
     /// From its NUMA node to each, by their numbers.
     #[serde(skip)]
     pub numa_distances: BTreeMap<Option<u64>, u64>,
-    /// Whether a NIC has RDMA ports, and none is active.
+    /// Whether a NIC is known to have no link.
     #[serde(skip)]
     pub is_down: bool,
     /// Of a NIC's fastest active port, in Gb/s.
@@ -89,15 +83,15 @@ pub struct Device<'a> {
 pub fn all<'a>(
     pci: &PciTree<'a>,
     gpus: &Gpus<'a>,
+    kfd_links: &Children,
     nics: &[Nic<'a>],
     numa_nodes: &'a [Object],
     with_others: bool,
 ) -> Vec<Device<'a>> {
     let new = |address, role| Device::new(address, role, pci, numa_nodes);
     let mut devices = BTreeMap::new();
-    for (address, function) in pci.iter().filter(|(_, function)| !links::is_bridge(function)) {
-        let class = function.get(pci_function::CLASS).unwrap_or_default() >> 8;
-        if ACCELERATOR_CLASSES.contains(&class) && pci.physical_function(address).is_none() {
+    for (address, function) in pci.iter().filter(|(_, function)| !class::is_bridge(function)) {
+        if class::is_accelerator(function) && pci.physical_function(address).is_none() {
             devices.insert(address, new(address, Role::Accelerator));
         } else if with_others {
             devices.insert(address, new(address, Role::Other));
@@ -111,7 +105,9 @@ pub fn all<'a>(
         let in_kfd = || kfd_nodes.first()?.get(kfd_node::DEVICE_NAME).map(Into::into);
         let (name, model) = (Some(format!("GPU{number}")), gpu.model.clone().or_else(in_kfd));
         let partitions = Some(kfd_nodes.len()).filter(|&count| count > 0);
-        devices.insert(address, Device { name, model, partitions, kfd_nodes, ..gpu });
+        let kfd_nodes = kfd_nodes.iter().filter_map(|it| it.get(kfd_node::NUMBER)).collect();
+        let xgmi_nodes = card.xgmi_nodes(kfd_links);
+        devices.insert(address, Device { name, model, partitions, kfd_nodes, xgmi_nodes, ..gpu });
     }
 
     // With no fabric, any NIC is worth a column.
@@ -124,8 +120,7 @@ pub fn all<'a>(
             rdma_device: nic.rdma.and_then(|it| it.get(rdma_device::NAME)),
             netdevs: nic.netdevs.iter().filter_map(|it| it.get(netdev::NAME)).collect(),
             master: nic.netdevs.first().and_then(|it| it.get(netdev::MASTER)),
-            is_down: !nic.ports.is_empty()
-                && nic.ports.iter().all(|port| port.state() == Some("DOWN")),
+            is_down: nic.is_down(),
             rate: nic.rate(),
             ..new(address, if nic.is_fabric { Role::FabricNic } else { Role::Nic })
         };
@@ -154,11 +149,13 @@ impl<'a> Device<'a> {
             rdma_device: None,
             netdevs: Vec::new(),
             links: Vec::new(),
-            link_speed: None,
-            link_width: None,
+            pcie_speed: None,
+            pcie_width: None,
+            is_degraded: None,
             place,
             is_on_pci: function.is_some(),
             kfd_nodes: Vec::new(),
+            xgmi_nodes: Vec::new(),
             master: None,
             numa_distances: (numa_nodes.iter().map(|it| it.get(numa_node::NUMBER)))
                 .zip(
@@ -176,8 +173,11 @@ impl<'a> Device<'a> {
     pub fn connect(&mut self, links: &Links, slots: &'a [Object]) {
         let card = self.place.card.first_function();
         self.links = links.above(self.address);
-        let own = self.links.iter().find(|link| link.lower == card).map(|link| link.current);
-        (self.link_speed, self.link_width) = own.map(|it| (it.speed, it.width)).unwrap_or_default();
+        if let Some(own) = self.links.iter().find(|link| link.lower == card) {
+            (self.pcie_speed, self.pcie_width) = (own.current.speed, own.current.width);
+            let status = Some(own.status()).filter(|&status| status != Status::Unknown);
+            self.is_degraded = status.map(|status| status != Status::Ok);
+        }
         let slot = slots.iter().find(|slot| PciAddress::of(slot, pci_slot::ADDRESS) == Some(card));
         self.slot = slot.and_then(|slot| slot.get(pci_slot::NAME));
     }

@@ -20,11 +20,11 @@ pub fn whole(report: &Report, branches: &[Branch]) -> String {
     }
     let rows = report.nearest.iter().map(|it| {
         [
-            format!("GPU{}", it.gpu),
-            it.address.to_string(),
+            it.gpu.into(),
+            it.pci_address.to_string(),
             shown(it.numa_node),
             shown(it.cpus),
-            shown(it.nic),
+            shown(it.nic_pci_address),
             shown(it.rdma_device),
             shown(it.netdev),
             shown(it.distance),
@@ -78,11 +78,11 @@ pub fn matrix(report: &Report) -> String {
 pub fn variables(report: &Report) -> String {
     let line = |it: &crate::matrix::Nearest| {
         let values = [
-            ("GPU", Some(it.gpu.to_string())),
-            ("GPU_ADDRESS", Some(it.address.to_string())),
+            ("GPU", Some(it.number.to_string())),
+            ("GPU_ADDRESS", Some(it.pci_address.to_string())),
             ("GPU_NUMA_NODE", it.numa_node.map(|node| node.to_string())),
             ("GPU_CPUS", it.cpus.map(Into::into)),
-            ("GPU_NIC_ADDRESS", it.nic.map(|nic| nic.to_string())),
+            ("GPU_NIC_ADDRESS", it.nic_pci_address.map(|nic| nic.to_string())),
             ("GPU_RDMA_DEVICE", it.rdma_device.map(Into::into)),
             ("GPU_NETDEV", it.netdev.map(Into::into)),
         ];

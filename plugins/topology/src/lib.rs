@@ -6,12 +6,12 @@ mod matrix;
 mod tree;
 
 use probe_host_sdk::{
-    Children, Failure,
-    catalogue::system::{kfd_link, kfd_node, numa_node, pci_function, pci_slot},
-    gpus::{Gpus, Layers},
+    Children, Failure, Problems,
+    catalogue::system::{excluded_device, kfd_link, kfd_node, numa_node, pci_function, pci_slot},
+    gpus::{Gpus, Layer, Layers},
     join::{PciAddress, PciTree},
     links::Links,
-    metrics::Labels,
+    metrics::{self, Labels},
     nics, options, output,
 };
 use serde::Serialize;
@@ -28,6 +28,7 @@ struct Report<'a> {
     matrix: Vec<Row<'a>>,
     nearest: Vec<Nearest<'a>>,
     devices: &'a [Device<'a>],
+    problems: Problems,
 }
 
 fn run() -> Result<(), Failure> {
@@ -35,35 +36,52 @@ fn run() -> Result<(), Failure> {
     let functions = pci_function::KIND.all().keeping_fault(&mut fault);
     let numa_nodes = numa_node::KIND.all().keeping_fault(&mut fault);
     let kfd = kfd_node::KIND.all().keeping_fault(&mut fault);
+    let kfd_links = Children::from(kfd_link::KIND.all().keeping_fault(&mut fault));
     let network = nics::Facts::ask(&mut fault);
 
     let pci = PciTree::new(&functions);
-    let gpus = Gpus::of(Layers { pci: &functions, kfd: &kfd, ..Layers::default() });
-    let mut devices =
-        devices::all(&pci, &gpus, &network.nics(&pci), &numa_nodes, options::flag("all"));
+    let gpus = Gpus::of(Layers::on_pci(&functions).with(Layer::Kfd, &kfd));
+    let mut devices = devices::all(
+        &pci,
+        &gpus,
+        &kfd_links,
+        &network.nics(&pci),
+        &numa_nodes,
+        options::flag("all"),
+    );
     let links = Links::ask(&pci, devices.iter().map(|device| device.address), &mut fault);
     let slots = pci_slot::KIND.all().keeping_fault(&mut fault);
     devices.iter_mut().for_each(|device| device.connect(&links, &slots));
 
-    let kfd_links = Children::from(kfd_link::KIND.children_of(&kfd).keeping_fault(&mut fault));
     let mut report = Report {
-        matrix: matrix::rows(&devices, &kfd_links),
+        matrix: matrix::rows(&devices),
         nearest: matrix::nearest(&devices),
         devices: &devices,
+        problems: Problems::default(),
     };
+    report.problems.collect_unidentified(&functions);
+    report.problems.tell_user();
     if let Some(wanted) = options::text("gpu") {
         report.nearest.retain(|it| {
-            wanted.to_lowercase().trim_start_matches("gpu").parse() == Ok(it.gpu)
-                || PciAddress::parse(&wanted) == Some(it.address)
+            wanted.to_lowercase().trim_start_matches("gpu").parse() == Ok(it.number)
+                || PciAddress::parse(&wanted) == Some(it.pci_address)
         });
         if report.nearest.is_empty() {
             return Err(Failure::Incomplete(format!("there is no GPU {wanted}")));
+        }
+        if PciAddress::parse(&wanted).is_none()
+            && excludes_one_before(report.nearest[0].pci_address)
+        {
+            output::note(
+                "an excluded GPU gets no number, so this may be another one than you mean; name it by its address",
+            );
         }
     }
 
     let branches = tree::of(&devices, &pci, &links, &numa_nodes);
     if !output::wants_text() {
         branches.iter().for_each(output::branch);
+        metrics::completeness(fault.is_none());
         add_metrics(&devices);
     } else if devices.is_empty() && fault.is_none() {
         output::note("this node has no GPU and no NIC on PCI");
@@ -77,13 +95,19 @@ fn run() -> Result<(), Failure> {
             layout::whole(report, &branches)
         }
     });
-    fault.map_or(Ok(()), |fault| Err(Failure::Incomplete(fault.message)))
+    fault.map_or(Ok(()), |fault| Err(fault.into()))
+}
+
+/// Nothing is read of an excluded device, so nothing says whether it is a GPU.
+fn excludes_one_before(gpu: PciAddress) -> bool {
+    let excluded = excluded_device::KIND.all().objects;
+    excluded.iter().filter_map(|it| PciAddress::of(it, excluded_device::NAME)).any(|it| it < gpu)
 }
 
 fn add_metrics(devices: &[Device]) {
     for device in devices.iter().filter(|device| device.role != Role::Other) {
-        let labels = (Labels::default().with("address", Some(device.address)))
-            .with("role", Some(device.role.name()))
+        let labels = (Labels::default().with("pci_address", Some(device.address)))
+            .with("role", Some(device.role))
             .with("numa_node", device.numa_node);
         labels.gauge("device_info", "A GPU, accelerator or NIC.", Some(1.0));
     }

@@ -2,12 +2,7 @@
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use probe_host_sdk::{
-    Children,
-    catalogue::system::{kfd_link, kfd_node},
-    join::PciAddress,
-    locality::Distance,
-};
+use probe_host_sdk::{join::PciAddress, locality::Distance};
 use serde::Serialize;
 
 use crate::devices::{Device, Role};
@@ -22,11 +17,14 @@ pub struct Row<'a> {
 
 #[derive(Serialize)]
 pub struct Nearest<'a> {
-    pub gpu: usize,
-    pub address: PciAddress,
+    #[serde(skip)]
+    pub number: usize,
+    pub gpu: &'a str,
+    pub pci_address: PciAddress,
     pub numa_node: Option<u64>,
     pub cpus: Option<&'a str>,
-    pub nic: Option<PciAddress>,
+    pub nic: Option<&'a str>,
+    pub nic_pci_address: Option<PciAddress>,
     pub rdma_device: Option<&'a str>,
     pub netdev: Option<&'a str>,
     pub distance: Option<Distance>,
@@ -41,18 +39,14 @@ fn distance(one: &Device, other: &Device) -> Option<Distance> {
     (one.is_on_pci && other.is_on_pci).then(|| one.place.distance_to(&other.place))?
 }
 
-pub fn rows<'a>(devices: &'a [Device], kfd_links: &Children) -> Vec<Row<'a>> {
+pub fn rows<'a>(devices: &'a [Device]) -> Vec<Row<'a>> {
     let (gpus, nics) = named(devices);
     let name = |device: &'a Device| device.name.as_deref().unwrap_or_default();
     let row = |&gpu: &&'a Device| {
-        let links = gpu.kfd_nodes.iter().flat_map(|node| kfd_links.of(node));
-        let xgmi =
-            links.filter(|it| it.get(kfd_link::LINK_TYPE).is_some_and(|it| it.label() == "xGMI"));
-        let peers = Vec::from_iter(xgmi.map(|link| link.get(kfd_link::TO_NODE)));
         let cell = |other: &Device| {
             if other.address == gpu.address {
                 Some("X".into())
-            } else if other.kfd_nodes.iter().any(|it| peers.contains(&it.get(kfd_node::NUMBER))) {
+            } else if other.kfd_nodes.iter().any(|it| gpu.xgmi_nodes.contains(it)) {
                 Some("XGMI".into())
             } else {
                 distance(gpu, other).map(|distance| distance.to_string())
@@ -72,21 +66,25 @@ pub fn nearest<'a>(devices: &'a [Device]) -> Vec<Nearest<'a>> {
         let rank = |nic: &Device| {
             let rate = nic.rate.unwrap_or_default() as u64;
             let lanes =
-                nic.link_speed.unwrap_or_default() * nic.link_width.unwrap_or_default() as f64;
+                nic.pcie_speed.unwrap_or_default() * nic.pcie_width.unwrap_or_default() as f64;
             let turn = uses.get(&nic.address).copied();
+            let distance = distance(gpu, nic);
             // One socket can have several NUMA nodes.
-            let distance = (distance(gpu, nic)?, gpu.numa_distances.get(&nic.numa_node).copied());
-            Some((nic.rate.is_none(), distance, Reverse((rate, lanes as u64)), turn))
+            let nearness = (distance.is_none(), distance, gpu.numa_distances.get(&nic.numa_node));
+            ((nic.is_down, nic.rate.is_none()), nearness, Reverse((rate, lanes as u64)), turn)
         };
-        let ranked = nics.iter().filter_map(|&nic| Some((rank(nic)?, nic)));
-        let nic = ranked.min_by_key(|(rank, _)| *rank).map(|(_, nic)| nic);
+        // With no distance known, any choice would be a guess.
+        let is_placed = nics.iter().any(|nic| distance(gpu, nic).is_some());
+        let nic = nics.iter().copied().filter(|_| is_placed).min_by_key(|nic| rank(nic));
         nic.iter().for_each(|nic| *uses.entry(nic.address).or_default() += 1);
         Nearest {
-            gpu: number,
-            address: gpu.address,
+            number,
+            gpu: gpu.name.as_deref().unwrap_or_default(),
+            pci_address: gpu.address,
             numa_node: gpu.numa_node,
             cpus: gpu.cpus,
-            nic: nic.map(|nic| nic.address),
+            nic: nic.and_then(|nic| nic.name.as_deref()),
+            nic_pci_address: nic.map(|nic| nic.address),
             rdma_device: nic.and_then(|nic| nic.rdma_device),
             netdev: nic.and_then(|nic| nic.master.or(nic.netdevs.first().copied())),
             distance: nic.and_then(|nic| distance(gpu, nic)),

@@ -6,7 +6,7 @@ mod selector;
 use probe_host_sdk::{
     Children, Failure, Kind, Object,
     catalogue::ur::{ur_adapter, ur_broken_adapter, ur_device, ur_labels, ur_loader, ur_platform},
-    metrics::Labels,
+    metrics::{self, Labels},
     options, output, text,
 };
 use serde::Serialize;
@@ -85,13 +85,14 @@ fn run() -> Result<(), Failure> {
             .map(|key| text::shown(broken.get(key)));
         output::note(&format!("the {name} adapter does not load: {error}"));
     }
+    metrics::completeness(fault.is_none());
     let labels = Labels::default();
     labels.gauge(
         "broken_adapters",
         "Adapters that are installed but do not load.",
         Some(broken_adapters.len() as f64).filter(|_| fault.is_none()),
     );
-    for adapter in &report.adapters {
+    for adapter in report.adapters.iter().filter(|_| fault.is_none()) {
         let types =
             adapter.platforms.iter().flat_map(|it| &it.devices).map(|it| device_type(it.own));
         labels.with("backend", Some(backend(adapter.own))).count_by(
@@ -104,7 +105,7 @@ fn run() -> Result<(), Failure> {
     output::document(&report, layout::text);
 
     if let Some(fault) = fault {
-        return Err(Failure::Incomplete(fault.message));
+        return Err(fault.into());
     }
     if report
         .adapters

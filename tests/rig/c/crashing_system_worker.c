@@ -1,11 +1,13 @@
-/* When preloaded, aborts the worker of the system source, which alone resolves this folder. */
+/* When preloaded, aborts the worker of the system source, which alone lists this folder. */
 #define _GNU_SOURCE
+#include <dirent.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
-char *realpath(const char *path, char *buffer) {
+DIR *opendir(const char *path) {
   if (!strcmp(path, "/sys/bus/pci/devices"))
     abort();
-  char *real = canonicalize_file_name(path);
-  return real && buffer ? strcpy(buffer, real) : real;
+  int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  return folder < 0 ? NULL : fdopendir(folder);
 }

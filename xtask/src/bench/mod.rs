@@ -21,6 +21,8 @@ pub fn run(sh: &Shell, filter: &str) -> Result<()> {
     crate::lab::install(sh);
     cmd!(sh, "cargo build --locked --release").run()?;
     let binary = binary();
+    // The kernel maps more of a file that has just been written, and the peers have been read from disk.
+    cmd!(sh, "dd status=none of={binary} oflag=nocache conv=notrunc,fdatasync count=0").run()?;
     let mut table = String::from(
         "| Comparison | Ours | Peer | Ratio | Target | Our memory | Peer's memory |\n|---|---|---|---|---|---|---|\n",
     );

@@ -57,7 +57,7 @@ kind! {
         max_link_speed: f64 ["GT/s"], Configuration = field(bus, |bus| link_speed(bus.max_pcie_speed));
         /// Its PCIe version, which no release so far fills in.
         pcie_interface_version: String, Configuration = field(bus, |bus| text(&bus.pcie_interface_version));
-        /// Its kind of slot. Likewise.
+        /// Its kind of slot, which no release so far fills in.
         slot_type: String, Configuration = field(bus, |bus| text(&bus.slot_type));
         /// The driver's name.
         driver: String, Configuration = field(driver, |driver| text(&driver.name));

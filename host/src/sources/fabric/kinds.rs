@@ -113,15 +113,20 @@ fn address_in(dump: &str, label: &str) -> Reading<String> {
 
 /// The library prints the address of a handle that it cannot describe.
 fn without_pointers(dump: &str) -> String {
-    let line = |line: &str| match line.split_once(": 0x") {
-        Some((label, address))
-            if ["handle", "domain", "nic"].contains(&label.trim()) && address != "0" =>
-        {
-            format!("{label}: (present)\n")
+    let mut text = String::with_capacity(dump.len());
+    for line in dump.lines() {
+        match line.split_once(':') {
+            Some((label, address))
+                if address.starts_with(" 0x")
+                    && address != " 0x0"
+                    && ["handle", "domain", "nic"].contains(&label.trim()) =>
+            {
+                text.extend([label, ": (present)\n"])
+            }
+            _ => text.extend([line, "\n"]),
         }
-        _ => format!("{line}\n"),
-    };
-    dump.lines().map(line).collect()
+    }
+    text
 }
 
 fn given<T>(value: Option<T>) -> Reading<T> {

@@ -181,7 +181,7 @@ table! {
         "mr_iov_limit", Configuration = Number;
         "caps", Configuration = Bits(CAPABILITIES);
         "mode", Configuration = Bits(MODES);
-        /// Not a hint, likewise.
+        /// Not a hint, since it is the length of a key that no hint gives.
         "auth_key_size" ["bytes"], Configuration = Number;
         "max_err_data" ["bytes"], Configuration = Number;
         "mr_cnt", Configuration = Number;

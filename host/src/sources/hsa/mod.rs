@@ -57,8 +57,8 @@ fn open(settings: &Settings, sink: &mut Sink) -> Opened {
 
 impl Session for Hsa {
     fn answer(&mut self, question: &Question, sink: &mut Sink) -> Result<(), Fault> {
-        sink.activity(format!("while reading {} objects", question.kind));
         if question.kind == SYSTEM.name {
+            sink.activity("while reading its own attributes");
             sink.object(SYSTEM.object(
                 "system".into(),
                 None,
@@ -68,6 +68,7 @@ impl Session for Hsa {
         }
         for (number, agent) in (1..).zip(&self.agents) {
             let id = format!("agent/{number}");
+            sink.activity(format!("while reading {} objects of agent {number}", question.kind));
             let is_gpu = agent.get(kinds::DEVICE_TYPE) == Ok(kinds::GPU);
             if question.kind == AGENT.name {
                 let gpu = kinds::only_if(is_gpu, "it is not a GPU").map(|()| agent);

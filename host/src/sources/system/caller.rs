@@ -17,7 +17,7 @@ kind! {
         address_space_limit: u64 ["bytes"], State = live.clone().and_then(|()| {
             address_space_limit().ok_or_else(|| Reason::Unsupported.because("there is no limit"))
         });
-        /// `ulimit -l`. Likewise.
+        /// `ulimit -l`. Absent if there is none.
         locked_memory_limit: u64 ["bytes"], State = live.clone().and_then(|()| {
             limit(Resource::RLIMIT_MEMLOCK).ok_or_else(|| Reason::Unsupported.because("there is no limit"))
         });

@@ -8,7 +8,7 @@ use super::{
     pci::PciAddress,
     sysfs::{Dir, known, require_live},
 };
-use crate::inventory::{Attribute, Choice, Names, Object, Reading, Reason, kind};
+use crate::inventory::{Attribute, Cause, Choice, Names, Object, Reading, Reason, kind};
 
 pub const DEVICE_FILE: &str = "/dev/kfd";
 
@@ -80,6 +80,8 @@ kind! {
         obstacle: String, State = file.clone().and_then(|file| {
             file.obstacle().map(|fault| fault.message).ok_or_else(|| Reason::Unsupported.because("it opens"))
         });
+        /// Whether opening it fails for a cause other than the caller's rights or container.
+        is_broken: bool, State = file.clone().map(|file| file.obstacle().is_some_and(|fault| fault.cause == Cause::Failed));
     }
 }
 

@@ -133,7 +133,8 @@ impl Session for System {
         let Some(probe) = PROBES.iter().find(|probe| probe.kind.name == question.kind) else {
             return Ok(());
         };
-        sink.activity(format!("while reading {} objects", probe.kind.name));
+        let activity = format!("while reading {} objects", probe.kind.name);
+        sink.activity(&activity);
         let jobs: Arc<[_]> = (self.devices.of(probe.family, sink)?.iter())
             .filter(|device| probe.is_wanted(device, question))
             .map(|device| (device.clone(), self.read.remove(&(probe.kind.name, device.id.clone()))))
@@ -142,9 +143,13 @@ impl Session for System {
         let stalled = self.watchdog.run(
             jobs,
             |(device, known)| known.clone().unwrap_or_else(|| probe.objects(device)),
-            |(device, _), objects| {
-                objects.iter().for_each(|object| sink.object(object.clone()));
-                self.read.insert((probe.kind.name, device.id.clone()), objects);
+            |jobs, batch| {
+                for ((device, _), objects) in jobs.iter().zip(batch) {
+                    objects.iter().for_each(|object| sink.object(object.clone()));
+                    self.read.insert((probe.kind.name, device.id.clone()), objects);
+                }
+                // This sends them, in case the next read takes the rest of the source's time.
+                sink.activity(&activity);
             },
         )?;
         if stalled.is_empty() {

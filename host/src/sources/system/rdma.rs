@@ -57,7 +57,7 @@ kind! {
         netdev: String, Configuration = gid_attribute(dir, "ndevs", 0);
         /// Its largest MTU. Mainline kernels do not show this in sysfs.
         max_mtu: u64 ["bytes"], Configuration = mtu(dir, "max_mtu");
-        /// The MTU in use. Likewise.
+        /// The MTU in use. Mainline kernels do not show this in sysfs.
         active_mtu: u64 ["bytes"], Configuration = mtu(dir, "active_mtu");
     }
 }

@@ -4,13 +4,14 @@ use std::{
     ffi::OsString,
     fs::{self, File, OpenOptions},
     io::{self, Read},
-    os::unix::fs::OpenOptionsExt,
+    os::{fd::AsRawFd, unix::fs::OpenOptionsExt},
     path::{Path, PathBuf},
     str::FromStr,
     sync::Arc,
 };
 
 use nix::{errno::Errno, libc};
+use rustix::fs::{Mode, OFlags};
 
 use super::watchdog;
 use crate::inventory::{Absence, Attribute, Class, Reading, Reason};
@@ -53,12 +54,19 @@ impl Dir {
 
     /// The folder that `relative` leads to. One outside the root would describe another machine.
     pub fn follow(&self, relative: impl AsRef<Path>) -> Option<Self> {
-        let path = self.path.join(relative).canonicalize().ok()?;
+        // The kernel resolves it in one step, where `canonicalize` would ask about every name on the way.
+        let place = rustix::fs::open(
+            self.path.join(relative),
+            OFlags::PATH | OFlags::CLOEXEC,
+            Mode::empty(),
+        )
+        .ok()?;
+        let path = fs::read_link(format!("/proc/self/fd/{}", place.as_raw_fd())).ok()?;
         path.starts_with(&self.root).then(|| Self { root: self.root.clone(), path })
     }
 
     /// Like [`Self::follow`], for a folder whose real place does not matter. On this machine that
-    /// saves resolving each name on the way.
+    /// saves looking that up.
     pub fn below(&self, relative: impl AsRef<Path>) -> Option<Self> {
         if !self.is_live() {
             return self.follow(relative);

@@ -4,11 +4,12 @@
 //! that can be abandoned: its device is then read again by a new one, without the read that stalled.
 
 use std::{
-    cell::{Cell, OnceCell},
+    cell::{Cell, RefCell},
     collections::HashSet,
+    mem,
     sync::{
         Arc, Mutex, MutexGuard, PoisonError,
-        mpsc::{self, RecvTimeoutError},
+        mpsc::{self, RecvTimeoutError, Sender},
     },
     thread,
     time::{Duration, Instant},
@@ -17,12 +18,15 @@ use std::{
 use crate::inventory::{Cause, Fault, Reading, Reason};
 
 thread_local! {
-    static WATCH: OnceCell<Arc<Watch>> = const { OnceCell::new() };
+    static WATCH: RefCell<Option<Arc<Watch>>> = const { RefCell::new(None) };
     static NEEDS_NETWORK_LOCK: Cell<bool> = const { Cell::new(false) };
 }
 
 /// One stall may be one device's own. A second means that the lock is held, and all would wait for it.
 const STALLS_THAT_MEAN_THE_LOCK: usize = 2;
+
+/// Results that the reader gathers before it wakes the watchdog.
+const BATCH: usize = 32;
 
 /// The reads that are not to be tried again.
 #[derive(Clone, Default)]
@@ -43,15 +47,13 @@ struct Watch {
     current: Mutex<Option<Attempt>>,
 }
 
-impl Watch {
-    fn current(&self) -> MutexGuard<'_, Option<Attempt>> {
-        self.current.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Makes a read that may stall. Reads that share a `name` are given up together.
 pub fn guard<T>(name: &str, read: impl FnOnce() -> Reading<T>) -> Reading<T> {
-    let Some(watch) = WATCH.with(|watch| watch.get().cloned()) else {
+    let Some(watch) = WATCH.with_borrow(Clone::clone) else {
         return read();
     };
     let needs_network_lock = NEEDS_NETWORK_LOCK.get();
@@ -63,10 +65,10 @@ pub fn guard<T>(name: &str, read: impl FnOnce() -> Reading<T>) -> Reading<T> {
             "the kernel's network lock seems to be held by a hung driver, so link states and ethtool facts are left out",
         ));
     }
-    *watch.current() =
+    *locked(&watch.current) =
         Some(Attempt { name: name.into(), needs_network_lock, start: Instant::now() });
     let reading = read();
-    *watch.current() = None;
+    *locked(&watch.current) = None;
     reading
 }
 
@@ -78,61 +80,83 @@ pub fn under_network_lock<T>(reads: impl FnOnce() -> T) -> T {
     result
 }
 
+type Task = Box<dyn FnOnce() + Send>;
+
 pub struct Watchdog {
     patience: Duration,
     stalls: Stalls,
+    /// The reader, until it is abandoned.
+    reader: Option<Sender<Task>>,
 }
 
 impl Watchdog {
     pub fn new(patience: Duration) -> Self {
-        Self { patience, stalls: Stalls::default() }
+        Self { patience, stalls: Stalls::default(), reader: None }
     }
 
-    /// Reads each job and delivers its result, in order. Returns the names of the reads that stalled.
+    /// Reads each job and delivers the results in order, some at a time. Returns the names of the reads that stalled.
     pub fn run<Job: Send + Sync + 'static, T: Send + 'static>(
         &mut self,
         jobs: Arc<[Job]>,
         read: impl Fn(&Job) -> T + Copy + Send + 'static,
-        mut deliver: impl FnMut(&Job, T),
+        mut deliver: impl FnMut(&[Job], Vec<T>),
     ) -> Result<Vec<String>, Fault> {
         let (mut next, mut stalled) = (0, Vec::new());
         while next < jobs.len() {
             let watch = Arc::new(Watch { stalls: self.stalls.clone(), current: Mutex::new(None) });
-            let (sender, results) = mpsc::channel();
-            let reader = {
-                let (watch, jobs) = (watch.clone(), jobs.clone());
-                move || {
-                    WATCH.with(|cell| drop(cell.set(watch)));
-                    // Sending fails once this thread has been abandoned.
-                    jobs[next..].iter().all(|job| sender.send(read(job)).is_ok())
+            let (results, (bell, rings)) = (Arc::new(Mutex::new(Vec::new())), mpsc::channel());
+            let (own_watch, own_jobs, own_results) =
+                (watch.clone(), jobs.clone(), Arc::downgrade(&results));
+            self.start(Box::new(move || {
+                WATCH.set(Some(own_watch));
+                for (count, job) in (1..).zip(&own_jobs[next..]) {
+                    let result = read(job);
+                    // They are gone once this thread has been abandoned.
+                    let Some(results) = own_results.upgrade() else { return };
+                    locked(&results).push(result);
+                    if count % BATCH == 0 {
+                        let _ = bell.send(());
+                    }
                 }
-            };
-            thread::Builder::new().spawn(reader).map_err(|error| {
-                Cause::Crashed.because(format!("cannot start a thread: {error}"))
-            })?;
+            }))?;
 
             while next < jobs.len() {
-                match results.recv_timeout(self.patience / 8) {
-                    Ok(result) => {
-                        deliver(&jobs[next], result);
-                        next += 1;
-                    }
-                    Err(RecvTimeoutError::Timeout) => {
-                        let stall =
-                            watch.current().take_if(|it| it.start.elapsed() >= self.patience);
-                        if let Some(Attempt { name, needs_network_lock, .. }) = stall {
-                            self.stalls.under_network_lock += usize::from(needs_network_lock);
-                            self.stalls.names.insert(name.clone());
-                            stalled.push(name);
-                            break;
-                        }
-                    }
-                    Err(RecvTimeoutError::Disconnected) => {
-                        return Err(Cause::Crashed.because("a reader panicked; please report this"));
-                    }
+                let rung = rings.recv_timeout(self.patience / 8);
+                let batch = mem::take(&mut *locked(&results));
+                let first = next;
+                next += batch.len();
+                deliver(&jobs[first..next], batch);
+                if rung == Err(RecvTimeoutError::Disconnected) && next < jobs.len() {
+                    return Err(Cause::Crashed.because("a reader panicked; please report this"));
+                }
+                let stall =
+                    locked(&watch.current).take_if(|it| it.start.elapsed() >= self.patience);
+                if let Some(Attempt { name, needs_network_lock, .. }) = stall {
+                    self.stalls.under_network_lock += usize::from(needs_network_lock);
+                    self.stalls.names.insert(name.clone());
+                    stalled.push(name);
+                    self.reader = None;
+                    break;
                 }
             }
         }
         Ok(stalled)
+    }
+
+    fn start(&mut self, task: Task) -> Result<(), Fault> {
+        let task = match &self.reader {
+            Some(reader) => match reader.send(task) {
+                Ok(()) => return Ok(()),
+                // It has panicked.
+                Err(unsent) => unsent.0,
+            },
+            None => task,
+        };
+        let (reader, later) = mpsc::channel::<Task>();
+        thread::Builder::new()
+            .spawn(move || [task].into_iter().chain(later).for_each(|task| task()))
+            .map_err(|error| Cause::Crashed.because(format!("cannot start a thread: {error}")))?;
+        self.reader = Some(reader);
+        Ok(())
     }
 }

@@ -164,6 +164,7 @@ impl Ur {
         for Listed { handle, parent, .. } in
             self.listed.iter().filter(|listed| listed.kind.name == kind.name)
         {
+            sink.activity(format!("while reading {}", self.places[handle]));
             let attributes = offered.read(&self.loader, *handle, &self.places);
             let parent = parent.map(|parent| self.places[&parent].as_str());
             sink.object(kind.object(self.places[handle].clone(), parent, attributes));

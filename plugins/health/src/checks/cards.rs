@@ -17,11 +17,15 @@ use super::{NO_GPU, fail_if, usual};
 use crate::{
     counters::{self, Baseline},
     node::Node,
+    subject::Subject,
     verdict::Verdict,
 };
 
-/// A device's name, its type of board, and its version.
-type Firmware = (String, String, Option<String>);
+pub struct Firmware {
+    device: Subject,
+    pub board: String,
+    pub version: Option<String>,
+}
 
 /// The chip's ids and the card's, since makers of one chip have their own firmware.
 pub fn gpu_board(gpu: &Gpu) -> String {
@@ -39,44 +43,53 @@ pub fn gpu_firmware(node: &Node) -> (Vec<Firmware>, Option<Fault>) {
     let versions = Children::from(answer.objects);
     let firmware = |gpu: &Gpu| {
         let version = versions.one_of(gpu.pci).and_then(|it| it.get(gpu_firmware::VBIOS_VERSION));
-        (format!("GPU {}", shown(gpu.address)), gpu_board(gpu), version.map(Into::into))
+        Firmware {
+            device: Subject::gpu(gpu.address),
+            board: gpu_board(gpu),
+            version: version.map(Into::into),
+        }
     };
     (gpus.map(firmware).collect(), answer.fault)
 }
 
 pub fn firmware(node: &Node, verdict: &mut Verdict) {
     verdict.skip("no two boards are alike, and no profile gives a version");
+    super::note_unknown_boards(node, verdict);
     let (gpus, fault) = gpu_firmware(node);
     fault.iter().for_each(|fault| verdict.unknown("node", &fault.message));
-    let gpus = gpus.into_iter().map(|it| (node.profile.board(&it.1).firmware, it));
+    let gpus = gpus.into_iter().map(|it| (node.profile.board(&it.board).firmware, it));
     let nics = node.nics.iter().filter_map(|nic| {
         let version = nic.rdma?.get(rdma_device::FIRMWARE_VERSION).map(Into::into);
-        Some((node.profile.nic(&nic.board()).firmware, (nic.name(), nic.board(), version)))
+        Some((
+            node.profile.nic(&nic.board()).firmware,
+            Firmware { device: nic.into(), board: nic.board(), version },
+        ))
     });
     let all = Vec::from_iter(gpus.chain(nics));
 
-    for (stated, (name, board, version)) in &all {
-        let like = Vec::from_iter(all.iter().map(|(_, it)| it).filter(|it| it.1 == *board));
+    for (stated, Firmware { device, board, version }) in &all {
+        let like = Vec::from_iter(all.iter().map(|(_, it)| it).filter(|it| it.board == *board));
         // In a tie the newer wins, and 28.41 is newer than 28.9.
         let numbers = |text: &str| {
             Vec::from_iter(
                 text.split(|c: char| !c.is_ascii_digit()).map(|it| it.parse::<u64>().ok()),
             )
         };
-        let versions =
-            Vec::from_iter(like.iter().filter_map(|it| it.2.as_ref()).map(|it| (numbers(it), it)));
+        let versions = Vec::from_iter(
+            like.iter().filter_map(|it| it.version.as_ref()).map(|it| (numbers(it), it)),
+        );
         let usual = usual(&Vec::from_iter(&versions)).map(|((_, version), _)| *version);
         match (version, stated.as_ref().or(usual)) {
             _ if stated.is_none() && like.len() < 2 => {}
             (Some(version), Some(expected)) if version != expected => verdict.problem(
                 fail_if(stated.is_some()),
-                format!("{name} (board {board})"),
+                Subject { words: format!("{} (board {board})", device.words), ..device.clone() },
                 version,
                 expected,
                 "bring its firmware to that version",
             ),
-            (Some(version), _) => verdict.ok(name, version),
-            (None, _) => verdict.unknown(name, "its driver gives no firmware version"),
+            (Some(version), _) => verdict.ok(device, version),
+            (None, _) => verdict.unknown(device, "its driver gives no firmware version"),
         }
     }
 }
@@ -96,7 +109,7 @@ pub fn affinity(node: &Node, verdict: &mut Verdict) {
     }
     for (address, gpu) in node.gpu_addresses().into_iter().zip(&gpus) {
         let distances = Vec::from_iter(nics.iter().map(|nic| gpu.distance_to(nic)));
-        let subject = format!("GPU {address}");
+        let subject = Subject::gpu(Some(address));
         match distances.iter().flatten().min() {
             Some(&nearest) if nearest < Distance::Sys => {
                 verdict.ok(subject, format!("a NIC at {nearest}"))
@@ -131,7 +144,7 @@ pub fn memory(node: &Node, verdict: &mut Verdict) {
     for card in cards {
         // A card's first partition speaks for it.
         let own = gpus.iter().find(|it| PciAddress::of(it, gpu::PCI_ADDRESS) == card.address);
-        let (status, subject) = (statuses.one_of(own), format!("GPU {}", shown(card.address)));
+        let (status, subject) = (statuses.one_of(own), Subject::gpu(card.address));
         let key = gpu_status::ECC_UNCORRECTABLE;
         match status.and_then(|it| counters::new_errors(baseline.as_ref(), it, key.name)) {
             Some((0, since)) => verdict.ok(subject, format!("none {since}")),

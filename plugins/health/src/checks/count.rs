@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use probe_host_sdk::{
     Earlier, Object,
     catalogue::system::{excluded_device, pci_function, rdma_device},
-    gpus,
+    class, gpus,
     join::{self, PciAddress},
     output::Status,
 };
@@ -32,19 +32,21 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
     let has_exclusions = !verdict.take(excluded_device::KIND.all()).is_empty();
     for (what, found, expected) in counts {
         if found == expected {
-            verdict.ok(&what, format!("{found} {what}"));
+            verdict.ok(&*what, format!("{found} {what}"));
         } else if found > expected {
             verdict.problem(
                 Status::Warn,
-                what,
+                &*what,
                 found,
                 expected,
                 "see that the profile is this node's",
             );
         } else if has_exclusions {
-            verdict.unknown(what, "--exclude hides some devices");
+            verdict.unknown(&*what, "--exclude hides some devices");
+        } else if node.facts.functions.iter().any(|it| class::why_unidentified(it).is_some()) {
+            super::note_unidentified(node, verdict);
         } else {
-            verdict.problem(Status::Fail, what, found, expected, ADVICE);
+            verdict.problem(Status::Fail, &*what, found, expected, ADVICE);
         }
     }
 }

@@ -1,44 +1,40 @@
-//! Whether the kernel and the vendors' libraries work, and agree.
+//! Whether the kernel's drivers and the vendors' libraries see every device.
 
 use probe_host_sdk::{
-    Answer, Cause, Kind,
-    catalogue::{
-        amdsmi,
-        fabric::{fabric_entry, fabric_library},
-        hip::hip_device,
-        hsa::hsa_agent,
-        system::{pci_function, rdma_device},
-        ur::ur_device,
-    },
-    gpus::{Gpus, Layer, Layers},
+    Cause, Kind, Object,
+    catalogue::{amdsmi, hip::hip_device, hsa::hsa_agent, system::pci_function},
+    gpus::{Blame, Gpus, Layer},
     join::{self, PciAddress},
     nics::Nic,
     output::Status,
     text::shown,
 };
 
-use super::{NO_DEVICE, fail_if};
+use super::{NO_DEVICE, fail_if, note_unidentified};
 use crate::{
     node::Node,
-    verdict::{Verdict, some_of},
+    subject::{Subject, some_of},
+    verdict::Verdict,
 };
 
-/// The providers that need no hardware, and so are there whatever else is broken.
-const SOFTWARE_PROVIDERS: [&str; 7] = ["tcp", "udp", "sockets", "net", "shm", "sm2", "lnx"];
 /// A device that is bound to one of these is a virtual machine's.
 const PASSTHROUGH_DRIVERS: [&str; 2] = ["vfio-pci", "pci-stub"];
 
 /// A runtime that is not installed is no layer, and a GPU that the caller's job or variables hide is not lost.
 pub fn agreement(node: &Node, verdict: &mut Verdict) {
     verdict.skip(NO_DEVICE);
+    note_unidentified(node, verdict);
     drivers(node, verdict);
+    rdma_stack(node, verdict);
     if !node.gpus.iter().any(|gpu| gpu.is_amd()) {
         return;
     }
     let answers = [amdsmi::gpu::KIND, hsa_agent::KIND, hip_device::KIND].map(Kind::all);
-    let [smi, hsa, hip] = answers.each_ref().map(|answer| &answer.objects[..]);
-    let gpus = Gpus::of(Layers { pci: &node.facts.functions, kfd: &node.facts.kfd, smi, hsa, hip });
     let runtimes = [Layer::Smi, Layer::Hsa, Layer::Hip].into_iter().zip(&answers);
+    let seen = runtimes
+        .clone()
+        .fold(node.facts.layers(), |seen, (it, answer)| seen.with(it, &answer.objects));
+    let gpus = Gpus::of(seen);
 
     for (layer, fault) in
         [(Layer::Kfd, &None)].into_iter().chain(runtimes.map(|(it, a)| (it, &a.fault)))
@@ -51,68 +47,91 @@ pub fn agreement(node: &Node, verdict: &mut Verdict) {
             }
             None => verdict.ok(layer.title(), "all agree"),
         }
-        for missing in gpus.missing_from(layer).into_iter().filter(|it| !it.is_withheld) {
-            let is_watched = |address: &&PciAddress| {
+        for missing in gpus.missing_from(layer) {
+            let is_watched = |address: &PciAddress| {
                 node.gpus.iter().any(|gpu| gpu.address == Some(address.first_function()))
             };
-            let addresses = missing.addresses.iter().filter(is_watched).map(ToString::to_string);
-            let addresses = Vec::from_iter(addresses);
-            if !addresses.is_empty() {
-                let (subject, observed) = (
-                    format!("GPU {}", some_of(&addresses)),
-                    format!("{} does not see it", layer.title()),
-                );
-                verdict.problem(
+            let addresses = Vec::from_iter(missing.addresses.into_iter().filter(is_watched));
+            let named = some_of(&Vec::from_iter(addresses.iter().map(ToString::to_string)));
+            let subject = Subject::at(format!("GPU {named}"), addresses);
+            let observed = format!("{} does not see it", layer.title());
+            match missing.blame {
+                _ if subject.addresses.is_empty() => {}
+                Blame::Caller => {}
+                Blame::Either => verdict.unknown(subject, format!("{observed}: {}", missing.cause)),
+                Blame::Node => verdict.problem(
                     Status::Fail,
                     subject,
                     observed,
                     "every layer sees it",
                     missing.cause,
-                );
+                ),
             }
+        }
+    }
+}
+
+/// A function that should have a driver.
+struct Function<'a> {
+    name: Subject,
+    /// Its ids, and its number on its card.
+    model: (Option<String>, Option<u8>),
+    driver: Option<&'a str>,
+    /// A capture can lose the link to a driver that is plainly at work.
+    has_own_rdma: bool,
+    lacks_rdma: bool,
+}
+
+impl<'a> Function<'a> {
+    fn new(noun: &str, pci: &'a Object) -> Self {
+        let address = PciAddress::of(pci, pci_function::ADDRESS);
+        Self {
+            name: Subject::at(format!("{noun} {}", shown(address)), address),
+            model: (join::ids(pci), address.map(|it| it.function)),
+            driver: pci.get(pci_function::DRIVER),
+            has_own_rdma: false,
+            lacks_rdma: false,
         }
     }
 }
 
 /// AMD's GPUs are left to KFD, which knows more.
 fn drivers(node: &Node, verdict: &mut Verdict) {
-    let gpus = node
-        .gpus
-        .iter()
-        .filter(|gpu| !gpu.is_amd())
-        .filter_map(|gpu| Some((gpu.pci?, "GPU", true)));
-    let has_rdma = |address: Option<PciAddress>| {
-        // A bond's RDMA device stands on its card's first function.
-        let card = address.map(PciAddress::first_function);
-        node.nics
-            .iter()
-            .any(|it| it.rdma.is_some() && it.address.map(PciAddress::first_function) == card)
-    };
-    let nics = node.nics.iter().filter_map(|nic| Some((nic.pci?, "NIC", has_rdma(nic.address))));
-    let devices = Vec::from_iter(gpus.chain(nics));
-    for &(pci, noun, is_offered) in &devices {
-        let subject = format!("{noun} {}", shown(pci.get(pci_function::ADDRESS)));
-        let mut like = devices.iter().filter(|(other, ..)| join::ids(other) == join::ids(pci));
-        match pci.get(pci_function::DRIVER) {
+    let gpus = node.gpus.iter().filter(|gpu| !gpu.is_amd());
+    let gpus = gpus.filter_map(|gpu| Some(Function::new("GPU", gpu.pci?)));
+    // A bond's RDMA device stands on its card's first function.
+    let card = |nic: &Nic| nic.address.map(PciAddress::first_function);
+    let cards_with_rdma = Vec::from_iter(node.nics.iter().filter(|it| it.rdma.is_some()).map(card));
+    let nics = node.nics.iter().filter_map(|nic| {
+        let (has_own_rdma, lacks_rdma) =
+            (nic.rdma.is_some(), !cards_with_rdma.contains(&card(nic)));
+        Some(Function { has_own_rdma, lacks_rdma, ..Function::new("NIC", nic.pci?) })
+    });
+    let functions = Vec::from_iter(gpus.chain(nics));
+    for function in &functions {
+        let mut like = functions.iter().filter(|other| other.model == function.model);
+        match function.driver {
             Some(driver) if PASSTHROUGH_DRIVERS.contains(&driver) => {}
-            None if !(noun == "NIC" && is_offered) => verdict.problem(
-                fail_if(like.any(|(other, ..)| other.get(pci_function::DRIVER).is_some())),
-                subject,
+            None if !function.has_own_rdma => verdict.problem(
+                fail_if(like.any(|other| other.driver.is_some())),
+                &function.name,
                 "it is on PCI, with no driver",
                 "a driver bound",
                 "load its driver, and check the kernel log",
             ),
-            _ if !is_offered && like.any(|&(_, _, is_offered)| is_offered) => verdict.problem(
+            _ if function.lacks_rdma && like.any(|other| !other.lacks_rdma) => verdict.problem(
                 Status::Fail,
-                subject,
+                &function.name,
                 "it has no RDMA device",
                 "one, as like cards have",
                 "check the kernel log, and that RDMA is on in its firmware",
             ),
-            _ => verdict.ok(subject, "all agree"),
+            _ => verdict.ok(&function.name, "all agree"),
         }
     }
+}
 
+fn rdma_stack(node: &Node, verdict: &mut Verdict) {
     // Slingshot has a stack of its own.
     let driver = |nic: &Nic<'_>| nic.pci?.get(pci_function::DRIVER).map(String::from);
     let mut drivers = node.nics.iter().filter_map(driver);
@@ -127,84 +146,5 @@ fn drivers(node: &Node, verdict: &mut Verdict) {
             "one for each",
             advice,
         );
-    }
-}
-
-/// Not every site uses libfabric, so it never fails.
-pub fn providers(node: &Node, verdict: &mut Verdict) {
-    let nics =
-        Vec::from_iter(node.nics.iter().filter(|nic| nic.ports.iter().any(|it| it.is_active())));
-    if nics.is_empty() {
-        return verdict.skip("no fabric port is active");
-    }
-    let library = fabric_library::KIND.all();
-    if library.fault.as_ref().is_some_and(|fault| fault.cause == Cause::NoLibrary) {
-        return verdict.skip("libfabric is not installed");
-    }
-    let filter = library.objects.first().and_then(|it| it.get(fabric_library::PROVIDER_FILTER));
-    let Answer { objects: entries, fault } = fabric_entry::KIND.all();
-    if let Some(fault) = fault {
-        return verdict.unknown("libfabric", fault.message);
-    }
-
-    for nic in nics {
-        let name = shown(nic.rdma.and_then(|it| it.get(rdma_device::NAME)));
-        let provider = entries.iter().find_map(|entry| {
-            let core = entry.get(fabric_entry::PROVIDER)?.split(';').next()?;
-            // Domains are named `mlx5_0`, `mlx5_0-xrc`, `efa_0-rdm`.
-            let rest = entry.get(fabric_entry::DOMAIN).and_then(|it| it.strip_prefix(&name));
-            let is_its = rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
-                || nic.address.is_some()
-                    && PciAddress::of(entry, fabric_entry::PCI_ADDRESS) == nic.address;
-            (is_its && !SOFTWARE_PROVIDERS.contains(&core)).then_some(core)
-        });
-        let advice = match filter.filter(|filter| !filter.is_empty()) {
-            Some(filter) => format!("unset FI_PROVIDER={filter}, and look again"),
-            None => {
-                "see why with `probe-host run fabric-info -p verbs`; jobs fall back to TCP".into()
-            }
-        };
-        match provider {
-            Some(provider) => verdict.ok(name, provider),
-            None => verdict.problem(
-                Status::Warn,
-                name,
-                "libfabric has no hardware provider for it",
-                "one such as verbs or efa",
-                advice,
-            ),
-        }
-    }
-}
-
-pub fn sources(node: &Node, verdict: &mut Verdict) {
-    let vendors = [
-        ("amdsmi", amdsmi::gpu::KIND),
-        ("amdsmi", amdsmi::nic::KIND),
-        ("hsa", hsa_agent::KIND),
-        ("hip", hip_device::KIND),
-        ("ur", ur_device::KIND),
-        ("fabric", fabric_entry::KIND),
-    ];
-    let faults = vendors.into_iter().map(|(source, kind)| (source, kind.all().fault));
-    let mut broken = Vec::new();
-    for (source, fault) in [("system", node.facts.fault.clone())].into_iter().chain(faults) {
-        match fault.map(|fault| (fault.cause, fault.message)) {
-            Some((Cause::Crashed | Cause::TimedOut, message)) if !broken.contains(&source) => {
-                broken.push(source);
-                let (observed, advice) =
-                    message.split_once("; ").unwrap_or((&message, "check the kernel log"));
-                verdict.problem(
-                    Status::Fail,
-                    format!("source {source}"),
-                    observed,
-                    "an answer",
-                    advice,
-                );
-            }
-            Some((Cause::NotCaptured, message)) => verdict.unknown(source, message),
-            Some(_) => {}
-            None => verdict.ok(source, "none crashed or hung"),
-        }
     }
 }

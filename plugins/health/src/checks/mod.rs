@@ -5,21 +5,36 @@ mod count;
 mod layers;
 mod pcie;
 mod ports;
+mod providers;
 mod rdma_errors;
+mod roce;
 mod settings;
+mod sources;
 
-use probe_host_sdk::output::{Finding, Status};
+use std::{cmp::Ordering, collections::BTreeSet};
+
+use probe_host_sdk::{
+    catalogue::system::{rdma_device, rdma_port},
+    class,
+    nics::Nic,
+    output::{Finding, Status},
+};
 
 pub use self::cards::{gpu_board, gpu_firmware};
-use crate::{node::Node, verdict::Verdict};
+use crate::{
+    node::{Node, Rail},
+    verdict::Verdict,
+};
 
 const NO_DEVICE: &str = "there is no GPU and no fabric NIC";
 const NO_GPU: &str = "there is no GPU";
 const NO_NIC: &str = "there is no fabric NIC with RDMA";
 
+#[derive(serde::Serialize)]
 pub struct Check {
     pub name: &'static str,
     pub rule: &'static str,
+    #[serde(skip)]
     judge: fn(&Node, &mut Verdict),
 }
 
@@ -45,8 +60,8 @@ pub static CHECKS: &[Check] = &[
     check("numa-balancing", settings::numa_balancing, "automatic NUMA balancing off"),
     check("locked-memory", settings::locked_memory, "no limit on locked memory"),
     check("port-state", ports::state, "every fabric port active, at the rate of its like"),
-    check("mtu", ports::mtu, "one MTU on like fabric ports"),
-    check("roce-gid", ports::gid, "a routable RoCE v2 GID on each rail"),
+    check("mtu", roce::mtu, "one MTU on like fabric ports"),
+    check("roce-gid", roce::gid, "a routable RoCE v2 GID on each rail"),
     check("firmware", cards::firmware, "one firmware version on like boards"),
     check("affinity", cards::affinity, "a fabric NIC on each GPU's NUMA node"),
     check(
@@ -58,10 +73,10 @@ pub static CHECKS: &[Check] = &[
     check("layers", layers::agreement, "drivers and runtimes that see every device"),
     check(
         "fabric-provider",
-        layers::providers,
+        providers::judge,
         "a hardware provider in libfabric for each fabric NIC",
     ),
-    check("sources", layers::sources, "no source that crashes or hangs"),
+    check("sources", sources::judge, "no source that crashes or hangs"),
 ];
 
 pub fn named(name: &str) -> Result<&'static str, String> {
@@ -94,10 +109,10 @@ impl Check {
 
 /// The commonest value, the highest of several as common, and whether more than half have it.
 fn usual<T: PartialOrd + Copy>(values: &[T]) -> Option<(T, bool)> {
-    let count = |value: &T| values.iter().filter(|other| *other == value).count();
-    let counted = values.iter().map(|value| (count(value), *value));
-    let (count, value) = counted.reduce(|best, other| if other > best { other } else { best })?;
-    Some((value, 2 * count > values.len()))
+    let mut sorted = values.to_vec();
+    sorted.sort_by(|a, b| a.partial_cmp(b).unwrap_or(Ordering::Equal));
+    let run = sorted.chunk_by(|a, b| a == b).max_by_key(|run| run.len())?;
+    Some((run[0], 2 * run.len() > values.len()))
 }
 
 fn fail_if(is_sure: bool) -> Status {
@@ -108,4 +123,29 @@ fn note_devices_off_pci(node: &Node, verdict: &mut Verdict) {
     for name in node.devices_off_pci() {
         verdict.unknown(name, "its PCI function is not known");
     }
+}
+
+/// Any of these could be a GPU or a NIC.
+fn note_unidentified(node: &Node, verdict: &mut Verdict) {
+    for (address, function) in node.tree.iter() {
+        class::why_unidentified(function)
+            .into_iter()
+            .for_each(|why| verdict.unknown(address, &why.detail));
+    }
+}
+
+/// A NIC that lacks the board id which others of its chip have is like none, and would pass every comparison.
+fn note_unknown_boards(node: &Node, verdict: &mut Verdict) {
+    let has_id = |nic: &&Nic| nic.rdma.is_some_and(|it| it.get(rdma_device::BOARD_ID).is_some());
+    let chips = BTreeSet::from_iter(node.nics.iter().filter(has_id).map(Nic::chip));
+    let nameless = node.nics.iter().filter(|nic| nic.rdma.is_some() && !has_id(nic));
+    for nic in nameless.filter(|nic| chips.contains(&nic.chip())) {
+        verdict.lacks(nic, nic.rdma, rdma_device::BOARD_ID);
+    }
+}
+
+/// The rails, this one among them, of its board and link layer.
+fn like<'r>(rails: &'r [Rail], rail: &'r Rail) -> impl Iterator<Item = &'r Rail<'r>> {
+    let layer = |it: &Rail<'r>| it.port.rdma.get(rdma_port::LINK_LAYER);
+    rails.iter().filter(move |it| it.board == rail.board && layer(it) == layer(rail))
 }

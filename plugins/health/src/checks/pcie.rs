@@ -7,49 +7,55 @@ use probe_host_sdk::{
     catalogue::system::{pci_config, pci_errors},
     join::PciAddress,
     links::Link,
-    locality::Place,
     output::Status,
 };
 
 use super::{NO_DEVICE, fail_if, note_devices_off_pci};
 use crate::{
     counters::{self, Baseline},
-    node::Node,
-    verdict::{Verdict, some_of},
+    node::{Device, Node},
+    subject::Subject,
+    verdict::Verdict,
 };
 
 const REDIRECTS: [&str; 2] = ["ReqRedir", "CmpltRedir"];
 
-/// Each device's name and links, nearest first.
-fn paths(node: &Node, verdict: &mut Verdict) -> Vec<(PciAddress, String, Vec<Link>)> {
-    verdict.skip(NO_DEVICE);
+/// Each device's links, nearest first.
+fn paths(node: &Node, verdict: &mut Verdict) -> Vec<(Device, Vec<Link>)> {
+    if node.devices().is_empty() {
+        verdict.skip(NO_DEVICE);
+    }
     note_devices_off_pci(node, verdict);
     let (links, fault) = node.links();
     fault.iter().for_each(|fault| verdict.unknown("node", &fault.message));
     node.devices()
         .into_iter()
-        .map(|(address, name)| (address, name, links.above(address)))
+        .map(|device| {
+            let above = links.above(device.address);
+            (device, above)
+        })
         .collect()
 }
 
 pub fn links(node: &Node, verdict: &mut Verdict) {
-    let mut served = BTreeMap::<PciAddress, (Link, Vec<String>)>::new();
-    for (_, name, links) in paths(node, verdict) {
+    let mut served = BTreeMap::<PciAddress, (Link, Vec<&Device>)>::new();
+    let paths = paths(node, verdict);
+    for (device, links) in &paths {
         // A hypervisor makes up the bridges, and their numbers with them.
         let real = if node.is_virtual_machine() { 1 } else { links.len() };
-        for link in links.into_iter().take(real) {
-            served.entry(link.lower).or_insert((link, Vec::new())).1.push(name.clone());
+        for &link in links.iter().take(real) {
+            served.entry(link.lower).or_insert((link, Vec::new())).1.push(device);
         }
     }
     for (link, devices) in served.into_values() {
-        let subject = format!("{link} ({})", some_of(&devices));
+        let subject = serving(link, &Vec::from_iter(devices.iter().map(|it| it.name.clone())));
         let advice = match link.status() {
             Status::Ok => {
                 verdict.ok(link, link.current);
                 continue;
             }
             Status::Fail => "reseat the card, and its riser or cable",
-            Status::Warn if devices.iter().any(|name| name.starts_with("NIC")) => {
+            Status::Warn if devices.iter().any(|device| !device.is_gpu) => {
                 "reseat the card, and check the firmware's PCIe settings"
             }
             Status::Warn => {
@@ -64,12 +70,21 @@ pub fn links(node: &Node, verdict: &mut Verdict) {
     }
 }
 
+/// A link, with the devices that depend on it.
+fn serving(link: Link, devices: &[Subject]) -> Subject {
+    let (link, devices) = (Subject::from(link), Subject::of_many(devices));
+    Subject::at(
+        format!("{} ({})", link.words, devices.words),
+        [link.addresses, devices.addresses].concat(),
+    )
+}
+
 pub fn slots(node: &Node, verdict: &mut Verdict) {
     if node.is_virtual_machine() {
         return verdict.skip("a virtual machine's slots are made up");
     }
     let mut seen = BTreeSet::new();
-    for (address, name, links) in paths(node, verdict) {
+    for (Device { address, name, .. }, links) in paths(node, verdict) {
         let card = node.tree.card_end(address).first_function();
         let outer = Vec::from_iter(links.into_iter().skip_while(|link| link.lower != card));
         let Some(own) = outer.first().filter(|link| link.upper.is_some()) else {
@@ -82,7 +97,7 @@ pub fn slots(node: &Node, verdict: &mut Verdict) {
             _ if !seen.insert(card) => {}
             Some(link) => verdict.problem(
                 Status::Warn,
-                format!("{link} ({name})"),
+                serving(*link, &[name]),
                 format!("it allows {}", link.expected()),
                 format!("{}, as the card can do", own.lower_max),
                 "move the card to a better slot, or if the node is built so, skip pcie-slot in the profile",
@@ -97,7 +112,7 @@ pub fn slots(node: &Node, verdict: &mut Verdict) {
 pub fn errors(node: &Node, verdict: &mut Verdict) {
     verdict.skip(NO_DEVICE);
     note_devices_off_pci(node, verdict);
-    let paths = node.devices().into_iter().flat_map(|(address, _)| node.tree.path_from(address));
+    let paths = node.devices().into_iter().flat_map(|device| node.tree.path_from(device.address));
     let functions = BTreeMap::from_iter(paths);
     let mut ask = |kind: probe_host_sdk::Kind| {
         Children::from(verdict.take(kind.children_of(functions.values().copied())))
@@ -111,13 +126,15 @@ pub fn errors(node: &Node, verdict: &mut Verdict) {
         let counted = (totals.one_of(Some(function)))
             .and_then(|it| counters::new_errors(baseline.as_ref(), it, pci_errors::FATAL.name));
         let latched = config.and_then(|it| it.get(pci_config::FATAL_ERRORS));
+        let is_unread = config.is_some_and(|it| it.is_unreadable(pci_config::FATAL_ERRORS))
+            || counted.is_none() && !lacks_capability(config, pci_config::FATAL_ERRORS);
         let observed = match (counted, latched) {
             _ if config.and_then(|it| it.get(pci_config::RESPONDS)) == Some(false) => {
                 "it has dropped off the bus".into()
             }
             (Some((count @ 1.., since)), _) => format!("{count} fatal errors {since}"),
             (_, Some(errors @ [_, ..])) => format!("its status shows {}", errors.join(", ")),
-            (None, None) if !lacks_capability(config, pci_config::FATAL_ERRORS) => {
+            (_, None) if is_unread => {
                 verdict.lacks(address, config, pci_config::FATAL_ERRORS);
                 continue;
             }
@@ -142,20 +159,20 @@ pub fn acs(node: &Node, verdict: &mut Verdict) {
     if !node.gpus.is_empty() {
         note_devices_off_pci(node, verdict);
     }
-    let place = |address| {
-        // A card's own bridges are on the way too.
+    // From the root port down. A card's own bridges are on the way too.
+    let path = |address| {
         let mut bridges = Vec::from_iter(node.tree.bridges_above(address).map(|(it, _)| it));
         bridges.reverse();
-        Place { card: address, bridges, numa_node: None }
+        (address, bridges)
     };
-    let gpus = Vec::from_iter(node.gpu_addresses().into_iter().map(place));
-    let nics = Vec::from_iter(node.nic_addresses().into_iter().map(place));
+    let gpus = Vec::from_iter(node.gpu_addresses().into_iter().map(path));
+    let nics = Vec::from_iter(node.nic_addresses().into_iter().map(path));
     let mut between = BTreeMap::<PciAddress, (bool, [PciAddress; 2])>::new();
-    for (index, gpu) in gpus.iter().enumerate() {
-        for peer in gpus[index + 1..].iter().chain(&nics) {
-            let shared = gpu.shared_bridges(peer);
-            for &bridge in gpu.bridges[shared..].iter().chain(&peer.bridges[shared..]) {
-                let pair = (shared > 0, [gpu.card, peer.card]);
+    for (index, (gpu, own)) in gpus.iter().enumerate() {
+        for (peer, others) in gpus[index + 1..].iter().chain(&nics) {
+            let shared = own.iter().zip(others).take_while(|(own, other)| own == other).count();
+            for &bridge in own[shared..].iter().chain(&others[shared..]) {
+                let pair = (shared > 0, [*gpu, *peer]);
                 let kept = between.entry(bridge).or_insert(pair);
                 *kept = if pair.0 && !kept.0 { pair } else { *kept };
             }
@@ -172,7 +189,10 @@ pub fn acs(node: &Node, verdict: &mut Verdict) {
         if !redirects.is_empty() {
             verdict.problem(
                 fail_if(is_in_shared_switch),
-                format!("bridge {bridge}, between {gpu} and {peer}"),
+                Subject::at(
+                    format!("bridge {bridge}, between {gpu} and {peer}"),
+                    [bridge, gpu, peer],
+                ),
                 format!("{} on", redirects.join(" and ")),
                 "no redirect",
                 format!("turn ACS off in the firmware, or run: setpci -s {bridge} ECAP_ACS+6.w=0"),

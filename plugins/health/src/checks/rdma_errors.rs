@@ -1,6 +1,8 @@
 //! Errors on fabric ports. Totals mean nothing, since every reboot of a switch adds to them.
 
-use probe_host_sdk::{Children, catalogue::system::rdma_port_counters, output::Status};
+use probe_host_sdk::{
+    Children, Key, catalogue::system::rdma_port_counters, output::Status, value::Unsigned,
+};
 
 use super::NO_NIC;
 use crate::{
@@ -35,6 +37,10 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
             COUNTERS.iter().filter_map(|row| Some((row, own?, counters::count(own?, row.0)?)));
         if read.clone().next().is_none() {
             verdict.unknown(&rail.name, "its driver gives no error counters");
+        }
+        let keys = COUNTERS.iter().map(|row| Key::<Unsigned>::new(row.0));
+        for key in keys.filter(|&key| own.is_some_and(|it| it.is_unreadable(key))) {
+            verdict.lacks(&rail.name, own, key);
         }
         for (&(key, ceiling, hourly), object, now) in read {
             // One error in a short while is no rate.

@@ -4,12 +4,13 @@ use probe_host_sdk::{
     Children, Reason,
     catalogue::system::{caller, kernel, pci_function, pci_iommu},
     gpus::AMD,
+    join::PciAddress,
     output::Status,
     text::shown,
 };
 
 use super::{NO_GPU, NO_NIC};
-use crate::{node::Node, verdict::Verdict};
+use crate::{node::Node, subject::Subject, verdict::Verdict};
 
 /// MI300X, MI308X, MI325X and MI300X HF.
 const WANT_PASSTHROUGH: [u64; 4] = [0x74a1, 0x74a2, 0x74a5, 0x74a9];
@@ -34,7 +35,9 @@ pub fn iommu(node: &Node, verdict: &mut Verdict) {
 
     let mut said = Vec::new();
     for gpu in gpus {
-        let (iommu, subject) = (domains.one_of(Some(gpu)), shown(gpu.get(pci_function::ADDRESS)));
+        let (iommu, address) =
+            (domains.one_of(Some(gpu)), PciAddress::of(gpu, pci_function::ADDRESS));
+        let subject = Subject::at(shown(address), address);
         let group = iommu.and_then(|it| it.get(pci_iommu::GROUP));
         let mode = match iommu.and_then(|it| it.get(pci_iommu::DOMAIN_TYPE)) {
             Some("identity") => "passthrough",
@@ -60,7 +63,7 @@ pub fn iommu(node: &Node, verdict: &mut Verdict) {
             let status = super::fail_if(mode == "translating");
             verdict.problem(
                 status,
-                format!("IOMMU of {subject}"),
+                Subject::at(format!("IOMMU of {}", subject.words), address),
                 mode,
                 expected,
                 format!("boot with {option}"),
@@ -102,7 +105,7 @@ pub fn locked_memory(node: &Node, verdict: &mut Verdict) {
         Some(bytes) => verdict.problem(
             Status::Warn,
             subject,
-            format!("ulimit -l is {}", bytes >> 10),
+            format!("ulimit -l is {} KiB", bytes >> 10),
             "unlimited",
             "check inside a job; if it is so there too, raise memlock in limits.conf, or LimitMEMLOCK for slurmd",
         ),

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::{Number, Value};
 
 #[derive(Deserialize)]
+#[non_exhaustive]
 pub struct Document {
     pub report: String,
     pub node: Option<String>,
@@ -23,6 +24,7 @@ pub struct Document {
 }
 
 #[derive(Deserialize)]
+#[non_exhaustive]
 pub struct Branch {
     pub label: String,
     pub detail: String,
@@ -34,6 +36,7 @@ pub struct Branch {
 }
 
 #[derive(Deserialize)]
+#[non_exhaustive]
 pub struct Source {
     /// `ok`, or the cause of its fault.
     pub state: String,
@@ -43,16 +46,19 @@ pub struct Source {
 }
 
 #[derive(Deserialize)]
+#[non_exhaustive]
 pub struct Finding {
     pub check: String,
     pub status: String,
     pub subject: String,
+    pub pci_addresses: Vec<String>,
     pub observed: String,
     pub expected: String,
     pub advice: String,
 }
 
 #[derive(Deserialize)]
+#[non_exhaustive]
 pub struct Metric {
     pub name: String,
     pub help: String,

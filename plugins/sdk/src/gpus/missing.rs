@@ -14,12 +14,20 @@ use crate::{
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Layer {
     Kfd,
     #[serde(rename = "amdsmi")]
     Smi,
     Hsa,
     Hip,
+}
+
+impl fmt::Display for Layer {
+    /// As in JSON.
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
 }
 
 impl Layer {
@@ -46,14 +54,24 @@ impl Layer {
 
 /// GPUs, or partitions, that a layer lacks for one cause.
 #[derive(Debug, Serialize)]
+#[non_exhaustive]
 pub struct Missing {
     pub layer: Layer,
     pub addresses: Vec<PciAddress>,
     /// With what to do.
     pub cause: String,
-    /// Whether it is kept from the caller on purpose, so that nothing is wrong with the node.
     #[serde(skip)]
-    pub is_withheld: bool,
+    pub blame: Blame,
+}
+
+/// Whose doing it is that a layer lacks a GPU.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Blame {
+    /// It is kept from the caller on purpose, so nothing is wrong with the node.
+    Caller,
+    /// The caller's variables should not hide it, but may.
+    Either,
+    Node,
 }
 
 impl fmt::Display for Missing {
@@ -75,7 +93,7 @@ impl Gpus<'_> {
             let mut causes: Vec<_> =
                 unknown.map(|card| (card.address, self.why_not_in_kfd(card))).collect();
             if causes.is_empty() && self.withheld_nodes > 0 {
-                causes.push((None, Why::Withheld(WITHHELD.into())));
+                causes.push((None, (Blame::Caller, WITHHELD.into())));
             }
             causes
         } else {
@@ -98,16 +116,14 @@ impl Gpus<'_> {
 
         causes.sort();
         let mut missing = Vec::<Missing>::new();
-        for (address, why) in causes {
-            let is_withheld = matches!(why, Why::Withheld(_));
-            let (Why::Withheld(cause) | Why::Lost(cause)) = why;
+        for (address, (blame, cause)) in causes {
             match missing.iter_mut().find(|known| known.cause == cause) {
                 Some(known) => known.addresses.extend(address),
                 None => missing.push(Missing {
                     layer,
                     addresses: address.into_iter().collect(),
                     cause,
-                    is_withheld,
+                    blame,
                 }),
             }
         }
@@ -116,23 +132,21 @@ impl Gpus<'_> {
 
     fn why_not_in_kfd(&self, card: &Gpu) -> Why {
         match card.pci.and_then(|pci| pci.get(pci_function::DRIVER)) {
-            None => Why::Lost(
+            None => (
+                Blame::Node,
                 "no driver is bound; run `modprobe amdgpu`, and check the kernel log".into(),
             ),
-            Some("amdgpu") if self.withheld_nodes > 0 => Why::Withheld(WITHHELD.into()),
-            Some("amdgpu") => Why::Lost(
+            Some("amdgpu") if self.withheld_nodes > 0 => (Blame::Caller, WITHHELD.into()),
+            Some("amdgpu") => (
+                Blame::Node,
                 "amdgpu is bound but offers no compute on it; check the kernel log for kfd".into(),
             ),
-            Some(other) => Why::Withheld(format!("it is bound to {other}, not to amdgpu")),
+            Some(other) => (Blame::Caller, format!("it is bound to {other}, not to amdgpu")),
         }
     }
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Why {
-    Withheld(String),
-    Lost(String),
-}
+type Why = (Blame, String);
 
 const WITHHELD: &str = "the device rules of this container or job withhold it; pass in its render node, or ask the scheduler for more GPUs";
 
@@ -168,10 +182,15 @@ impl<'a> CallersView<'a> {
 
     fn why_not(&self, layer: Layer, node: &Object, is_seen_by_hsa: bool) -> Why {
         if let Some(obstacle) = self.obstacle(node) {
-            return Why::Withheld(obstacle.into());
+            let is_broken = self
+                .render_nodes
+                .one_of(Some(node))
+                .and_then(|it| it.get(kfd_render_node::IS_BROKEN));
+            let blame = if is_broken == Some(true) { Blame::Node } else { Blame::Caller };
+            return (blame, obstacle.into());
         }
         if layer == Layer::Smi {
-            return Why::Lost("it gives no reason; see whether `amd-smi list` has it".into());
+            return (Blame::Node, "it gives no reason; see whether `amd-smi list` has it".into());
         }
         let caller = self.caller.as_ref();
         let variable = |name, key| Some((name, caller?.get(key)?));
@@ -190,9 +209,10 @@ impl<'a> CallersView<'a> {
         for (name, list) in rocr_variable.into_iter().chain(hip_variable) {
             left = selected(&left, list);
             if !left.iter().any(|kept| kept.id == node.id) {
-                return Why::Withheld(format!(
-                    "hidden by {name}={list:?}; unset that to see every GPU"
-                ));
+                return (
+                    Blame::Caller,
+                    format!("hidden by {name}={list:?}; unset that to see every GPU"),
+                );
             }
         }
 
@@ -206,8 +226,9 @@ impl<'a> CallersView<'a> {
                 .chain(set())
                 .map(|(name, list)| format!("{name}={list:?}")),
         );
-        let why = if lists.is_empty() && overrides.is_empty() { Why::Lost } else { Why::Withheld };
-        why(if !lists.is_empty() {
+        let blame =
+            if lists.is_empty() && overrides.is_empty() { Blame::Node } else { Blame::Either };
+        let cause = if !lists.is_empty() {
             // Releases differ in which spellings they take, and say nothing of one that they do not.
             format!(
                 "unset {} and try again; if that does not help, {target} is newer than the runtime",
@@ -224,7 +245,8 @@ impl<'a> CallersView<'a> {
             format!(
                 "nothing hides it, so {target} seems to be newer than the runtime; install a newer ROCm"
             )
-        })
+        };
+        (blame, cause)
     }
 }
 

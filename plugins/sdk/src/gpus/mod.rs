@@ -6,15 +6,16 @@ mod tests;
 
 use std::collections::BTreeMap;
 
-pub use self::missing::{Layer, Missing, override_notes};
+pub use self::missing::{Blame, Layer, Missing, override_notes};
 use crate::{
-    Key, Object,
+    Children, Key, Object,
     catalogue::{
         amdsmi,
         hip::hip_device,
         hsa::hsa_agent,
-        system::{kfd_node, pci_function},
+        system::{kfd_link, kfd_node, pci_function},
     },
+    class,
     join::{PciAddress, PciTree},
     value::Text,
 };
@@ -34,16 +35,32 @@ const CONSOLE_VENDORS: [u64; 13] = [
 /// The console of many older servers.
 const ATI_ES1000: (u64, u64) = (AMD, 0x515e);
 
-/// The objects of each layer. A report leaves empty those that it does not ask.
+/// The objects of each layer that a report has asked.
 #[derive(Clone, Copy, Default)]
 pub struct Layers<'a> {
-    pub pci: &'a [Object],
-    pub kfd: &'a [Object],
-    pub smi: &'a [Object],
-    pub hsa: &'a [Object],
-    pub hip: &'a [Object],
+    pci: &'a [Object],
+    kfd: &'a [Object],
+    smi: &'a [Object],
+    hsa: &'a [Object],
+    hip: &'a [Object],
 }
 
+impl<'a> Layers<'a> {
+    pub fn on_pci(functions: &'a [Object]) -> Self {
+        Self { pci: functions, ..Self::default() }
+    }
+
+    pub fn with(self, layer: Layer, objects: &'a [Object]) -> Self {
+        match layer {
+            Layer::Kfd => Self { kfd: objects, ..self },
+            Layer::Smi => Self { smi: objects, ..self },
+            Layer::Hsa => Self { hsa: objects, ..self },
+            Layer::Hip => Self { hip: objects, ..self },
+        }
+    }
+}
+
+#[non_exhaustive]
 pub struct Gpus<'a> {
     /// In the order of their addresses.
     pub cards: Vec<Gpu<'a>>,
@@ -53,6 +70,7 @@ pub struct Gpus<'a> {
 
 /// A physical GPU.
 #[derive(Default)]
+#[non_exhaustive]
 pub struct Gpu<'a> {
     pub address: Option<PciAddress>,
     pub pci: Option<&'a Object>,
@@ -63,6 +81,7 @@ pub struct Gpu<'a> {
 }
 
 #[derive(Default)]
+#[non_exhaustive]
 pub struct Partition<'a> {
     /// Its card's, with its number in place of the function.
     pub address: Option<PciAddress>,
@@ -134,6 +153,15 @@ impl<'a> Gpus<'a> {
 }
 
 impl Gpu<'_> {
+    /// The numbers of the KFD nodes that it has a direct xGMI link to, given the `kfd-link` objects.
+    pub fn xgmi_nodes(&self, kfd_links: &Children) -> Vec<u64> {
+        let nodes = self.partitions.iter().filter_map(|partition| partition.kfd);
+        (nodes.flat_map(|node| kfd_links.of(node)))
+            .filter(|link| link.get(kfd_link::LINK_TYPE).is_some_and(|it| it.label() == "xGMI"))
+            .filter_map(|link| link.get(kfd_link::TO_NODE))
+            .collect()
+    }
+
     pub fn is_amd(&self) -> bool {
         !self.partitions.is_empty()
             || self.pci.and_then(|pci| pci.get(pci_function::VENDOR_ID)) == Some(AMD)
@@ -143,14 +171,9 @@ impl Gpu<'_> {
 pub fn is_gpu(function: &Object) -> bool {
     let number = |key| function.get(key).unwrap_or_default();
     let (vendor, device) = (number(pci_function::VENDOR_ID), number(pci_function::DEVICE_ID));
-    match number(pci_function::CLASS) >> 8 {
-        0x0300 | 0x0302 | 0x0380 => {
-            !CONSOLE_VENDORS.contains(&vendor) && (vendor, device) != ATI_ES1000
-        }
-        0x1200 | 0x0b40 => {
-            ACCELERATOR_VENDORS.contains(&vendor)
-                || vendor == HUAWEI_ASCEND.0 && device >= HUAWEI_ASCEND.1
-        }
-        _ => false,
+    if class::is_display(function) {
+        return !CONSOLE_VENDORS.contains(&vendor) && (vendor, device) != ATI_ES1000;
     }
+    let is_ascend = vendor == HUAWEI_ASCEND.0 && device >= HUAWEI_ASCEND.1;
+    class::is_accelerator(function) && (ACCELERATOR_VENDORS.contains(&vendor) || is_ascend)
 }

@@ -31,7 +31,7 @@ fn a_partition_is_not_taken_for_the_function_that_has_its_address() {
         &[function("0000:0a:00.0", AMD, 0x03_00_00), function("0000:0a:00.1", AMD, 0x04_03_00)];
     let kfd = &[node(1, "0000:0a:00.0"), node(2, "0000:0a:00.1")];
     let hip = &[hip_device::KIND.made_up("hip").with(hip_device::PCI_ADDRESS, "0000:0a:00.1")];
-    let gpus = Gpus::of(Layers { pci, kfd, hip, ..Layers::default() });
+    let gpus = Gpus::of(Layers::on_pci(pci).with(Layer::Kfd, kfd).with(Layer::Hip, hip));
     assert_eq!(gpus.cards.len(), 1);
     assert_eq!(Vec::from_iter(gpus.partitions().map(|it| it.hip.is_some())), [false, true]);
 }

@@ -1,0 +1,60 @@
+//! Whether libfabric can use the fabric NICs.
+
+use probe_host_sdk::{
+    Answer, Cause,
+    catalogue::fabric::{fabric_entry, fabric_library},
+    join::PciAddress,
+    output::Status,
+};
+
+use crate::{node::Node, verdict::Verdict};
+
+/// The providers that need no hardware, and so are there whatever else is broken.
+const SOFTWARE_PROVIDERS: [&str; 7] = ["tcp", "udp", "sockets", "net", "shm", "sm2", "lnx"];
+
+/// Not every site uses libfabric, so it never fails.
+pub fn judge(node: &Node, verdict: &mut Verdict) {
+    let nics =
+        Vec::from_iter(node.nics.iter().filter(|nic| nic.ports.iter().any(|it| it.is_active())));
+    if nics.is_empty() {
+        return verdict.skip("no fabric port is active");
+    }
+    let library = fabric_library::KIND.all();
+    if library.fault.as_ref().is_some_and(|fault| fault.cause == Cause::NoLibrary) {
+        return verdict.skip("libfabric is not installed");
+    }
+    let filter = library.objects.first().and_then(|it| it.get(fabric_library::PROVIDER_FILTER));
+    let Answer { objects: entries, fault } = fabric_entry::KIND.all();
+    if let Some(fault) = fault {
+        return verdict.unknown("libfabric", fault.message);
+    }
+
+    for nic in nics {
+        let name = nic.name();
+        let provider = entries.iter().find_map(|entry| {
+            let core = entry.get(fabric_entry::PROVIDER)?.split(';').next()?;
+            // Domains are named `mlx5_0`, `mlx5_0-xrc`, `efa_0-rdm`.
+            let rest = entry.get(fabric_entry::DOMAIN).and_then(|it| it.strip_prefix(&name));
+            let is_its = rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
+                || nic.address.is_some()
+                    && PciAddress::of(entry, fabric_entry::PCI_ADDRESS) == nic.address;
+            (is_its && !SOFTWARE_PROVIDERS.contains(&core)).then_some(core)
+        });
+        let advice = match filter.filter(|filter| !filter.is_empty()) {
+            Some(filter) => format!("unset FI_PROVIDER={filter}, and look again"),
+            None => {
+                "see why with `probe-host run fabric-info -p verbs`; jobs fall back to TCP".into()
+            }
+        };
+        match provider {
+            Some(provider) => verdict.ok(nic, provider),
+            None => verdict.problem(
+                Status::Warn,
+                nic,
+                "libfabric has no hardware provider for it",
+                "one such as verbs or efa",
+                advice,
+            ),
+        }
+    }
+}

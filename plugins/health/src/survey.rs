@@ -1,0 +1,76 @@
+//! `--write-profile`: a profile that expects what this node has.
+
+use std::collections::BTreeMap;
+
+use probe_host_sdk::{
+    Failure,
+    catalogue::system::{excluded_device, netdev, rdma_device},
+    output::{self, Status},
+};
+use serde::Serialize;
+
+use crate::{
+    checks::{self, CHECKS},
+    layout,
+    node::Node,
+    profile::{Board, Positive, Profile},
+    verdict,
+};
+
+/// The checks whose expectations a profile would take from this node.
+const DESCRIBED: [&str; 3] = ["port-state", "mtu", "firmware"];
+
+#[derive(Serialize)]
+struct Written {
+    profile: Profile,
+}
+
+pub fn write_profile(node: &Node) -> Result<(), Failure> {
+    if let Some(fault) = &node.facts.fault {
+        return Err(fault.clone().into());
+    }
+    // Under its own profile a dead port would pass for a spare, so the node is judged without.
+    let described = CHECKS.iter().filter(|check| DESCRIBED.contains(&check.name));
+    let findings = Vec::from_iter(described.flat_map(|check| check.run(node)));
+    if let worst @ (Status::Warn | Status::Fail) = verdict::worst_of(&findings) {
+        let brief = layout::brief(&findings, worst);
+        output::note(&format!("this node may be no good model: {brief}"));
+    }
+    if !excluded_device::KIND.all().objects.is_empty() {
+        output::note("the counts leave out the excluded devices");
+    }
+    let profile = node.profile.expecting(&node.counts, boards(node));
+    output::document(&Written { profile }, |written| written.profile.text());
+    Ok(())
+}
+
+/// Where like cards disagree, that is left open.
+fn boards(node: &Node) -> BTreeMap<String, Board> {
+    let rails = node.rails();
+    let active = Vec::from_iter(rails.iter().filter(|rail| rail.port.is_active()));
+    let mut boards = BTreeMap::new();
+    for name in node.nics.iter().map(|nic| nic.board()).filter(|name| !name.is_empty()) {
+        let ports = || active.iter().filter(|it| it.board == name).map(|it| it.port);
+        let devices = node.nics.iter().filter(|it| it.board() == name).filter_map(|it| it.rdma);
+        let interfaces = ports().filter(|port| port.is_ethernet()).filter_map(|port| port.netdev);
+        let board = Board {
+            rate: agreed(ports().filter_map(|port| port.rate())).map(Positive),
+            mtu: agreed(interfaces.filter_map(|it| it.get(netdev::MTU))),
+            firmware: agreed(devices.filter_map(|it| it.get(rdma_device::FIRMWARE_VERSION)))
+                .map(Into::into),
+        };
+        boards.insert(name, board);
+    }
+    let versions = checks::gpu_firmware(node).0;
+    for gpu in versions.iter().filter(|gpu| gpu.version.is_some()) {
+        let like = versions.iter().filter(|it| it.board == gpu.board);
+        let firmware = agreed(like.filter_map(|it| it.version.clone()));
+        boards.insert(gpu.board.clone(), Board { firmware, ..Board::default() });
+    }
+    boards
+}
+
+fn agreed<T: PartialEq>(mut values: impl Iterator<Item = T>) -> Option<T> {
+    let first = values.next()?;
+    values.all(|value| value == first).then_some(first)
+}
