@@ -243,6 +243,12 @@ fn more_permissions_and_a_downgrade_need_their_flags() {
     site.run("bundle install 2.bundle --allow-permissions").exits(0).prints("demo    report  hsa");
     assert_eq!(site.run("run demo").stdout, "two");
     assert_refused(&site, "1.bundle", "a downgrade from 2 to 1 (--allow-downgrade");
+    let installed = site.run("list --format json").json()["data"]["plugins"].take();
+    let demo = installed.as_array().unwrap().iter().find(|it| it["name"] == "demo").unwrap();
+    let file = demo["origin"].as_str().unwrap();
+    let cut = std::fs::File::options().write(true).open(file).unwrap();
+    cut.set_len(2048).unwrap();
+    site.run("bundle install 1.bundle").exits(1).says("damaged").says("a downgrade from 2 to 1");
     site.run("bundle install 1.bundle --allow-downgrade").exits(0);
     assert_eq!(site.run("run demo").stdout, "hello\n");
 }

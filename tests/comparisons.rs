@@ -12,6 +12,10 @@ crate::cases![
     a_moved_card_and_a_swapped_one_read_as_that,
     counters_are_changes_and_only_when_asked_for,
     what_a_source_could_not_see_is_not_missing,
+    an_excluded_device_has_not_been_removed,
+    a_read_that_stalled_is_no_change,
+    errors_that_recur_after_a_boot_are_shown,
+    a_models_name_in_another_release_is_no_difference,
     snapshots_of_two_keys_are_compared_without_identities,
     the_odd_nodes_are_named_field_by_field,
     identities_counters_and_passing_interfaces_make_no_noise,
@@ -150,8 +154,51 @@ fn what_a_source_could_not_see_is_not_missing() {
     );
 }
 
+fn an_excluded_device_has_not_been_removed() {
+    let (tree, switch) = (server::with_rails(2), server::rail(1).switch);
+    let outcome = diff(&capture(&tree, ""), &capture(&tree, &format!("--exclude {switch}")), "");
+    assert_eq!(
+        outcome.exits(1).stdout,
+        format!("added     --exclude {switch} (excluded-device)\n")
+    );
+}
+
+fn a_read_that_stalled_is_no_change() {
+    let tree = server::with_rails(2);
+    let old = capture(&tree, "");
+    tree.hang("sys/class/infiniband/mlx5_0/fw_ver");
+    let new = probe_host("capture --output - --timeout 4 --sysroot").arg(tree.root()).outcome();
+    let shown = diff(&old, &new.exits(1).stdout, "").stdout;
+    assert_eq!(shown, "changed   state of source system: ok -> timed-out\n");
+}
+
+fn errors_that_recur_after_a_boot_are_shown() {
+    let tree = server::with_rails(1);
+    let [old, new] = [1, 2].map(|boot| {
+        tree.value(
+            "proc/sys/kernel/random/boot_id",
+            format!("0000000{boot}-0000-4000-8000-000000000000"),
+        );
+        capture(&tree, "")
+    });
+    diff(&old, &new, "--counters")
+        .exits(1)
+        .prints("reset     link_downed of mlx5_0 port 1: 3 since");
+}
+
+fn a_models_name_in_another_release_is_no_difference() {
+    let (folder, tree) = (Tree::default(), server::with_rails(1));
+    add(&folder, &tree, ["n1", "n2", "n3"]);
+    tree.value("sys/class/net/ens0/mtu", 1500);
+    for node in ["n4", "n5"] {
+        folder.bytes(node, capture(&tree, &format!("--node {node}")).replace("GH100", "Hopper"));
+    }
+    assert_eq!(outliers(fleet(&folder, "")), ["mtu of ens0: 9000 on 3 nodes; 1500 on n[4-5]"]);
+}
+
 fn snapshots_of_two_keys_are_compared_without_identities() {
     let tree = server::with_rails(2);
+    nics::netdev(&tree, "sys/devices/platform/usb", "enx0c42a1b2c3d4", 9);
     let outcome = diff(&capture(&tree, "--redact"), &capture(&tree, "--redact"), "");
     assert_eq!(outcome.exits(0).says("not redacted with one key").stdout, "");
 }

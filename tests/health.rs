@@ -145,7 +145,7 @@ fn a_mistake_in_a_profile_is_named_with_its_line() {
     let tree = server::with_rails(1);
     for (profile, cause) in [
         ("\ngpu = 8", "site.toml: line 2: unknown field `gpu`"),
-        ("gpus = 'eight'", "line 1: invalid type"),
+        ("gpus = 'eight'", "line 1: invalid type: string \"eight\", expected a whole number"),
         ("[boards.A]\nrate = 0", "line 2: expected a rate"),
         ("[severity]\n\nasc = 'warn'", "line 3: there is no check \"asc\""),
         ("[severity]\nacs = 'off'", "line 2: expected fail, warn or skip"),

@@ -133,6 +133,18 @@ fn device_count() {
         "cannot list",
     );
 
+    // A folder that cannot be reached is not an empty one.
+    Check(&flags("gpus = 4")).after(
+        |tree| {
+            tree.remove("sys/bus/pci");
+            tree.value("sys/bus/pci", "");
+        },
+        "unknown",
+        "cannot list",
+    );
+    let garbled = |tree: &Tree| tree.pci_value(&rail(1).gpu, "class", "junk");
+    Check(&flags("gpus = 4")).after(garbled, "unknown", "3 of 4");
+    Check(&flags("gpus = 5")).after(garbled, "fail", "");
     Check(&flags("fabric-nics = 4\nignore = ['mlx5_3']")).after(|_| (), "ok", "");
     Check(&(flags("fabric-nics = 4") + " --exclude mlx5_3")).after(|_| (), "unknown", "--exclude");
     let tree = server::with_rails(2);
@@ -388,6 +400,8 @@ fn cards_without_rdma_are_judged_by_their_interfaces() {
     check.on(&tree, "unknown", "carrier");
     tree.value("sys/class/net/ens1/flags", "0x1002");
     check.on(&tree, "warn", "set down");
+    (0..3).for_each(|index| tree.value(&format!("sys/class/net/ens{index}/speed"), 10_000));
+    check.on(&tree, "skip", "no fabric NIC");
 }
 
 fn spare_ports_are_no_alarm() {
@@ -409,6 +423,14 @@ fn spare_ports_are_no_alarm() {
         tree.value("sys/class/net/ens3/flags", "0x1002");
     };
     Check("port-state").after(unused_card, "ok", "");
+    let slow_cards_beside_a_fabric = |tree: &Tree| {
+        (1..4).for_each(|it| tree.pci_value(&rail(it).nic, "device", "0x1015"));
+        (1..4)
+            .for_each(|it| tree.value(&format!("sys/class/infiniband/mlx5_{it}/board_id"), "SLOW"));
+        port(tree, 1, "rate", "10 Gb/sec (1X QDR)");
+        (2..4).for_each(|it| take_down(tree, it));
+    };
+    Check("port-state").after(slow_cards_beside_a_fabric, "ok", "400 Gb/s");
 
     let scratch = Tree::default();
     let flags = |text| format!("port-state --profile {}", scratch.bytes("profile", text).display());
@@ -447,7 +469,9 @@ fn roce_gid() {
     check.after(|_| (), "ok", "index 3");
     check.after(|tree| port(tree, 1, "gids/3", unused), "fail", "mlx5_1 port 1");
     let no_lease = "0000:0000:0000:0000:0000:ffff:a9fe:0001";
-    check.after(|tree| port(tree, 1, "gids/3", no_lease), "fail", "mlx5_1 port 1");
+    for check in [check, Check("roce-gid --redact")] {
+        check.after(|tree| port(tree, 1, "gids/3", no_lease), "fail", "mlx5_1 port 1");
+    }
     check.after(
         |tree| tree.remove("sys/class/infiniband/mlx5_1/ports/1/gid_attrs"),
         "unknown",

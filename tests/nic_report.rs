@@ -25,6 +25,7 @@ crate::cases![
     no_nics_is_a_complete_report,
     a_garbled_empty_or_unreadable_file_costs_one_field,
     a_file_that_hangs_costs_one_field,
+    a_port_that_hangs_costs_no_other_port,
     a_held_network_lock_costs_only_what_needs_it,
     an_interface_can_have_any_bytes_in_its_name,
     an_unprivileged_user_is_told_what_root_would_see,
@@ -174,6 +175,15 @@ fn a_file_that_hangs_costs_one_field() {
     tree.hang("sys/class/net/enp35s0/speed");
     let report = report_on(&tree, "nic-report --timeout 5").exits(1);
     assert_eq!(report.says("timed out reading").says("enp35s0/speed").outline(), expected);
+}
+
+fn a_port_that_hangs_costs_no_other_port() {
+    let tree = rig::server::with_rails(3);
+    for file in ["state", "phys_state", "rate"] {
+        tree.hang(&format!("sys/class/infiniband/mlx5_0/ports/1/{file}"));
+    }
+    let report = report_on(&tree, "nic-report --timeout 5").exits(1).says("seems to hang");
+    assert_eq!(report.values_of("STATE"), ["N/A", "ACTIVE", "ACTIVE"]);
 }
 
 fn a_held_network_lock_costs_only_what_needs_it() {

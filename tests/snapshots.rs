@@ -29,6 +29,7 @@ crate::cases![
     no_planted_identity_survives_redaction,
     the_real_libraries_identities_are_redacted_and_joins_still_work,
     pseudonyms_agree_only_under_one_key,
+    a_node_named_after_its_hardware_keeps_its_models,
     redaction_covers_a_vendors_plugin,
     a_node_name_that_looks_like_other_text_is_redacted_alone,
 ];
@@ -373,4 +374,9 @@ fn a_node_name_that_looks_like_other_text_is_redacted_alone() {
         redacted.json()["node"].to_string()
     });
     assert_eq!(std::collections::BTreeSet::from(nodes).len(), 5);
+}
+
+fn a_node_named_after_its_hardware_keeps_its_models() {
+    let snapshot = capture(&server::with_rails(1), "--redact --node h100");
+    assert!(snapshot.contains("GH100 [H100 SXM5 80GB]") && !snapshot.contains("\"h100\""));
 }

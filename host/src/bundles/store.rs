@@ -51,9 +51,7 @@ impl Store<'_> {
 
     /// False if the bundle surely has no such plugin, which saves reading all of it.
     pub fn may_hold(file: &Path, plugin: &str) -> bool {
-        let text = file.is_file().then(|| archive::peek(file)).flatten();
-        let listing = text.and_then(|text| Listing::parse(&text).ok());
-        listing.is_none_or(|listing| listing.plugins.contains_key(plugin))
+        claimed_listing(file).is_none_or(|listing| listing.plugins.contains_key(plugin))
     }
 
     /// Reads an installed bundle, if it is unchanged and still trusted.
@@ -104,8 +102,9 @@ impl Store<'_> {
         if new.signer.is_none() && !consent.allow_unsigned {
             objections.push("it is not signed (--allow-unsigned accepts that)".to_owned());
         }
-        if let Some(old) = &old {
-            let (was, is) = (&old.listing, &new.listing);
+        // Even a damaged one may still say whose it is, and which version.
+        if let Some(was) = claimed_listing(file) {
+            let is = &new.listing;
             if was.vendor != is.vendor {
                 bail!("{}'s bundle of that name is installed; remove it first", was.vendor);
             }
@@ -115,9 +114,9 @@ impl Store<'_> {
                     was.version, is.version
                 ));
             }
-            if !consent.allow_permissions {
-                objections.extend(new.plugins.iter().filter_map(|it| new_permissions(it, old)));
-            }
+        }
+        if let Some(old) = old.as_ref().filter(|_| !consent.allow_permissions) {
+            objections.extend(new.plugins.iter().filter_map(|it| new_permissions(it, old)));
         }
         if !consent.allow_shadow {
             objections.extend(self.clashes(new, old.as_ref()));
@@ -155,6 +154,11 @@ impl Store<'_> {
         plugins::check_name(name)?;
         Ok(self.folder()?.join(name).with_extension(EXTENSION))
     }
+}
+
+/// Unverified.
+fn claimed_listing(file: &Path) -> Option<Listing> {
+    Listing::parse(&file.is_file().then(|| archive::peek(file))??).ok()
 }
 
 fn new_permissions(plugin: &Plugin, old: &Bundle) -> Option<String> {

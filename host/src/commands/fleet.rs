@@ -15,8 +15,10 @@ use serde::Serialize;
 use super::{DIFFERENT, Invocation, SUCCESS, TROUBLE, present::Presenter};
 use crate::{
     comparison::{
-        fleet::{self, Digest, Fleet, Group},
+        digest::Digest,
+        fleet::Fleet,
         hostlist,
+        outliers::{self, Group},
     },
     output, sanitiser,
 };
@@ -78,7 +80,7 @@ pub fn execute(line: &FleetLine, invocation: &Invocation) -> Result<u8> {
     let missing = hostlist::fold(missing.map(String::as_str));
 
     let survey =
-        Survey { count: fleet.nodes.len(), groups: fleet::groups(&fleet), missing, broken };
+        Survey { count: fleet.nodes.len(), groups: outliers::groups(&fleet), missing, broken };
     for Broken { file, cause } in &survey.broken {
         output::warn(sanitiser::line(&format!("cannot use {file}: {cause}")));
     }

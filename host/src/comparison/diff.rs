@@ -65,8 +65,10 @@ pub fn changes(old: &File<Raw>, new: &File<Raw>, with_counters: bool) -> Vec<Cha
 
     let [before, after] = &sides;
     let matching = Matching::of(before, after);
-    diff.unmatched(Event::Removed, before, new, |index| matching.pairs.contains_key(&index));
-    diff.unmatched(Event::Added, after, old, |index| matching.taken.contains(&index));
+    diff.unmatched(Event::Removed, before, (after, new), |index| {
+        matching.pairs.contains_key(&index)
+    });
+    diff.unmatched(Event::Added, after, (before, old), |index| matching.taken.contains(&index));
 
     let mut replaced = HashSet::new();
     for (index, was) in before.things.iter().enumerate() {
@@ -126,16 +128,19 @@ impl Diff {
         &mut self,
         event: Event,
         side: &Side,
-        other: &File<Raw>,
+        (other_side, other): (&Side, &File<Raw>),
         is_matched: impl Fn(usize) -> bool,
     ) {
         let complete = things::answers(other).filter(|(_, answer)| answer.fault.is_none());
         let complete = HashSet::<_>::from_iter(complete.map(|(source, it)| (source, &*it.kind.0)));
+        let excluded = other_side.exclusions();
         for (index, thing) in side.things.iter().enumerate() {
             if !is_matched(index)
                 && thing.parent.is_none_or(&is_matched)
                 && !thing.is_detail
                 && complete.contains(&(thing.source, thing.kind()))
+                && !side.is_within(index, &excluded)
+                && (self.has_identities || things::without_addresses(&thing.name) == thing.name)
             {
                 let is_function = thing.is_pci_function();
                 let what = if is_function { side.describe(index) } else { thing.kind().into() };
@@ -160,8 +165,13 @@ impl Diff {
         was.fields().for_each(|field| _ = old.entry(field.key).or_insert(field.json));
         let mut seen = HashSet::new();
         for field in is.fields().filter(is_compared).filter(|field| seen.insert(field.key)) {
+            // After a boot, even the same count is a new one.
+            let is_anew = self.has_rebooted
+                && field.class == Class::Counter
+                && field.json.parse::<u64>().is_ok_and(|it| it > 0);
             // A key that only one side has is a later release's.
-            let Some(json) = old.get(field.key).filter(|&&json| json != field.json) else {
+            let Some(json) = old.get(field.key).filter(|&&json| is_anew || json != field.json)
+            else {
                 continue;
             };
             let (Some(old), Some(new)) =
@@ -170,6 +180,7 @@ impl Diff {
                 continue;
             };
             let event = match old.0.as_u64().zip(new.0.as_u64()) {
+                Some(_) if is_anew => Event::Reset,
                 _ if old.is_like(&new, field.is_size && field.class != Class::Counter) => continue,
                 Some((old, new)) if field.class == Class::Counter => {
                     if new < old || self.has_rebooted { Event::Reset } else { Event::Counted }

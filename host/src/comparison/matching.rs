@@ -4,6 +4,7 @@ use std::{
     borrow::Cow,
     collections::{HashMap, HashSet, VecDeque},
     hash::Hash,
+    iter,
 };
 
 use super::things::{PCI_FUNCTION, Thing};
@@ -59,6 +60,24 @@ impl<'a> Side<'a> {
 
     pub fn function_of(&self, index: usize) -> Option<usize> {
         self.functions[index]
+    }
+
+    /// Whether an object has one of these names, or is on or behind a function that has.
+    pub fn is_within(&self, index: usize, names: &[Cow<str>]) -> bool {
+        let upstream = |it: &&Thing| {
+            let address = it.text("upstream")?;
+            self.things.iter().find(|it| it.is_pci_function() && it.name == address)
+        };
+        let function = self.functions[index].map(|function| &self.things[function]);
+        // A longer chain is a loop in a damaged file.
+        let mut path = iter::successors(function, upstream).take(256).chain([&self.things[index]]);
+        !names.is_empty() && path.any(|it| names.iter().any(|name| *name == it.name))
+    }
+
+    /// What was left out with `--exclude`.
+    pub fn exclusions(&self) -> Vec<Cow<'a, str>> {
+        let excluded = self.things.iter().filter(|it| it.kind() == "excluded-device");
+        excluded.filter_map(|it| it.text("name")).collect()
     }
 
     fn serial(&self, function: usize, rank: usize) -> Option<&str> {

@@ -1,9 +1,10 @@
 //! Comparing snapshots: two of one node, or one each of many.
 
 pub mod diff;
+pub mod digest;
 pub mod fleet;
 pub mod hostlist;
 mod matching;
-mod outliers;
+pub mod outliers;
 mod shown;
 mod things;

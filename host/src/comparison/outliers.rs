@@ -2,14 +2,15 @@
 
 use std::{
     cmp::Reverse,
-    collections::{HashMap, HashSet},
+    collections::{BTreeSet, HashMap, HashSet},
     fmt,
 };
 
 use serde::Serialize;
 
 use super::{
-    fleet::{Fleet, Hardware, Subject, fields_in},
+    digest::{Hardware, fields_in},
+    fleet::{Fleet, Subject},
     hostlist,
     shown::Shown,
 };
@@ -54,8 +55,11 @@ pub fn groups(fleet: &Fleet) -> Vec<Group> {
         nodes.iter().for_each(|&node| group_of[node as usize] = group);
     }
     let mut groups = Vec::from_iter(kinds.iter().map(|(hardware, nodes)| {
-        let cards =
-            Vec::from_iter(hardware.cards.iter().map(|(model, n)| format!("{n} x {model}")));
+        let cards = Vec::from_iter(
+            BTreeSet::from_iter(hardware.cards.values())
+                .iter()
+                .map(|(model, n)| format!("{n} x {model}")),
+        );
         Group {
             hardware: if cards.is_empty() { "no GPU or NIC".into() } else { cards.join(", ") },
             count: nodes.len(),
@@ -94,9 +98,8 @@ fn kinds_of_node(fleet: &Fleet) -> Vec<(&Hardware, Vec<u32>)> {
     let mut variants = Vec::from_iter(fleet.hardware.iter().map(|(it, nodes)| (it, nodes.clone())));
     variants.sort_by_key(largest_first);
 
-    let models = |hardware: &Hardware| Vec::from_iter(hardware.cards.iter().map(|it| it.0.clone()));
     let mut kinds = merged(variants, |(kind, _), (other, _)| {
-        models(kind) == models(other) && are_alike(kind, other, usize::min)
+        kind.cards.keys().eq(other.cards.keys()) && are_alike(kind, other, usize::min)
     });
     kinds.sort_by_key(largest_first);
     merged(kinds, |(kind, nodes), (other, others)| {

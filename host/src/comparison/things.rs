@@ -3,15 +3,16 @@
 use std::{borrow::Cow, collections::HashMap};
 
 use crate::{
-    inventory::Class,
-    snapshot::format::{Answer, File, Key, Object, Raw, Source, Text},
+    inventory::{Cause, Class},
+    redaction::NAME_PREFIXES,
+    snapshot::format::{Absence, Answer, File, Key, Object, Raw, Source, Text},
 };
 
 pub const PCI_FUNCTION: (&str, &str) = ("system", "pci-function");
 
-/// How to name an object of each kind. `{}` is its parent's name, and `{key}` its attribute.
+/// How to name an object of each kind, by the first that it has the values for. `{}` is its parent's name, and `{key}` its attribute.
 /// Any other kind goes by its id, and one that occurs once for each parent by that parent's name.
-const NAMES: [(&str, &str); 23] = [
+const NAMES: [(&str, &str); 24] = [
     ("excluded-device", "--exclude {name}"),
     ("kernel", "the kernel"),
     ("caller", "the caller"),
@@ -32,6 +33,7 @@ const NAMES: [(&str, &str); 23] = [
     ("hsa-agent", "HSA agent {pci_address}"),
     ("hip-device", "HIP device {pci_address}"),
     ("ur-platform", "UR platform {name}"),
+    ("ur-device", "UR device {pci_address}"),
     ("ur-device", "UR device {name}"),
     ("fabric-variable", "{name}"),
     ("fabric-entry", "provider {provider} on {domain} ({endpoint_type})"),
@@ -52,6 +54,9 @@ const DRIFTING: [(&str, &str); 11] = [
     ("ur-device", "current_clock_throttle_reasons"),
 ];
 
+/// These come from the list of PCI names that a release was built with.
+const OUR_NAMES: [&str; 2] = ["vendor_name", "device_name"];
+
 pub struct Thing<'a> {
     pub source: &'a str,
     pub name: String,
@@ -59,6 +64,8 @@ pub struct Thing<'a> {
     pub parent: Option<usize>,
     /// Whether it is only more attributes of its parent.
     pub is_detail: bool,
+    /// Whether its source did, so that a read that failed says nothing of the object.
+    has_broken_down: bool,
     answer: &'a Answer<'a, Raw<'a>>,
     object: &'a Object<'a, Raw<'a>>,
 }
@@ -94,7 +101,9 @@ pub fn of<'a>(file: &'a File<Raw>) -> Vec<Thing<'a>> {
     let mut places = HashMap::<(&str, &str), usize>::new();
     for (source, answer) in answers(file) {
         let kind = &*answer.kind.0;
-        let template = NAMES.iter().find(|(named, _)| *named == kind).map(|(_, it)| *it);
+        let templates = Vec::from_iter(NAMES.iter().filter(|(named, _)| *named == kind));
+        let has_broken_down =
+            Cause::named(&file.sources[source].state).is_some_and(Cause::is_breakdown);
         for object in &answer.objects {
             let (id, parent_id) = (&*object.id.0, object.parent.as_ref().map(|id| &*id.0));
             let parent = parent_id.and_then(|id| places.get(&(source, id)).copied());
@@ -102,9 +111,16 @@ pub fn of<'a>(file: &'a File<Raw>) -> Vec<Thing<'a>> {
             let above = parent.map(|parent| things[parent].name.as_str());
             let is_detail = parent.is_some() && own_part == Some(kind);
 
-            let mut thing =
-                Thing { source, name: String::new(), parent, is_detail, answer, object };
-            thing.name = (template.and_then(|template| thing.fill(template, above)))
+            let mut thing = Thing {
+                source,
+                name: String::new(),
+                parent,
+                is_detail,
+                has_broken_down,
+                answer,
+                object,
+            };
+            thing.name = (templates.iter().find_map(|(_, template)| thing.fill(template, above)))
                 .unwrap_or_else(|| match above.zip(own_part) {
                     Some((above, _)) if is_detail => above.into(),
                     Some((above, own_part)) => format!("{above} {}", own_part.replace('/', " ")),
@@ -140,7 +156,7 @@ impl<'a> Thing<'a> {
         self.json(key)?.parse().ok()
     }
 
-    /// Its attributes, but for those that drift.
+    /// Its attributes, but for those that say nothing of the node.
     pub fn fields(&self) -> impl Iterator<Item = Field<'a>> {
         let (answer, kind) = (self.answer, self.kind());
         let fields = self.object.values.0.iter().map(move |(Text(key), raw)| {
@@ -149,7 +165,14 @@ impl<'a> Thing<'a> {
                 described.and_then(|it| it.unit.as_ref()).is_some_and(|it| it.0 == "bytes");
             Field { key, json: raw.get(), class: Key::class(described), is_size }
         });
-        fields.filter(move |it| it.class != Class::State || !DRIFTING.contains(&(kind, it.key)))
+        let has_broken_down = self.has_broken_down;
+        let has_failed =
+            |json| serde_json::from_str(json).is_ok_and(|it: Absence| it.absent == "failed");
+        fields.filter(move |it| {
+            let is_drifting = it.class == Class::State && DRIFTING.contains(&(kind, it.key));
+            let is_ours = kind == PCI_FUNCTION.1 && OUR_NAMES.contains(&it.key);
+            !(is_drifting || is_ours || has_broken_down && has_failed(it.json))
+        })
     }
 
     /// What a person would call it besides its name.
@@ -174,4 +197,16 @@ impl<'a> Thing<'a> {
         }
         Some(name)
     }
+}
+
+/// A name that is made from a MAC is an identity, so every such name counts as the same: `enx*`.
+pub fn without_addresses(text: &str) -> Cow<'_, str> {
+    const MAC_DIGITS: usize = 12;
+    let digits = |(x, _): (usize, &str)| {
+        let count = text[x + 1..].bytes().take_while(u8::is_ascii_hexdigit).count();
+        let is_name = NAME_PREFIXES.iter().any(|prefix| text[..=x].ends_with(prefix));
+        (count >= MAC_DIGITS && is_name).then_some(x + 1..x + 1 + count)
+    };
+    let found = (text.len() > MAC_DIGITS).then(|| text.match_indices('x').find_map(digits));
+    found.flatten().map_or(text.into(), |range| text.replace(&text[range], "*").into())
 }

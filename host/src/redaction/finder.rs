@@ -22,7 +22,7 @@ static SHAPES: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(r"\b(?:{})\b", shapes.join("|")))
 });
 static IP_ADDRESSES: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"\b\d+(?:\.\d+){3}\b|\bX+(?::X*){2,}"));
+    LazyLock::new(|| pattern(r"\d+(?:\.\d+){3}|\bX+(?::X*){2,}"));
 
 fn pattern(text: &str) -> Regex {
     Regex::new(&text.replace('X', "[0-9a-fA-F]")).expect("the pattern is sound")
@@ -69,8 +69,12 @@ impl Finder {
         };
         let known = automaton.find_overlapping_iter(text).map(|it| it.range()).filter(stands_alone);
         let addresses = is_prose.then(|| IP_ADDRESSES.find_iter(text)).into_iter().flatten();
-        let addresses = addresses.filter(|it| it.as_str().parse::<IpAddr>().is_ok());
-        let shaped = SHAPES.find_iter(text).chain(addresses).map(|it| it.range());
+        // A colon after one is taken with it.
+        let addresses = addresses.filter_map(|it| {
+            let mut ranges = [it.range(), it.start()..it.end() - 1].into_iter();
+            ranges.find(|it| text[it.clone()].parse::<IpAddr>().is_ok() && stands_alone(it))
+        });
+        let shaped = SHAPES.find_iter(text).map(|it| it.range()).chain(addresses);
 
         let mut ranges = Vec::from_iter(known.chain(shaped));
         ranges.sort_by_key(|range| (range.start, usize::MAX - range.end));
@@ -80,5 +84,15 @@ impl Finder {
             overlaps
         });
         ranges
+    }
+}
+
+#[test]
+fn an_address_is_found_whatever_punctuation_touches_it() {
+    for (text, address) in
+        [("connect fd00:12::17: refused", "fd00:12::17"), ("on ib_10.1.2.9.", "10.1.2.9")]
+    {
+        let found = Finder::default().find(text, true).into_iter().map(|range| &text[range]);
+        assert_eq!(Vec::from_iter(found), [address]);
     }
 }

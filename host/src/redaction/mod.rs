@@ -18,6 +18,8 @@ use crate::{
 
 const MAX_KEY_BYTES: u64 = 1 << 20;
 const HOST_NAME: &str = "host_name";
+/// A node may be called h100, and a pseudonym in these would both spoil them and give its name away.
+const MODEL_NAMES: [&str; 3] = ["device_name", "vendor_name", "cpu_model"];
 const STRONG_KEY_BYTES: usize = 16;
 
 pub struct Redactor {
@@ -117,6 +119,9 @@ impl Redactor {
             for attribute in &mut object.attributes {
                 attribute.value = match attribute.class {
                     Class::Identity => self.identity(attribute),
+                    _ if MODEL_NAMES.contains(&&*attribute.key) && attribute.value.is_ok() => {
+                        continue;
+                    }
                     _ => self.other(attribute.value.clone()),
                 };
                 // A driver can put a device's name in a counter's.

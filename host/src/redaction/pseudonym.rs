@@ -10,6 +10,8 @@ pub const NAME_PREFIXES: [&str; 5] = ["enx", "wlx", "wwx", "ibx", "rocex"];
 /// These say what sort of thing follows: a link-local GID, one made from an IPv4 address, and so on.
 const OTHER_PREFIXES: [&str; 5] =
     ["fe80:0000:0000:0000:", "0000:0000:0000:0000:0000:ffff:", "GPU-", "IB-0x", "0x"];
+/// Made from 169.254.0.0/16. Its pseudonym would pass for routable.
+const SELF_ASSIGNED_GID: &str = "0000:0000:0000:0000:0000:ffff:a9fe:";
 /// Fewer could be guessed from, or mistaken for, an ordinary number.
 const MIN_HEX_DIGITS: usize = 8;
 
@@ -40,8 +42,11 @@ impl Pseudonyms {
 
     fn of_hexadecimal(&self, text: &str) -> Option<String> {
         let digits = hex_digits(text)?;
-        // Loopback's address and the broadcast address belong to nobody.
-        if digits.chars().all(|digit| digit == '0') || digits.chars().all(|digit| digit == 'f') {
+        // Loopback's address, the broadcast address and a self-assigned one belong to nobody.
+        if text.starts_with(SELF_ASSIGNED_GID)
+            || digits.chars().all(|digit| digit == '0')
+            || digits.chars().all(|digit| digit == 'f')
+        {
             return Some(text.into());
         }
         let (prefix, rest) = split_prefix(text);

@@ -63,7 +63,11 @@ impl Profile {
         toml::from_str(text).map_err(|error: toml::de::Error| {
             let before = &bytes[..error.span().map_or(0, |span| span.start)];
             let line = before.iter().filter(|&&byte| byte == b'\n').count() + 1;
-            format!("line {line}: {}", error.message())
+            let message =
+                ["usize", "u64"].iter().fold(error.message().to_owned(), |message, name| {
+                    message.replace(&format!("expected {name}"), "expected a whole number")
+                });
+            format!("line {line}: {message}")
         })
     }
 

@@ -14,7 +14,7 @@ const FABRIC_VENDORS: [u64; 5] = [0x15b3, 0x1dd8, 0x17db, 0x1590, 0x434e];
 /// In Gb/s. Onboard NICs offer RDMA too: up to the first they are never a fabric, and up to the second not beside a faster one.
 const MANAGEMENT_RATES: [f64; 2] = [10.0, 25.0];
 
-/// So many like cards with RDMA are a fabric, whoever made them and even if all are down or slow.
+/// So many like cards with RDMA are a fabric, whoever made them and even if all are down, or slow with nothing faster beside them.
 const RAILS: usize = 3;
 
 /// The objects that NICs are made from.
@@ -100,25 +100,37 @@ fn mark_fabric(nics: &mut [Nic]) {
     let mut best = BTreeMap::<String, f64>::new();
     for nic in nics.iter() {
         let rate = best.entry(nic.chip()).or_default();
-        *rate = rate.max(nic.rate().unwrap_or_default());
+        let speeds = nic
+            .netdevs
+            .iter()
+            .filter(|_| nic.rdma.is_none())
+            .filter_map(|it| it.get(netdev::SPEED));
+        let own = nic.rate().or(speeds.max().map(|megabits| megabits as f64 / 1e3));
+        *rate = rate.max(own.unwrap_or_default());
     }
     let mut cards = BTreeMap::<String, BTreeSet<_>>::new();
     for nic in nics.iter().filter(|nic| nic.rdma.is_some()) {
         cards.entry(nic.chip()).or_default().insert(nic.address.map(PciAddress::first_function));
     }
-    let fastest = best.values().copied().fold(0.0, f64::max);
+    let fastest = cards.keys().map(|chip| best[chip]).fold(0.0, f64::max);
     for nic in nics {
         let vendor = nic.pci.and_then(|pci| pci.get(pci_function::VENDOR_ID));
         let is_ethernet = !nic.ports.is_empty() && nic.ports.iter().all(Port::is_ethernet);
         let is_made_for_it = vendor.is_some_and(|vendor| FABRIC_VENDORS.contains(&vendor))
             || nic.pci.is_some_and(class::is_fabric);
+        let is_management = |rate: f64| {
+            rate <= MANAGEMENT_RATES[0] || rate <= MANAGEMENT_RATES[1] && rate < fastest
+        };
+        let is_rail = cards.get(&nic.chip()).is_some_and(|cards| cards.len() >= RAILS);
         let rate = best[&nic.chip()];
-        nic.is_fabric = if cards.get(&nic.chip()).is_some_and(|cards| cards.len() >= RAILS) {
+        nic.is_fabric = if nic.rdma.is_some() && !is_ethernet {
             true
-        } else if rate == 0.0 || !is_ethernet && nic.rdma.is_some() {
-            is_made_for_it || nic.rdma.is_some() && !is_ethernet
+        } else if rate == 0.0 {
+            is_rail || is_made_for_it
+        } else if nic.rdma.is_none() && !cards.contains_key(&nic.chip()) {
+            is_made_for_it && !is_management(rate)
         } else {
-            rate > MANAGEMENT_RATES[0] && (rate > MANAGEMENT_RATES[1] || rate == fastest)
+            !is_management(rate) || is_rail && fastest <= MANAGEMENT_RATES[1]
         };
     }
 }

@@ -1,6 +1,10 @@
-//! Lists devices and leaves out the excluded ones. It reads only folders and links, which reach no driver.
+//! Lists devices and leaves out the excluded ones. It reads nothing that reaches a device.
 
-use std::{collections::HashMap, io::ErrorKind, path::Path};
+use std::{
+    collections::HashMap,
+    io::{self, ErrorKind},
+    path::Path,
+};
 
 use super::{kfd, pci::PciAddress, sysfs::Dir};
 use crate::{
@@ -124,15 +128,16 @@ impl Devices {
     }
 
     fn class(&self, folder: &str, id_prefix: &str, sink: &mut Sink) -> Result<Vec<Device>, Fault> {
-        let Some(class) = self.sys.follow(folder) else { return Ok(Vec::new()) };
-        let mut names = class.entries().map_err(|error| {
-            let cause = if error.kind() == ErrorKind::PermissionDenied {
-                Cause::Denied
-            } else {
-                Cause::Failed
-            };
-            cause.because(format!("cannot list {}: {error}", class.path().display()))
-        })?;
+        let unlisted = |error: io::Error| {
+            let is_denied = error.kind() == ErrorKind::PermissionDenied;
+            let cause = if is_denied { Cause::Denied } else { Cause::Failed };
+            cause
+                .because(format!("cannot list {}: {error}", self.sys.path().join(folder).display()))
+        };
+        let Some(class) = self.sys.try_follow(folder).map_err(unlisted)? else {
+            return Ok(Vec::new());
+        };
+        let mut names = class.entries().map_err(unlisted)?;
         names.sort_by(|a, b| alphanumeric_sort::compare_os_str(a, b));
 
         let mut devices = Vec::new();

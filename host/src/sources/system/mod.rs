@@ -142,6 +142,7 @@ impl Session for System {
 
         let stalled = self.watchdog.run(
             jobs,
+            |(device, _)| &device.id,
             |(device, known)| known.clone().unwrap_or_else(|| probe.objects(device)),
             |jobs, batch| {
                 for ((device, _), objects) in jobs.iter().zip(batch) {

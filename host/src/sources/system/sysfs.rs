@@ -21,7 +21,7 @@ const MAX_TEXT_BYTES: u64 = 64 << 10;
 /// How much of a garbled file a message shows.
 const QUOTED_CHARS: usize = 40;
 
-/// A folder below the root of the machine being described, with its links resolved.
+/// A folder below the root of the machine being described. Its links are resolved, unless [`Dir::below`] made it.
 #[derive(Clone, Debug)]
 pub struct Dir {
     root: Arc<Path>,
@@ -54,15 +54,19 @@ impl Dir {
 
     /// The folder that `relative` leads to. One outside the root would describe another machine.
     pub fn follow(&self, relative: impl AsRef<Path>) -> Option<Self> {
+        self.try_follow(relative).ok()?
+    }
+
+    /// The same, but a folder that cannot be reached is an error, and not the same as none.
+    pub fn try_follow(&self, relative: impl AsRef<Path>) -> io::Result<Option<Self>> {
         // The kernel resolves it in one step, where `canonicalize` would ask about every name on the way.
-        let place = rustix::fs::open(
-            self.path.join(relative),
-            OFlags::PATH | OFlags::CLOEXEC,
-            Mode::empty(),
-        )
-        .ok()?;
-        let path = fs::read_link(format!("/proc/self/fd/{}", place.as_raw_fd())).ok()?;
-        path.starts_with(&self.root).then(|| Self { root: self.root.clone(), path })
+        let flags = OFlags::PATH | OFlags::CLOEXEC;
+        let place = match rustix::fs::open(self.path.join(relative), flags, Mode::empty()) {
+            Err(rustix::io::Errno::NOENT) => return Ok(None),
+            opened => opened?,
+        };
+        let path = fs::read_link(format!("/proc/self/fd/{}", place.as_raw_fd()))?;
+        Ok(path.starts_with(&self.root).then(|| Self { root: self.root.clone(), path }))
     }
 
     /// Like [`Self::follow`], for a folder whose real place does not matter. On this machine that

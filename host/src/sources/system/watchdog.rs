@@ -5,7 +5,7 @@
 
 use std::{
     cell::{Cell, RefCell},
-    collections::HashSet,
+    collections::{HashMap, HashSet},
     mem,
     sync::{
         Arc, Mutex, MutexGuard, PoisonError,
@@ -19,12 +19,14 @@ use crate::inventory::{Cause, Fault, Reading, Reason};
 
 thread_local! {
     static WATCH: RefCell<Option<Arc<Watch>>> = const { RefCell::new(None) };
+    static DEVICE: RefCell<String> = const { RefCell::new(String::new()) };
     static NEEDS_NETWORK_LOCK: Cell<bool> = const { Cell::new(false) };
 }
 
-/// One stall may be one device's own. A second means that the lock is held, and all would wait for it.
-const STALLS_THAT_MEAN_THE_LOCK: usize = 2;
-
+/// One stall may be one file's own. A second means the device, whose other reads would use up the source's time.
+const STALLS_THAT_MEAN_THE_DEVICE: usize = 2;
+/// Likewise one device may hang by itself. A second means that the lock is held, and all would wait for it.
+const DEVICES_THAT_MEAN_THE_LOCK: usize = 2;
 /// Results that the reader gathers before it wakes the watchdog.
 const BATCH: usize = 32;
 
@@ -32,7 +34,8 @@ const BATCH: usize = 32;
 #[derive(Clone, Default)]
 struct Stalls {
     names: HashSet<String>,
-    under_network_lock: usize,
+    /// How many each device has had: of the reads that need no network lock, and of those that do.
+    by_device: [HashMap<String, usize>; 2],
 }
 
 struct Attempt {
@@ -60,9 +63,15 @@ pub fn guard<T>(name: &str, read: impl FnOnce() -> Reading<T>) -> Reading<T> {
     if watch.stalls.names.contains(name) {
         return Err(Reason::Failed.because(format!("no answer from {name}")));
     }
-    if needs_network_lock && watch.stalls.under_network_lock >= STALLS_THAT_MEAN_THE_LOCK {
+    let by_device = &watch.stalls.by_device[usize::from(needs_network_lock)];
+    if needs_network_lock && by_device.len() >= DEVICES_THAT_MEAN_THE_LOCK {
         return Err(Reason::Failed.because(
             "the kernel's network lock seems to be held by a hung driver, so link states and ethtool facts are left out",
+        ));
+    }
+    if DEVICE.with_borrow(|device| by_device.get(device) >= Some(&STALLS_THAT_MEAN_THE_DEVICE)) {
+        return Err(Reason::Failed.because(
+            DEVICE.with_borrow(|it| format!("{it} seems to hang, so more of it is not read")),
         ));
     }
     *locked(&watch.current) =
@@ -98,6 +107,7 @@ impl Watchdog {
     pub fn run<Job: Send + Sync + 'static, T: Send + 'static>(
         &mut self,
         jobs: Arc<[Job]>,
+        device_of: fn(&Job) -> &str,
         read: impl Fn(&Job) -> T + Copy + Send + 'static,
         mut deliver: impl FnMut(&[Job], Vec<T>),
     ) -> Result<Vec<String>, Fault> {
@@ -110,6 +120,7 @@ impl Watchdog {
             self.start(Box::new(move || {
                 WATCH.set(Some(own_watch));
                 for (count, job) in (1..).zip(&own_jobs[next..]) {
+                    DEVICE.set(device_of(job).into());
                     let result = read(job);
                     // They are gone once this thread has been abandoned.
                     let Some(results) = own_results.upgrade() else { return };
@@ -132,7 +143,8 @@ impl Watchdog {
                 let stall =
                     locked(&watch.current).take_if(|it| it.start.elapsed() >= self.patience);
                 if let Some(Attempt { name, needs_network_lock, .. }) = stall {
-                    self.stalls.under_network_lock += usize::from(needs_network_lock);
+                    let by_device = &mut self.stalls.by_device[usize::from(needs_network_lock)];
+                    *by_device.entry(device_of(&jobs[next]).into()).or_default() += 1;
                     self.stalls.names.insert(name.clone());
                     stalled.push(name);
                     self.reader = None;

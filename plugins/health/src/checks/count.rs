@@ -31,6 +31,7 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
     let counts = Vec::from_iter(stated.chain(since_the_snapshot(node, verdict)));
     let has_exclusions = !verdict.take(excluded_device::KIND.all()).is_empty();
     for (what, found, expected) in counts {
+        let unidentified = node.facts.functions.iter().filter_map(class::why_unidentified);
         if found == expected {
             verdict.ok(&*what, format!("{found} {what}"));
         } else if found > expected {
@@ -43,8 +44,11 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
             );
         } else if has_exclusions {
             verdict.unknown(&*what, "--exclude hides some devices");
-        } else if node.facts.functions.iter().any(|it| class::why_unidentified(it).is_some()) {
-            super::note_unidentified(node, verdict);
+        } else if expected - found <= unidentified.count() {
+            verdict.unknown(
+                &*what,
+                format!("{found} of {expected}, and some PCI functions cannot be identified"),
+            );
         } else {
             verdict.problem(Status::Fail, &*what, found, expected, ADVICE);
         }

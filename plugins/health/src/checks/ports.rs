@@ -87,14 +87,22 @@ fn cards_without_rdma(node: &Node, verdict: &mut Verdict) {
     for card in cards.values() {
         let (first, mut interfaces) = (card[0], card.iter().flat_map(|nic| &nic.netdevs));
         let is_set_down = interfaces.all(|it| it.get(netdev::ADMIN_UP) == Some(false));
-        let is_like_up = cards.values().any(|it| it[0].chip() == first.chip() && is_up(it));
+        let like = cards.values().filter(|it| it[0].chip() == first.chip());
+        let (up, all) = (like.clone().filter(|it| is_up(it)).count(), like.count());
         if is_up(card) {
             verdict.ok(first, "a link");
         } else if !card.iter().all(|nic| nic.is_down()) {
             verdict.lacks(first, first.netdevs.first().copied(), netdev::CARRIER);
-        } else if is_like_up || !is_set_down {
+        } else if up > 0 || !is_set_down {
             let observed = if is_set_down { "set down" } else { "no carrier" };
-            verdict.problem(fail_if(is_like_up && !is_set_down), first, observed, "a link", CABLE);
+            let advice = format!("{CABLE}; if it is a spare, ignore it in a profile");
+            verdict.problem(
+                fail_if(2 * up > all && !is_set_down),
+                first,
+                observed,
+                "a link",
+                advice,
+            );
         }
     }
 }
