@@ -45,8 +45,11 @@ impl Live {
                 asked.push(((source.name, index), part, Vec::from_iter(questions)));
             }
         }
-        self.wait_for_all();
-        worker::end_all(self.workers.values_mut());
+        // A large runtime takes a while to go, which can pass while the slowest is still at work.
+        while self.workers.values().any(Worker::is_busy) {
+            worker::advance(self.workers.values_mut());
+            worker::end_all(self.workers.values_mut().filter(|worker| !worker.is_busy()));
+        }
 
         for (id, part, questions) in asked {
             let worker = self.worker(id);
@@ -59,12 +62,6 @@ impl Live {
             sources.entry(id.0.into()).or_default().push(Part { kinds, status, answers });
         }
         sources
-    }
-
-    fn wait_for_all(&mut self) {
-        while self.workers.values().any(Worker::is_busy) {
-            worker::advance(self.workers.values_mut());
-        }
     }
 
     fn worker(&mut self, id: PartId) -> &mut Worker {
@@ -105,7 +102,9 @@ impl Facts for Live {
                 self.asked.insert((source.name, part));
             }
         }
-        self.wait_for_all();
+        while self.workers.values().any(Worker::is_busy) {
+            worker::advance(self.workers.values_mut());
+        }
     }
 
     fn close(mut self: Box<Self>) -> Vec<(&'static str, Status)> {

@@ -14,7 +14,7 @@ use super::binary;
 pub struct Comparison {
     pub name: &'static str,
     /// The highest ratio of our time to the peer's that is good enough.
-    pub target: f64,
+    pub target: Option<f64>,
     pub stage: fn() -> Result<Stage>,
 }
 
@@ -45,10 +45,15 @@ impl Stage {
 }
 
 const fn comparison(name: &'static str, target: f64, stage: fn() -> Result<Stage>) -> Comparison {
-    Comparison { name, target, stage }
+    Comparison { name, target: Some(target), stage }
 }
 
 pub const COMPARISONS: &[Comparison] = &[
+    Comparison {
+        name: "health --list, which asks no source, beside true",
+        target: None,
+        stage: || Ok(Stage::new("run health --list", "true")),
+    },
     comparison("nic-report on this machine, beside lspci -vvv", 0.5, || {
         Ok(Stage::new("run nic-report", "lspci -vvv"))
     }),
@@ -59,7 +64,7 @@ pub const COMPARISONS: &[Comparison] = &[
         Ok(Stage::new("run nic-report", peer).within(wrapper).keeping(tree))
     }),
     comparison("agent-info on 32 partitions, beside rocminfo", 1.05, || {
-        with_rocm(Stage::new("run agent-info", "rocminfo"))
+        with_rocm(Stage::new("run agent-info", "rocminfo"), partitions())
     }),
     comparison("urinfo -v on PoCL, beside clinfo -l", 1.3, || {
         with_pocl(Stage::new("run urinfo -v", "clinfo -l"))
@@ -79,19 +84,12 @@ pub const COMPARISONS: &[Comparison] = &[
             .within(Wrapper::default().with_variable("XDG_CACHE_HOME", cache.root()))
             .keeping(cache))
     }),
-    comparison(
-        "capture with HSA, HIP, UR and libfabric, beside fi_info, the slowest tool",
-        1.15,
-        || {
-            let out = Tree::default();
-            let arguments = format!("capture --output '{}'", out.path("node.json.zst").display());
-            let stage = with_pocl(with_rocm(Stage::new(arguments, "fi_info").keeping(out))?)?;
-            // PoCL aborts on the simulated /sys, which shows no memory.
-            let wrapper =
-                stage.wrapper.clone().with_variable("HWLOC_SYNTHETIC", "numa:1(memory=4GB) pu:2");
-            Ok(stage.within(wrapper))
-        },
-    ),
+    comparison("capture on 8 GPUs, beside fi_info, the slowest tool", 1.15, || {
+        capture(gpus::node(&[gpus::MI210; 8]))
+    }),
+    comparison("capture on 32 partitions, beside fi_info, the slowest tool", 1.15, || {
+        capture(partitions())
+    }),
     comparison("fleet on 10,000 nodes, beside zstd -dc piped to jq empty", 0.3, || {
         let nodes = fleet(10_000)?;
         let peer = format!("sh -c 'zstd -dcr {} | jq empty'", nodes.root().display());
@@ -125,9 +123,22 @@ fn on(arguments: &str, tree: &Tree) -> String {
     format!("{arguments} '{}'", tree.root().display())
 }
 
-fn with_rocm(stage: Stage) -> Result<Stage> {
-    let tree = gpus::captured("topology-parsing-mi308")
-        .unwrap_or_else(|_| gpus::node(&[gpus::MI300X_IN_FOUR; 8]));
+/// With HSA, HIP, UR and libfabric all at work.
+fn capture(gpus: Tree) -> Result<Stage> {
+    let out = Tree::default();
+    let arguments = format!("capture --output '{}'", out.path("node.json.zst").display());
+    let stage = with_pocl(with_rocm(Stage::new(arguments, "fi_info").keeping(out), gpus)?)?;
+    // PoCL aborts on the simulated /sys, which shows no memory.
+    let wrapper = stage.wrapper.clone().with_variable("HWLOC_SYNTHETIC", "numa:1(memory=4GB) pu:2");
+    Ok(stage.within(wrapper))
+}
+
+fn partitions() -> Tree {
+    gpus::captured("topology-parsing-mi308")
+        .unwrap_or_else(|_| gpus::node(&[gpus::MI300X_IN_FOUR; 8]))
+}
+
+fn with_rocm(stage: Stage, tree: Tree) -> Result<Stage> {
     let wrapper = namespace::with_gpus(&tree, Wrapper::default())?
         .with_variable("LD_LIBRARY_PATH", rig::lab("rocm63")?.join("lib"));
     Ok(stage.within(wrapper).keeping(tree))

@@ -71,9 +71,10 @@ fn measure(sh: &Shell, binary: &Path, comparison: &Comparison) -> Result<String>
     };
     let (our_memory, peer_memory) = (megabytes(&commands[0])?, megabytes(&commands[1])?);
 
-    let (ratio, target) = (ours / peer, comparison.target);
-    let verdict = if ratio <= target { "met" } else { "missed" };
+    let ratio = ours / peer;
+    let verdict = |target| format!("{target}, {}", if ratio <= target { "met" } else { "missed" });
+    let target = comparison.target.map_or("-".into(), verdict);
     Ok(format!(
-        "{ours:.1} ms | {peer:.1} ms | {ratio:.2} | {target}, {verdict} | {our_memory:.1} MB | {peer_memory:.1} MB"
+        "{ours:.1} ms | {peer:.1} ms | {ratio:.2} | {target} | {our_memory:.1} MB | {peer_memory:.1} MB"
     ))
 }

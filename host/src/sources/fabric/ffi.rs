@@ -84,8 +84,11 @@ impl Record {
 
     /// A field's place and size, if this release has it.
     fn locate(self, name: &str) -> Option<(*mut u8, usize)> {
-        let &(_, offset, size) =
-            self.layout.fields.iter().find(|(field, ..)| field.trim_start_matches("r#") == name)?;
+        let &(_, offset, size) = self
+            .layout
+            .fields
+            .iter()
+            .find(|(field, ..)| field.strip_prefix("r#").unwrap_or(field) == name)?;
         (offset + size <= self.size).then(|| (self.start.as_ptr().wrapping_add(offset), size))
     }
 
