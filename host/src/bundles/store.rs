@@ -13,7 +13,7 @@ use super::{Bundle, Listing, MAX_BYTES, Trust, archive};
 use crate::{
     config::Config,
     input, output,
-    plugins::{self, Plugin, Search},
+    plugins::{self, Origin, Plugin, Search},
     sandbox::Precompiled,
     scope::Scope,
 };
@@ -119,19 +119,21 @@ impl Store<'_> {
             objections.extend(new.plugins.iter().filter_map(|it| new_permissions(it, old)));
         }
         if !consent.allow_shadow {
-            objections.extend(self.clashes(new, old.as_ref()));
+            objections.extend(self.clashes(new, old.as_ref(), file));
         }
         ensure!(objections.is_empty(), objections.join("; "));
         Ok(old)
     }
 
     /// A name that the old version has is its own, or was accepted then.
-    fn clashes(&self, new: &Bundle, old: Option<&Bundle>) -> Vec<String> {
+    fn clashes(&self, new: &Bundle, old: Option<&Bundle>, replaced: &Path) -> Vec<String> {
         let has = |bundle: &Bundle, other: &Plugin| {
             bundle.plugins.iter().any(|it| it.key() == other.key())
         };
         let others = Search { plugin_dirs: &[], config: self.config }.list().into_iter();
         (others.map(|listed| listed.plugin))
+            // Another installation may have put it there since `old` was read.
+            .filter(|other| !matches!(&other.origin, Origin::Bundle { file, .. } if file == replaced))
             .filter(|other| has(new, other) && !old.is_some_and(|old| has(old, other)))
             .map(|Plugin { manifest, origin, .. }| {
                 format!(
