@@ -18,6 +18,7 @@ crate::cases![
     a_gpu_that_kfd_lacks_is_explained,
     other_vendors_gpus_have_what_pci_knows,
     a_garbled_property_costs_one_field,
+    peers_are_unknown_while_one_is_out_of_sight,
 ];
 
 /// AMD SMI with ROCm 6.3, since HIP 5 does not load under the C library that AMD SMI needs.
@@ -177,4 +178,15 @@ fn a_garbled_property_costs_one_field() {
         .says("gfx_target_version is garbled")
         .json()["data"]["gpus"][0];
     assert_eq!([&gpu["target"], &gpu["compute_units"]], [&Value::Null, &json!(104)]);
+}
+
+fn peers_are_unknown_while_one_is_out_of_sight() {
+    let tree = gpus::node(&[MI210; 3]);
+    let peers = || {
+        let mut document = report_on(&tree, "gpu-report --format json").json();
+        document["data"]["gpus"][2]["xgmi"]["peers"].take()
+    };
+    assert_eq!(peers(), json!([0, 1]));
+    tree.remove(&format!("{}/3", gpus::NODES));
+    assert_eq!(peers(), Value::Null);
 }

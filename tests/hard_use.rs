@@ -6,7 +6,10 @@ use nix::{
     sys::signal::{Signal, kill},
     unistd::Pid,
 };
-use rig::{Missing, Tree, namespace};
+use rig::{
+    Missing, Tree,
+    namespace::{self, Wrapper},
+};
 
 use crate::support::{
     BINARY, Run, eventually, need, probe_host, probe_host_in, read, tool, wasm::Report,
@@ -81,11 +84,16 @@ fn a_full_disk_leaves_the_old_file_and_no_draft() {
 }
 
 fn a_signal_leaves_no_worker_and_no_file() {
+    // A shell makes its background jobs ignore SIGINT, and these tests may be one.
+    let in_the_foreground = Wrapper(vec!["env".into(), "--default-signal=INT".into()]);
     // `capture` forks its workers, and `health` starts its own late, as new programs.
     for arguments in ["capture", "run health"] {
         for signal in [Signal::SIGINT, Signal::SIGKILL] {
             let scratch = Tree::default();
-            let mut command = probe_host(&format!("{arguments} --timeout 600 --output result"));
+            let mut command = probe_host_in(
+                &in_the_foreground,
+                &format!("{arguments} --timeout 600 --output result"),
+            );
             command
                 .env("PROBE_HOST_LIB_AMDSMI", rig::c_library("faulty_amdsmi", &[]))
                 .env("FAULT", "hang");

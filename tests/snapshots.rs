@@ -21,6 +21,7 @@ crate::cases![
     replay_equals_the_live_run_over_amd_smi,
     replay_equals_the_live_run_over_ur_and_libfabric,
     new_hints_are_not_captured,
+    a_kind_that_an_earlier_release_lacked_is_not_captured,
     the_file_is_named_after_the_node_and_compressed_by_its_ending,
     a_source_that_breaks_down_is_recorded_and_the_rest_is_kept,
     a_later_releases_additions_are_carried,
@@ -159,6 +160,13 @@ fn replay(contents: impl AsRef<[u8]>, arguments: &str) -> Outcome {
     probe_host(&format!("run {arguments} --from"))
         .arg(scratch.bytes("snapshot", contents))
         .outcome()
+}
+
+fn a_kind_that_an_earlier_release_lacked_is_not_captured() {
+    let earlier = capture(&nics::two_pensando_cards(), "").replace("\"pci-vpd\"", "\"other\"");
+    let document = replay(earlier, "nic-report --format json").says("has no pci-vpd").json();
+    assert_eq!(document["sources"]["system"]["state"], "not-captured");
+    assert_eq!(document["data"]["nics"].as_array().unwrap().len(), 2);
 }
 
 fn a_later_releases_additions_are_carried() {
