@@ -12,6 +12,7 @@ use crate::support::{Run, probe_host, probe_host_in, read, report_on, wasm::Repo
 
 crate::cases![
     wrong_usage_is_status_2_and_names_the_mistake,
+    each_commands_help_starts_with_its_own_summary,
     host_flags_add_up_wherever_they_stand,
     the_node_has_its_slurm_name,
     output_replaces_its_file_in_one_step,
@@ -38,6 +39,19 @@ fn wrong_usage_is_status_2_and_names_the_mistake() {
         ("run nic-report --sysroot /proc/missing", "no folder named sys"),
     ] {
         assert_eq!(probe_host(arguments).outcome().exits(2).says(mistake).stdout, "");
+    }
+}
+
+/// A doc comment on a flattened struct would take its place.
+fn each_commands_help_starts_with_its_own_summary() {
+    let help = |command: &str| probe_host(&format!("{command} --help")).outcome().exits(0).stdout;
+    for parent in ["", "bundle", "plugin"] {
+        let listing = help(parent);
+        let commands = listing.split_once("Commands:\n").unwrap().1.split_once("  help").unwrap().0;
+        for line in commands.lines().filter(|line| !line.starts_with("   ")) {
+            let (name, summary) = line.trim().split_once(' ').unwrap();
+            assert!(help(&format!("{parent} {name}")).starts_with(summary.trim()), "{line}");
+        }
     }
 }
 

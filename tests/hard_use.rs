@@ -142,4 +142,5 @@ fn completions_and_man_pages_know_every_report() {
         .arg(folder.path("man1/probe-host-run-health.1"))
         .outcome();
     page.succeeds_quietly().prints("--write-profile");
+    assert!(names_in(folder.path("man1")).iter().all(|page| !page.contains("help")));
 }

@@ -174,7 +174,9 @@ fn builtins() -> impl Iterator<Item = Plugin> {
 }
 
 fn released_flags_stay() {
-    let root = commands::command_with(builtins());
+    let mut root = commands::command_with(builtins()).disable_help_subcommand(true);
+    // Until then, a subcommand has no arguments.
+    root.build();
     let (mut commands, mut lines) = (vec![(root.get_name().to_owned(), &root)], Vec::new());
     while let Some((path, command)) = commands.pop() {
         for argument in command.get_arguments().filter(|argument| !argument.is_hide_set()) {

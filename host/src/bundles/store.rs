@@ -26,7 +26,7 @@ pub struct Store<'a> {
     pub config: &'a Config,
 }
 
-/// What an installation does only when told to.
+// What an installation does only when told to. A doc comment would replace the command's own.
 #[derive(Args)]
 pub struct Consent {
     /// Accept a bundle that nobody has signed

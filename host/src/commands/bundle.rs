@@ -21,6 +21,7 @@ use crate::{
 pub enum BundleCommand {
     /// Make a signed archive of a folder that holds bundle.toml and .wasm files
     Pack {
+        /// The folder to pack
         #[arg(value_name = "DIR")]
         folder: PathBuf,
         /// An OpenSSH Ed25519 private key
@@ -37,12 +38,14 @@ pub enum BundleCommand {
     Trust(TrustLine),
     /// Check a bundle's contents and signer, and show what it holds
     Verify {
+        /// The bundle's file
         file: PathBuf,
         #[command(flatten)]
         flags: ListingFlags,
     },
     /// Install or upgrade a bundle
     Install {
+        /// The bundle's file
         file: PathBuf,
         #[command(flatten)]
         whom: Whom,
@@ -53,6 +56,7 @@ pub enum BundleCommand {
     List(ListingFlags),
     /// Remove an installed bundle
     Remove {
+        /// Its name, as `bundle list` shows it
         name: String,
         #[command(flatten)]
         whom: Whom,
@@ -61,6 +65,7 @@ pub enum BundleCommand {
 
 #[derive(Args)]
 pub struct TrustLine {
+    /// The vendor's name, as in its bundles
     #[arg(value_parser = |name: &str| Vendor::try_from(name.to_owned()))]
     vendor: Option<Vendor>,
     /// An OpenSSH Ed25519 public key

@@ -34,8 +34,5 @@ pub fn command_with(plugins: impl Iterator<Item = Plugin>) -> Command {
         }
         run::command_for(&plugin)
     });
-    let mut command = Cli::command().mut_subcommand("run", |run| run.subcommands(reports));
-    // Until then, a subcommand has no arguments.
-    command.build();
-    command
+    Cli::command().mut_subcommand("run", |run| run.subcommands(reports))
 }

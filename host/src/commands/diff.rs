@@ -11,7 +11,9 @@ use crate::{comparison::diff, output, sanitiser, snapshot::format};
 
 #[derive(Args)]
 pub struct DiffLine {
+    /// The earlier snapshot
     old: PathBuf,
+    /// The later one
     new: PathBuf,
     /// Show how the counters changed too
     #[arg(long)]

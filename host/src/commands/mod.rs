@@ -78,9 +78,13 @@ enum Command {
     #[command(subcommand)]
     Bundle(bundle::BundleCommand),
     /// Print a shell's completions, with the installed reports and their options
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell to complete in
+        shell: clap_complete::Shell,
+    },
     /// Write the man pages into a folder
     Man {
+        /// The folder, such as ~/.local/share/man/man1
         #[arg(value_name = "DIR")]
         folder: PathBuf,
     },

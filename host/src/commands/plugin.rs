@@ -20,11 +20,13 @@ use crate::{
 pub enum PluginCommand {
     /// Write a small working report in Rust, named after the folder
     New {
+        /// The folder to make
         #[arg(value_name = "DIR")]
         folder: PathBuf,
     },
     /// Make a plugin file from a folder
     Build {
+        /// The folder that holds plugin.toml
         #[arg(value_name = "DIR")]
         folder: PathBuf,
         /// The plugin file to write
@@ -36,6 +38,7 @@ pub enum PluginCommand {
     },
     /// Show what a plugin file is and may read, without running it
     Inspect {
+        /// The plugin's .wasm file
         file: PathBuf,
         #[command(flatten)]
         flags: ListingFlags,
