@@ -60,7 +60,9 @@ pub const COMPARISONS: &[Comparison] = &[
     comparison("nic-report on 12 cards, beside amd-smi static", 0.2, || {
         let (tree, [python, script]) = (nics::twelve_pensando_cards(), namespace::amd_smi_tool()?);
         let peer = format!("'{}' '{}' static", python.display(), script.display());
-        let wrapper = namespace::with_amdsmi(&tree.path("sys"))?;
+        // An installed amd-smi has its byte code, and takes three times as long without.
+        let wrapper =
+            namespace::with_amdsmi(&tree.path("sys"))?.with_variable("PYTHONDONTWRITEBYTECODE", "");
         Ok(Stage::new("run nic-report", peer).within(wrapper).keeping(tree))
     }),
     comparison("agent-info on 32 partitions, beside rocminfo", 1.05, || {
