@@ -7,32 +7,32 @@ use std::{
     path::PathBuf,
 };
 
-use sha2::{Digest, Sha256};
 use wasmtime::Engine;
 
 use crate::{output, ownership::Guard, scope::Scope};
 
-/// The name of one plugin's native code. Its file holds the code, then a SHA-256 of the code.
+/// The name of one plugin's native code. Its file holds the code, then a hash of the code.
+/// Both hashes are BLAKE3, since SHA-256 doubles a run's time on a CPU with no SHA instructions.
 pub struct Key(String);
 
 impl Key {
     pub fn of(engine: &Engine, wasm: &[u8]) -> Self {
         let mut engine_hash = DefaultHasher::new();
         engine.precompile_compatibility_hash().hash(&mut engine_hash);
-        Self(format!("{:x}-{:016x}", Sha256::digest(wasm), engine_hash.finish()))
+        Self(format!("{}-{:016x}", blake3::hash(wasm), engine_hash.finish()))
     }
 
     pub fn read(&self, scope: Scope, guard: &Guard) -> Option<Vec<u8>> {
         let file = self.file(scope, guard).filter(|file| file.is_file())?;
         let mut code = fs::read(file).ok()?;
-        let digest = code.split_off(code.len().checked_sub(Sha256::output_size())?);
-        (*Sha256::digest(&code) == *digest).then_some(code)
+        let digest = code.split_off(code.len().checked_sub(blake3::OUT_LEN)?);
+        (blake3::hash(&code) == *digest).then_some(code)
     }
 
     /// A failure, as on a full disk, only means compiling again next time.
     pub fn write(&self, scope: Scope, guard: &Guard, code: &[u8]) {
         if let Some(file) = self.file(scope, guard) {
-            let _ = scope.store(&file, &[code, &Sha256::digest(code)].concat());
+            let _ = scope.store(&file, &[code, blake3::hash(code).as_bytes()].concat());
         }
     }
 
