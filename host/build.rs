@@ -1,15 +1,21 @@
 //! Does at build time what would otherwise slow every start.
 
-use std::{env, fs, path::Path, path::PathBuf};
+use std::{
+    env, fs,
+    hash::{DefaultHasher, Hash, Hasher},
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result};
 
 #[path = "src/sandbox/engine.rs"]
 mod engine;
 
+const DRAFTS: &str = "PROBE_HOST_DRAFT_BUILTINS";
+
 fn main() -> Result<()> {
-    // `include_dir!` does not notice new files in the last two.
-    for folder in ["builtins", "sdk-source", "wit"] {
+    // `include_dir!` does not notice new files.
+    for folder in ["sdk-source", "wit"] {
         println!("cargo::rerun-if-changed={folder}");
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);
@@ -19,10 +25,21 @@ fn main() -> Result<()> {
     pack_pci_names(&out)
 }
 
+/// The committed plugins, or in a development build those that `cargo xtask` has just built.
+fn builtins_folder() -> Result<PathBuf> {
+    println!("cargo::rerun-if-env-changed={DRAFTS}");
+    let drafts =
+        env::var_os(DRAFTS).filter(|_| env::var("PROFILE").is_ok_and(|it| it != "release"));
+    let committed = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("builtins");
+    let folder = drafts.map_or(committed, PathBuf::from);
+    println!("cargo::rerun-if-changed={}", folder.display());
+    Ok(folder)
+}
+
 /// Writes each built-in's native code, and the list that `plugins::builtin` includes.
 fn precompile_builtins(out: &Path, target: &str) -> Result<()> {
     let engine = wasmtime::Engine::new(&engine::config(target)?)?;
-    let mut files = fs::read_dir(Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("builtins"))?
+    let mut files = fs::read_dir(builtins_folder()?)?
         .map(|entry| Ok(entry?.path()))
         .collect::<Result<Vec<_>>>()?;
     files.retain(|file| file.extension().is_some_and(|end| end == "wasm"));
@@ -32,12 +49,25 @@ fn precompile_builtins(out: &Path, target: &str) -> Result<()> {
     for wasm in files {
         let name = wasm.file_stem().context("a built-in has no name")?;
         let native = out.join(name).with_extension("cwasm");
-        fs::write(&native, engine.precompile_component(&fs::read(&wasm)?)?)?;
+        precompile_if_changed(&engine, &fs::read(&wasm)?, &native)?;
         list += &format!(
             "Builtin {{ name: {name:?}, wasm: include_bytes!({wasm:?}), native: as_code!({native:?}) }},"
         );
     }
     Ok(fs::write(out.join("builtins.rs"), format!("&[{list}]"))?)
+}
+
+/// Work on one plugin then waits for no other.
+fn precompile_if_changed(engine: &wasmtime::Engine, wasm: &[u8], native: &Path) -> Result<()> {
+    let mut hasher = DefaultHasher::new();
+    (wasm, engine.precompile_compatibility_hash()).hash(&mut hasher);
+    let (receipt, inputs) = (native.with_extension("inputs"), hasher.finish().to_string());
+    if !fs::read_to_string(&receipt).is_ok_and(|recorded| recorded == inputs) {
+        fs::write(&receipt, "")?;
+        fs::write(native, engine.precompile_component(wasm)?)?;
+        fs::write(receipt, inputs)?;
+    }
+    Ok(())
 }
 
 /// Packs the PCI id database in the form that `sources::system::pci_names` reads.

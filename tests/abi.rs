@@ -50,9 +50,9 @@ fn fabric_structs_and_names_match_the_header() {
     compile_assertions(header, here, fabric::abi::LAYOUTS).exits(0);
 
     let size = fabric::abi::Domain::size_in((1, 17));
-    let Layout { c_name, fields, .. } = fabric::abi::Domain::LAYOUT;
+    let whole @ Layout { fields, .. } = fabric::abi::Domain::LAYOUT;
     let fields = &fields[..fields.partition_point(|(_, offset, _)| *offset < size)];
-    compile_assertions(header, here, &[Layout { c_name, size, fields }]).exits(0);
+    compile_assertions(header, here, &[Layout { size, fields, ..whole }]).exits(0);
 
     let names = fabric::names::ALL.iter().flat_map(|table| fabric::names::in_version(table, 1));
     let conditions = Vec::from_iter(
@@ -69,14 +69,15 @@ fn ethtool_structs_match_the_header() {
 }
 
 fn a_wrong_offset_is_noticed() {
-    let wrong = Layout { c_name: "struct ethtool_stats", size: 8, fields: &[("n_stats", 0, 4)] };
+    let fields = &[("n_stats", 0, 4)];
+    let wrong = Layout { c_name: "struct ethtool_stats", size: 8, fields, pointers: &[false] };
     compile_assertions("linux/ethtool.h", Path::new("."), &[wrong]).exits(1).says("n_stats");
 }
 
 fn compile_assertions(header: &str, include: &Path, layouts: &[Layout]) -> Outcome {
     let mut conditions = Vec::new();
     let mut assert = |condition| conditions.push(condition);
-    for Layout { c_name, size, fields } in layouts {
+    for Layout { c_name, size, fields, .. } in layouts {
         assert(format!("sizeof({c_name}) == {size}"));
         for (field, offset, size) in fields.iter().filter(|(field, ..)| !field.starts_with('_')) {
             let field = field.trim_start_matches("r#");

@@ -678,6 +678,13 @@ fn sources() {
     };
     Check("sources").live(&Wrapper::default(), "ok", "system");
     Check("sources").live(&faulty("crash"), "fail", "SIGSEGV");
+    // The library's own words are no advice, whatever their punctuation.
+    let apart = r#""advice":"check the kernel log, and that the library matches the driver""#;
+    Check("sources").live(&faulty("abort"), "fail", apart);
+    let scratch = Tree::default();
+    let stored = probe_host_in(&faulty("abort"), "capture --output -").outcome().stdout;
+    let mut replay = probe_host(&format!("run {} --from", Check("sources").arguments()));
+    assert_finds(replay.arg(scratch.bytes("node.json", stored)).outcome(), "fail", apart);
     Check("sources --timeout 3").live(&faulty("hang"), "fail", "timed out");
 
     let tree = server::with_rails(1);

@@ -21,15 +21,18 @@ mod health;
 mod health_rules;
 mod hostile_plugins;
 mod kernel;
+mod layers;
 mod nic_report;
 mod other_languages;
 mod plugin_folders;
 mod promises;
+mod runner;
 mod site_policy;
 mod snapshots;
 mod source_faults;
 mod support;
 mod topology;
+mod upgrades;
 mod urinfo;
 
 use std::{env, panic};
@@ -48,9 +51,15 @@ macro_rules! cases {
 use cases;
 
 fn main() -> std::process::ExitCode {
+    // The runner's tests start workers, as this program.
+    if probe_host::worker::is_this_process() {
+        return probe_host::worker::serve();
+    }
     let modules = [
         // The slowest first.
+        runner::CASES,
         other_languages::CASES,
+        upgrades::CASES,
         bundles::CASES,
         site_policy::CASES,
         snapshots::CASES,
@@ -73,6 +82,7 @@ fn main() -> std::process::ExitCode {
         command_line::CASES,
         hostile_plugins::CASES,
         kernel::CASES,
+        layers::CASES,
         nic_report::CASES,
         plugin_folders::CASES,
         source_faults::CASES,

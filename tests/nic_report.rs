@@ -3,7 +3,7 @@
 use std::{fs, os::unix::fs::PermissionsExt};
 
 use probe_host::{
-    inventory::{Question, Value},
+    model::{Question, Value},
     sources::{Message, Settings, Sink, system},
 };
 use rig::{

@@ -1,4 +1,4 @@
-//! What a release has promised. The files in `frozen` were made by that release: never change or remake one.
+//! What a release has promised.
 
 use std::{collections::BTreeSet, fs, path::PathBuf};
 
@@ -11,7 +11,12 @@ use rig::{Tree, gpus, server};
 use serde_json::Value;
 
 use crate::support::{
-    Run, capture, need, probe_host, probe_host_in, read, report_on, rocm::Rocm, site::Site, tool,
+    Run, capture,
+    frozen::{Release, releases},
+    need, probe_host, probe_host_in, read, report_on,
+    rocm::Rocm,
+    site::Site,
+    tool,
 };
 
 crate::cases![
@@ -20,70 +25,77 @@ crate::cases![
     a_released_snapshot_opens_whole_and_meets_its_profile,
     released_json_keys_stay,
     the_catalogue_only_grows,
+    a_kind_says_since_which_release_there_is_one,
     no_two_sources_have_a_kind_of_one_name,
     released_flags_stay,
     the_wit_stays_compatible,
     real_output_meets_the_schemas,
 ];
 
-fn frozen(name: &str) -> PathBuf {
-    rig::root().join("tests/frozen/1.0.0").join(name)
-}
-
-fn on_frozen_node(arguments: &str) -> crate::support::Outcome {
-    probe_host(&format!("{arguments} --from node.json.zst")).current_dir(frozen("")).outcome()
-}
-
-const MTUS: &str = "NAME  MTU\nens0  9000\n";
-
 fn a_released_plugin_runs() {
-    assert_eq!(on_frozen_node("run mtus --plugin-dir .").succeeds_quietly().stdout, MTUS);
+    for release in releases() {
+        let printed = release.on_node("run mtus --plugin-dir .").succeeds_quietly().stdout;
+        assert_eq!(printed, read(release.file("mtus.txt")), "{release}");
+    }
+}
+
+/// A site with the release's key trusted and its bundle installed, and these other files of its.
+fn site_of(release: &Release, files: &[(&str, &str)]) -> Site {
+    let site = Site::default();
+    let installed = [
+        ("acme.pub", "etc/probe-host/trust/acme/key.pub"),
+        ("tools.bundle", "share/probe-host/bundles/tools.bundle"),
+    ];
+    for (name, place) in installed.iter().chain(files) {
+        site.tree.bytes(place, fs::read(release.file(name)).unwrap());
+    }
+    site
 }
 
 fn a_released_bundle_trust_and_config_are_obeyed() {
-    let site = Site::default();
-    for (name, place) in [
-        ("config.toml", "etc/probe-host/config.toml"),
-        ("acme.pub", "etc/probe-host/trust/acme/key.pub"),
-        ("tools.bundle", "share/probe-host/bundles/tools.bundle"),
-        ("node.json.zst", "node.json.zst"),
-        ("mtus.wasm", "loose/mtus.wasm"),
-    ] {
-        site.tree.bytes(place, fs::read(frozen(name)).unwrap());
+    for release in releases() {
+        let files = [
+            ("config.toml", "etc/probe-host/config.toml"),
+            ("node.json.zst", "node.json.zst"),
+            ("mtus.wasm", "loose/mtus.wasm"),
+        ];
+        let site = site_of(&release, &files);
+        assert_eq!(
+            site.run("run mtus --from node.json.zst --format text").succeeds_quietly().stdout,
+            read(release.file("mtus.txt"))
+        );
+        assert_eq!(
+            site.run("bundle list").succeeds_quietly().json()["data"]["bundles"][0]["vendor"],
+            "acme"
+        );
+        site.run("run mtus --plugin-dir loose").exits(1).says("policy.signed-only");
+        site.run("run urinfo").exits(1).says("policy.deny.*");
+        site.run("bundle install share/probe-host/bundles/tools.bundle --system")
+            .succeeds_quietly();
     }
-    assert_eq!(
-        site.run("run mtus --from node.json.zst --format text").succeeds_quietly().stdout,
-        MTUS
-    );
-    assert_eq!(
-        site.run("bundle list").succeeds_quietly().json()["data"]["bundles"][0]["vendor"],
-        "acme"
-    );
-    site.run("run mtus --plugin-dir loose").exits(1).says("policy.signed-only");
-    site.run("run urinfo").exits(1).says("policy.deny.*");
-    site.run("bundle install share/probe-host/bundles/tools.bundle --system").succeeds_quietly();
 }
 
 fn a_released_snapshot_opens_whole_and_meets_its_profile() {
-    let stored = tool("zstd", "-dc").arg(frozen("node.json.zst")).outcome().json();
-    assert!(on_frozen_node("capture --output -").exits(0).json()["sources"] == stored["sources"]);
-    let checks = "--only device-count,port-state,mtu --brief";
-    assert_eq!(
-        on_frozen_node(&format!("run health --profile profile.toml {checks}")).stdout,
-        "ok\n"
-    );
+    for release in releases() {
+        let stored = tool("zstd", "-dc").arg(release.file("node.json.zst")).outcome().json();
+        let copied = release.on_node("capture --output -").exits(0).json();
+        assert!(copied["sources"] == stored["sources"], "{release}");
+        let checks = "--only device-count,port-state,mtu --brief";
+        let verdict = release.on_node(&format!("run health --profile profile.toml {checks}"));
+        assert_eq!(verdict.stdout, "ok\n", "{release}");
+    }
 }
 
 /// Every line of a frozen list must still be true. On a failure it prints today's, from which a later release freezes its own.
 #[track_caller]
-fn assert_keeps(name: &str, today: impl IntoIterator<Item = String>) {
+fn assert_keeps(release: &Release, name: &str, today: impl IntoIterator<Item = String>) {
     let (today, promised) =
-        (BTreeSet::from_iter(today), fs::read_to_string(frozen(name)).unwrap_or_default());
+        (BTreeSet::from_iter(today), fs::read_to_string(release.file(name)).unwrap_or_default());
     let broken = Vec::from_iter(promised.lines().filter(|line| !today.contains(*line)));
     let today = Vec::from_iter(today).join("\n");
     assert!(
         !promised.is_empty() && broken.is_empty(),
-        "{name} loses {broken:#?}; today it would be:\n{today}"
+        "{name} of {release} loses {broken:#?}; today it would be:\n{today}"
     );
 }
 
@@ -107,11 +119,17 @@ fn key_paths(path: String, value: &Value, paths: &mut Vec<String>) {
 }
 
 fn released_json_keys_stay() {
+    for release in releases() {
+        assert_keeps(&release, "json-keys.txt", json_keys(&release));
+    }
+}
+
+fn json_keys(release: &Release) -> Vec<String> {
     let mut paths = Vec::new();
     let reports = builtins().filter(|plugin| !plugin.sources.is_empty());
     let others = ["health --list", "health --write-profile", "nic-report --all"].map(String::from);
     for arguments in reports.map(|plugin| plugin.manifest.name).chain(others) {
-        let document = on_frozen_node(&format!("run {arguments} --format json")).json();
+        let document = release.on_node(&format!("run {arguments} --format json")).json();
         for metric in document["metrics"].as_array().into_iter().flatten() {
             let name = format!("{arguments} metric {}", metric["name"].as_str().unwrap());
             key_paths(name, &metric["labels"], &mut paths);
@@ -119,18 +137,11 @@ fn released_json_keys_stay() {
         key_paths(arguments, &document, &mut paths);
     }
 
-    let (site, tree) = (Site::default(), server::with_rails(1));
+    let (site, tree) = (site_of(release, &[("mtus.wasm", "mtus.wasm")]), server::with_rails(1));
     site.tree.bytes("nodes/n1", capture(&tree, "--node n1"));
     tree.value("sys/class/net/ens0/mtu", 1500);
     site.tree.bytes("nodes/n2", capture(&tree, "--node n2"));
     site.tree.bytes("nodes/n3", "");
-    for (name, place) in [
-        ("acme.pub", "etc/probe-host/trust/acme/key.pub"),
-        ("tools.bundle", "share/probe-host/bundles/tools.bundle"),
-        ("mtus.wasm", "mtus.wasm"),
-    ] {
-        site.tree.bytes(place, fs::read(frozen(name)).unwrap());
-    }
     for command in [
         "diff nodes/n1 nodes/n2",
         "fleet nodes",
@@ -143,13 +154,13 @@ fn released_json_keys_stay() {
         let document = site.run(&format!("{command} --format json")).json();
         key_paths(document["report"].as_str().unwrap().into(), &document["data"], &mut paths);
     }
-    assert_keeps("json-keys.txt", paths);
+    paths
 }
 
 fn the_catalogue_only_grows() {
     let kinds = SOURCES.iter().flat_map(|source| source.kinds().map(|kind| (source.name, kind)));
-    let lines = kinds.flat_map(|(source, kind)| {
-        let row = move |it: &probe_host::inventory::Row| {
+    let lines = Vec::from_iter(kinds.flat_map(|(source, kind)| {
+        let row = move |it: &probe_host::model::Row| {
             format!(
                 "{source} {} {}: {} {} {}",
                 kind.name,
@@ -160,8 +171,17 @@ fn the_catalogue_only_grows() {
             )
         };
         kind.rows.iter().map(row).chain([format!("{source} {}", kind.name)])
-    });
-    assert_keeps("catalogue.txt", lines);
+    }));
+    releases().for_each(|release| assert_keeps(&release, "catalogue.txt", lines.clone()));
+}
+
+/// Else a replay would blame the source for what an older snapshot could not have.
+fn a_kind_says_since_which_release_there_is_one() {
+    let first = read(releases().next().unwrap().file("catalogue.txt"));
+    for (source, kind) in SOURCES.iter().flat_map(|it| it.kinds().map(|kind| (it.name, kind))) {
+        let is_first = first.lines().any(|line| line == format!("{source} {}", kind.name));
+        assert_eq!(kind.since.is_none(), is_first, "{}", kind.name);
+    }
 }
 
 fn no_two_sources_have_a_kind_of_one_name() {
@@ -190,7 +210,7 @@ fn released_flags_stay() {
             .extend(command.get_subcommands().map(|it| (format!("{path} {}", it.get_name()), it)));
         lines.push(path);
     }
-    assert_keeps("flags.txt", lines);
+    releases().for_each(|release| assert_keeps(&release, "flags.txt", lines.clone()));
 }
 
 /// Each type, function, import and export, after the name of what holds it.
@@ -215,16 +235,18 @@ fn wit_items(folder: PathBuf) -> BTreeSet<String> {
 
 /// A built plugin breaks on any change to an item, and on any addition to what it must export.
 fn the_wit_stays_compatible() {
-    let (released, today) = (wit_items(frozen("wit")), wit_items(rig::root().join("wit")));
-    assert!(
-        released.iter().any(|item| item.starts_with("interfacetypes{recordfault{cause:cause,"))
-    );
-    assert_eq!(Vec::from_iter(released.difference(&today)), [] as [&str; 0]);
-    for added in today.difference(&released) {
-        let is_demanded = ["interfacereporter{", "interfacerenderer{", "{export"]
-            .iter()
-            .any(|it| added.contains(it));
-        assert!(!is_demanded, "{added}");
+    let today = wit_items(rig::root().join("wit"));
+    for released in releases().map(|release| wit_items(release.file("wit"))) {
+        assert!(
+            released.iter().any(|item| item.starts_with("interfacetypes{recordfault{cause:cause,"))
+        );
+        assert_eq!(Vec::from_iter(released.difference(&today)), [] as [&str; 0]);
+        for added in today.difference(&released) {
+            let is_demanded = ["interfacereporter{", "interfacerenderer{", "{export"]
+                .iter()
+                .any(|it| added.contains(it));
+            assert!(!is_demanded, "{added}");
+        }
     }
 }
 
@@ -244,8 +266,9 @@ fn real_output_meets_the_schemas() {
     validate("snapshot", &[redacted.replace("\"absent\"", "\"absence\"")]).exits(1);
 
     let reports = builtins().filter(|plugin| !plugin.sources.is_empty());
+    let latest = releases().last().unwrap();
     let mut documents = Vec::from_iter(
-        reports.map(|it| on_frozen_node(&format!("run {} --format json", it.manifest.name)).stdout),
+        reports.map(|it| latest.on_node(&format!("run {} --format json", it.manifest.name)).stdout),
     );
     documents.extend(
         ["list", "sources", "bundle list"]

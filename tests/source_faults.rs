@@ -2,12 +2,13 @@
 
 use std::{fs, process::Command};
 
-use rig::Tree;
+use rig::{Missing, Tree};
 
-use crate::support::{Outcome, Run, probe_host};
+use crate::support::{Outcome, Run, need, probe_host};
 
 crate::cases![
     a_missing_amd_smi_is_no_error,
+    a_library_that_the_loader_lacks_is_found_under_rocm_path,
     a_named_library_that_cannot_be_used_is_pointed_out,
     a_library_is_found_by_flag_then_variable_then_loader_then_rocm_path,
     an_unknown_abi_is_refused_before_it_is_used,
@@ -41,19 +42,35 @@ fn report_with(fault: &str, arguments: &str, state: &str) -> Outcome {
     report
 }
 
+fn amdsmi_found_by(command: &mut Command) -> serde_json::Value {
+    command.outcome().json()["sources"]["amdsmi"]["library"].take()
+}
+
+/// The loader would find an installed one first.
+fn need_no_amd_smi() {
+    let missing = Missing { what: "a machine with no AMD SMI".into(), is_excused: true };
+    let is_absent = amdsmi_found_by(&mut probe_host("sources --format json")).is_null();
+    need(is_absent.then_some(()).ok_or(missing));
+}
+
 fn a_missing_amd_smi_is_no_error() {
+    need_no_amd_smi();
     let document =
         probe_host("run nic-report lo --format json").outcome().succeeds_quietly().json();
-    let state = &document["sources"]["amdsmi"];
-    // A developer's machine may have the library.
-    if state["library"].is_null() {
-        assert_eq!(state["state"], "no-library");
-        probe_host("sources")
-            .outcome()
-            .exits(0)
-            .prints("tried libamd_smi.so.27")
-            .prints("/opt/rocm/lib");
-    }
+    assert_eq!(document["sources"]["amdsmi"]["state"], "no-library");
+    probe_host("sources")
+        .outcome()
+        .exits(0)
+        .prints("tried libamd_smi.so.27")
+        .prints("/opt/rocm/lib");
+}
+
+fn a_library_that_the_loader_lacks_is_found_under_rocm_path() {
+    need_no_amd_smi();
+    let rocm = Tree::default();
+    let library = rocm.bytes("lib/libamd_smi.so.26", fs::read(faulty_library()).unwrap());
+    let mut command = probe_host("sources --format json");
+    assert_eq!(amdsmi_found_by(command.env("ROCM_PATH", rocm.root())), library.to_str().unwrap());
 }
 
 fn a_named_library_that_cannot_be_used_is_pointed_out() {
@@ -73,26 +90,22 @@ fn a_named_library_that_cannot_be_used_is_pointed_out() {
 
 fn a_library_is_found_by_flag_then_variable_then_loader_then_rocm_path() {
     let scratch = Tree::default();
-    let [flag, variable, loader, rocm] =
+    let [flag, variable, loader, _] =
         ["flag.so", "variable.so", "loader/libamd_smi.so.27", "rocm/lib/libamd_smi.so.26"]
             .map(|name| scratch.bytes(name, fs::read(faulty_library()).unwrap()));
-    let found =
-        |command: &mut Command| command.outcome().json()["sources"]["amdsmi"]["library"].take();
-    let is_installed = !found(&mut probe_host("sources --format json")).is_null();
-
     let mut command = probe_host("sources --format json");
-    assert!(
-        found(command.env("ROCM_PATH", scratch.path("rocm"))) == rocm.to_str().unwrap()
-            || is_installed
-    );
+    command.env("ROCM_PATH", scratch.path("rocm"));
     assert_eq!(
-        found(command.env("LD_LIBRARY_PATH", scratch.path("loader"))),
+        amdsmi_found_by(command.env("LD_LIBRARY_PATH", scratch.path("loader"))),
         loader.to_str().unwrap()
     );
-    assert_eq!(found(command.env("PROBE_HOST_LIB_AMDSMI", &variable)), variable.to_str().unwrap());
+    assert_eq!(
+        amdsmi_found_by(command.env("PROBE_HOST_LIB_AMDSMI", &variable)),
+        variable.to_str().unwrap()
+    );
     // A bare name is a file here, not one for the loader to find.
     command.current_dir(scratch.root()).args(["--lib", "amdsmi=flag.so"]);
-    assert_eq!(found(&mut command), flag.to_str().unwrap());
+    assert_eq!(amdsmi_found_by(&mut command), flag.to_str().unwrap());
 }
 
 fn an_unknown_abi_is_refused_before_it_is_used() {
@@ -103,7 +116,7 @@ fn a_library_that_dies_is_named_with_how_and_where() {
     for (fault, message) in [
         ("crash", "crashed with SIGSEGV in amdsmi_init"),
         ("crash-on-load", "crashed with SIGBUS while loading AMD SMI"),
-        ("abort", r#"SIGABRT in amdsmi_init, saying "assertion \u001b[2J failed""#),
+        ("abort", r#"SIGABRT in amdsmi_init, saying "assertion \u001b[2J failed; sorry""#),
         ("exit", "exited with status 0 in amdsmi_init"),
         ("scribble", "sent bad data in amdsmi_init"),
         ("fork-and-crash", "crashed with SIGABRT in amdsmi_init"),

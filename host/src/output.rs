@@ -14,8 +14,11 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use nix::libc::O_TMPFILE;
-use rustix::fs::{AtFlags, CWD, linkat};
+use nix::{
+    fcntl::{AT_FDCWD, AtFlags},
+    libc::O_TMPFILE,
+    unistd::linkat,
+};
 use tempfile::Builder;
 
 use crate::sanitiser;
@@ -85,7 +88,9 @@ pub fn swap_in(file: &Path, contents: &[u8], permissions: Option<Permissions>) -
         Ok(draft) if Path::new("/proc/self/fd").exists() => {
             fill(&draft)?;
             let source = format!("/proc/self/fd/{}", draft.as_raw_fd());
-            let link = |name: &Path| Ok(linkat(CWD, &source, CWD, name, AtFlags::SYMLINK_FOLLOW)?);
+            let link = |name: &Path| {
+                Ok(linkat(AT_FDCWD, &*source, AT_FDCWD, name, AtFlags::AT_SYMLINK_FOLLOW)?)
+            };
             Builder::new().make_in(folder, link)?.into_temp_path()
         }
         _ => {

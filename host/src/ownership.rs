@@ -6,8 +6,8 @@ use std::{
     path::{self, Path, PathBuf},
 };
 
-use anyhow::{Result, anyhow, bail, ensure};
-use nix::unistd::geteuid;
+use anyhow::{Result, anyhow, ensure};
+use nix::{NixPath, libc, unistd::geteuid};
 use serde::{Deserialize, Serialize};
 
 const GROUP_WRITE: u32 = 0o020;
@@ -95,9 +95,16 @@ fn check_one(path: &Path, metadata: &Metadata) -> Result<()> {
     if mode & GROUP_WRITE != 0 {
         ensure!(metadata.gid() == 0, "group {} can write to {shown}", metadata.gid());
         // With an ACL, the group's bits stand for everyone that it names.
-        if rustix::fs::lgetxattr(path, "system.posix_acl_access", &mut [0u8; 0]).is_ok() {
-            bail!("an ACL lets others write to {shown}");
-        }
+        ensure!(!has_acl(path), "an ACL lets others write to {shown}");
     }
     Ok(())
+}
+
+#[expect(unsafe_code, reason = "nix has no extended attributes")]
+fn has_acl(path: &Path) -> bool {
+    let (name, no_buffer) = (c"system.posix_acl_access", std::ptr::null_mut());
+    // SAFETY: both are C strings, and given no room it only tells the value's size.
+    let size = path
+        .with_nix_path(|it| unsafe { libc::lgetxattr(it.as_ptr(), name.as_ptr(), no_buffer, 0) });
+    size.is_ok_and(|size| size >= 0)
 }

@@ -6,7 +6,7 @@ mod lab;
 mod plugins;
 mod toolchain;
 
-use std::env;
+use std::{env, ffi::OsString, os::unix::process::CommandExt, path::PathBuf, process::Command};
 
 use anyhow::Result;
 use clap::Parser;
@@ -17,15 +17,32 @@ use xshell::{Shell, cmd};
 #[command(bin_name = "cargo xtask")]
 enum Chore {
     /// Fetch what the tests need, and run them all
-    Test,
+    Test {
+        /// Test the plugins as their sources are now, and not the committed ones
+        #[arg(long)]
+        draft: bool,
+        /// Run only the tests whose names contain this
+        filter: Option<String>,
+    },
+    /// Run probe-host, optimised, with the plugins as their sources are now
+    Try {
+        /// The arguments of probe-host
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
     /// Run the formatters and linters on everything, with warnings denied
     Lint,
-    /// Regenerate what derives from the catalogue, and rebuild the embedded plugins
+    /// Regenerate the SDK's keys and the catalogue's page
+    Catalogue,
+    /// Do that, and rebuild the committed plugins
     Plugins,
     /// Make the tarball and the Debian package, in target/dist
     Dist,
     /// Time the release binary beside the tools that it stands in for
     Bench {
+        /// Time it beside this build of probe-host instead
+        #[arg(long, value_name = "BINARY")]
+        beside: Option<PathBuf>,
         /// Run only the comparisons whose names contain this
         filter: Option<String>,
     },
@@ -35,34 +52,51 @@ fn main() -> Result<()> {
     let sh = &Shell::new()?;
     sh.change_dir(root());
     match Chore::parse() {
-        Chore::Test => test(sh),
+        Chore::Test { draft, filter } => test(sh, draft, &filter),
+        Chore::Try { arguments } => try_out(sh, &arguments),
+        Chore::Catalogue => plugins::generate_catalogue(sh),
         Chore::Lint => lint(sh),
         Chore::Plugins => plugins::refresh(sh),
         Chore::Dist => dist::run(sh),
-        Chore::Bench { filter } => bench::run(sh, filter.as_deref().unwrap_or_default()),
+        Chore::Bench { beside, filter } => {
+            bench::run(sh, beside.as_deref(), filter.as_deref().unwrap_or_default())
+        }
     }
 }
 
-fn test(sh: &Shell) -> Result<()> {
+fn try_out(sh: &Shell, arguments: &[OsString]) -> Result<()> {
+    plugins::draft(sh, &toolchain::for_wasm(sh)?)?;
+    cmd!(sh, "cargo build --locked --profile quick").run()?;
+    // In the caller's folder, and with the program's own exit status.
+    Err(Command::new(root().join("target/quick/probe-host")).args(arguments).exec().into())
+}
+
+fn test(sh: &Shell, is_draft: bool, filter: &Option<String>) -> Result<()> {
     lab::install(sh);
     let fresh = rig::fresh_plugins_dir();
     match toolchain::for_wasm(sh) {
         Ok(toolchain) => {
-            plugins::build(sh, &toolchain, &fresh)?;
+            if is_draft {
+                plugins::draft(sh, &toolchain)?
+            } else {
+                plugins::build(sh, &toolchain, &fresh)?
+            }
             let others = [toolchain::for_python(sh), toolchain::for_c(sh)].into_iter();
             let others =
                 others.filter_map(|it| it.inspect_err(|e| eprintln!("warning: {e:#}")).ok());
             let path = env::join_paths(env::split_paths(&toolchain.path()).chain(others))?;
             sh.set_var("PROBE_HOST_TEST_WASM_PATH", path);
         }
+        Err(error) if is_draft => return Err(error),
         Err(error) => {
             eprintln!("warning: {error:#}");
             sh.remove_path(&fresh)?;
         }
     }
-    cmd!(sh, "cargo test --locked --manifest-path plugins/Cargo.toml").run()?;
+    cmd!(sh, "cargo test --locked --manifest-path plugins/Cargo.toml {filter...}").run()?;
     let _strict = sh.var_os("CI").map(|_| sh.push_env("PROBE_HOST_TEST_STRICT", "1"));
-    Ok(cmd!(sh, "cargo test --locked --no-fail-fast").run()?)
+    let skipped = if is_draft { &["--skip", "the_embedded_plugins_are_fresh"][..] } else { &[] };
+    Ok(cmd!(sh, "cargo test --locked --no-fail-fast -- {filter...} {skipped...}").run()?)
 }
 
 fn lint(sh: &Shell) -> Result<()> {

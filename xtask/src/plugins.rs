@@ -9,9 +9,20 @@ use xshell::{Shell, cmd};
 
 use crate::toolchain::{self, TARGET, Toolchain};
 
-/// Brings the SDK's keys, the catalogue's page and the embedded plugins up to date.
+/// Brings the SDK's keys and the catalogue's page up to date.
+pub fn generate_catalogue(sh: &Shell) -> Result<()> {
+    Ok(cmd!(sh, "cargo test --quiet --lib sources::generated").env("UPDATE_EXPECT", "1").run()?)
+}
+
+/// Builds the plugins into `target`, and has the cargo commands of this shell embed those.
+pub fn draft(sh: &Shell, toolchain: &Toolchain) -> Result<()> {
+    sh.set_var("PROBE_HOST_DRAFT_BUILTINS", rig::fresh_plugins_dir());
+    build(sh, toolchain, &rig::fresh_plugins_dir())
+}
+
+/// Brings the catalogue and the embedded plugins up to date.
 pub fn refresh(sh: &Shell) -> Result<()> {
-    cmd!(sh, "cargo test --quiet --lib inventory::generated").env("UPDATE_EXPECT", "1").run()?;
+    generate_catalogue(sh)?;
     sh.remove_path(rig::fresh_plugins_dir())?;
     let builtins = crate::root().join("host/builtins");
     build(sh, &toolchain::for_wasm(sh)?, &builtins)?;

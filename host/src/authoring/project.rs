@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use include_dir::{Dir, include_dir};
 
-use crate::{UsageError, plugins::Manifest};
+use crate::{exit::UsageError, plugins::Manifest};
 
 static SDK_SOURCE: Dir = include_dir!("$CARGO_MANIFEST_DIR/sdk-source");
 static WIT: Dir = include_dir!("$CARGO_MANIFEST_DIR/wit");

@@ -13,7 +13,7 @@ use super::{Bundle, Listing, MAX_BYTES, Trust, archive};
 use crate::{
     config::Config,
     input, output,
-    plugins::{self, Origin, Plugin, Search},
+    plugins::{self, Origin, Plugin},
     sandbox::Precompiled,
     scope::Scope,
 };
@@ -61,12 +61,18 @@ impl Store<'_> {
         Trust(self.config).check(&bundle, self.scope).map(|()| bundle)
     }
 
-    pub fn install(&self, bundle: &Bundle, consent: &Consent) -> Result<()> {
+    /// `installed` lists the plugins that the bundle's could shadow, or be shadowed by.
+    pub fn install(
+        &self,
+        bundle: &Bundle,
+        consent: &Consent,
+        installed: impl Fn() -> Vec<Plugin>,
+    ) -> Result<()> {
         let (folder, file) = (self.folder()?, self.file(&bundle.listing.name)?);
         self.config.guard.check(&file)?;
         Trust(self.config).check(bundle, self.scope)?;
         // Once before anything is written, and again when nobody else can be installing.
-        self.check(bundle, &file, consent)?;
+        self.check(bundle, &file, consent, &installed)?;
         let compiled: Vec<_> = bundle.plugins.iter().map(Precompiled::of).collect::<Result<_>>()?;
 
         let unwritable = || format!("cannot write to {}", folder.display());
@@ -74,7 +80,7 @@ impl Store<'_> {
         let lock = File::create(folder.join(".lock")).with_context(unwritable)?;
         // Some cluster file systems have no locks. The rename alone still keeps the bundle whole.
         let _ = lock.lock();
-        let old = self.check(bundle, &file, consent)?;
+        let old = self.check(bundle, &file, consent, &installed)?;
         self.scope.store(&file, &bundle.archive).with_context(unwritable)?;
 
         old.iter().flat_map(|old| &old.plugins).for_each(|plugin| self.forget(plugin));
@@ -92,7 +98,13 @@ impl Store<'_> {
     }
 
     /// Names all that needs consent at once, and gives the version to be replaced.
-    fn check(&self, new: &Bundle, file: &Path, consent: &Consent) -> Result<Option<Bundle>> {
+    fn check(
+        &self,
+        new: &Bundle,
+        file: &Path,
+        consent: &Consent,
+        installed: impl Fn() -> Vec<Plugin>,
+    ) -> Result<Option<Bundle>> {
         let old = file.exists().then(|| Bundle::read(file)).and_then(|old| {
             let warn =
                 |why: &_| output::warn(format_args!("the installed one is damaged: {why:#}"));
@@ -119,19 +131,23 @@ impl Store<'_> {
             objections.extend(new.plugins.iter().filter_map(|it| new_permissions(it, old)));
         }
         if !consent.allow_shadow {
-            objections.extend(self.clashes(new, old.as_ref(), file));
+            objections.extend(Self::clashes(new, old.as_ref(), file, installed()));
         }
         ensure!(objections.is_empty(), objections.join("; "));
         Ok(old)
     }
 
     /// A name that the old version has is its own, or was accepted then.
-    fn clashes(&self, new: &Bundle, old: Option<&Bundle>, replaced: &Path) -> Vec<String> {
+    fn clashes(
+        new: &Bundle,
+        old: Option<&Bundle>,
+        replaced: &Path,
+        installed: Vec<Plugin>,
+    ) -> Vec<String> {
         let has = |bundle: &Bundle, other: &Plugin| {
             bundle.plugins.iter().any(|it| it.key() == other.key())
         };
-        let others = Search { plugin_dirs: &[], config: self.config }.list().into_iter();
-        (others.map(|listed| listed.plugin))
+        (installed.into_iter())
             // Another installation may have put it there since `old` was read.
             .filter(|other| !matches!(&other.origin, Origin::Bundle { file, .. } if file == replaced))
             .filter(|other| has(new, other) && !old.is_some_and(|old| has(old, other)))

@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     bundles::{self, Bundle, Consent, Store, Trust, Vendor},
+    discovery::Search,
     output,
     scope::Scope,
 };
@@ -107,7 +108,9 @@ pub fn execute(command: BundleCommand, invocation: Invocation) -> Result<u8> {
         BundleCommand::Install { file, whom, consent } => {
             let refused = || format!("cannot install {}", file.display());
             let bundle = Bundle::read(&file).with_context(refused)?;
-            store(whom).install(&bundle, &consent).with_context(refused)?;
+            let search = Search { plugin_dirs: &[], config: &invocation.config };
+            let installed = || search.list().into_iter().map(|listed| listed.plugin).collect();
+            store(whom).install(&bundle, &consent, installed).with_context(refused)?;
             output::write(&format!("installed {}", describe(&bundle)?), None)?
         }
         BundleCommand::List(flags) => return list(&invocation.for_listing(flags)?),
@@ -129,7 +132,7 @@ fn trust(line: TrustLine, invocation: Invocation) -> Result<()> {
         ensure!(count > 0, "the {scope} trusts no such key for {vendor}");
         return Ok(());
     }
-    let key = key.context(crate::UsageError(format!("name {vendor}'s KEY.pub too")))?;
+    let key = key.context(crate::exit::UsageError(format!("name {vendor}'s KEY.pub too")))?;
     trust.add(&vendor, &key, scope)?;
     output::write(&format!("trusting {} for {vendor}\n", bundles::fingerprint(&key)), None)
 }

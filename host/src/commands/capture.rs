@@ -12,10 +12,11 @@ use clap::{Args, builder::NonEmptyStringValueParser};
 
 use super::{HostFlags, INCOMPLETE, Invocation, SUCCESS};
 use crate::{
-    UsageError,
-    inventory::{Cause, Live},
+    exit::UsageError,
+    inventory::Live,
     output,
     snapshot::{self, Snapshot},
+    sources::Source,
 };
 
 #[derive(Args)]
@@ -37,9 +38,12 @@ pub fn execute(invocation: &Invocation, node: Option<String>) -> Result<u8> {
         UsageError("a snapshot is always JSON, so capture takes no other --format".into())
     );
     let mut snapshot = invocation.snapshot()?.map_or_else(|| take(invocation), Ok)?;
-    let names = Vec::from_iter([snapshot.node.clone(), node.clone()].into_iter().flatten());
+    let host_name = invocation.flags.from.is_none().then(|| invocation.host_name()).flatten();
+    let names = [snapshot.node.clone(), node.clone(), host_name];
     snapshot.node = node.or(snapshot.node);
-    if let Some(redactor) = invocation.redactor(names)? {
+    if let Some(redactor) =
+        invocation.runner()?.redactor(names.iter().flatten().map(String::as_str))
+    {
         // Its pseudonyms would change, and no longer match those of its key.
         ensure!(snapshot.redaction.is_none(), "the snapshot is redacted already");
         redactor.redact_snapshot(&mut snapshot);
@@ -61,10 +65,8 @@ pub fn execute(invocation: &Invocation, node: Option<String>) -> Result<u8> {
 
 fn take(invocation: &Invocation) -> Result<Snapshot> {
     let time = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
-    let sources = Live::new(invocation.source_settings()?).capture(|source| {
-        let rule = invocation.config.denial("capture", source.name)?;
-        Some(Cause::Denied.because(format!("{rule} denies it to capture")))
-    });
+    let denial = |source: &Source| invocation.config.denial("capture", source.name);
+    let sources = Live::new(invocation.source_settings()?).capture(denial);
     Ok(Snapshot { node: invocation.node_name(), time, redaction: None, sources })
 }
 

@@ -99,3 +99,16 @@ fn library(text: &str) -> Result<(String, PathBuf), String> {
 fn seconds(text: &str) -> Result<Duration, String> {
     Seconds::try_from(text.parse().unwrap_or(f64::NAN)).map(|seconds| seconds.0)
 }
+
+#[test]
+fn a_plugin_can_take_none_of_the_hosts_flags() {
+    let host = HostFlags::augment_args(clap::Command::new("run"));
+    for flag in host.get_arguments().filter_map(Arg::get_long).chain(["help", "host-later"]) {
+        let manifest = format!(
+            "name = 'demo'\nversion = '1'\nvendor = 'v'\nsummary = 's'\nkind = 'report'
+            options = [{{ name = '{flag}', type = 'flag', help = 'h' }}]"
+        );
+        let error = crate::plugins::Manifest::parse(manifest.as_bytes()).unwrap_err();
+        assert!(format!("{error:#}").contains("kept for the host"), "{error:#}");
+    }
+}

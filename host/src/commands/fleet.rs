@@ -116,7 +116,7 @@ fn collect(path: &Path, files: &mut Vec<PathBuf>) -> Result<()> {
 }
 
 fn read_all(files: &[PathBuf]) -> Result<(Fleet, Vec<Broken>)> {
-    let pool = crate::thread_pool(MAX_THREADS).build()?;
+    let pool = crate::threads::pool(MAX_THREADS).build()?;
     // It draws nothing unless stderr is a terminal.
     let progress = ProgressBar::new(files.len() as u64)
         .with_style(ProgressStyle::with_template("reading {pos}/{len} {wide_bar} {eta}")?);

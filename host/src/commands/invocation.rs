@@ -6,31 +6,31 @@ use anyhow::{Result, ensure};
 
 use super::{HostFlags, ListingFlags};
 use crate::{
-    UsageError,
     config::Config,
-    inventory::{Inventory, Live},
-    plugins::Search,
-    redaction::{self, Redactor},
-    sandbox::{Sandbox, limits::Limits},
-    snapshot::{Replay, Snapshot},
+    discovery::Search,
+    exit::UsageError,
+    inventory::Node,
+    redaction,
+    runner::Runner,
+    snapshot::Snapshot,
     sources::{self, Settings, system},
 };
 
 pub struct Invocation {
     pub flags: HostFlags,
     pub config: Config,
-    /// Made when it is first needed, and then the same for every snapshot of the command.
-    redaction_key: OnceCell<Vec<u8>>,
+    /// Made when it is first needed, by which time all flags are known.
+    runner: OnceCell<Runner>,
 }
 
 impl Invocation {
     pub fn new(flags: HostFlags, config: Config) -> Self {
-        Self { flags, config, redaction_key: OnceCell::new() }
+        Self { flags, config, runner: OnceCell::new() }
     }
 
     /// Adds flags from further along the command line.
     pub fn with(self, later: HostFlags) -> Self {
-        Self { flags: self.flags.followed_by(later), ..self }
+        Self::new(self.flags.followed_by(later), self.config)
     }
 
     pub fn format(&self) -> Option<&str> {
@@ -41,11 +41,13 @@ impl Invocation {
         Search { plugin_dirs: &self.flags.plugin_dir, config: &self.config }
     }
 
-    pub fn sandbox(&self) -> Sandbox {
-        Sandbox {
-            limits: Limits::new(self.timeout(), &self.config),
-            guard: self.config.guard.clone(),
+    pub fn runner(&self) -> Result<&Runner> {
+        if let Some(runner) = self.runner.get() {
+            return Ok(runner);
         }
+        let key = self.redacts().then(|| redaction::key(self.flags.redact_key.as_deref()));
+        let runner = Runner::new(self.config.clone(), self.timeout(), key.transpose()?);
+        Ok(self.runner.get_or_init(|| runner))
     }
 
     /// Slurm's name for this node, else its host name.
@@ -57,7 +59,7 @@ impl Invocation {
     }
 
     /// A captured tree speaks for itself.
-    fn host_name(&self) -> Option<String> {
+    pub fn host_name(&self) -> Option<String> {
         match &self.flags.sysroot {
             Some(root) => system::captured_host_name(root),
             None => nix::unistd::gethostname().ok()?.into_string().ok(),
@@ -78,36 +80,20 @@ impl Invocation {
         Snapshot::read(file).map(Some)
     }
 
-    /// The facts of a snapshot, or with none of this node.
-    pub fn inventory(&self, snapshot: Option<Snapshot>) -> Result<Inventory> {
-        let node = snapshot.as_ref().map_or_else(|| self.node_name(), |it| it.node.clone());
-        let mut redactor = self.redactor(node.iter().cloned().collect())?;
-        if let Some((redactor, snapshot)) = redactor.as_mut().zip(snapshot.as_ref()) {
-            redactor.learn_all(snapshot);
-        }
-        Ok(match snapshot {
-            Some(snapshot) => Inventory::new(Replay::new(snapshot), node, redactor),
-            None => Inventory::new(Live::new(self.source_settings()?), node, redactor),
+    /// The node of `--from`, or else this one.
+    pub fn node(&self) -> Result<Node> {
+        Ok(match self.snapshot()? {
+            Some(snapshot) => Node::Replayed(snapshot.into()),
+            None => Node::Live {
+                name: self.node_name(),
+                host_name: self.host_name(),
+                settings: self.source_settings()?,
+            },
         })
     }
 
-    pub fn redacts(&self) -> bool {
+    fn redacts(&self) -> bool {
         self.flags.redact || self.flags.redact_key.is_some()
-    }
-
-    pub fn redactor(&self, mut host_names: Vec<String>) -> Result<Option<Redactor>> {
-        if !self.redacts() {
-            return Ok(None);
-        }
-        let key = match self.redaction_key.get() {
-            Some(key) => key,
-            None => {
-                let key = redaction::key(self.flags.redact_key.as_deref())?;
-                self.redaction_key.get_or_init(|| key)
-            }
-        };
-        host_names.extend(self.flags.from.is_none().then(|| self.host_name()).flatten());
-        Ok(Some(Redactor::new(key, &host_names)))
     }
 
     /// Like [`Self::with`], for a command that asks no source. Ignoring `--redact` would leak what it was to hide.

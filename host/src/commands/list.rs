@@ -7,7 +7,10 @@ use super::{
     Invocation, SUCCESS,
     present::{Presenter, table},
 };
-use crate::plugins::{Listed, Origin, Plugin};
+use crate::{
+    discovery::Listed,
+    plugins::{Origin, Plugin},
+};
 
 pub fn execute(invocation: &Invocation) -> Result<u8> {
     let presenter = Presenter::new(invocation)?;

@@ -21,14 +21,11 @@ use clap::{Parser, Subcommand};
 
 pub use self::{completions::command_with, flags::HostFlags};
 use self::{flags::ListingFlags, invocation::Invocation};
-use crate::{UsageError, config::Config, output};
-
-const SUCCESS: u8 = 0;
-const INCOMPLETE: u8 = 1;
-const WRONG_USAGE: u8 = 2;
-/// `diff` and `fleet` have the statuses of diff(1).
-const DIFFERENT: u8 = 1;
-const TROUBLE: u8 = 2;
+use crate::{
+    config::Config,
+    exit::{DIFFERENT, INCOMPLETE, SUCCESS, TROUBLE, UsageError, WRONG_USAGE},
+    output,
+};
 
 #[derive(Parser)]
 #[command(name = "probe-host", version, args_override_self = true)]

@@ -8,8 +8,10 @@ use tabwriter::TabWriter;
 
 use super::Invocation;
 use crate::{
-    document::{Content, Document},
-    inventory::Provenance,
+    model::{
+        Provenance,
+        document::{Content, Document},
+    },
     output,
     plugins::{Plugin, PluginKind},
     sanitiser,
@@ -63,8 +65,9 @@ impl<'a> Presenter<'a> {
             }
             (None, None) => return Ok(()),
         };
-        let document = serde_json::to_string(&Document { report, provenance, content })?;
-        output::write(&invocation.sandbox().format(&formatter, &document)?, file)
+        let document = Document { report, provenance, content };
+        let text = invocation.runner()?.format(&formatter, &document, Box::new(output::note))?;
+        output::write(&text, file)
     }
 }
 

@@ -1,25 +1,22 @@
 //! `probe-host run REPORT`
 
 use std::{
-    collections::HashMap,
     ffi::{OsStr, OsString},
     os::unix::ffi::OsStrExt,
     path::PathBuf,
-    time::SystemTime,
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::{Args, Command, FromArgMatches};
 
-use super::{HostFlags, INCOMPLETE, Invocation, SUCCESS, WRONG_USAGE, present::Presenter};
+use super::{HostFlags, Invocation, present::Presenter};
 use crate::{
-    document::Content,
-    inventory::{Inventory, SourceState},
+    discovery::Search,
     output,
-    plugins::{Arguments, BUILTINS, Plugin, PluginKind, Search},
-    sandbox::{Failure, ReportJob},
+    plugins::{Arguments, BUILTINS, Plugin, PluginKind},
+    runner::{Baseline, Outcome, Report, Request},
+    sandbox::Failure,
     snapshot::Snapshot,
-    sources::Source,
 };
 
 /// `words` are the report's name and everything after it.
@@ -74,97 +71,31 @@ pub fn command_for(plugin: &Plugin) -> Command {
 fn run(plugin: &Plugin, arguments: Arguments, invocation: &Invocation) -> Result<u8> {
     let name = &plugin.manifest.name;
     let presenter = Presenter::new(invocation)?;
-    let replayed = invocation.snapshot()?;
-    let mut earlier = HashMap::new();
-    for (option, file) in &arguments.snapshots {
-        let snapshot = Snapshot::read(file)?;
-        let age = age_of(&snapshot, replayed.as_ref(), invocation)
-            .with_context(|| format!("cannot use {}", file.display()))?;
-        earlier.insert(option.clone(), (age, inventory_for(plugin, Some(snapshot), invocation)?));
-    }
-    let mut inventory = inventory_for(plugin, replayed, invocation)?;
-    // Vendor libraries take longest to start.
-    let (vendors, kernel): (Vec<&&Source>, Vec<_>) =
-        plugin.sources.iter().partition(|source| source.library.is_some());
-    for &source in vendors.into_iter().chain(kernel) {
-        for kind in plugin.manifest.prefetch.get(source.name).into_iter().flatten() {
-            inventory.prefetch(source, kind);
-        }
-    }
-
-    let wants_text = presenter.wants_text();
-    let job = ReportJob {
-        inventory,
-        sources: plugin.sources.clone(),
-        arguments,
-        earlier,
-        wants_text,
-        content: Content::default(),
+    let (node, wants_text) = (&invocation.node()?, presenter.wants_text());
+    let baseline = |(option, file): (&String, &PathBuf)| {
+        let snapshot = Snapshot::read(file)?.into();
+        Ok(Baseline { option: option.clone(), file: file.clone(), snapshot })
     };
-    let (job, outcome) = invocation.sandbox().report(plugin, job);
-    let provenance = job.inventory.close();
-    let sources = &provenance.sources;
+    let baselines = &arguments.snapshots.iter().map(baseline).collect::<Result<Vec<_>>>()?;
+    let (arguments, listener) = (arguments.into(), Box::new(output::note));
+    let request = Request { plugin, arguments, node, baselines, wants_text, listener };
+    let Outcome { provenance, report } = invocation.runner()?.run(request)?;
 
-    for (source, state) in sources {
+    for (source, state) in &provenance.sources {
         state.warnings.iter().for_each(|warning| output::warn(format_args!("{source}: {warning}")));
     }
+    let Report { content, status, failure } = report?;
     // A report that fails with a source's fault need not repeat it.
-    if let Ok(Err(Failure::Usage(message) | Failure::Incomplete(message))) = &outcome
-        && !sources.values().any(|state| state.warnings.contains(message))
+    if let Some(Failure::Usage(message) | Failure::Incomplete(message)) = &failure
+        && !provenance.sources.values().any(|state| state.warnings.contains(message))
     {
         output::note(name, message);
     }
-
-    let error_status = |usual| plugin.manifest.error_status.map_or(usual, u8::from);
-    let status = match outcome? {
-        Err(Failure::Usage(_)) => return Ok(error_status(WRONG_USAGE)),
-        Err(Failure::Incomplete(_)) => error_status(INCOMPLETE),
-        // A report with statuses of its own has weighed that already.
-        Ok(SUCCESS)
-            if sources.values().any(SourceState::broke_down)
-                && plugin.manifest.error_status.is_none() =>
-        {
-            INCOMPLETE
-        }
-        Ok(status) => status,
-    };
-    if !wants_text && !job.content.has_data() && job.content.text.is_some() {
+    if let Some(Failure::Usage(_)) = failure {
+        return Ok(status);
+    }
+    if !wants_text && !content.has_data() && content.text.is_some() {
         output::warn(format_args!("{name} gives only text, so its data is null"));
     }
-    presenter.with(provenance).present(name, job.content)?;
-    Ok(status)
-}
-
-fn inventory_for(
-    plugin: &Plugin,
-    snapshot: Option<Snapshot>,
-    invocation: &Invocation,
-) -> Result<Inventory> {
-    let (name, mut inventory) = (&plugin.manifest.name, invocation.inventory(snapshot)?);
-    for source in &plugin.sources {
-        if let Some(rule) = invocation.config.denial(name, source.name) {
-            inventory.deny(source, format!("{rule} denies it to {name}"));
-        }
-    }
-    Ok(inventory)
-}
-
-/// In seconds. Another node's counters, or later ones, would give changes that never were.
-fn age_of(earlier: &Snapshot, replayed: Option<&Snapshot>, invocation: &Invocation) -> Result<u64> {
-    ensure!(
-        earlier.redaction.as_ref() == replayed.and_then(|it| it.redaction.as_ref()),
-        "a redacted snapshot can be compared only with one of the same key, given with --from"
-    );
-    let node = replayed.map_or_else(|| invocation.node_name(), |it| it.node.clone());
-    if let (Some(then), Some(now)) = (&earlier.node, &node) {
-        // Slurm's name for a node is often its host name without the domain.
-        let is_same = then.split('.').next() == now.split('.').next();
-        ensure!(is_same || !invocation.redacts(), "it is a snapshot of another node");
-        ensure!(is_same, "it is a snapshot of {then}, and this is {now}");
-    }
-    let time = |it: &Snapshot| {
-        humantime::parse_rfc3339(&it.time).context("its time is not in RFC 3339's form")
-    };
-    let now = replayed.map_or(Ok(SystemTime::now()), time)?;
-    Ok(now.duration_since(time(earlier)?).ok().context("it is not earlier, but later")?.as_secs())
+    presenter.with(provenance).present(name, content).map(|()| status)
 }

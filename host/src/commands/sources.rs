@@ -6,11 +6,15 @@ use super::{
     INCOMPLETE, Invocation, SUCCESS,
     present::{Presenter, table},
 };
-use crate::{document::Content, inventory::SourceState, output, sanitiser, sources::SOURCES};
+use crate::{
+    model::{SourceState, document::Content},
+    output, sanitiser,
+    sources::SOURCES,
+};
 
 pub fn execute(invocation: &Invocation) -> Result<u8> {
     let presenter = Presenter::new(invocation)?;
-    let mut inventory = invocation.inventory(invocation.snapshot()?)?;
+    let mut inventory = invocation.runner()?.inventory(&invocation.node()?);
     inventory.open(SOURCES);
     let provenance = inventory.close();
     let sources = &provenance.sources;

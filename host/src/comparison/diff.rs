@@ -8,25 +8,15 @@ use std::{
 use serde::Serialize;
 
 use super::{
-    matching::{Matching, Side},
-    shown::Shown,
-    things::{self, Field, Thing},
+    matching::Matching,
+    node::Node,
+    objects::{self, Field, Meaning, NamedObject},
+    value::FieldValue,
 };
 use crate::{
-    inventory::Class,
+    model::{Class, Trait},
     snapshot::format::{File, Raw},
 };
-
-/// These only repeat that a card has moved.
-const PLACE_KEYS: [&str; 4] = ["pci_address", "upstream", "bus_info", "hardware"];
-/// These repeat other attributes at great length, or are new with each boot or process.
-const LEFT_OUT: [(&str, &str); 5] = [
-    ("pci-vpd", "raw"),
-    ("fabric-texts", "dump"),
-    ("fabric-texts", "src_addr"),
-    ("fabric-texts", "dest_addr"),
-    ("kernel", "boot_id"),
-];
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -49,21 +39,19 @@ pub struct Change {
     pub kind: String,
     pub subject: String,
     pub field: Option<String>,
-    pub old: Shown,
-    pub new: Shown,
+    pub old: FieldValue,
+    pub new: FieldValue,
 }
 
 pub fn changes(old: &File<Raw>, new: &File<Raw>, with_counters: bool) -> Vec<Change> {
     let has_identities = old.redaction == new.redaction;
-    let sides = [old, new].map(|file| Side::new(things::of(file), has_identities));
-    let boots = sides.each_ref().map(|side| {
-        side.things.iter().find(|it| it.kind() == "kernel").and_then(|it| it.text("boot_id"))
-    });
+    let nodes = [old, new].map(|file| Node::of(file, has_identities));
+    let boots = nodes.each_ref().map(Node::boot_id);
     let has_rebooted = has_identities && matches!(&boots, [Some(old), Some(new)] if old != new);
     let mut diff = Diff { changes: Vec::new(), has_identities, with_counters, has_rebooted };
     diff.sources(old, new);
 
-    let [before, after] = &sides;
+    let [before, after] = &nodes;
     let matching = Matching::of(before, after);
     diff.unmatched(Event::Removed, before, (after, new), |index| {
         matching.pairs.contains_key(&index)
@@ -71,9 +59,9 @@ pub fn changes(old: &File<Raw>, new: &File<Raw>, with_counters: bool) -> Vec<Cha
     diff.unmatched(Event::Added, after, (before, old), |index| matching.taken.contains(&index));
 
     let mut replaced = HashSet::new();
-    for (index, was) in before.things.iter().enumerate() {
+    for (index, was) in before.objects.iter().enumerate() {
         let Some(&twin) = matching.pairs.get(&index) else { continue };
-        let is = &after.things[twin];
+        let is = &after.objects[twin];
         if was.is_pci_function() && was.name != is.name {
             let subject = after.describe(twin);
             diff.changes
@@ -85,7 +73,7 @@ pub fn changes(old: &File<Raw>, new: &File<Raw>, with_counters: bool) -> Vec<Cha
         }
         let function = before.function_of(index);
         let has_moved = (function.zip(after.function_of(twin)))
-            .is_some_and(|(old, new)| before.things[old].name != after.things[new].name);
+            .is_some_and(|(old, new)| before.objects[old].name != after.objects[new].name);
         diff.fields(was, is, has_moved, function.is_some_and(|it| replaced.contains(&it)));
     }
 
@@ -108,7 +96,7 @@ impl Diff {
     fn sources(&mut self, old: &File<Raw>, new: &File<Raw>) {
         for (name, was) in &old.sources {
             let Some(is) = new.sources.get(name) else { continue };
-            let fields = things::source_fields(was).into_iter().zip(things::source_fields(is));
+            let fields = objects::source_fields(was).into_iter().zip(objects::source_fields(is));
             for ((field, old), (_, new)) in fields.filter(|(old, new)| old != new) {
                 self.changes.push(Change {
                     change: Event::Changed,
@@ -116,8 +104,8 @@ impl Diff {
                     kind: "source".into(),
                     subject: format!("source {name}"),
                     field: Some(field.into()),
-                    old: Shown(old.into()),
-                    new: Shown(new.into()),
+                    old: FieldValue(old.into()),
+                    new: FieldValue(new.into()),
                 });
             }
         }
@@ -127,24 +115,24 @@ impl Diff {
     fn unmatched(
         &mut self,
         event: Event,
-        side: &Side,
-        (other_side, other): (&Side, &File<Raw>),
+        node: &Node,
+        (other_node, other): (&Node, &File<Raw>),
         is_matched: impl Fn(usize) -> bool,
     ) {
-        let complete = things::answers(other).filter(|(_, answer)| answer.fault.is_none());
+        let complete = objects::answers(other).filter(|(_, answer)| answer.fault.is_none());
         let complete = HashSet::<_>::from_iter(complete.map(|(source, it)| (source, &*it.kind.0)));
-        let excluded = other_side.exclusions();
-        for (index, thing) in side.things.iter().enumerate() {
+        let excluded = other_node.exclusions();
+        for (index, object) in node.objects.iter().enumerate() {
             if !is_matched(index)
-                && thing.parent.is_none_or(&is_matched)
-                && !thing.is_detail
-                && complete.contains(&(thing.source, thing.kind()))
-                && !side.is_within(index, &excluded)
-                && (self.has_identities || things::without_addresses(&thing.name) == thing.name)
+                && object.parent.is_none_or(&is_matched)
+                && !object.is_detail
+                && complete.contains(&(object.source(), object.kind()))
+                && !node.is_within(index, &excluded)
+                && (self.has_identities || objects::without_addresses(&object.name) == object.name)
             {
-                let is_function = thing.is_pci_function();
-                let what = if is_function { side.describe(index) } else { thing.kind().into() };
-                let mut change = change(event, thing, Shown::default(), &*what);
+                let is_function = object.is_pci_function();
+                let what = if is_function { node.describe(index) } else { object.kind().into() };
+                let mut change = change(event, object, FieldValue::default(), &*what);
                 if event == Event::Removed {
                     std::mem::swap(&mut change.old, &mut change.new);
                 }
@@ -153,21 +141,22 @@ impl Diff {
         }
     }
 
-    fn fields(&mut self, was: &Thing, is: &Thing, has_moved: bool, is_replaced: bool) {
-        let is_compared = |field: &Field| match field.class {
-            _ if LEFT_OUT.contains(&(is.kind(), field.key)) => false,
-            Class::Counter => self.with_counters && !is_replaced,
-            Class::Identity => self.has_identities && !is_replaced,
-            _ if field.key == "address" => !is.is_pci_function(),
-            _ => !(has_moved && PLACE_KEYS.contains(&field.key)),
-        };
+    fn fields(&mut self, was: &NamedObject, is: &NamedObject, has_moved: bool, is_replaced: bool) {
+        let is_compared =
+            |&Field { meaning: Meaning { class, traits, .. }, .. }: &Field| match class {
+                _ if traits.has(Trait::Transient) => false,
+                Class::Counter => self.with_counters && !is_replaced,
+                Class::Identity => self.has_identities && !is_replaced,
+                _ => !(has_moved && (traits.has(Trait::Place) || traits.has(Trait::Function))),
+            };
         let mut old = HashMap::new();
         was.fields().for_each(|field| _ = old.entry(field.key).or_insert(field.json));
         let mut seen = HashSet::new();
         for field in is.fields().filter(is_compared).filter(|field| seen.insert(field.key)) {
+            let Meaning { class, is_size, .. } = field.meaning;
             // After a boot, even the same count is a new one.
             let is_anew = self.has_rebooted
-                && field.class == Class::Counter
+                && class == Class::Counter
                 && field.json.parse::<u64>().is_ok_and(|it| it > 0);
             // A key that only one side has is a later release's.
             let Some(json) = old.get(field.key).filter(|&&json| is_anew || json != field.json)
@@ -175,30 +164,36 @@ impl Diff {
                 continue;
             };
             let (Some(old), Some(new)) =
-                (Shown::of(field.key, json), Shown::of(field.key, field.json))
+                (FieldValue::of(json, field.meaning), FieldValue::of(field.json, field.meaning))
             else {
                 continue;
             };
-            let event = match old.0.as_u64().zip(new.0.as_u64()) {
-                Some(_) if is_anew => Event::Reset,
-                _ if old.is_like(&new, field.is_size && field.class != Class::Counter) => continue,
-                Some((old, new)) if field.class == Class::Counter => {
-                    if new < old || self.has_rebooted { Event::Reset } else { Event::Counted }
-                }
-                _ => Event::Changed,
-            };
+            let event =
+                match old.0.as_u64().zip(new.0.as_u64()) {
+                    Some(_) if is_anew => Event::Reset,
+                    _ if old.is_like(&new, is_size && class != Class::Counter) => continue,
+                    Some((old, new)) if class == Class::Counter => {
+                        if new < old || self.has_rebooted { Event::Reset } else { Event::Counted }
+                    }
+                    _ => Event::Changed,
+                };
             self.changes
                 .push(Change { field: Some(field.key.into()), ..change(event, is, old, new) });
         }
     }
 }
 
-fn change(change: Event, thing: &Thing, old: impl Into<Shown>, new: impl Into<Shown>) -> Change {
+fn change(
+    change: Event,
+    object: &NamedObject,
+    old: impl Into<FieldValue>,
+    new: impl Into<FieldValue>,
+) -> Change {
     Change {
         change,
-        source: thing.source.into(),
-        kind: thing.kind().into(),
-        subject: thing.name.clone(),
+        source: object.source().into(),
+        kind: object.kind().into(),
+        subject: object.name.clone(),
         field: None,
         old: old.into(),
         new: new.into(),

@@ -9,17 +9,26 @@ use std::{
 
 use anyhow::Result;
 
-use super::things::{self, Thing, without_addresses};
+use super::{
+    objects::{self, Field, Meaning, NamedObject, without_addresses},
+    state::State,
+};
 use crate::{
-    inventory::Class,
+    model::{Class, Traits},
     snapshot::format::{self, File, Raw},
+    sources::{
+        self,
+        fabric::ENTRY,
+        system::{
+            self,
+            kinds::{NETDEV, PCI_FUNCTION},
+        },
+    },
 };
 
 /// Interfaces that come and go with containers and virtual machines.
 const PASSING_INTERFACES: [&str; 9] =
     ["veth", "eni", "gke", "azv", "cali", "lxc", "br-", "tap", "vnet"];
-/// Between the parts of a key or of a state. JSON cannot hold it unescaped.
-pub(super) const SEPARATOR: char = '\0';
 
 /// What one snapshot has to compare.
 pub struct Digest {
@@ -30,25 +39,55 @@ pub struct Digest {
 }
 
 pub(super) struct Entry {
-    /// Its source, kind and name, and a number if those are not enough.
-    pub key: String,
+    pub key: SubjectKey,
     /// The index of the entry without which it cannot be there.
     pub parent: Option<usize>,
     /// The index of the entry that says whether its kind was read in full.
     pub completeness: Option<usize>,
     pub is_object: bool,
-    /// Each field's key, whether it is a size, and its JSON.
-    pub state: String,
+    pub state: State,
+}
+
+/// What stands for the same subject on every node.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct SubjectKey {
+    pub source: Cow<'static, str>,
+    pub kind: Cow<'static, str>,
+    pub name: String,
+    /// Tells apart objects of one name: which repeat each of its ancestors is, and which it is. Mostly empty.
+    repeats: Vec<usize>,
+}
+
+impl SubjectKey {
+    /// The names that the catalogue has are not copied.
+    fn new(source: &str, kind: &str, name: String) -> Self {
+        let own = |name: &str| name.to_owned().into();
+        Self {
+            source: sources::named(source).map_or_else(|| own(source), |it| it.name.into()),
+            kind: sources::kind_in(source, kind).map_or_else(|| own(kind), |it| it.name.into()),
+            name,
+            repeats: Vec::new(),
+        }
+    }
 }
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(super) struct Hardware {
-    /// By their ids, since releases differ in names: the GPUs' and NICs' models, each with how many functions it has.
-    pub cards: BTreeMap<String, (String, usize)>,
+    /// The GPUs, accelerators and NICs by their ids, since releases differ in names.
+    pub cards: BTreeMap<ModelIds, Model>,
     /// Every function's address and ids.
-    pub functions: BTreeSet<String>,
+    pub functions: BTreeSet<(String, ModelIds)>,
     /// Whether the source broke down before it had listed them all.
     pub is_cut_short: bool,
+}
+
+/// The vendor's and the chip's.
+type ModelIds = (u64, u64);
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Model {
+    pub name: String,
+    pub functions: usize,
 }
 
 impl Digest {
@@ -62,107 +101,100 @@ impl Digest {
 
     fn of(node: String, file: &File<Raw>) -> Self {
         let mut entries = Vec::new();
-        let note = |entries: &mut Vec<_>, names: [&str; 3], state| {
-            let key = key(names);
+        let mut note = |key, state| {
             entries.push(Entry { key, parent: None, completeness: None, is_object: false, state });
             entries.len() - 1
         };
         for (name, source) in &file.sources {
-            let mut state = String::new();
-            // A source that did not open has no version to differ in.
-            for (key, value) in things::source_fields(source).iter().filter(|it| it.1.is_some()) {
-                push_field(&mut state, key, false, &serde_json::json!(value).to_string());
-            }
-            note(&mut entries, [name, "source", &format!("source {name}")], state);
+            note(
+                SubjectKey::new(name, "source", format!("source {name}")),
+                state_of_source(source),
+            );
         }
         let mut complete = HashMap::new();
-        for (source, answer) in things::answers(file).filter(|(_, it)| it.fault.is_none()) {
+        for (source, answer) in objects::answers(file).filter(|(_, it)| it.fault.is_none()) {
             let kind = &*answer.kind.0;
-            complete.insert((source, kind), note(&mut entries, [source, kind, ""], String::new()));
+            let key = SubjectKey::new(source, kind, String::new());
+            complete.insert((source, kind), (note(key.clone(), State::default()), key));
         }
 
-        let things = things::of(file);
-        let mut places = Vec::<Option<usize>>::with_capacity(things.len());
-        let mut repeats = HashMap::<String, usize>::new();
-        for thing in &things {
-            let parent = thing.parent.map(|parent| places[parent]);
-            let state = state_of(thing);
+        let objects = objects::of(file);
+        let mut places = Vec::<Option<usize>>::with_capacity(objects.len());
+        let mut repeats = HashMap::<SubjectKey, usize>::with_capacity(objects.len());
+        for object in &objects {
+            let parent = object.parent.map(|parent| places[parent]);
+            let state = state_of(object);
             let is_left_out =
-                parent == Some(None) || is_passing(thing) || thing.is_detail && state.is_empty();
+                parent == Some(None) || is_passing(object) || object.is_detail && state.is_empty();
             places.push((!is_left_out).then_some(entries.len()));
             if is_left_out {
                 continue;
             }
-            let mut key = key([thing.source, thing.kind(), &without_addresses(&thing.name)]);
+            let (parent, name) = (parent.flatten(), without_addresses(&object.name).into_owned());
+            let completeness = complete.get(&(object.source(), object.kind()));
+            let mut key = match completeness {
+                Some((_, of_kind)) => SubjectKey { name, ..of_kind.clone() },
+                None => SubjectKey::new(object.source(), object.kind(), name),
+            };
             // A child's name need not hold its parent's number.
-            let above = parent.flatten().and_then(|it| entries[it].key.splitn(4, SEPARATOR).nth(3));
-            key += above.unwrap_or_default();
+            key.repeats.extend(parent.iter().flat_map(|&parent| &entries[parent].key.repeats));
             let count = repeats.entry(key.clone()).and_modify(|count| *count += 1).or_default();
-            if *count > 0 {
-                key += &format!("#{count}");
-            }
-            let completeness = complete.get(&(thing.source, thing.kind())).copied();
-            let is_object = !thing.is_detail;
-            entries.push(Entry { key, parent: parent.flatten(), completeness, is_object, state });
+            key.repeats.extend((*count > 0).then_some(*count));
+            let completeness = completeness.map(|(index, _)| *index);
+            entries.push(Entry { key, parent, completeness, is_object: !object.is_detail, state });
         }
-        let is_cut_short = !complete.contains_key(&things::PCI_FUNCTION);
+        let is_cut_short = !complete.contains_key(&(system::SOURCE.name, PCI_FUNCTION.name));
         Self {
             node,
             time: humantime::parse_rfc3339(&file.time).ok(),
-            hardware: Hardware { is_cut_short, ..hardware_of(&things) },
+            hardware: Hardware { is_cut_short, ..hardware_of(&objects) },
             entries,
         }
     }
 }
 
-fn key(names: [&str; 3]) -> String {
-    names.iter().flat_map(|name| name.split(SEPARATOR).take(1).chain(["\0"])).collect()
-}
-
-fn state_of(thing: &Thing) -> String {
-    let mut state = String::new();
-    let is_compared = |class| matches!(class, Class::Configuration | Class::State);
-    for field in thing.fields().filter(|it| is_compared(it.class) && !it.key.contains(SEPARATOR)) {
-        push_field(&mut state, field.key, field.is_size, &without_addresses(field.json));
+fn state_of_source(source: &format::Source<Raw>) -> State {
+    let meaning = Meaning { class: Class::Configuration, is_size: false, traits: Traits::NONE };
+    let mut state = State::default();
+    // A source that did not open has no version to differ in.
+    for (key, value) in objects::source_fields(source).iter().filter(|it| it.1.is_some()) {
+        state.push(Field { key, json: &serde_json::json!(value).to_string(), meaning });
     }
     state
 }
 
-fn push_field(state: &mut String, key: &str, is_size: bool, json: &str) {
-    state.extend([key, if is_size { "\0size\0" } else { "\0\0" }, json, "\0"]);
+fn state_of(object: &NamedObject) -> State {
+    let mut state = State::default();
+    let is_compared = |it: &Field| matches!(it.meaning.class, Class::Configuration | Class::State);
+    for field in object.fields().filter(is_compared) {
+        state.push(Field { json: &without_addresses(field.json), ..field });
+    }
+    state
 }
 
-fn is_passing(thing: &Thing) -> bool {
-    let interface = match thing.kind() {
-        "netdev" if thing.json("is_virtual") == Some("true") => thing.text("name"),
-        "fabric-entry" => thing.text("domain"),
-        _ => None,
+fn is_passing(object: &NamedObject) -> bool {
+    let interface = if object.is(NETDEV) {
+        let is_virtual = object.json(const { NETDEV.key("is_virtual") }) == Some("true");
+        is_virtual.then(|| object.text(const { NETDEV.key("name") })).flatten()
+    } else {
+        object.is(&ENTRY).then(|| object.text(const { ENTRY.key("domain") })).flatten()
     };
     interface.is_some_and(|name| PASSING_INTERFACES.iter().any(|it| name.starts_with(it)))
 }
 
-fn hardware_of(things: &[Thing]) -> Hardware {
+fn hardware_of(objects: &[NamedObject]) -> Hardware {
     let mut hardware = Hardware::default();
-    for function in things.iter().filter(|thing| thing.is_pci_function()) {
-        let [vendor, device, class] =
-            ["vendor_id", "device_id", "class"].map(|key| function.number(key).unwrap_or_default());
+    for function in objects.iter().filter(|object| object.is_pci_function()) {
         // Virtual functions come and go with a setting.
-        if function.text("physical_function").is_some() {
+        if function.text(const { PCI_FUNCTION.key("physical_function") }).is_some() {
             continue;
         }
-        let ids = format!("{vendor:04x}:{device:04x}");
-        hardware.functions.insert(format!("{} {ids}", function.name));
-        // Network and display controllers, InfiniBand, and accelerators.
-        if matches!(class >> 8, 0x0200..0x0400 | 0x0c06 | 0x1200 | 0x0b40) {
-            let model = function.description().map_or(ids.clone(), Cow::into_owned);
-            hardware.cards.entry(ids).or_insert((model, 0)).1 += 1;
+        let ids = function.pci_ids();
+        hardware.functions.insert((function.name.clone(), (ids.vendor, ids.device)));
+        if ids.is_gpu() || ids.is_accelerator() || ids.is_network() {
+            let new = || Model { name: function.model(), functions: 0 };
+            hardware.cards.entry((ids.vendor, ids.device)).or_insert_with(new).functions += 1;
         }
     }
     hardware
-}
-
-/// Each field's key, whether it is a size, and its JSON.
-pub(super) fn fields_in(state: &str) -> impl Iterator<Item = (&str, bool, &str)> {
-    let mut parts = state.split(SEPARATOR);
-    std::iter::from_fn(move || Some((parts.next()?, parts.next()? == "size", parts.next()?)))
 }

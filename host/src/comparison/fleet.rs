@@ -5,17 +5,20 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use super::digest::{Digest, Entry, Hardware, SEPARATOR};
+use super::{
+    digest::{Digest, Entry, Hardware, SubjectKey},
+    state::State,
+};
 
 /// Something that several nodes have under one name.
 pub(super) struct Subject {
-    pub key: String,
+    pub key: SubjectKey,
     pub parent: Option<usize>,
     pub completeness: Option<usize>,
     /// Whether a node that lacks it is odd for that.
     pub is_object: bool,
     /// Each state, and the nodes that have it.
-    pub states: HashMap<String, Vec<u32>>,
+    pub states: HashMap<State, Vec<u32>>,
 }
 
 #[derive(Default)]
@@ -24,7 +27,7 @@ pub struct Fleet {
     times: Vec<Option<SystemTime>>,
     pub(super) hardware: HashMap<Hardware, Vec<u32>>,
     pub(super) subjects: Vec<Subject>,
-    places: HashMap<String, usize>,
+    places: HashMap<SubjectKey, usize>,
 }
 
 impl Fleet {
@@ -57,13 +60,5 @@ impl Fleet {
             places.push(place);
             self.subjects[place].states.entry(state).or_default().push(node);
         }
-    }
-}
-
-impl Subject {
-    /// Its source, kind and name.
-    pub fn names(&self) -> [&str; 3] {
-        let mut parts = self.key.split(SEPARATOR);
-        std::array::from_fn(|_| parts.next().unwrap_or_default())
     }
 }

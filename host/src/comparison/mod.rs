@@ -5,6 +5,11 @@ pub mod digest;
 pub mod fleet;
 pub mod hostlist;
 mod matching;
+mod node;
+mod objects;
 pub mod outliers;
-mod shown;
-mod things;
+#[expect(dead_code, reason = "the SDK uses the rest")]
+#[path = "../../sdk-source/pci_ids.rs"]
+mod pci_ids;
+mod state;
+mod value;

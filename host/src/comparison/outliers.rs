@@ -9,10 +9,12 @@ use std::{
 use serde::Serialize;
 
 use super::{
-    digest::{Hardware, fields_in},
+    digest::{Hardware, Model, SubjectKey},
     fleet::{Fleet, Subject},
     hostlist,
-    shown::Shown,
+    objects::Field,
+    state::State,
+    value::FieldValue,
 };
 
 /// A kind of node with less than this share of a like kind's nodes is taken for broken ones of that kind.
@@ -43,7 +45,7 @@ pub struct Outlier {
 
 #[derive(Serialize)]
 pub struct Share {
-    pub value: Shown,
+    pub value: FieldValue,
     pub count: usize,
     pub nodes: String,
 }
@@ -58,7 +60,7 @@ pub fn groups(fleet: &Fleet) -> Vec<Group> {
         let cards = Vec::from_iter(
             BTreeSet::from_iter(hardware.cards.values())
                 .iter()
-                .map(|(model, n)| format!("{n} x {model}")),
+                .map(|Model { name, functions }| format!("{functions} x {name}")),
         );
         Group {
             hardware: if cards.is_empty() { "no GPU or NIC".into() } else { cards.join(", ") },
@@ -70,7 +72,7 @@ pub fn groups(fleet: &Fleet) -> Vec<Group> {
 
     let mut said = HashSet::new();
     for subject in &fleet.subjects {
-        let mut by_group = HashMap::<usize, HashMap<&str, Vec<u32>>>::new();
+        let mut by_group = HashMap::<usize, HashMap<&State, Vec<u32>>>::new();
         for (state, nodes) in &subject.states {
             for run in nodes.chunk_by(|&a, &b| group_of[a as usize] == group_of[b as usize]) {
                 let states = by_group.entry(group_of[run[0] as usize]).or_default();
@@ -128,13 +130,13 @@ fn are_alike(one: &Hardware, other: &Hardware, whole: fn(usize, usize) -> usize)
     shared as f64 >= whole(one.functions.len(), other.functions.len()) as f64 * ALIKE
 }
 
-type Values = Vec<(Shown, Vec<u32>)>;
+type Values = Vec<(FieldValue, Vec<u32>)>;
 
 /// A node lacks a subject only if it has the subject's parent, and its source could have seen it.
 fn absences<'a>(
     fleet: &Fleet,
     subject: &Subject,
-    states: &HashMap<&str, Vec<u32>>,
+    states: &HashMap<&State, Vec<u32>>,
     group: &[u32],
 ) -> Option<(Option<&'a str>, Values)> {
     let present = Vec::from_iter(states.values().flatten().copied());
@@ -156,7 +158,7 @@ fn absences<'a>(
         .then(|| (None, vec![("present".into(), present), ("missing".into(), missing)]))
 }
 
-fn disagreements<'a>(states: &HashMap<&'a str, Vec<u32>>) -> Vec<(Option<&'a str>, Values)> {
+fn disagreements<'a>(states: &HashMap<&'a State, Vec<u32>>) -> Vec<(Option<&'a str>, Values)> {
     if states.len() == 1 {
         return Vec::new();
     }
@@ -165,23 +167,23 @@ fn disagreements<'a>(states: &HashMap<&'a str, Vec<u32>>) -> Vec<(Option<&'a str
     let mut order = Vec::new();
     let mut fields = HashMap::<&str, HashMap<&str, Vec<u32>>>::new();
     for (state, nodes) in states {
-        for (key, is_size, json) in fields_in(state) {
+        for Field { key, json, meaning } in state.fields() {
             let field = fields.entry(key).or_insert_with(|| {
-                order.push((key, is_size));
+                order.push((key, meaning));
                 HashMap::new()
             });
             field.entry(json).or_default().extend(nodes);
         }
     }
-    let values = |(key, is_size): (&'a str, bool)| {
-        let mut values = HashMap::<Shown, Vec<u32>>::new();
+    let values = |(key, meaning): (&'a str, _)| {
+        let mut values = HashMap::<FieldValue, Vec<u32>>::new();
         for (json, nodes) in fields.remove(key)? {
-            Shown::of(key, json)
+            FieldValue::of(json, meaning)
                 .into_iter()
                 .for_each(|it| values.entry(it).or_default().extend(&nodes));
         }
         let mut values = Values::from_iter(values);
-        if is_size {
+        if meaning.is_size {
             values.sort_by_key(|(value, nodes)| (Reverse(nodes.len()), value.0.as_u64()));
             values = merged(values, |(kept, _), (other, _)| kept.is_like(other, true));
         }
@@ -197,12 +199,13 @@ fn fold(fleet: &Fleet, nodes: &[u32]) -> String {
 impl Outlier {
     fn new(fleet: &Fleet, subject: &Subject, field: Option<&str>, mut values: Values) -> Self {
         values.sort_by_cached_key(|(_, nodes)| (Reverse(nodes.len()), nodes.iter().min().copied()));
-        let share = |(value, nodes): (Shown, Vec<u32>)| Share {
+        let share = |(value, nodes): (FieldValue, Vec<u32>)| Share {
             value,
             count: nodes.len(),
             nodes: fold(fleet, &nodes),
         };
-        let [source, kind, subject] = subject.names().map(String::from);
+        let SubjectKey { source, kind, name, .. } = &subject.key;
+        let [source, kind, subject] = [&**source, kind, name].map(String::from);
         let values = values.into_iter().map(share).collect();
         Self { source, kind, subject, field: field.map(Into::into), values }
     }

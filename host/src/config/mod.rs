@@ -13,7 +13,12 @@ use anyhow::{Context, Result};
 
 use self::file::File;
 pub use self::file::{LibraryName, Seconds};
-use crate::{output, ownership::Guard, scope::Scope};
+use crate::{
+    model::{Cause, Fault},
+    output,
+    ownership::Guard,
+    scope::Scope,
+};
 
 /// A line of policy, to name in a denial.
 #[derive(Clone, Debug)]
@@ -29,7 +34,7 @@ impl fmt::Display for Rule {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Config {
     pub format: Option<String>,
     pub timeout: Option<Duration>,
@@ -64,12 +69,12 @@ impl Config {
         Ok(config)
     }
 
-    /// The rule that keeps a source from a plugin.
-    pub fn denial(&self, plugin: &str, source: &str) -> Option<&Rule> {
+    /// The answer that a plugin gets from a source that policy keeps from it.
+    pub fn denial(&self, plugin: &str, source: &str) -> Option<Fault> {
         let mut denials = self.denials.iter();
         let denial =
             denials.find(|(whom, what, _)| (whom == "*" || whom == plugin) && what == source);
-        denial.map(|(_, _, rule)| rule)
+        denial.map(|(_, _, rule)| Cause::Denied.because(format!("{rule} denies it to {plugin}")))
     }
 
     fn add(&mut self, File { defaults, policy }: File, path: &Path, scope: Scope) {

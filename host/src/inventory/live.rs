@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Answer, Cause, Facts, Fault, Question, Status};
+use super::Facts;
 use crate::{
-    snapshot::Part,
+    model::{Answer, Cause, Fault, Question, Status},
+    snapshot::{Part, Recorded},
     sources::{SOURCES, Settings, Source},
     worker::{self, Worker},
 };
@@ -56,7 +57,7 @@ impl Live {
             let status = Status { fault: worker.opening_fault(), ..worker.status().clone() };
             let answers = questions.into_iter().filter(|_| status.fault.is_none());
             let answers = answers
-                .filter_map(|(ticket, it)| Some((it, worker.take_answer(ticket)?)))
+                .filter_map(|(ticket, it)| Some(Recorded::new(it, worker.take_answer(ticket)?)))
                 .collect();
             let kinds = (part.kinds)().iter().map(|kind| kind.name.into()).collect();
             sources.entry(id.0.into()).or_default().push(Part { kinds, status, answers });

@@ -1,24 +1,56 @@
 //! What the sources know, live or from a snapshot, as policy and redaction let a plugin see it.
 
-mod catalogue;
-#[cfg(test)]
-mod generated;
 mod live;
-mod model;
-mod state;
+mod replay;
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
-pub use catalogue::{Kind, Row};
-pub(crate) use catalogue::{kind, table};
-pub use live::Live;
-pub use model::*;
-pub use state::{SourceState, Status};
+pub use self::live::Live;
+use self::replay::Replay;
+use crate::{
+    model::{Answer, Fault, Provenance, Question, SourceState, Status},
+    redaction::Redactor,
+    snapshot::Snapshot,
+    sources::{Settings, Source},
+};
 
-use crate::{redaction::Redactor, sources::Source};
+/// The node whose facts are wanted.
+#[derive(Clone)]
+pub enum Node {
+    /// This machine, or the tree of `--sysroot`.
+    Live {
+        name: Option<String>,
+        /// Slurm's name for a node need not be this, and redaction hides both.
+        host_name: Option<String>,
+        settings: Settings,
+    },
+    Replayed(Arc<Snapshot>),
+}
+
+impl Node {
+    pub fn name(&self) -> Option<&str> {
+        match self {
+            Self::Live { name, .. } => name.as_deref(),
+            Self::Replayed(snapshot) => snapshot.node.as_deref(),
+        }
+    }
+
+    /// All that it is called.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let host_name = match self {
+            Self::Live { host_name, .. } => host_name.as_deref(),
+            Self::Replayed(_) => None,
+        };
+        self.name().into_iter().chain(host_name)
+    }
+
+    pub fn snapshot(&self) -> Option<&Snapshot> {
+        if let Self::Replayed(snapshot) = self { Some(snapshot) } else { None }
+    }
+}
 
 /// Where answers come from.
-pub trait Facts: Send {
+trait Facts: Send {
     /// Has a source begin on a question that is likely to come.
     fn prefetch(&mut self, _source: &'static Source, _kind: &str) {}
 
@@ -31,6 +63,7 @@ pub trait Facts: Send {
     fn close(self: Box<Self>) -> Vec<(&'static str, Status)>;
 }
 
+/// One reading of a node. No question reaches a source twice.
 pub struct Inventory {
     facts: Box<dyn Facts>,
     node: Option<String>,
@@ -39,24 +72,20 @@ pub struct Inventory {
     denied: BTreeMap<&'static str, (Fault, bool)>,
 }
 
-/// What a document says of where its facts came from.
-#[derive(Default, serde::Serialize)]
-pub struct Provenance {
-    pub node: Option<String>,
-    pub sources: BTreeMap<&'static str, SourceState>,
-}
-
 impl Inventory {
-    pub fn new(
-        facts: impl Facts + 'static,
-        node: Option<String>,
-        redactor: Option<Redactor>,
-    ) -> Self {
-        Self { facts: Box::new(facts), node, redactor, denied: BTreeMap::new() }
+    pub fn new(node: &Node, mut redactor: Option<Redactor>) -> Self {
+        let facts: Box<dyn Facts> = match node {
+            Node::Live { settings, .. } => Box::new(Live::new(settings.clone())),
+            Node::Replayed(snapshot) => {
+                redactor.iter_mut().for_each(|redactor| redactor.learn_all(snapshot));
+                Box::new(Replay::new(snapshot.clone()))
+            }
+        };
+        Self { facts, node: node.name().map(Into::into), redactor, denied: BTreeMap::new() }
     }
 
-    pub fn deny(&mut self, source: &Source, why: String) {
-        self.denied.insert(source.name, (Cause::Denied.because(why), false));
+    pub fn deny(&mut self, source: &Source, denial: Fault) {
+        self.denied.insert(source.name, (denial, false));
     }
 
     pub fn prefetch(&mut self, source: &'static Source, kind: &str) {

@@ -44,7 +44,7 @@ pub fn permissions(kind: PluginKind, imports: &[&str]) -> Result<Vec<&'static So
     for import in imports.iter().filter(|import| !is_wasi(import)) {
         match (kind, interface(import), source_of(import)) {
             (_, Some("types" | "log"), _)
-            | (PluginKind::Report, Some("earlier" | "options" | "output"), _) => {}
+            | (PluginKind::Report, Some("earlier" | "faults" | "options" | "output"), _) => {}
             (PluginKind::Report, _, Some(source)) => {
                 if !granted.iter().any(|known| known.name == source.name) {
                     granted.push(source);

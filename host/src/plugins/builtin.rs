@@ -4,8 +4,15 @@
 pub struct Builtin {
     pub name: &'static str,
     pub wasm: &'static [u8],
+    /// Private, so that nobody else can make a built-in of code that the host would trust.
+    native: &'static [u8],
+}
+
+impl Builtin {
     /// `wasm`, as the build script compiled it. It lies among the binary's own code, and so can run where it is.
-    pub native: &'static [u8],
+    pub fn native(&self) -> &'static [u8] {
+        self.native
+    }
 }
 
 /// Compiled code may address by pages.

@@ -217,10 +217,7 @@ fn one_line<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Err
 
 #[cfg(test)]
 mod tests {
-    use clap::{Args, Command};
-
     use super::*;
-    use crate::commands::HostFlags;
 
     const HEAD: &str =
         "name = 'demo'\nversion = '1'\nvendor = 'v'\nsummary = 's'\nkind = 'report'\n";
@@ -228,16 +225,6 @@ mod tests {
     fn error_of(options: &str) -> String {
         let text = format!("{HEAD}options = [{}]", options.replace('}', ", help = 'h' }"));
         format!("{:#}", Manifest::parse(text.as_bytes()).unwrap_err())
-    }
-
-    #[test]
-    fn a_plugin_can_take_none_of_the_hosts_flags() {
-        let host = HostFlags::augment_args(Command::new("run"));
-        let flags = host.get_arguments().filter_map(|flag| flag.get_long());
-        for flag in flags.chain(["help", "host-later"]) {
-            let error = error_of(&format!("{{ name = '{flag}', type = 'flag' }}"));
-            assert!(error.contains("kept for the host"), "{error}");
-        }
     }
 
     #[test]

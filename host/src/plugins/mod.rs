@@ -1,9 +1,8 @@
-//! Finds plugins and reads what they are, without compiling or running them.
+//! Reads what a plugin is and may do, without compiling or running it.
 
 pub mod api;
 mod arguments;
 mod builtin;
-mod discovery;
 mod manifest;
 mod outline;
 
@@ -11,6 +10,7 @@ use std::{
     borrow::Cow,
     fmt,
     path::{Path, PathBuf},
+    sync::OnceLock,
 };
 
 use anyhow::Result;
@@ -18,7 +18,6 @@ use anyhow::Result;
 pub use self::{
     arguments::Arguments,
     builtin::{BUILTINS, Builtin},
-    discovery::{Listed, Search},
     manifest::{Manifest, PluginKind, check_name},
     outline::{MANIFEST_SECTION, Outline},
 };
@@ -34,6 +33,7 @@ pub struct Plugin {
     pub uses_wasi: bool,
     pub origin: Origin,
     pub wasm: Cow<'static, [u8]>,
+    digest: OnceLock<blake3::Hash>,
 }
 
 #[derive(Clone)]
@@ -66,7 +66,12 @@ impl Plugin {
         let manifest = outline.manifest()?;
         let sources = outline.permissions(manifest.kind)?;
         let uses_wasi = outline.imports.iter().any(|import| api::is_wasi(import));
-        Ok(Self { manifest, sources, uses_wasi, origin, wasm })
+        Ok(Self { manifest, sources, uses_wasi, origin, wasm, digest: OnceLock::new() })
+    }
+
+    /// Of its code. It is BLAKE3, since SHA-256 doubles a run's time on a CPU with no SHA instructions.
+    pub fn digest(&self) -> blake3::Hash {
+        *self.digest.get_or_init(|| blake3::hash(&self.wasm))
     }
 
     /// Two plugins with the same shadow one another.

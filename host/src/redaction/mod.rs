@@ -11,15 +11,15 @@ pub use self::pseudonym::NAME_PREFIXES;
 use self::{finder::Finder, pseudonym::Pseudonyms};
 use crate::{
     input,
-    inventory::{Answer, Attribute, Class, Fault, Question, Reading, Reason, Status, Value},
+    model::{
+        Answer, Attribute, Class, Fault, Question, Reading, Reason, Status, Trait, Traits, Value,
+    },
     output,
     snapshot::Snapshot,
+    sources,
 };
 
 const MAX_KEY_BYTES: u64 = 1 << 20;
-const HOST_NAME: &str = "host_name";
-/// A node may be called h100, and a pseudonym in these would both spoil them and give its name away.
-const MODEL_NAMES: [&str; 3] = ["device_name", "vendor_name", "cpu_model"];
 const STRONG_KEY_BYTES: usize = 16;
 
 pub struct Redactor {
@@ -52,10 +52,10 @@ pub fn key(file: Option<&Path>) -> Result<Vec<u8>> {
 }
 
 impl Redactor {
-    pub fn new(key: &[u8], host_names: &[String]) -> Self {
+    pub fn new<'a>(key: &[u8], host_names: impl IntoIterator<Item = &'a str>) -> Self {
         let (finder, hosts, ids, real_ids) = Default::default();
         let mut redactor = Self { pseudonyms: Pseudonyms::new(key), finder, hosts, ids, real_ids };
-        host_names.iter().for_each(|name| redactor.learn_host(name));
+        host_names.into_iter().for_each(|name| redactor.learn_host(name));
         redactor
     }
 
@@ -75,14 +75,14 @@ impl Redactor {
 
     pub fn learn_all(&mut self, snapshot: &Snapshot) {
         let parts = snapshot.sources.values().flatten();
-        parts.flat_map(|part| &part.answers).for_each(|(_, answer)| self.learn(answer));
+        parts.flat_map(|part| &part.answers).for_each(|it| self.learn(&it.answer));
     }
 
     pub fn redact_snapshot(mut self, snapshot: &mut Snapshot) {
         self.learn_all(snapshot);
         for part in snapshot.sources.values_mut().flatten() {
             self.redact_status(&mut part.status);
-            part.answers.iter_mut().for_each(|(_, answer)| self.redact(answer));
+            part.answers.iter_mut().for_each(|it| self.redact(&mut it.answer));
         }
         snapshot.node = snapshot.node.as_ref().map(|node| self.node(node));
         snapshot.redaction = Some(self.pseudonyms.mark());
@@ -90,16 +90,19 @@ impl Redactor {
 
     /// Notes an answer's identities, to know them again in names and messages.
     pub fn learn(&mut self, answer: &Answer) {
-        for attribute in answer.objects.iter().flat_map(|object| &object.attributes) {
-            match (attribute.class, &attribute.value) {
-                (_, Ok(Value::Text(name))) if attribute.key == HOST_NAME => self.learn_host(name),
-                (Class::Identity, Ok(Value::Text(text))) if !is_device_list(attribute) => {
-                    self.finder.add(text)
+        for object in &answer.objects {
+            for attribute in &object.attributes {
+                let has = |wanted| traits_of(&object.kind, attribute).has(wanted);
+                match (attribute.class, &attribute.value) {
+                    (_, Ok(Value::Text(name))) if has(Trait::HostName) => self.learn_host(name),
+                    (Class::Identity, Ok(Value::Text(text))) if !has(Trait::DeviceList) => {
+                        self.finder.add(text)
+                    }
+                    (Class::Identity, Ok(Value::Texts(texts))) => {
+                        texts.iter().for_each(|text| self.finder.add(text))
+                    }
+                    _ => {}
                 }
-                (Class::Identity, Ok(Value::Texts(texts))) => {
-                    texts.iter().for_each(|text| self.finder.add(text))
-                }
-                _ => {}
             }
         }
     }
@@ -117,11 +120,11 @@ impl Redactor {
                 _ => self.id(&object.id),
             };
             for attribute in &mut object.attributes {
+                let traits = traits_of(&object.kind, attribute);
                 attribute.value = match attribute.class {
-                    Class::Identity => self.identity(attribute),
-                    _ if MODEL_NAMES.contains(&&*attribute.key) && attribute.value.is_ok() => {
-                        continue;
-                    }
+                    Class::Identity => self.identity(&attribute.value, traits),
+                    // A node may be called h100, and a pseudonym here would give its name away.
+                    _ if traits.has(Trait::ModelName) && attribute.value.is_ok() => continue,
                     _ => self.other(attribute.value.clone()),
                 };
                 // A driver can put a device's name in a counter's.
@@ -157,16 +160,16 @@ impl Redactor {
         self.ids[real].clone()
     }
 
-    fn identity(&mut self, attribute: &Attribute) -> Reading<Value> {
-        Ok(match &attribute.value {
-            Ok(Value::Text(list)) if is_device_list(attribute) => {
+    fn identity(&mut self, reading: &Reading<Value>, traits: Traits) -> Reading<Value> {
+        Ok(match reading {
+            Ok(Value::Text(list)) if traits.has(Trait::DeviceList) => {
                 let is_index = |item: &str| item.is_empty() || item.trim().parse::<i16>().is_ok();
                 let item =
                     |it: &str| if is_index(it) { it.into() } else { self.pseudonyms.of_text(it) };
                 Vec::from_iter(list.split(',').map(item)).join(",").into()
             }
-            Ok(Value::Text(name)) if attribute.key == HOST_NAME => self.node(name).into(),
-            Ok(Value::Text(dump)) if attribute.key == "dump" => self.fabric_dump(dump).into(),
+            Ok(Value::Text(name)) if traits.has(Trait::HostName) => self.node(name).into(),
+            Ok(Value::Text(dump)) if traits.has(Trait::FabricDump) => self.fabric_dump(dump).into(),
             Ok(Value::Text(text)) => self.pseudonyms.of_text(text).into(),
             Ok(Value::Texts(texts)) => {
                 Vec::from_iter(texts.iter().map(|text| self.pseudonyms.of_text(text))).into()
@@ -214,7 +217,8 @@ impl Redactor {
     }
 
     fn redact_fault(&mut self, fault: &mut Option<Fault>) {
-        fault.iter_mut().for_each(|fault| fault.message = self.scrub(&fault.message, true));
+        let Some(Fault { symptom, advice, .. }) = fault else { return };
+        advice.iter_mut().chain([symptom]).for_each(|text| *text = self.scrub(text, true));
     }
 
     fn scrub(&mut self, text: &str, is_prose: bool) -> String {
@@ -229,7 +233,8 @@ impl Redactor {
     }
 }
 
-/// `ROCR_VISIBLE_DEVICES` and its like hold indexes, which reports need, or UUIDs.
-fn is_device_list(attribute: &Attribute) -> bool {
-    attribute.key.ends_with("_visible_devices")
+/// With the catalogue's, since a snapshot of release 1.0 has none.
+fn traits_of(kind: &str, attribute: &Attribute) -> Traits {
+    let row = sources::kind_named(kind).and_then(|(_, kind)| kind.row(&attribute.key));
+    row.map_or(Traits::NONE, |row| row.traits) | attribute.traits
 }

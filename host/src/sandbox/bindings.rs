@@ -1,7 +1,7 @@
 //! The WIT package in Rust, and the conversion of the inventory into it.
 
 use self::probe_host::api::types as wit;
-use crate::inventory::{Absence, Answer, Attribute, Cause, Class, Object, Reason, Value};
+use crate::model::{Absence, Answer, Attribute, Cause, Class, Object, Reason, Value};
 
 wasmtime::component::bindgen!({
     world: "report",
@@ -21,7 +21,7 @@ impl From<Answer> for wit::Answer {
         Self {
             objects: answer.objects.into_iter().map(Into::into).collect(),
             fault: (answer.fault)
-                .map(|fault| wit::Fault { cause: fault.cause.into(), message: fault.message }),
+                .map(|fault| wit::Fault { cause: fault.cause.into(), message: fault.to_string() }),
         }
     }
 }

@@ -9,17 +9,16 @@ use std::{
 
 use wasmtime::Engine;
 
-use crate::{output, ownership::Guard, scope::Scope};
+use crate::{output, ownership::Guard, plugins::Plugin, scope::Scope};
 
 /// The name of one plugin's native code. Its file holds the code, then a hash of the code.
-/// Both hashes are BLAKE3, since SHA-256 doubles a run's time on a CPU with no SHA instructions.
 pub struct Key(String);
 
 impl Key {
-    pub fn of(engine: &Engine, wasm: &[u8]) -> Self {
+    pub fn of(engine: &Engine, plugin: &Plugin) -> Self {
         let mut engine_hash = DefaultHasher::new();
         engine.precompile_compatibility_hash().hash(&mut engine_hash);
-        Self(format!("{}-{:016x}", blake3::hash(wasm), engine_hash.finish()))
+        Self(format!("{}-{:016x}", plugin.digest(), engine_hash.finish()))
     }
 
     pub fn read(&self, scope: Scope, guard: &Guard) -> Option<Vec<u8>> {

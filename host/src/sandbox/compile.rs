@@ -5,10 +5,10 @@ use std::sync::{Arc, mpsc};
 use anyhow::{Context, Result, anyhow};
 use wasmtime::{Config, CustomCodeMemory, Engine, component::Component};
 
-use super::{cache::Key, engine, limits};
+use super::{cache::Key, engine, kept::Kept, limits};
 use crate::{
     ownership::Guard,
-    plugins::{Builtin, Origin, Plugin},
+    plugins::{Origin, Plugin},
     scope::Scope,
 };
 
@@ -23,20 +23,43 @@ fn new_engine() -> Result<Engine> {
     Ok(Engine::new(&config()?)?)
 }
 
-/// Each plugin gets an engine of its own.
-pub fn load(plugin: &Plugin, guard: &Guard) -> Result<Component> {
-    if let Origin::Builtin(builtin) = plugin.origin {
-        return in_place(builtin);
+pub struct Compiler {
+    guard: Guard,
+    engines: Kept<CodePlace, Engine>,
+}
+
+/// An engine finds native code in only one of these.
+#[derive(PartialEq, Eq, Hash)]
+enum CodePlace {
+    ThisBinary,
+    OwnPages,
+}
+
+impl Compiler {
+    pub fn new(guard: Guard) -> Self {
+        Self { guard, engines: Kept::default() }
     }
-    let engine = &new_engine()?;
-    let key = Key::of(engine, &plugin.wasm);
-    let cached = |scope| trust(engine, &key.read(scope, guard)?).ok();
-    if let Some(component) = Scope::BOTH.into_iter().find_map(cached) {
-        return Ok(component);
+
+    pub fn load(&self, plugin: &Plugin) -> Result<Component> {
+        if let Origin::Builtin(builtin) = plugin.origin {
+            let engine = self.engines.get_or_make(CodePlace::ThisBinary, in_place_engine)?;
+            #[expect(unsafe_code)]
+            // SAFETY: wasmtime made this code in our build, and it is mapped for good, executable and never written.
+            return Ok(unsafe { Component::deserialize_raw(&engine, builtin.native().into()) }?);
+        }
+        let engine = self.engines.get_or_make(CodePlace::OwnPages, new_engine)?;
+        let key = Key::of(&engine, plugin);
+        #[expect(unsafe_code)]
+        // SAFETY: it gets only what wasmtime made, just now or in an earlier run and kept intact where nobody else can write.
+        let trust = |code: &[u8]| unsafe { Component::deserialize(&engine, code) };
+        let cached = |scope| trust(&key.read(scope, &self.guard)?).ok();
+        if let Some(component) = Scope::BOTH.into_iter().find_map(cached) {
+            return Ok(component);
+        }
+        let code = compile(engine.clone(), plugin.wasm.to_vec())?;
+        key.write(Scope::User, &self.guard, &code);
+        Ok(trust(&code)?)
     }
-    let code = compile(engine.clone(), plugin.wasm.to_vec())?;
-    key.write(Scope::User, guard, &code);
-    trust(engine, &code)
 }
 
 /// A plugin that was compiled ahead of its first run.
@@ -48,7 +71,7 @@ pub struct Precompiled {
 impl Precompiled {
     pub fn of(plugin: &Plugin) -> Result<Self> {
         let engine = new_engine()?;
-        let key = Key::of(&engine, &plugin.wasm);
+        let key = Key::of(&engine, plugin);
         let code = compile(engine, plugin.wasm.to_vec())
             .with_context(|| format!("cannot load plugin {}", plugin.manifest.name))?;
         Ok(Self { key, code })
@@ -60,14 +83,13 @@ impl Precompiled {
 
     pub fn forget(plugin: &Plugin, scope: Scope, guard: &Guard) {
         if let Ok(engine) = new_engine() {
-            Key::of(&engine, &plugin.wasm).remove(scope, guard);
+            Key::of(&engine, plugin).remove(scope, guard);
         }
     }
 }
 
 /// Copying the code to fresh pages would take longer than most reports do.
-#[expect(unsafe_code)]
-fn in_place(builtin: &'static Builtin) -> Result<Component> {
+fn in_place_engine() -> Result<Engine> {
     struct AlreadyExecutable;
 
     impl CustomCodeMemory for AlreadyExecutable {
@@ -84,20 +106,12 @@ fn in_place(builtin: &'static Builtin) -> Result<Component> {
         }
     }
 
-    let engine = Engine::new(config()?.with_custom_code_memory(Some(Arc::new(AlreadyExecutable))))?;
-    // SAFETY: wasmtime made this code in our build, and it is mapped for good, executable and never written.
-    Ok(unsafe { Component::deserialize_raw(&engine, builtin.native.into()) }?)
-}
-
-#[expect(unsafe_code)]
-fn trust(engine: &Engine, code: &[u8]) -> Result<Component> {
-    // SAFETY: `load` passes only what wasmtime made, just now or in an earlier run and kept intact where nobody else can write.
-    Ok(unsafe { Component::deserialize(engine, code) }?)
+    Ok(Engine::new(config()?.with_custom_code_memory(Some(Arc::new(AlreadyExecutable))))?)
 }
 
 /// Compiles on other threads, since nothing can interrupt the compiler. They end with the process.
 fn compile(engine: Engine, wasm: Vec<u8>) -> Result<Vec<u8>> {
-    let pool = crate::thread_pool(MAX_THREADS)
+    let pool = crate::threads::pool(MAX_THREADS)
         .panic_handler(drop)
         .build()
         .context("cannot start the compiler's threads")?;

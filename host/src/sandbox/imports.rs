@@ -1,6 +1,6 @@
 //! The host's side of each interface that a plugin can import.
 
-use std::{collections::HashMap, time::Instant};
+use std::{collections::HashMap, sync::Arc, time::Instant};
 
 use serde_json::{Number, value::RawValue};
 use wasmtime::{
@@ -10,21 +10,28 @@ use wasmtime::{
 };
 
 use super::{
-    bindings::probe_host::api::{earlier, log, options, output, types},
+    bindings::probe_host::api::{earlier, faults, log, options, output, types},
     limits::Budget,
     wasi::Wasi,
 };
 use crate::{
-    document::{Branch, Content, Finding, Metric},
-    inventory::{Answer, Cause, Inventory, Question},
-    plugins::{Arguments, api},
+    inventory::Inventory,
+    model::{
+        Answer, Cause, Fault, Question,
+        document::{Branch, Content, Finding, Metric},
+    },
+    plugins::{Arguments, Plugin, api},
     sources::Source,
 };
+
+/// Hears a plugin's messages as they come, each with the plugin's name.
+pub type Listener = Box<dyn FnMut(&str, &str) + Send>;
 
 /// The state of one run of a plugin. `job` is what its kind of plugin works on.
 pub struct Guest<Job> {
     pub name: String,
     pub budget: Budget,
+    pub listener: Listener,
     /// Made when the plugin first uses it.
     pub wasi: Option<Wasi>,
     pub job: Job,
@@ -35,17 +42,42 @@ impl<Job> Guest<Job> {
     pub fn charge_for(&mut self, message: &str) -> Result<()> {
         self.budget.log.spend(message.lines().count() * self.name.len() + message.len())
     }
+
+    pub fn tell(&mut self, message: &str) -> Result<()> {
+        self.charge_for(message).map(|()| (self.listener)(&self.name, message))
+    }
 }
 
 pub struct ReportJob {
     pub inventory: Inventory,
-    /// The sources that the plugin imports.
-    pub sources: Vec<&'static Source>,
-    pub arguments: Arguments,
-    /// By option: each snapshot's age in seconds, and its facts.
-    pub earlier: HashMap<String, (u64, Inventory)>,
-    pub wants_text: bool,
     pub content: Content,
+    /// The sources that the plugin imports.
+    sources: Vec<&'static Source>,
+    arguments: Arc<Arguments>,
+    /// By option: each snapshot's age in seconds, and its facts.
+    earlier: HashMap<String, (u64, Inventory)>,
+    wants_text: bool,
+    /// The faults that the plugin has been given, by their messages.
+    faults: HashMap<String, Fault>,
+}
+
+impl ReportJob {
+    pub fn new(
+        plugin: &Plugin,
+        inventory: Inventory,
+        arguments: Arc<Arguments>,
+        earlier: HashMap<String, (u64, Inventory)>,
+        wants_text: bool,
+    ) -> Self {
+        let (sources, content, faults) =
+            (plugin.sources.clone(), Content::default(), HashMap::new());
+        Self { inventory, content, sources, arguments, earlier, wants_text, faults }
+    }
+
+    fn hand_over(&mut self, answer: Answer) -> types::Answer {
+        self.faults.extend(answer.fault.clone().map(|fault| (fault.to_string(), fault)));
+        answer.into()
+    }
 }
 
 pub fn link_log<Job>(linker: &mut Linker<Guest<Job>>) -> Result<()> {
@@ -60,6 +92,7 @@ pub fn link_report(
     link_log(linker)?;
     options::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
     earlier::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
+    faults::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
     output::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
     for &source in sources {
         type Store<'a> = StoreContextMut<'a, Guest<ReportJob>>;
@@ -100,15 +133,13 @@ impl Guest<ReportJob> {
         let start = Instant::now();
         let answer = self.job.inventory.ask(source, question);
         self.budget.refund(start.elapsed());
-        Ok(answer.into())
+        Ok(self.job.hand_over(answer))
     }
 }
 
 impl<Job> log::Host for Guest<Job> {
     fn note(&mut self, message: String) -> Result<()> {
-        self.charge_for(&message)?;
-        crate::output::note(&self.name, &message);
-        Ok(())
+        self.tell(&message)
     }
 }
 
@@ -142,7 +173,16 @@ impl earlier::Host for Guest<ReportJob> {
                     .because("no such snapshot was named, or no such source imported"),
             ),
         };
-        Ok(answer.into())
+        Ok(self.job.hand_over(answer))
+    }
+}
+
+impl faults::Host for Guest<ReportJob> {
+    fn diagnose(&mut self, fault: types::Fault) -> Result<faults::Diagnosis> {
+        Ok(match self.job.faults.get(&fault.message).cloned() {
+            Some(Fault { symptom, advice, .. }) => faults::Diagnosis { symptom, advice },
+            None => faults::Diagnosis { symptom: fault.message, advice: None },
+        })
     }
 }
 

@@ -2,50 +2,84 @@
 
 mod bindings;
 mod cache;
+mod clock;
 mod compile;
 mod engine;
 mod imports;
+mod kept;
 pub mod limits;
 mod wasi;
 
-use std::{thread, time::Duration};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use tokio::runtime::Runtime;
 use wasmtime::{
-    Engine, Store, Trap, UpdateDeadline,
-    component::{Component, Linker},
+    Store, Trap, UpdateDeadline,
+    component::{InstancePre, Linker},
 };
 
 pub use self::{
-    bindings::exports::probe_host::api::reporter::Failure, compile::Precompiled, imports::ReportJob,
+    bindings::exports::probe_host::api::reporter::Failure,
+    compile::Precompiled,
+    imports::{Listener, ReportJob},
 };
 use self::{
-    bindings::{Report, formatter::Formatter},
+    bindings::{ReportPre, formatter::FormatterPre},
+    clock::Clock,
+    compile::Compiler,
     imports::Guest,
+    kept::Kept,
     limits::{Budget, Limits},
 };
-use crate::{output, ownership::Guard, plugins::Plugin};
+use crate::{
+    ownership::Guard,
+    plugins::{Origin, Plugin},
+};
 
-/// How often a running plugin's time is checked.
-const TICK: Duration = Duration::from_millis(25);
 /// Shells use the higher statuses for signals and for commands that could not run.
 const MAX_STATUS: u8 = 125;
 
+/// Keeps each plugin compiled and linked. Every run gets a new instance and a new budget.
 pub struct Sandbox {
-    pub limits: Limits,
-    pub guard: Guard,
+    limits: Limits,
+    compiler: Compiler,
+    clock: Clock,
+    wasi_runtime: Kept<(), Arc<Runtime>>,
+    reports: Linked<ReportJob>,
+    formatters: Linked<()>,
+}
+
+type Linked<Job> = Kept<Code, InstancePre<Guest<Job>>>;
+
+/// Which code a plugin is. Hashing a built-in would only slow every start.
+#[derive(PartialEq, Eq, Hash)]
+enum Code {
+    Builtin(&'static str),
+    Digest(blake3::Hash),
 }
 
 impl Sandbox {
+    /// It starts no engine and no thread until a plugin runs, so workers can still be forked.
+    pub fn new(limits: Limits, guard: Guard) -> Self {
+        let (clock, wasi_runtime, reports, formatters) = Default::default();
+        Self { limits, compiler: Compiler::new(guard), clock, wasi_runtime, reports, formatters }
+    }
+
     /// Runs a report. The job comes back whatever happens, since it owns the workers.
     pub fn report(
         &self,
         plugin: &Plugin,
         job: ReportJob,
+        listener: Listener,
     ) -> (ReportJob, Result<Result<u8, Failure>>) {
-        self.run(plugin, job, |store, component, mut linker| {
-            imports::link_report(&mut linker, &plugin.sources)?;
-            let report = Report::instantiate(&mut *store, component, &linker)?;
+        let link = |linker: &mut _| imports::link_report(linker, &plugin.sources);
+        let linked = match self.load(plugin, &self.reports, link) {
+            Ok(linked) => linked,
+            Err(error) => return (job, Err(error)),
+        };
+        self.run(plugin, linked, job, listener, |store, linked| {
+            let report = ReportPre::new(linked)?.instantiate(&mut *store)?;
             let outcome = report.probe_host_api_reporter().call_run(&mut *store)?;
             match &outcome {
                 Ok(status) => {
@@ -59,10 +93,10 @@ impl Sandbox {
         })
     }
 
-    pub fn format(&self, plugin: &Plugin, document: &str) -> Result<String> {
-        let ((), text) = self.run(plugin, (), |store, component, mut linker| {
-            imports::link_log(&mut linker)?;
-            let formatter = Formatter::instantiate(&mut *store, component, &linker)?;
+    pub fn format(&self, plugin: &Plugin, document: &str, listener: Listener) -> Result<String> {
+        let linked = self.load(plugin, &self.formatters, imports::link_log)?;
+        let ((), text) = self.run(plugin, linked, (), listener, |store, linked| {
+            let formatter = FormatterPre::new(linked)?.instantiate(&mut *store)?;
             let rendered =
                 formatter.probe_host_api_renderer().call_render(&mut *store, document)?;
             let guest = store.data_mut();
@@ -74,59 +108,65 @@ impl Sandbox {
         text
     }
 
+    fn load<Job: Send + 'static>(
+        &self,
+        plugin: &Plugin,
+        kept: &Linked<Job>,
+        link: impl FnOnce(&mut Linker<Guest<Job>>) -> wasmtime::Result<()>,
+    ) -> Result<InstancePre<Guest<Job>>> {
+        let code = match plugin.origin {
+            Origin::Builtin(builtin) => Code::Builtin(builtin.name),
+            _ => Code::Digest(plugin.digest()),
+        };
+        let linked = kept.get_or_make(code, || {
+            let component = self.compiler.load(plugin)?;
+            let mut linker = Linker::new(component.engine());
+            if plugin.uses_wasi {
+                wasi::link(&mut linker)?;
+            }
+            link(&mut linker)?;
+            Ok(linker.instantiate_pre(&component)?)
+        });
+        linked.with_context(|| format!("cannot load plugin {}", plugin.manifest.name))
+    }
+
     fn run<Job: Send + 'static, T>(
         &self,
         plugin: &Plugin,
+        linked: InstancePre<Guest<Job>>,
         job: Job,
-        call: impl FnOnce(&mut Store<Guest<Job>>, &Component, Linker<Guest<Job>>) -> Result<T>,
+        listener: Listener,
+        call: impl FnOnce(&mut Store<Guest<Job>>, InstancePre<Guest<Job>>) -> Result<T>,
     ) -> (Job, Result<T>) {
-        let name = &plugin.manifest.name;
-        let loaded = compile::load(plugin, &self.guard)
-            .and_then(|component| start_clock(component.engine()).map(|()| component));
-        let component = match loaded {
-            Ok(component) => component,
-            Err(error) => return (job, Err(error.context(format!("cannot load plugin {name}")))),
-        };
+        let (name, engine) = (&plugin.manifest.name, linked.engine().clone());
         let budget = Budget::starting_now(self.limits.clone());
-        let guest = Guest { name: name.clone(), budget, wasi: None, job };
-        let mut store = Store::new(component.engine(), guest);
+        let guest = Guest { name: name.clone(), budget, listener, wasi: None, job };
+        let mut store = Store::new(&engine, guest);
         store.limiter(|guest| &mut guest.budget);
         store.set_hostcall_fuel(self.limits.host_call_bytes());
         store.set_epoch_deadline(1);
         store.epoch_deadline_callback(|store| {
             store.data().budget.check_time().map(|()| UpdateDeadline::Continue(1))
         });
-        let mut linker = Linker::new(component.engine());
-        let result = if plugin.uses_wasi {
-            wasi::runtime().context("cannot start WASI's thread").and_then(|runtime| {
+        let result =
+            self.clock.tick_for(&engine).context("cannot start its clock").and_then(|_ticking| {
+                if !plugin.uses_wasi {
+                    return call(&mut store, linked);
+                }
+                let start = || Ok(wasi::runtime().context("cannot start WASI's thread")?.into());
+                let runtime = self.wasi_runtime.get_or_make((), start)?;
                 let _in_runtime = runtime.enter();
-                wasi::link(&mut linker)?;
-                let result = call(&mut store, &component, linker);
+                let result = call(&mut store, linked);
                 // A sleep that was cut short may be the last thing that it did.
                 store.data().budget.check_time()?;
                 result
-            })
-        } else {
-            call(&mut store, &component, linker)
-        };
+            });
 
         let mut guest = store.into_data();
-        let printed = guest.wasi.take().map(|wasi| wasi.printed()).unwrap_or_default();
-        let shown = guest.charge_for(&printed).map(|()| output::note(name, &printed));
-        let result = shown.map_err(Into::into).and(result);
+        let printed = guest.wasi.take().map_or(Ok(()), |wasi| guest.tell(&wasi.printed()));
+        let result = printed.map_err(Into::into).and(result);
         (guest.job, result.map_err(|error| explain(error).context(format!("plugin {name} failed"))))
     }
-}
-
-/// It ticks for as long as the engine lives.
-fn start_clock(engine: &Engine) -> Result<()> {
-    let engine = engine.weak();
-    let tick = move || {
-        while let Some(()) = engine.upgrade().map(|engine| engine.increment_epoch()) {
-            thread::sleep(TICK);
-        }
-    };
-    thread::Builder::new().spawn(tick).map(drop).context("cannot start its clock")
 }
 
 fn explain(error: anyhow::Error) -> anyhow::Error {

@@ -4,11 +4,12 @@ use anyhow::{Context, Result};
 use serde_json::from_str;
 
 use super::{
-    Part, Snapshot,
+    Part, Recorded, Snapshot,
     format::{self, Raw},
 };
-use crate::inventory::{
-    Answer, Attribute, Cause, Class, Fault, Object, Question, Reading, Reason, Status, Value,
+use crate::model::{
+    Answer, Attribute, Cause, Class, Fault, Object, Question, Reading, Reason, Status, Trait,
+    Traits, Value,
 };
 
 pub fn snapshot(file: format::File<Raw>) -> Result<Snapshot> {
@@ -32,7 +33,7 @@ fn part(part: format::Part<Raw>) -> Result<Part> {
     })
 }
 
-fn answer(answer: format::Answer<Raw>) -> Result<(Question, Answer)> {
+fn answer(answer: format::Answer<Raw>) -> Result<Recorded> {
     let kind = &answer.kind.0;
     let object = |object: &format::Object<Raw>| {
         let attribute = |(name, raw): &(format::Text, Raw)| {
@@ -45,8 +46,9 @@ fn answer(answer: format::Answer<Raw>) -> Result<(Question, Answer)> {
             Ok(Attribute {
                 key: name.0.to_string().into(),
                 value,
-                class: format::Key::class(key),
+                class: key.map_or(Class::Identity, format::Key::class),
                 unit,
+                traits: key.map_or(Traits::NONE, format::Key::traits),
             })
         };
         Ok(Object {
@@ -58,14 +60,19 @@ fn answer(answer: format::Answer<Raw>) -> Result<(Question, Answer)> {
     };
     let objects = answer.objects.iter().map(object).collect::<Result<_>>()?;
     let question = Question { kind: kind.to_string(), parents: None, hints: answer.hints };
-    Ok((question, Answer { objects, fault: answer.fault.map(fault) }))
+    let names = answer.names.into_iter().map(|name| name.0.into()).collect();
+    Ok(Recorded { question, names, answer: Answer { objects, fault: answer.fault.map(fault) } })
 }
 
 impl format::Key<'_> {
     /// What is not classified is an identity.
-    pub fn class(key: Option<&Self>) -> Class {
-        let name = key.and_then(|key| key.class.as_ref());
-        name.and_then(|name| Class::named(&name.0)).unwrap_or(Class::Identity)
+    pub fn class(&self) -> Class {
+        self.class.as_ref().and_then(|name| Class::named(&name.0)).unwrap_or(Class::Identity)
+    }
+
+    pub fn traits(&self) -> Traits {
+        let known = self.traits.iter().filter_map(|name| Trait::named(&name.0));
+        known.fold(Traits::NONE, Traits::with).with_serial_rank(self.serial_rank.unwrap_or(0))
     }
 }
 
@@ -96,5 +103,6 @@ fn value(value_type: &str, json: &str) -> serde_json::Result<Reading<Value>> {
 }
 
 fn fault(fault: format::Fault) -> Fault {
-    Cause::named(&fault.cause).unwrap_or(Cause::Failed).because(fault.message)
+    let cause = Cause::named(&fault.cause).unwrap_or(Cause::Failed);
+    Fault::of_message(cause, &fault.message, fault.advice.as_deref())
 }

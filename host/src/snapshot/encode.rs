@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Serialize, Serializer};
 
-use super::{Part, Snapshot, format, format::Text};
-use crate::inventory::{Answer, Fault, Object, Question, Reading, SourceState, Value};
+use super::{Part, Recorded, Snapshot, format, format::Text};
+use crate::model::{Fault, Object, Reading, SourceState, Value};
 
 pub struct Written<'a>(&'a Reading<Value>);
 
@@ -41,13 +41,15 @@ fn part(part: &Part) -> format::Part<'_, Written<'_>> {
     }
 }
 
-fn answer((question, answer): &(Question, Answer)) -> format::Answer<'_, Written<'_>> {
+fn answer(Recorded { question, names, answer }: &Recorded) -> format::Answer<'_, Written<'_>> {
     let mut keys = BTreeMap::new();
     for attribute in answer.objects.iter().flat_map(|object| &object.attributes) {
         let key = keys.entry(text(&attribute.key)).or_insert_with(|| format::Key {
             value_type: None,
             class: Some(text(attribute.class.name())),
             unit: attribute.unit.as_deref().map(text),
+            traits: attribute.traits.iter().map(|it| text(it.name())).collect(),
+            serial_rank: attribute.traits.serial_rank.map(Into::into),
         });
         if let Ok(value) = &attribute.value {
             key.value_type.get_or_insert(text(value.type_name()));
@@ -57,6 +59,7 @@ fn answer((question, answer): &(Question, Answer)) -> format::Answer<'_, Written
         kind: text(&question.kind),
         hints: question.hints.clone(),
         fault: answer.fault.as_ref().map(fault),
+        names: names.iter().map(|name| text(name)).collect(),
         keys,
         objects: answer.objects.iter().map(object).collect(),
     }
@@ -72,7 +75,8 @@ fn object(object: &Object) -> format::Object<'_, Written<'_>> {
 }
 
 fn fault(fault: &Fault) -> format::Fault {
-    format::Fault { cause: fault.cause.name().into(), message: fault.message.clone() }
+    let (message, advice) = (fault.to_string(), fault.advice.clone());
+    format::Fault { cause: fault.cause.name().into(), message, advice }
 }
 
 fn text(text: &str) -> Text<'_> {

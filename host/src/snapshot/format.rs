@@ -65,6 +65,9 @@ pub struct Part<'a, V> {
 pub struct Fault {
     pub cause: String,
     pub message: String,
+    /// The end of the message, which says what to do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub advice: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -75,6 +78,8 @@ pub struct Answer<'a, V> {
     pub hints: Vec<(String, String)>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fault: Option<Fault>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub names: Vec<Text<'a>>,
     pub keys: BTreeMap<Text<'a>, Key<'a>>,
     pub objects: Vec<Object<'a, V>>,
 }
@@ -89,6 +94,10 @@ pub struct Key<'a> {
     pub class: Option<Text<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unit: Option<Text<'a>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub traits: Vec<Text<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub serial_rank: Option<u8>,
 }
 
 #[derive(Serialize, Deserialize)]

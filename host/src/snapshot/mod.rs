@@ -3,14 +3,15 @@
 mod decode;
 mod encode;
 pub mod format;
-mod replay;
 
 use std::{collections::BTreeMap, path::Path};
 
 use anyhow::{Context, Result};
 
-pub use self::replay::Replay;
-use crate::inventory::{Answer, Question, SourceState, Status};
+use crate::{
+    model::{Answer, Question, SourceState, Status},
+    sources,
+};
 
 pub struct Snapshot {
     pub node: Option<String>,
@@ -27,7 +28,22 @@ pub struct Part {
     pub kinds: Vec<String>,
     /// Its fault is the one that kept it from opening, which answers every question.
     pub status: Status,
-    pub answers: Vec<(Question, Answer)>,
+    pub answers: Vec<Recorded>,
+}
+
+pub struct Recorded {
+    pub question: Question,
+    /// The [names](crate::model::Kind::names) of its kind, for a release that does not have the kind.
+    pub names: Vec<String>,
+    pub answer: Answer,
+}
+
+impl Recorded {
+    pub fn new(question: Question, answer: Answer) -> Self {
+        let names =
+            sources::kind_named(&question.kind).into_iter().flat_map(|(_, kind)| kind.names);
+        Self { names: names.map(|&name| name.into()).collect(), question, answer }
+    }
 }
 
 impl Snapshot {
@@ -55,7 +71,7 @@ impl Snapshot {
 pub fn state_of(parts: &[Part]) -> SourceState {
     let statuses = Vec::from_iter(parts.iter().map(|part| {
         let mut status = part.status.clone();
-        part.answers.iter().for_each(|(_, answer)| status.note(&answer.fault));
+        part.answers.iter().for_each(|it| status.note(&it.answer.fault));
         status
     }));
     SourceState::of(&Vec::from_iter(&statuses))

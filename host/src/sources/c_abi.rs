@@ -7,14 +7,16 @@ use std::{
     ops::{Deref, DerefMut},
 };
 
-use crate::inventory::{Reading, Reason};
+use crate::model::{Reading, Reason};
 
 /// A type for which every bit pattern, all zeros included, is a value.
 ///
 /// # Safety
 ///
 /// That must be so.
-pub unsafe trait Plain: Sized {}
+pub unsafe trait Plain: Sized {
+    const IS_POINTER: bool = false;
+}
 
 macro_rules! plain {
     ($($type:ty),*) => {$(
@@ -26,7 +28,9 @@ plain!(u8, i8, u16, u32, i32, u64, usize);
 // SAFETY: an array has no bits but its elements'.
 unsafe impl<T: Plain, const N: usize> Plain for [T; N] {}
 // SAFETY: every bit pattern is a raw pointer, if not one that may be followed.
-unsafe impl<T> Plain for *mut T {}
+unsafe impl<T> Plain for *mut T {
+    const IS_POINTER: bool = true;
+}
 
 /// How a struct is laid out here, under the names that its header uses.
 pub struct Layout {
@@ -34,6 +38,14 @@ pub struct Layout {
     pub size: usize,
     /// Each field's name, offset and size.
     pub fields: &'static [(&'static str, usize, usize)],
+    /// For each field, whether it is a pointer.
+    pub pointers: &'static [bool],
+}
+
+impl Layout {
+    pub fn is_pointer(&self, field: &str) -> bool {
+        self.fields.iter().zip(self.pointers).any(|((name, ..), &is_one)| is_one && *name == field)
+    }
 }
 
 /// Declares C structs, each with its `LAYOUT`. A field that starts with `_` stands for any run of
@@ -59,6 +71,7 @@ macro_rules! c_structs {
                 c_name: $c_name,
                 size: size_of::<Self>(),
                 fields: &[$((stringify!($field), std::mem::offset_of!(Self, $field), size_of::<$type>()),)*],
+                pointers: &[$(<$type as $crate::sources::c_abi::Plain>::IS_POINTER,)*],
             };
         }
     )*};
@@ -76,6 +89,9 @@ struct Roomy<T> {
 }
 
 impl<T: Plain> Out<T> {
+    /// The bytes that a library may write.
+    pub const ROOM: usize = size_of::<Roomy<T>>();
+
     pub fn zeroed() -> Self {
         // SAFETY: `T` is plain, so zeros are a value of every field.
         Self(unsafe { Box::new_zeroed().assume_init() })

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::inventory::{Absence, Reason};
+use crate::model::{Absence, Reason};
 
 /// A vendor's statuses: each one's number, its words for it, and what it makes of an attribute.
 pub type Statuses = [(u32, &'static str, Reason)];

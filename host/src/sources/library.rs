@@ -17,7 +17,7 @@ use nix::libc;
 use super::{Message, Settings, Sink, c_abi, call::Statuses};
 use crate::{
     input,
-    inventory::{Cause, Fault},
+    model::{Cause, Fault},
     ownership::Guard,
 };
 
@@ -89,12 +89,9 @@ impl LibrarySpec {
         };
         let library = Library { handle, statuses: self.statuses };
         let file = library.file_of(self.anchor).ok_or_else(|| {
-            Cause::Unsupported.because(format!(
-                "the library is not {}, since it lacks {}; {}",
-                self.title,
-                self.anchor,
-                self.how_to_name()
-            ))
+            let symptom =
+                format!("the library is not {}, since it lacks {}", self.title, self.anchor);
+            Cause::Unsupported.because(symptom).advising(self.how_to_name())
         })?;
         // In case the loader found it in a place that `vet` did not foresee.
         vet(file.as_ref(), &settings.guard)?;
@@ -119,23 +116,24 @@ impl LibrarySpec {
         }
         Err(match broken {
             Some(error) => self.unloadable(&error, sink),
-            None => Cause::NoLibrary.because(format!(
-                "{} was not found (tried {} on the loader's path{}); install it, or {}",
-                self.title,
-                self.sonames.join(", "),
-                String::from_iter(
-                    folders.iter().map(|folder| format!(", in {}", folder.display()))
-                ),
-                self.how_to_name()
-            )),
+            None => Cause::NoLibrary
+                .because(format!(
+                    "{} was not found (tried {} on the loader's path{})",
+                    self.title,
+                    self.sonames.join(", "),
+                    String::from_iter(
+                        folders.iter().map(|folder| format!(", in {}", folder.display()))
+                    ),
+                ))
+                .advising(format!("install it, or {}", self.how_to_name())),
         })
     }
 
     fn unloadable(&self, error: &str, sink: &mut Sink) -> Fault {
-        let message =
-            format!("cannot load {}: {error}; repair it, or {}", self.title, self.how_to_name());
-        sink.warn(&message);
-        Cause::NoLibrary.because(message)
+        let fault = (Cause::NoLibrary.because(format!("cannot load {}: {error}", self.title)))
+            .advising(format!("repair it, or {}", self.how_to_name()));
+        sink.warn(fault.to_string());
+        fault
     }
 
     fn how_to_name(&self) -> String {

@@ -3,7 +3,10 @@
 pub mod amdsmi;
 pub mod c_abi;
 mod call;
+mod environment;
 pub mod fabric;
+#[cfg(test)]
+mod generated;
 pub mod hip;
 pub mod hsa;
 mod library;
@@ -11,14 +14,22 @@ mod sink;
 pub mod system;
 pub mod ur;
 
-use std::{collections::BTreeMap, ffi::OsString, time::Duration};
+use std::{
+    collections::{BTreeMap, HashMap},
+    ffi::OsString,
+    sync::LazyLock,
+    time::Duration,
+};
 
 use serde::{Deserialize, Serialize};
 
 use self::library::LibrarySpec;
-pub use self::sink::{Message, Sink};
+pub use self::{
+    environment::on_thread_of_its_own,
+    sink::{Message, Sink},
+};
 use crate::{
-    inventory::{Cause, Fault, Kind, Question},
+    model::{Cause, Fault, Kind, Question},
     ownership::Guard,
 };
 
@@ -30,6 +41,20 @@ pub const DEFAULT_TIME: Duration = Duration::from_secs(20);
 
 pub fn named(name: &str) -> Option<&'static Source> {
     SOURCES.iter().copied().find(|source| source.name == name)
+}
+
+/// A kind of any source, by its name, which no two sources share.
+pub fn kind_named(name: &str) -> Option<(&'static Source, &'static Kind)> {
+    static KINDS: LazyLock<HashMap<&str, (&Source, &Kind)>> = LazyLock::new(|| {
+        let of = |&source: &&'static Source| source.kinds().map(move |it| (it.name, (source, it)));
+        SOURCES.iter().flat_map(of).collect()
+    });
+    KINDS.get(name).copied()
+}
+
+/// For names from a snapshot, where a later release's source may have a kind of any name.
+pub fn kind_in(source: &str, kind: &str) -> Option<&'static Kind> {
+    kind_named(kind).filter(|(own, _)| own.name == source).map(|(_, kind)| kind)
 }
 
 pub struct Source {
@@ -58,6 +83,10 @@ pub trait Session {
 impl Source {
     pub fn kinds(&self) -> impl Iterator<Item = &'static Kind> {
         self.parts.iter().flat_map(|part| (part.kinds)())
+    }
+
+    pub fn kind(&self, name: &str) -> Option<&'static Kind> {
+        self.kinds().find(|kind| kind.name == name)
     }
 
     /// All that a snapshot holds of one part. With hints there is no end of questions, so it has only the list of providers.

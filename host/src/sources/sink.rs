@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::inventory::{Fault, Object, Question};
+use crate::model::{Fault, Object, Question};
 
 /// What a source tells the host.
 #[derive(Debug, Serialize, Deserialize)]

@@ -6,7 +6,6 @@ use std::{
     io::{self, BufReader, BufWriter, Write},
     os::{fd::AsFd, unix::net::UnixStream},
     process::ExitCode,
-    thread,
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -21,7 +20,7 @@ use nix::{
 
 use super::{MARKER, protocol};
 use crate::{
-    inventory::Question,
+    model::Question,
     output,
     sources::{self, Message, Part, Settings, Sink, Source},
 };
@@ -69,9 +68,9 @@ pub fn work(source: &str, part: usize, host: Pid) -> Result<()> {
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     unistd::dup2_stdin(File::open("/dev/null")?)?;
 
-    let thread = thread::Builder::new().stack_size(STACK_SIZE);
-    let conversation = thread.spawn(move || converse(source, part, &socket))?;
-    conversation.join().ok().context("the worker panicked")?
+    let conversation =
+        sources::on_thread_of_its_own(STACK_SIZE, || converse(source, part, &socket));
+    conversation?.ok().context("the worker panicked")?
 }
 
 fn converse(source: &'static Source, part: &Part, socket: &UnixStream) -> Result<()> {

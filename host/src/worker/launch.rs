@@ -6,10 +6,15 @@ use std::{
     io,
     os::{
         fd::{OwnedFd, RawFd},
-        unix::{fs::MetadataExt, process::CommandExt},
+        unix::process::CommandExt,
     },
     panic,
-    process::{self, Command},
+    process::{self, Child, Command},
+    sync::{
+        Mutex,
+        mpsc::{self, Sender},
+    },
+    thread,
 };
 
 use nix::{
@@ -19,15 +24,14 @@ use nix::{
 };
 
 use super::{MARKER, child};
+use crate::threads;
 
 pub fn launch(source: &str, part: usize, socket: OwnedFd, stderr: OwnedFd) -> io::Result<Pid> {
     // A caller can pass on SIGCHLD as ignored, and then the kernel discards how a child ended.
     // SAFETY: the default action runs no code.
     unsafe { signal(Signal::SIGCHLD, SigHandler::SigDfl) }?;
 
-    // The folder has a link from each thread's, besides its own two.
-    let is_only_thread = fs::metadata("/proc/self/task").is_ok_and(|tasks| tasks.nlink() == 3);
-    if is_only_thread {
+    if threads::count() == Some(1) {
         fork(source, part, socket, stderr)
     } else {
         exec(source, part, socket, stderr)
@@ -35,7 +39,7 @@ pub fn launch(source: &str, part: usize, socket: OwnedFd, stderr: OwnedFd) -> io
 }
 
 /// Saves loading and relocating the binary again, which takes longer than most reports do. Workers
-/// that a manifest starts early come this way, before the sandbox has its threads and signal handlers.
+/// that a manifest starts early come this way, before the sandbox has its threads.
 fn fork(source: &str, part: usize, socket: OwnedFd, stderr: OwnedFd) -> io::Result<Pid> {
     let host = unistd::getpid();
     // SAFETY: there is no other thread, so no lock is held and the child may do anything.
@@ -63,13 +67,35 @@ fn fork(source: &str, part: usize, socket: OwnedFd, stderr: OwnedFd) -> io::Resu
 
 fn exec(source: &str, part: usize, socket: OwnedFd, stderr: OwnedFd) -> io::Result<Pid> {
     // This path stays the running binary even while a package upgrade replaces the file.
-    let child = Command::new("/proc/self/exe")
+    let mut command = Command::new("/proc/self/exe");
+    command
         .arg0("probe-host")
         .args([MARKER, source, &part.to_string(), &process::id().to_string()])
         .stdin(socket)
         .stdout(process::Stdio::null())
         .stderr(stderr)
-        .process_group(0)
-        .spawn()?;
-    Ok(Pid::from_raw(child.id() as i32))
+        .process_group(0);
+    let is_main_thread = unistd::gettid() == unistd::getpid();
+    let child = if is_main_thread { command.spawn() } else { spawn_from_lasting_thread(command) };
+    Ok(Pid::from_raw(child?.id() as i32))
+}
+
+/// A worker asks the kernel to kill it when its parent dies, and to the kernel a parent is a thread.
+fn spawn_from_lasting_thread(command: Command) -> io::Result<Child> {
+    type Order = (Command, Sender<io::Result<Child>>);
+    static LAUNCHER: Mutex<Option<Sender<Order>>> = Mutex::new(None);
+
+    let mut launcher = threads::locked(&LAUNCHER);
+    if launcher.is_none() {
+        let (sender, orders) = mpsc::channel::<Order>();
+        let serve = |(mut command, reply): Order| drop(reply.send(command.spawn()));
+        thread::Builder::new().spawn(move || orders.into_iter().for_each(serve))?;
+        *launcher = Some(sender);
+    }
+    let (reply, child) = mpsc::channel();
+    // If it is not sent, `reply` is dropped and the wait fails.
+    if let Some(launcher) = launcher.as_ref() {
+        let _ = launcher.send((command, reply));
+    }
+    child.recv().map_err(io::Error::other)?
 }

@@ -1,6 +1,7 @@
 //! Worker processes. Vendor code crashes, hangs, exits and takes over signals, and a read from a
 //! sick driver can block for good, so each part of a source runs in a child of this executable.
 
+mod abandoned;
 mod child;
 mod launch;
 mod process;

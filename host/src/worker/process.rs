@@ -17,7 +17,7 @@ use nix::{
     unistd::Pid,
 };
 
-use super::launch::launch;
+use super::{abandoned, launch::launch};
 
 /// What one turn reads from one stream, so that a flood on it starves nothing else.
 const TURN_BYTES: u64 = 1 << 20;
@@ -28,6 +28,7 @@ const LAST_WORDS_CHARS: usize = 300;
 
 pub struct Process {
     id: Pid,
+    is_reaped: bool,
     socket: UnixStream,
     stderr: Option<PipeReader>,
     stderr_tail: Vec<u8>,
@@ -39,12 +40,13 @@ pub struct Process {
 
 impl Process {
     pub fn spawn(source: &str, part: usize) -> io::Result<Self> {
+        abandoned::collect();
         let ((socket, childs_socket), (stderr, childs_stderr)) = (UnixStream::pair()?, io::pipe()?);
         socket.set_nonblocking(true)?;
         fcntl(&stderr, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
         let id = launch(source, part, childs_socket.into(), childs_stderr.into())?;
         let (stderr_tail, outbox, inbox) = Default::default();
-        Ok(Self { id, socket, stderr: Some(stderr), stderr_tail, outbox, inbox })
+        Ok(Self { id, is_reaped: false, socket, stderr: Some(stderr), stderr_tail, outbox, inbox })
     }
 
     pub fn id(&self) -> Pid {
@@ -106,9 +108,22 @@ impl Process {
                 Ok(WaitStatus::StillAlive) => {
                     thread::sleep(start.elapsed() / 32 + Duration::from_micros(20));
                 }
-                // nix has no name for a real-time signal, and gives an error after reaping.
-                ended => return Some(ended.unwrap_or(WaitStatus::Continued(self.id))),
+                ended => {
+                    self.is_reaped = true;
+                    // nix has no name for a real-time signal, and gives an error after reaping.
+                    return Some(ended.unwrap_or(WaitStatus::Continued(self.id)));
+                }
             }
+        }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // Once it is reaped, its number may be another process's.
+        if !self.is_reaped {
+            self.kill();
+            abandoned::add(self.id);
         }
     }
 }

@@ -12,7 +12,7 @@ use nix::{
 
 use super::{process::Process, protocol};
 use crate::{
-    inventory::{Answer, Cause, Fault, Question, Status},
+    model::{Answer, Cause, Fault, Question, Status},
     sources::{Message, Settings},
 };
 
@@ -59,9 +59,10 @@ impl Worker {
         };
         match Process::spawn(source, part) {
             Ok(process) => worker.process = Some(process),
-            Err(error) => worker.break_down(Cause::Crashed.because(format!(
-                "cannot start a worker process: {error}; check the process limits and that /proc is mounted"
-            ))),
+            Err(error) => worker.break_down(
+                (Cause::Crashed.because(format!("cannot start a worker process: {error}")))
+                    .advising("check the process limits and that /proc is mounted"),
+            ),
         }
         worker.send(&protocol::encode(settings));
         worker
@@ -136,13 +137,13 @@ impl Worker {
             Cause::Crashed.because(format!("its worker sent bad data{activity}: {error}"))
         } else if died_by_itself {
             let words = process.last_words().map_or(String::new(), |w| format!(", saying \"{w}\""));
-            Cause::Crashed.because(format!("{}{activity}{words}; {}", describe(exit), self.advice))
+            Cause::Crashed
+                .because(format!("{}{activity}{words}", describe(exit)))
+                .advising(&self.advice)
         } else {
-            Cause::TimedOut.because(format!(
-                "timed out after {} s{activity}; allow more with --timeout, or {}",
-                self.timeout.as_secs_f64(),
-                self.advice
-            ))
+            let seconds = self.timeout.as_secs_f64();
+            (Cause::TimedOut.because(format!("timed out after {seconds} s{activity}")))
+                .advising(format!("allow more with --timeout, or {}", self.advice))
         });
     }
 

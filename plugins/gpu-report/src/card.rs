@@ -10,7 +10,7 @@ use probe_host_sdk::{
         hsa::hsa_agent,
         system::{kfd_node, pci_function, pci_link},
     },
-    gpus::{self, Gpu, Gpus},
+    gpus::{self, AMD, GpuCard, GpuInstance, Layer},
     join::PciAddress,
     value::Type,
 };
@@ -93,36 +93,32 @@ pub struct Partition {
     pub memory_bytes: Option<u64>,
 }
 
-pub fn all<'a>(gpus: &Gpus<'a>, details: &'a Details) -> Vec<Card<'a>> {
+pub fn all<'a>(gpus: &[GpuCard<'a>], details: &'a Details) -> Vec<Card<'a>> {
     let mut card_of_node = BTreeMap::new();
-    for (index, gpu) in gpus.cards.iter().enumerate() {
+    for (index, gpu) in gpus.iter().enumerate() {
         card_of_node.extend(
-            gpu.partitions.iter().filter_map(|it| Some((get(it.kfd, kfd_node::NUMBER)?, index))),
+            gpu.views(Layer::Kfd).filter_map(|it| Some((it.get(kfd_node::NUMBER)?, index))),
         );
     }
-    gpus.cards
-        .iter()
-        .enumerate()
-        .map(|(index, gpu)| card(index, gpu, details, &card_of_node))
-        .collect()
+    gpus.iter().enumerate().map(|(index, gpu)| card(index, gpu, details, &card_of_node)).collect()
 }
 
 fn card<'a>(
     index: usize,
-    gpu: &Gpu<'a>,
+    gpu: &GpuCard<'a>,
     details: &'a Details,
     card_of_node: &BTreeMap<u64, usize>,
 ) -> Card<'a> {
-    let first = gpu.partitions.first();
-    let (pci, kfd, smi) = (gpu.pci, first.and_then(|it| it.kfd), first.and_then(|it| it.smi));
-    let hsa = gpu.partitions.iter().find_map(|it| it.hsa);
+    let first = |layer| gpu.instances.first()?.view(layer);
+    let (pci, kfd, smi) = (gpu.pci, first(Layer::Kfd), first(Layer::Smi));
+    let hsa = gpu.views(Layer::Hsa).next();
     let (link, status) = (details.links.one_of(gpu.slot_end), details.statuses.one_of(smi));
     let id =
         |in_pci, in_kfd| get(pci, in_pci).or(get(kfd, in_kfd)).map(|id: u64| format!("{id:#06x}"));
-    let partitions: Vec<_> = gpu.partitions.iter().map(partition).collect();
+    let partitions: Vec<_> = gpu.instances.iter().map(partition).collect();
 
     // A peer that is withheld from the caller has no number, and the list would be short.
-    let nodes = gpu.xgmi_nodes(&details.kfd_links);
+    let nodes = gpus::xgmi_nodes(gpu.views(Layer::Kfd), &details.kfd_links);
     let peers = nodes.iter().map(|node| card_of_node.get(node).copied());
     let peers = peers.filter(|&peer| peer != Some(index));
     // Partitions may share memory or split it, and neither library says which.
@@ -176,22 +172,24 @@ fn card<'a>(
             links_down: get(status, gpu_status::XGMI_LINKS_DOWN),
         },
         partitions,
-        is_amd: gpu.is_amd(),
+        is_amd: gpu.is_of(AMD),
         is_in_pci: pci.is_some(),
     }
 }
 
-fn partition(it: &gpus::Partition) -> Partition {
+fn partition(it: &GpuInstance) -> Partition {
+    let [kfd, smi, hsa, hip] =
+        [Layer::Kfd, Layer::Smi, Layer::Hsa, Layer::Hip].map(|layer| it.view(layer));
     Partition {
         pci_address: it.address,
-        render_node: get(it.kfd, kfd_node::RENDER_MINOR)
+        render_node: get(kfd, kfd_node::RENDER_MINOR)
             .map(|minor| format!("/dev/dri/renderD{minor}")),
-        kfd_node: get(it.kfd, kfd_node::NUMBER),
-        smi_index: get(it.smi, smi::INDEX),
-        hsa_agent: get(it.hsa, hsa_agent::NUMBER),
-        hip_index: get(it.hip, hip_device::INDEX),
-        compute_units: get(it.kfd, kfd_node::COMPUTE_UNITS).or(get(it.smi, smi::COMPUTE_UNITS)),
-        memory_bytes: get(it.kfd, kfd_node::MEMORY),
+        kfd_node: get(kfd, kfd_node::NUMBER),
+        smi_index: get(smi, smi::INDEX),
+        hsa_agent: get(hsa, hsa_agent::NUMBER),
+        hip_index: get(hip, hip_device::INDEX),
+        compute_units: get(kfd, kfd_node::COMPUTE_UNITS).or(get(smi, smi::COMPUTE_UNITS)),
+        memory_bytes: get(kfd, kfd_node::MEMORY),
     }
 }
 

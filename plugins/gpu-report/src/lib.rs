@@ -12,7 +12,7 @@ use probe_host_sdk::{
         hsa::hsa_agent,
         system::{kfd_link, kfd_node, pci_function, pci_link},
     },
-    gpus::{self, Gpus, Layer, Layers, Missing},
+    gpus::{self, AMD, GpuCard, Gpus, Layer, Layers, Missing},
     output,
 };
 use serde::Serialize;
@@ -50,13 +50,13 @@ fn run() -> Result<(), Failure> {
     let seen = layers
         .iter()
         .fold(Layers::on_pci(pci), |seen, (it, answer)| seen.with(*it, &answer.objects));
-    let gpus = Gpus::of(seen);
+    let cards = GpuCard::all(seen);
     let is_listed = kernel_fault.is_none() && kfd.fault.is_none();
 
-    let functions = || gpus.cards.iter().filter_map(|card| card.pci);
+    let functions = || cards.iter().filter_map(|card| card.pci);
     let details = Details {
         links: pci_link::KIND
-            .children_of(gpus.cards.iter().filter_map(|card| card.slot_end))
+            .children_of(cards.iter().filter_map(|card| card.slot_end))
             .keeping_fault(&mut kernel_fault)
             .into(),
         kfd_links: kfd_link::KIND.all().keeping_fault(&mut kernel_fault).into(),
@@ -64,23 +64,24 @@ fn run() -> Result<(), Failure> {
     };
     let mut report = Report {
         complete: is_listed,
-        gpus: card::all(&gpus, &details),
+        gpus: card::all(&cards, &details),
         layers: Vec::new(),
         missing: Vec::new(),
         problems: Problems::default(),
     };
     // Later partitions refuse much, and nothing of theirs is shown.
-    let first_partitions = gpus.cards.iter().filter_map(|card| card.partitions.first());
+    let in_smi = cards.iter().filter_map(|card| card.instances.first()?.view(Layer::Smi));
     let smi_objects =
-        first_partitions.flat_map(|it| it.smi.into_iter().chain(details.statuses.one_of(it.smi)));
-    let kfd_objects = gpus.partitions().filter_map(|partition| partition.kfd);
+        in_smi.flat_map(|it| details.statuses.one_of(Some(it)).into_iter().chain([it]));
+    let kfd_objects = cards.iter().flat_map(|card| card.views(Layer::Kfd));
     report.problems.collect_from(
         functions().chain(details.links.iter()).chain(kfd_objects).chain(smi_objects),
     );
     report.problems.collect_unidentified(pci);
     report.problems.tell_user();
 
-    if gpus.cards.iter().any(|card| card.is_amd()) {
+    if cards.iter().any(|card| card.is_of(AMD)) {
+        let gpus = Gpus::of(seen);
         for (layer, answer) in layers {
             report.compare(&gpus, layer, answer);
         }
@@ -96,7 +97,7 @@ fn run() -> Result<(), Failure> {
     if let Some(fault) = kernel_fault.or(kfd.fault.clone()) {
         return Err(fault.into());
     }
-    if gpus.cards.is_empty() {
+    if cards.is_empty() {
         output::note("no GPUs found");
     }
     Ok(())

@@ -56,7 +56,8 @@ fn run() -> Result<u8, Failure> {
     }
     profile.note_what_matches_nothing(&node);
 
-    let findings = Vec::from_iter(checks.iter().flat_map(|check| check.run(&node)));
+    let are_named = !options::texts("only").is_empty();
+    let findings = Vec::from_iter(checks.iter().flat_map(|check| check.run(&node, are_named)));
     let worst = verdict::worst_of(&findings);
     findings.iter().for_each(output::finding);
     let help = "The verdict: 0 ok, 1 warn, 2 fail, 3 unknown.";

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use probe_host_sdk::{
     Fault, Object,
     catalogue::system::{kernel, kfd_node, netdev, numa_node, pci_function, rdma_port},
-    gpus::{Gpu, Gpus, Layer, Layers},
+    gpus::{GpuCard, Layer, Layers},
     join::{PciAddress, PciTree},
     links::Links,
     nics::{self, Nic, Port},
@@ -47,7 +47,7 @@ pub struct Node<'a> {
     pub facts: &'a Facts,
     pub tree: &'a PciTree<'a>,
     pub profile: &'a Profile,
-    pub gpus: Vec<Gpu<'a>>,
+    pub gpus: Vec<GpuCard<'a>>,
     pub nics: Vec<Nic<'a>>,
     /// The profile's `ignore` entries that name something.
     pub ignored: Vec<&'a String>,
@@ -90,7 +90,7 @@ impl<'a> Node<'a> {
             ignored.len() == before
         };
         let layers = facts.layers();
-        let mut gpus = Gpus::of(layers).cards;
+        let mut gpus = GpuCard::all(layers);
         let mut nics = facts.network.nics(tree);
         let fabric = || nics.iter().filter(|nic| nic.is_fabric);
         let counts = Counts {

@@ -31,7 +31,7 @@ pub fn write_profile(node: &Node) -> Result<(), Failure> {
     }
     // Under its own profile a dead port would pass for a spare, so the node is judged without.
     let described = CHECKS.iter().filter(|check| DESCRIBED.contains(&check.name));
-    let findings = Vec::from_iter(described.flat_map(|check| check.run(node)));
+    let findings = Vec::from_iter(described.flat_map(|check| check.run(node, false)));
     if let worst @ (Status::Warn | Status::Fail) = verdict::worst_of(&findings) {
         let brief = layout::brief(&findings, worst);
         output::note(&format!("this node may be no good model: {brief}"));

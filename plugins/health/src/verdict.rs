@@ -76,33 +76,33 @@ impl Verdict {
         self.skipped.get_or_insert(why.to_string());
     }
 
-    pub fn findings(self) -> Vec<Finding> {
+    /// What could not be judged gets the status `if_lacking`: `Unknown`, or `Skip`.
+    pub fn findings(self, if_lacking: Status) -> Vec<Finding> {
         let Self { check, rule, mut problems, unknowns, denials, passed, skipped } = self;
         let finding = |status, subject, observed, advice: &str| {
             finding(check, status, subject, [observed, rule.into(), advice.into()])
         };
-        problems.extend(unknowns.into_iter().map(|(cause, subjects)| {
-            let advice = if denials.contains(&cause) {
-                "run it as root"
-            } else {
-                "mend that, or leave the check out with --skip"
+        let lacking = Vec::from_iter(unknowns.into_iter().map(|(cause, subjects)| {
+            let advice = match if_lacking {
+                _ if denials.contains(&cause) => "run it as root",
+                Status::Unknown => "mend that, or leave the check out with --skip",
+                _ => "",
             };
-            finding(Status::Unknown, Subject::of_many(&subjects), cause, advice)
+            finding(if_lacking, Subject::of_many(&subjects), cause, advice)
         }));
-        if !problems.is_empty() {
-            return problems;
+        let is_fine = problems.is_empty() && (lacking.is_empty() || if_lacking == Status::Skip);
+        if is_fine && !passed.is_empty() {
+            let (subjects, mut observed): (Vec<_>, Vec<_>) = passed.into_iter().unzip();
+            observed.sort();
+            observed.dedup();
+            problems.push(finding(Status::Ok, Subject::of_many(&subjects), some_of(&observed), ""));
         }
-        let (subjects, mut observed): (Vec<_>, Vec<_>) = passed.into_iter().unzip();
-        observed.sort();
-        observed.dedup();
-        vec![match skipped.filter(|_| subjects.is_empty()) {
-            None if !subjects.is_empty() => {
-                finding(Status::Ok, Subject::of_many(&subjects), some_of(&observed), "")
-            }
-            why => {
-                finding(Status::Skip, "node".into(), why.unwrap_or("nothing to check".into()), "")
-            }
-        }]
+        problems.extend(lacking);
+        if problems.is_empty() {
+            let why = skipped.unwrap_or("nothing to check".into());
+            problems.push(finding(Status::Skip, "node".into(), why, ""));
+        }
+        problems
     }
 }
 

@@ -6,7 +6,7 @@ use probe_host_sdk::{
     Object,
     catalogue::{
         amdsmi::{nic, nic_port, nic_rdma_device, nic_rdma_port},
-        system::{netdev, pci_function, rdma_device, rdma_port},
+        system::{netdev, rdma_device, rdma_port},
     },
     class,
     join::{self, PciAddress, PciTree},
@@ -16,9 +16,6 @@ use crate::{
     facts::Devices,
     view::{View, pair},
 };
-
-/// A Pensando card is a PCIe switch with a bus for each port. These are its upstream port's ids.
-const PENSANDO_BRIDGE: (Option<u64>, Option<u64>) = (Some(0x1dd8), Some(0x0008));
 
 pub struct Node<'a> {
     pub cards: Vec<Card<'a>>,
@@ -72,7 +69,7 @@ impl<'a> Node<'a> {
             let places = functions.add_smi_view(devices, nic);
             let card = match (PciAddress::of(nic, nic::PCI_ADDRESS), places.first()) {
                 (Some(bridge), _) => Place::Pci(bridge),
-                (None, Some(&Place::Pci(port))) => Place::Pci(card_address(&tree, port)),
+                (None, Some(&Place::Pci(port))) => Place::Pci(tree.card(port)),
                 _ => Place::Named(&nic.id),
             };
             cards.entry(card).or_default().identity.smi = Some(nic);
@@ -90,7 +87,7 @@ impl<'a> Node<'a> {
             let physical = function.address.and_then(|address| tree.physical_function(address));
             let owner = physical.map_or(place, Place::Pci);
             let card = claimed.get(&owner).copied().unwrap_or(match owner {
-                Place::Pci(address) => Place::Pci(card_address(&tree, address)),
+                Place::Pci(address) => Place::Pci(tree.card(address)),
                 elsewhere => elsewhere,
             });
             let card = cards.entry(card).or_default();
@@ -175,15 +172,6 @@ fn is_named(own: Option<&str>, name: &str) -> bool {
 
 fn is_at(address: Option<PciAddress>, name: &str) -> bool {
     address.is_some() && address == PciAddress::parse(name)
-}
-
-fn card_address(tree: &PciTree, function: PciAddress) -> PciAddress {
-    let ids = |bridge: &Object| {
-        (bridge.get(pci_function::VENDOR_ID), bridge.get(pci_function::DEVICE_ID))
-    };
-    let own_bridge =
-        tree.bridges_above(function).find(|(_, bridge)| ids(bridge) == PENSANDO_BRIDGE);
-    own_bridge.map_or(function.first_function(), |(address, _)| address)
 }
 
 #[derive(Default)]

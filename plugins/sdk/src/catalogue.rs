@@ -2,11 +2,13 @@
 
 // Generated from the host's catalogue by `cargo xtask plugins`.
 
+/// The kinds of the source `system`.
 pub mod system {
     /// The caller's limits, and the only environment variables that a plugin can see. A variable that is not set is absent.
     pub mod caller {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "caller" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: false, name: "caller" };
         /// `ulimit -v`. Absent if there is none. In bytes.
         pub const ADDRESS_SPACE_LIMIT: Key<Unsigned> = Key::new("address_space_limit");
         /// `ulimit -l`. Absent if there is none. In bytes.
@@ -25,14 +27,16 @@ pub mod system {
     /// A device that the caller left out with `--exclude`, with all behind it.
     pub mod excluded_device {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "excluded-device" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: false, name: "excluded-device" };
         /// Its PCI address, or with none its name.
         pub const NAME: Key<Text> = Key::new("name");
     }
     /// The kernel and the machine that it runs on.
     pub mod kernel {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "kernel" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: false, name: "kernel" };
         /// As `uname -r` gives it.
         pub const RELEASE: Key<Text> = Key::new("release");
         /// As `uname -n` gives it.
@@ -51,7 +55,8 @@ pub mod system {
     /// A NUMA node. Numbers can skip, and a node of GPU memory has no CPUs.
     pub mod numa_node {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "numa-node" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: false, name: "numa-node" };
         /// Its number.
         pub const NUMBER: Key<Unsigned> = Key::new("number");
         /// Its CPUs, as in `0-15,32-47`.
@@ -64,7 +69,8 @@ pub mod system {
     /// A PCI function, whether or not a driver is bound to it.
     pub mod pci_function {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "pci-function" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: false, name: "pci-function" };
         /// Its address, as in `0000:83:00.0`.
         pub const ADDRESS: Key<Text> = Key::new("address");
         /// The address of the bridge above it.
@@ -99,7 +105,8 @@ pub mod system {
     /// A slot that the firmware has named.
     pub mod pci_slot {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "pci-slot" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: false, name: "pci-slot" };
         /// Its name, which is often what the chassis is labelled with.
         pub const NAME: Key<Text> = Key::new("name");
         /// The address of the first function in it.
@@ -108,7 +115,8 @@ pub mod system {
     /// A node of KFD's topology: a CPU socket, a GPU, or a partition of one. In a container that was not given a GPU, its node has nothing but a number.
     pub mod kfd_node {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "kfd-node" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: false, name: "kfd-node" };
         /// Its number. Runtimes renumber the nodes that they can use.
         pub const NUMBER: Key<Unsigned> = Key::new("number");
         /// Whether it has compute units.
@@ -145,7 +153,8 @@ pub mod system {
     /// A direct link from a `kfd-node` to another.
     pub mod kfd_link {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "kfd-link" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: false, name: "kfd-link" };
         /// The number of the node at its other end.
         pub const TO_NODE: Key<Unsigned> = Key::new("to_node");
         /// `PCIe`, `xGMI` and so on.
@@ -158,7 +167,8 @@ pub mod system {
     /// A network interface.
     pub mod netdev {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "netdev" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: false, name: "netdev" };
         /// Its name.
         pub const NAME: Key<Text> = Key::new("name");
         /// Whether it is made in software alone, like a bridge, a bond or a VLAN.
@@ -199,7 +209,8 @@ pub mod system {
     /// An RDMA device.
     pub mod rdma_device {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "rdma-device" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: false, name: "rdma-device" };
         /// Its name.
         pub const NAME: Key<Text> = Key::new("name");
         /// The address of its PCI function.
@@ -224,7 +235,8 @@ pub mod system {
     /// A port of an `rdma-device`.
     pub mod rdma_port {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "rdma-port" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: false, name: "rdma-port" };
         /// Its number, from 1.
         pub const NUMBER: Key<Unsigned> = Key::new("number");
         /// `DOWN`, `INIT`, `ARMED` or `ACTIVE`.
@@ -247,7 +259,8 @@ pub mod system {
     /// An entry in use in the GID table of an `rdma-port`.
     pub mod rdma_gid {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "rdma-gid" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: false, name: "rdma-gid" };
         /// Its place in the table.
         pub const INDEX: Key<Unsigned> = Key::new("index");
         /// The GID.
@@ -260,7 +273,8 @@ pub mod system {
     /// The PCI Express link of a `pci-function`. Reading it can wake a suspended device.
     pub mod pci_link {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "pci-link" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: false, name: "pci-link" };
         /// The speed that the link runs at. In GT/s.
         pub const SPEED: Key<Real> = Key::new("speed");
         /// The lanes that the link uses. In lanes.
@@ -273,7 +287,8 @@ pub mod system {
     /// The config space of a `pci-function`. Only root can read past `responds`. A capability that it lacks is `unsupported`.
     pub mod pci_config {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "pci-config" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: false, name: "pci-config" };
         /// False for a device that has dropped off the bus.
         pub const RESPONDS: Key<Flag> = Key::new("responds");
         /// `endpoint`, `root port`, `upstream port`, `downstream port` and so on.
@@ -294,7 +309,8 @@ pub mod system {
     /// The errors that the kernel's AER driver has counted for a `pci-function`, since the boot.
     pub mod pci_errors {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "pci-errors" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: false, name: "pci-errors" };
         /// Fatal ones.
         pub const FATAL: Key<Unsigned> = Key::new("fatal");
         /// Uncorrectable ones that were not fatal.
@@ -305,7 +321,8 @@ pub mod system {
     /// How the IOMMU treats a `pci-function`. With the IOMMU off, it has no group.
     pub mod pci_iommu {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "pci-iommu" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: false, name: "pci-iommu" };
         /// The number of its group, which depends on the order in which devices were found.
         pub const GROUP: Key<Unsigned> = Key::new("group");
         /// `identity` for passthrough, or `DMA` or `DMA-FQ` for translation.
@@ -314,14 +331,16 @@ pub mod system {
     /// The firmware of a `pci-function` that amdgpu drives.
     pub mod gpu_firmware {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "gpu-firmware" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: false, name: "gpu-firmware" };
         /// The version of its video BIOS.
         pub const VBIOS_VERSION: Key<Text> = Key::new("vbios_version");
     }
     /// The render node of a `kfd-node`, as the caller finds it. Reading this opens it, which wakes the GPU.
     pub mod kfd_render_node {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "kfd-render-node" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: false, name: "kfd-render-node" };
         /// Its path.
         pub const PATH: Key<Text> = Key::new("path");
         /// Why the caller cannot open it, and what to do. Absent if the caller can.
@@ -332,7 +351,8 @@ pub mod system {
     /// What the driver of a `netdev` tells ethtool.
     pub mod ethtool {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "ethtool" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: false, name: "ethtool" };
         /// The driver's name.
         pub const DRIVER: Key<Text> = Key::new("driver");
         /// The driver's version, which for most is the kernel's.
@@ -363,7 +383,8 @@ pub mod system {
     /// What the driver of a `pci-function` tells devlink. Each version adds a text under the driver's name for it, after `fixed.`, `running.` or `stored.`.
     pub mod devlink {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "devlink" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: false, name: "devlink" };
         /// The driver's name.
         pub const DRIVER: Key<Text> = Key::new("driver");
         /// The chip's serial number.
@@ -373,28 +394,34 @@ pub mod system {
     }
     /// The kernel's counters for a `netdev`, under the names in its `statistics` folder.
     pub mod netdev_counters {
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "netdev-counters" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: false, name: "netdev-counters" };
     }
     /// The driver's own counters for a `netdev`, as `ethtool -S` names them. A name that the driver repeats gets `#2`, `#3` and so on.
     pub mod ethtool_counters {
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "ethtool-counters" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: false, name: "ethtool-counters" };
     }
     /// The driver's own counters for a whole `rdma-device`, under its names.
     pub mod rdma_device_counters {
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "rdma-device-counters" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: false, name: "rdma-device-counters" };
     }
     /// The standard counters of an `rdma-port`, under the kernel's names. They stop at their maximum.
     pub mod rdma_port_counters {
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "rdma-port-counters" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: false, name: "rdma-port-counters" };
     }
     /// The driver's own counters for an `rdma-port`, under its names.
     pub mod rdma_port_driver_counters {
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "rdma-port-driver-counters" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: false, name: "rdma-port-driver-counters" };
     }
     /// The Vital Product Data of a `pci-function`. Reading it is slow, and needs root.
     pub mod pci_vpd {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, name: "pci-vpd" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: false, name: "pci-vpd" };
         /// The product's name.
         pub const PRODUCT_NAME: Key<Text> = Key::new("product_name");
         /// Keyword PN.
@@ -410,11 +437,13 @@ pub mod system {
     }
 }
 
+/// The kinds of the source `amdsmi`.
 pub mod amdsmi {
     /// A GPU, or a partition of one. Partitions after the first lack much of this.
     pub mod gpu {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::amdsmi::objects, name: "gpu" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::amdsmi::objects, is_later: false, name: "gpu" };
         /// The number that `amd-smi` gives it.
         pub const INDEX: Key<Unsigned> = Key::new("index");
         /// Its PCI address, with the number of the partition in place of the function.
@@ -449,7 +478,8 @@ pub mod amdsmi {
     /// How a `gpu` is doing. Reading this asks its firmware.
     pub mod gpu_status {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::amdsmi::objects, name: "gpu-status" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::amdsmi::objects, is_later: false, name: "gpu-status" };
         /// The speed that its PCIe link runs at. In GT/s.
         pub const LINK_SPEED: Key<Real> = Key::new("link_speed");
         /// The lanes that the link uses. In lanes.
@@ -474,7 +504,8 @@ pub mod amdsmi {
     /// A card. Its address and ids are those of its PCIe bridge, not of a port.
     pub mod nic {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::amdsmi::objects, name: "nic" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::amdsmi::objects, is_later: false, name: "nic" };
         /// The name of its socket.
         pub const SOCKET: Key<Text> = Key::new("socket");
         /// Its PCI address.
@@ -519,7 +550,8 @@ pub mod amdsmi {
     /// A network port of a `nic`.
     pub mod nic_port {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::amdsmi::objects, name: "nic-port" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::amdsmi::objects, is_later: false, name: "nic-port" };
         /// The address of its PCI function.
         pub const PCI_ADDRESS: Key<Text> = Key::new("pci_address");
         /// Its interface's name.
@@ -552,7 +584,8 @@ pub mod amdsmi {
     /// An RDMA device of a `nic`.
     pub mod nic_rdma_device {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::amdsmi::objects, name: "nic-rdma-device" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::amdsmi::objects, is_later: false, name: "nic-rdma-device" };
         /// Its name.
         pub const NAME: Key<Text> = Key::new("name");
         /// Its GUID.
@@ -567,7 +600,8 @@ pub mod amdsmi {
     /// A port of a `nic-rdma-device`.
     pub mod nic_rdma_port {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::amdsmi::objects, name: "nic-rdma-port" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::amdsmi::objects, is_later: false, name: "nic-rdma-port" };
         /// Its number, from 1.
         pub const NUMBER: Key<Unsigned> = Key::new("number");
         /// Its interface's name.
@@ -581,15 +615,18 @@ pub mod amdsmi {
     }
     /// The driver's counters for a `nic-rdma-port`. The library has them only for a card's first RDMA device.
     pub mod nic_rdma_counters {
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::amdsmi::objects, name: "nic-rdma-counters" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::amdsmi::objects, is_later: false, name: "nic-rdma-counters" };
     }
 }
 
+/// The kinds of the source `hsa`.
 pub mod hsa {
     /// The runtime as a whole.
     pub mod hsa_system {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::hsa::objects, name: "hsa-system" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::hsa::objects, is_later: false, name: "hsa-system" };
         /// The version of the HSA specification that it implements.
         pub const VERSION: Key<Text> = Key::new("version");
         /// The version of AMD's extensions to that.
@@ -618,7 +655,8 @@ pub mod hsa {
     /// A CPU socket, a GPU or a partition of one, or another processor.
     pub mod hsa_agent {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::hsa::objects, name: "hsa-agent" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::hsa::objects, is_later: false, name: "hsa-agent" };
         /// Its place among the agents that the caller sees, from 1, as rocminfo counts.
         pub const NUMBER: Key<Unsigned> = Key::new("number");
         /// Its name, which for a GPU is its processor.
@@ -713,7 +751,8 @@ pub mod hsa {
     /// A data cache of an `hsa-agent`. A GPU lists one for each group of compute units.
     pub mod hsa_cache {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::hsa::objects, name: "hsa-cache" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::hsa::objects, is_later: false, name: "hsa-cache" };
         /// Its level.
         pub const LEVEL: Key<Unsigned> = Key::new("level");
         /// Its size. The runtime gives a GPU's in KiB, which is converted. In bytes.
@@ -722,7 +761,8 @@ pub mod hsa {
     /// An instruction set of an `hsa-agent`. Its own comes before a generic one.
     pub mod hsa_isa {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::hsa::objects, name: "hsa-isa" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::hsa::objects, is_later: false, name: "hsa-isa" };
         /// Its name, as in `amdgcn-amd-amdhsa--gfx90a:sramecc+:xnack-`.
         pub const NAME: Key<Text> = Key::new("name");
         /// The machine models that it has.
@@ -749,7 +789,8 @@ pub mod hsa {
     /// A memory pool of an `hsa-agent`. Its global pools are views of the same memory, so never add them up.
     pub mod hsa_pool {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::hsa::objects, name: "hsa-pool" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::hsa::objects, is_later: false, name: "hsa-pool" };
         /// `GLOBAL`, `READONLY`, `PRIVATE` or `GROUP`.
         pub const SEGMENT: Key<Choice> = Key::new("segment");
         /// For a global pool: `KERNARG INIT`, `FINE GRAINED`, `COARSE GRAINED`, `EXTENDED FINE GRAINED`.
@@ -773,11 +814,13 @@ pub mod hsa {
     }
 }
 
+/// The kinds of the source `hip`.
 pub mod hip {
     /// A GPU, or a partition of one, that HIP programs can use.
     pub mod hip_device {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::hip::objects, name: "hip-device" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::hip::objects, is_later: false, name: "hip-device" };
         /// The number that `hipSetDevice` takes.
         pub const INDEX: Key<Unsigned> = Key::new("index");
         /// Whether a program that chooses no device gets this one.
@@ -809,11 +852,13 @@ pub mod hip {
     }
 }
 
+/// The kinds of the source `ur`.
 pub mod ur {
     /// The loader, which runs with full validation on.
     pub mod ur_loader {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::ur::objects, name: "ur-loader" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::ur::objects, is_later: false, name: "ur-loader" };
         /// Its version, from its file's name. Many releases share one.
         pub const VERSION: Key<Text> = Key::new("version");
         /// The layers that it has.
@@ -824,7 +869,8 @@ pub mod ur {
     /// An adapter that is installed but does not load, which the loader does not mention.
     pub mod ur_broken_adapter {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::ur::objects, name: "ur-broken-adapter" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::ur::objects, is_later: false, name: "ur-broken-adapter" };
         /// Its name, as in `level_zero`.
         pub const NAME: Key<Text> = Key::new("name");
         /// Why, which is most often a library that is missing.
@@ -833,7 +879,8 @@ pub mod ur {
     /// An adapter, in the loader's order.
     pub mod ur_adapter {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::ur::objects, name: "ur-adapter" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::ur::objects, is_later: false, name: "ur-adapter" };
         /// `opencl`, `level_zero` and so on.
         pub const BACKEND: Key<Choice> = Key::new("backend");
         /// The generation of the adapter, from 2025.1.
@@ -842,249 +889,439 @@ pub mod ur {
     /// A platform of a `ur-adapter`. The keys are the names of `UR_PLATFORM_INFO_*`.
     pub mod ur_platform {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::ur::objects, name: "ur-platform" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::ur::objects, is_later: false, name: "ur-platform" };
+        /// The library's `name`.
         pub const NAME: Key<Text> = Key::new("name");
+        /// The library's `vendor_name`.
         pub const VENDOR_NAME: Key<Text> = Key::new("vendor_name");
+        /// The library's `version`.
         pub const VERSION: Key<Text> = Key::new("version");
+        /// The library's `extensions`.
         pub const EXTENSIONS: Key<Text> = Key::new("extensions");
+        /// The library's `profile`.
         pub const PROFILE: Key<Text> = Key::new("profile");
+        /// The library's `backend`.
         pub const BACKEND: Key<Choice> = Key::new("backend");
+        /// The library's `adapter`.
         pub const ADAPTER: Key<Text> = Key::new("adapter");
     }
     /// A device of a `ur-platform`. Each key is the name of a `UR_DEVICE_INFO_*` in the newest loader that has it, and one that the loader lacks is left out. If the device refuses one, the detail is the loader's error. A handle is given as its place: `adapter(0),platform(0)`.
     pub mod ur_device {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::ur::objects, name: "ur-device" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::ur::objects, is_later: false, name: "ur-device" };
+        /// The library's `type`.
         pub const TYPE: Key<Choice> = Key::new("type");
+        /// The library's `vendor_id`.
         pub const VENDOR_ID: Key<Unsigned> = Key::new("vendor_id");
+        /// The library's `device_id`.
         pub const DEVICE_ID: Key<Unsigned> = Key::new("device_id");
+        /// The library's `max_compute_units`.
         pub const MAX_COMPUTE_UNITS: Key<Unsigned> = Key::new("max_compute_units");
+        /// The library's `max_work_item_dimensions`.
         pub const MAX_WORK_ITEM_DIMENSIONS: Key<Unsigned> = Key::new("max_work_item_dimensions");
+        /// The library's `max_work_item_sizes`.
         pub const MAX_WORK_ITEM_SIZES: Key<Numbers> = Key::new("max_work_item_sizes");
+        /// The library's `max_work_group_size`.
         pub const MAX_WORK_GROUP_SIZE: Key<Unsigned> = Key::new("max_work_group_size");
+        /// The library's `single_fp_config`.
         pub const SINGLE_FP_CONFIG: Key<BitSet> = Key::new("single_fp_config");
+        /// The library's `half_fp_config`.
         pub const HALF_FP_CONFIG: Key<BitSet> = Key::new("half_fp_config");
+        /// The library's `double_fp_config`.
         pub const DOUBLE_FP_CONFIG: Key<BitSet> = Key::new("double_fp_config");
+        /// The library's `queue_properties`.
         pub const QUEUE_PROPERTIES: Key<BitSet> = Key::new("queue_properties");
+        /// The library's `preferred_vector_width_char`.
         pub const PREFERRED_VECTOR_WIDTH_CHAR: Key<Unsigned> = Key::new("preferred_vector_width_char");
+        /// The library's `preferred_vector_width_short`.
         pub const PREFERRED_VECTOR_WIDTH_SHORT: Key<Unsigned> = Key::new("preferred_vector_width_short");
+        /// The library's `preferred_vector_width_int`.
         pub const PREFERRED_VECTOR_WIDTH_INT: Key<Unsigned> = Key::new("preferred_vector_width_int");
+        /// The library's `preferred_vector_width_long`.
         pub const PREFERRED_VECTOR_WIDTH_LONG: Key<Unsigned> = Key::new("preferred_vector_width_long");
+        /// The library's `preferred_vector_width_float`.
         pub const PREFERRED_VECTOR_WIDTH_FLOAT: Key<Unsigned> = Key::new("preferred_vector_width_float");
+        /// The library's `preferred_vector_width_double`.
         pub const PREFERRED_VECTOR_WIDTH_DOUBLE: Key<Unsigned> = Key::new("preferred_vector_width_double");
+        /// The library's `preferred_vector_width_half`.
         pub const PREFERRED_VECTOR_WIDTH_HALF: Key<Unsigned> = Key::new("preferred_vector_width_half");
+        /// The library's `native_vector_width_char`.
         pub const NATIVE_VECTOR_WIDTH_CHAR: Key<Unsigned> = Key::new("native_vector_width_char");
+        /// The library's `native_vector_width_short`.
         pub const NATIVE_VECTOR_WIDTH_SHORT: Key<Unsigned> = Key::new("native_vector_width_short");
+        /// The library's `native_vector_width_int`.
         pub const NATIVE_VECTOR_WIDTH_INT: Key<Unsigned> = Key::new("native_vector_width_int");
+        /// The library's `native_vector_width_long`.
         pub const NATIVE_VECTOR_WIDTH_LONG: Key<Unsigned> = Key::new("native_vector_width_long");
+        /// The library's `native_vector_width_float`.
         pub const NATIVE_VECTOR_WIDTH_FLOAT: Key<Unsigned> = Key::new("native_vector_width_float");
+        /// The library's `native_vector_width_double`.
         pub const NATIVE_VECTOR_WIDTH_DOUBLE: Key<Unsigned> = Key::new("native_vector_width_double");
+        /// The library's `native_vector_width_half`.
         pub const NATIVE_VECTOR_WIDTH_HALF: Key<Unsigned> = Key::new("native_vector_width_half");
-        /// In MHz.
+        /// The library's `max_clock_frequency`. In MHz.
         pub const MAX_CLOCK_FREQUENCY: Key<Unsigned> = Key::new("max_clock_frequency");
-        /// In MHz.
+        /// The library's `memory_clock_rate`. In MHz.
         pub const MEMORY_CLOCK_RATE: Key<Unsigned> = Key::new("memory_clock_rate");
-        /// In bits.
+        /// The library's `address_bits`. In bits.
         pub const ADDRESS_BITS: Key<Unsigned> = Key::new("address_bits");
-        /// In bytes.
+        /// The library's `max_mem_alloc_size`. In bytes.
         pub const MAX_MEM_ALLOC_SIZE: Key<Unsigned> = Key::new("max_mem_alloc_size");
+        /// The library's `image_support`.
         pub const IMAGE_SUPPORT: Key<Flag> = Key::new("image_support");
+        /// The library's `max_read_image_args`.
         pub const MAX_READ_IMAGE_ARGS: Key<Unsigned> = Key::new("max_read_image_args");
+        /// The library's `max_write_image_args`.
         pub const MAX_WRITE_IMAGE_ARGS: Key<Unsigned> = Key::new("max_write_image_args");
+        /// The library's `max_read_write_image_args`.
         pub const MAX_READ_WRITE_IMAGE_ARGS: Key<Unsigned> = Key::new("max_read_write_image_args");
+        /// The library's `image2d_max_width`.
         pub const IMAGE2D_MAX_WIDTH: Key<Unsigned> = Key::new("image2d_max_width");
+        /// The library's `image2d_max_height`.
         pub const IMAGE2D_MAX_HEIGHT: Key<Unsigned> = Key::new("image2d_max_height");
+        /// The library's `image3d_max_width`.
         pub const IMAGE3D_MAX_WIDTH: Key<Unsigned> = Key::new("image3d_max_width");
+        /// The library's `image3d_max_height`.
         pub const IMAGE3D_MAX_HEIGHT: Key<Unsigned> = Key::new("image3d_max_height");
+        /// The library's `image3d_max_depth`.
         pub const IMAGE3D_MAX_DEPTH: Key<Unsigned> = Key::new("image3d_max_depth");
+        /// The library's `image_max_buffer_size`.
         pub const IMAGE_MAX_BUFFER_SIZE: Key<Unsigned> = Key::new("image_max_buffer_size");
+        /// The library's `image_max_array_size`.
         pub const IMAGE_MAX_ARRAY_SIZE: Key<Unsigned> = Key::new("image_max_array_size");
+        /// The library's `max_samplers`.
         pub const MAX_SAMPLERS: Key<Unsigned> = Key::new("max_samplers");
-        /// In bytes.
+        /// The library's `max_parameter_size`. In bytes.
         pub const MAX_PARAMETER_SIZE: Key<Unsigned> = Key::new("max_parameter_size");
-        /// In bits.
+        /// The library's `mem_base_addr_align`. In bits.
         pub const MEM_BASE_ADDR_ALIGN: Key<Unsigned> = Key::new("mem_base_addr_align");
+        /// The library's `global_mem_cache_type`.
         pub const GLOBAL_MEM_CACHE_TYPE: Key<Choice> = Key::new("global_mem_cache_type");
-        /// In bytes.
+        /// The library's `global_mem_cacheline_size`. In bytes.
         pub const GLOBAL_MEM_CACHELINE_SIZE: Key<Unsigned> = Key::new("global_mem_cacheline_size");
-        /// In bytes.
+        /// The library's `global_mem_cache_size`. In bytes.
         pub const GLOBAL_MEM_CACHE_SIZE: Key<Unsigned> = Key::new("global_mem_cache_size");
-        /// In bytes.
+        /// The library's `global_mem_size`. In bytes.
         pub const GLOBAL_MEM_SIZE: Key<Unsigned> = Key::new("global_mem_size");
-        /// In bytes.
+        /// The library's `global_mem_free`. In bytes.
         pub const GLOBAL_MEM_FREE: Key<Unsigned> = Key::new("global_mem_free");
-        /// In bytes.
+        /// The library's `max_constant_buffer_size`. In bytes.
         pub const MAX_CONSTANT_BUFFER_SIZE: Key<Unsigned> = Key::new("max_constant_buffer_size");
+        /// The library's `max_constant_args`.
         pub const MAX_CONSTANT_ARGS: Key<Unsigned> = Key::new("max_constant_args");
+        /// The library's `local_mem_type`.
         pub const LOCAL_MEM_TYPE: Key<Choice> = Key::new("local_mem_type");
-        /// In bytes.
+        /// The library's `local_mem_size`. In bytes.
         pub const LOCAL_MEM_SIZE: Key<Unsigned> = Key::new("local_mem_size");
+        /// The library's `error_correction_support`.
         pub const ERROR_CORRECTION_SUPPORT: Key<Flag> = Key::new("error_correction_support");
+        /// The library's `host_unified_memory`.
         pub const HOST_UNIFIED_MEMORY: Key<Flag> = Key::new("host_unified_memory");
-        /// In ns.
+        /// The library's `profiling_timer_resolution`. In ns.
         pub const PROFILING_TIMER_RESOLUTION: Key<Unsigned> = Key::new("profiling_timer_resolution");
+        /// The library's `endian_little`.
         pub const ENDIAN_LITTLE: Key<Flag> = Key::new("endian_little");
+        /// The library's `available`.
         pub const AVAILABLE: Key<Flag> = Key::new("available");
+        /// The library's `compiler_available`.
         pub const COMPILER_AVAILABLE: Key<Flag> = Key::new("compiler_available");
+        /// The library's `linker_available`.
         pub const LINKER_AVAILABLE: Key<Flag> = Key::new("linker_available");
+        /// The library's `execution_capabilities`.
         pub const EXECUTION_CAPABILITIES: Key<BitSet> = Key::new("execution_capabilities");
+        /// The library's `queue_on_device_properties`.
         pub const QUEUE_ON_DEVICE_PROPERTIES: Key<BitSet> = Key::new("queue_on_device_properties");
+        /// The library's `queue_on_host_properties`.
         pub const QUEUE_ON_HOST_PROPERTIES: Key<BitSet> = Key::new("queue_on_host_properties");
+        /// The library's `built_in_kernels`.
         pub const BUILT_IN_KERNELS: Key<Text> = Key::new("built_in_kernels");
+        /// The library's `platform`.
         pub const PLATFORM: Key<Text> = Key::new("platform");
+        /// The library's `reference_count`.
         pub const REFERENCE_COUNT: Key<Unsigned> = Key::new("reference_count");
+        /// The library's `il_version`.
         pub const IL_VERSION: Key<Text> = Key::new("il_version");
+        /// The library's `name`.
         pub const NAME: Key<Text> = Key::new("name");
+        /// The library's `vendor`.
         pub const VENDOR: Key<Text> = Key::new("vendor");
+        /// The library's `driver_version`.
         pub const DRIVER_VERSION: Key<Text> = Key::new("driver_version");
+        /// The library's `profile`.
         pub const PROFILE: Key<Text> = Key::new("profile");
+        /// The library's `version`.
         pub const VERSION: Key<Text> = Key::new("version");
+        /// The library's `backend_runtime_version`.
         pub const BACKEND_RUNTIME_VERSION: Key<Text> = Key::new("backend_runtime_version");
+        /// The library's `extensions`.
         pub const EXTENSIONS: Key<Text> = Key::new("extensions");
-        /// In bytes.
+        /// The library's `printf_buffer_size`. In bytes.
         pub const PRINTF_BUFFER_SIZE: Key<Unsigned> = Key::new("printf_buffer_size");
+        /// The library's `preferred_interop_user_sync`.
         pub const PREFERRED_INTEROP_USER_SYNC: Key<Flag> = Key::new("preferred_interop_user_sync");
+        /// The library's `parent_device`.
         pub const PARENT_DEVICE: Key<Text> = Key::new("parent_device");
+        /// The library's `supported_partitions`.
         pub const SUPPORTED_PARTITIONS: Key<Texts> = Key::new("supported_partitions");
+        /// The library's `partition_max_sub_devices`.
         pub const PARTITION_MAX_SUB_DEVICES: Key<Unsigned> = Key::new("partition_max_sub_devices");
+        /// The library's `partition_affinity_domain`.
         pub const PARTITION_AFFINITY_DOMAIN: Key<BitSet> = Key::new("partition_affinity_domain");
+        /// The library's `partition_type`.
         pub const PARTITION_TYPE: Key<Texts> = Key::new("partition_type");
+        /// The library's `max_num_sub_groups`.
         pub const MAX_NUM_SUB_GROUPS: Key<Unsigned> = Key::new("max_num_sub_groups");
+        /// The library's `sub_group_independent_forward_progress`.
         pub const SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS: Key<Flag> = Key::new("sub_group_independent_forward_progress");
+        /// The library's `sub_group_sizes_intel`.
         pub const SUB_GROUP_SIZES_INTEL: Key<Numbers> = Key::new("sub_group_sizes_intel");
+        /// The library's `usm_host_support`.
         pub const USM_HOST_SUPPORT: Key<BitSet> = Key::new("usm_host_support");
+        /// The library's `usm_device_support`.
         pub const USM_DEVICE_SUPPORT: Key<BitSet> = Key::new("usm_device_support");
+        /// The library's `usm_single_shared_support`.
         pub const USM_SINGLE_SHARED_SUPPORT: Key<BitSet> = Key::new("usm_single_shared_support");
+        /// The library's `usm_cross_shared_support`.
         pub const USM_CROSS_SHARED_SUPPORT: Key<BitSet> = Key::new("usm_cross_shared_support");
+        /// The library's `usm_system_shared_support`.
         pub const USM_SYSTEM_SHARED_SUPPORT: Key<BitSet> = Key::new("usm_system_shared_support");
+        /// The library's `uuid`.
         pub const UUID: Key<Text> = Key::new("uuid");
+        /// The library's `pci_address`.
         pub const PCI_ADDRESS: Key<Text> = Key::new("pci_address");
+        /// The library's `gpu_eu_count`.
         pub const GPU_EU_COUNT: Key<Unsigned> = Key::new("gpu_eu_count");
+        /// The library's `gpu_eu_simd_width`.
         pub const GPU_EU_SIMD_WIDTH: Key<Unsigned> = Key::new("gpu_eu_simd_width");
+        /// The library's `gpu_eu_slices`.
         pub const GPU_EU_SLICES: Key<Unsigned> = Key::new("gpu_eu_slices");
+        /// The library's `gpu_eu_count_per_subslice`.
         pub const GPU_EU_COUNT_PER_SUBSLICE: Key<Unsigned> = Key::new("gpu_eu_count_per_subslice");
+        /// The library's `gpu_subslices_per_slice`.
         pub const GPU_SUBSLICES_PER_SLICE: Key<Unsigned> = Key::new("gpu_subslices_per_slice");
+        /// The library's `gpu_hw_threads_per_eu`.
         pub const GPU_HW_THREADS_PER_EU: Key<Unsigned> = Key::new("gpu_hw_threads_per_eu");
-        /// In bytes/s.
+        /// The library's `max_memory_bandwidth`. In bytes/s.
         pub const MAX_MEMORY_BANDWIDTH: Key<Unsigned> = Key::new("max_memory_bandwidth");
         /// From loaders before 2025.2. It is meant to be in Mb/s, but the CUDA adapter gives bytes a second, cut to 32 bits.
         pub const MAX_MEMORY_BANDWIDTH_MBPS: Key<Unsigned> = Key::new("max_memory_bandwidth_mbps");
+        /// The library's `image_srgb`.
         pub const IMAGE_SRGB: Key<Flag> = Key::new("image_srgb");
+        /// The library's `build_on_subdevice`.
         pub const BUILD_ON_SUBDEVICE: Key<Flag> = Key::new("build_on_subdevice");
+        /// The library's `atomic_64`.
         pub const ATOMIC_64: Key<Flag> = Key::new("atomic_64");
+        /// The library's `atomic_memory_order_capabilities`.
         pub const ATOMIC_MEMORY_ORDER_CAPABILITIES: Key<BitSet> = Key::new("atomic_memory_order_capabilities");
+        /// The library's `atomic_memory_scope_capabilities`.
         pub const ATOMIC_MEMORY_SCOPE_CAPABILITIES: Key<BitSet> = Key::new("atomic_memory_scope_capabilities");
+        /// The library's `atomic_fence_order_capabilities`.
         pub const ATOMIC_FENCE_ORDER_CAPABILITIES: Key<BitSet> = Key::new("atomic_fence_order_capabilities");
+        /// The library's `atomic_fence_scope_capabilities`.
         pub const ATOMIC_FENCE_SCOPE_CAPABILITIES: Key<BitSet> = Key::new("atomic_fence_scope_capabilities");
+        /// The library's `bfloat16`.
         pub const BFLOAT16: Key<Flag> = Key::new("bfloat16");
+        /// The library's `max_compute_queue_indices`.
         pub const MAX_COMPUTE_QUEUE_INDICES: Key<Unsigned> = Key::new("max_compute_queue_indices");
+        /// The library's `kernel_set_specialization_constants`.
         pub const KERNEL_SET_SPECIALIZATION_CONSTANTS: Key<Flag> = Key::new("kernel_set_specialization_constants");
-        /// In bits.
+        /// The library's `memory_bus_width`. In bits.
         pub const MEMORY_BUS_WIDTH: Key<Unsigned> = Key::new("memory_bus_width");
+        /// The library's `max_work_groups_3d`.
         pub const MAX_WORK_GROUPS_3D: Key<Numbers> = Key::new("max_work_groups_3d");
+        /// The library's `async_barrier`.
         pub const ASYNC_BARRIER: Key<Flag> = Key::new("async_barrier");
+        /// The library's `mem_channel_support`.
         pub const MEM_CHANNEL_SUPPORT: Key<Flag> = Key::new("mem_channel_support");
+        /// The library's `host_pipe_read_write_support`.
         pub const HOST_PIPE_READ_WRITE_SUPPORT: Key<Flag> = Key::new("host_pipe_read_write_support");
+        /// The library's `max_registers_per_work_group`.
         pub const MAX_REGISTERS_PER_WORK_GROUP: Key<Unsigned> = Key::new("max_registers_per_work_group");
+        /// The library's `ip_version`.
         pub const IP_VERSION: Key<Unsigned> = Key::new("ip_version");
+        /// The library's `virtual_memory_support`.
         pub const VIRTUAL_MEMORY_SUPPORT: Key<Flag> = Key::new("virtual_memory_support");
+        /// The library's `esimd_support`.
         pub const ESIMD_SUPPORT: Key<Flag> = Key::new("esimd_support");
+        /// The library's `component_devices`.
         pub const COMPONENT_DEVICES: Key<Texts> = Key::new("component_devices");
+        /// The library's `composite_device`.
         pub const COMPOSITE_DEVICE: Key<Text> = Key::new("composite_device");
+        /// The library's `global_variable_support`.
         pub const GLOBAL_VARIABLE_SUPPORT: Key<Flag> = Key::new("global_variable_support");
+        /// The library's `usm_pool_support`.
         pub const USM_POOL_SUPPORT: Key<Flag> = Key::new("usm_pool_support");
+        /// The library's `num_compute_units`.
         pub const NUM_COMPUTE_UNITS: Key<Unsigned> = Key::new("num_compute_units");
+        /// The library's `program_set_specialization_constants`.
         pub const PROGRAM_SET_SPECIALIZATION_CONSTANTS: Key<Flag> = Key::new("program_set_specialization_constants");
+        /// The library's `use_native_assert`.
         pub const USE_NATIVE_ASSERT: Key<Flag> = Key::new("use_native_assert");
+        /// The library's `current_clock_throttle_reasons`.
         pub const CURRENT_CLOCK_THROTTLE_REASONS: Key<BitSet> = Key::new("current_clock_throttle_reasons");
-        /// In percent.
+        /// The library's `fan_speed`. In percent.
         pub const FAN_SPEED: Key<Signed> = Key::new("fan_speed");
-        /// In mW.
+        /// The library's `min_power_limit`. In mW.
         pub const MIN_POWER_LIMIT: Key<Signed> = Key::new("min_power_limit");
-        /// In mW.
+        /// The library's `max_power_limit`. In mW.
         pub const MAX_POWER_LIMIT: Key<Signed> = Key::new("max_power_limit");
+        /// The library's `bfloat16_conversions_native`.
         pub const BFLOAT16_CONVERSIONS_NATIVE: Key<Flag> = Key::new("bfloat16_conversions_native");
+        /// The library's `kernel_launch_capabilities`.
         pub const KERNEL_LAUNCH_CAPABILITIES: Key<BitSet> = Key::new("kernel_launch_capabilities");
+        /// The library's `luid`.
         pub const LUID: Key<Numbers> = Key::new("luid");
+        /// The library's `node_mask`.
         pub const NODE_MASK: Key<Unsigned> = Key::new("node_mask");
+        /// The library's `preferred_vector_width_long_long`.
         pub const PREFERRED_VECTOR_WIDTH_LONG_LONG: Key<Unsigned> = Key::new("preferred_vector_width_long_long");
+        /// The library's `native_vector_width_long_long`.
         pub const NATIVE_VECTOR_WIDTH_LONG_LONG: Key<Unsigned> = Key::new("native_vector_width_long_long");
+        /// The library's `max_work_groups`.
         pub const MAX_WORK_GROUPS: Key<Unsigned> = Key::new("max_work_groups");
+        /// The library's `xe_stack_count`.
         pub const XE_STACK_COUNT: Key<Unsigned> = Key::new("xe_stack_count");
+        /// The library's `xe_regions_per_stack`.
         pub const XE_REGIONS_PER_STACK: Key<Unsigned> = Key::new("xe_regions_per_stack");
+        /// The library's `xe_clusters_per_region`.
         pub const XE_CLUSTERS_PER_REGION: Key<Unsigned> = Key::new("xe_clusters_per_region");
+        /// The library's `xe_cores_per_cluster`.
         pub const XE_CORES_PER_CLUSTER: Key<Unsigned> = Key::new("xe_cores_per_cluster");
+        /// The library's `eus_per_xe_core`.
         pub const EUS_PER_XE_CORE: Key<Unsigned> = Key::new("eus_per_xe_core");
+        /// The library's `max_lanes_per_hw_thread`.
         pub const MAX_LANES_PER_HW_THREAD: Key<Unsigned> = Key::new("max_lanes_per_hw_thread");
+        /// The library's `command_buffer_support_exp`.
         pub const COMMAND_BUFFER_SUPPORT_EXP: Key<Flag> = Key::new("command_buffer_support_exp");
+        /// The library's `command_buffer_update_capabilities_exp`.
         pub const COMMAND_BUFFER_UPDATE_CAPABILITIES_EXP: Key<BitSet> = Key::new("command_buffer_update_capabilities_exp");
+        /// The library's `command_buffer_update_support_exp`.
         pub const COMMAND_BUFFER_UPDATE_SUPPORT_EXP: Key<Flag> = Key::new("command_buffer_update_support_exp");
+        /// The library's `command_buffer_event_support_exp`.
         pub const COMMAND_BUFFER_EVENT_SUPPORT_EXP: Key<Flag> = Key::new("command_buffer_event_support_exp");
+        /// The library's `command_buffer_subgraph_support_exp`.
         pub const COMMAND_BUFFER_SUBGRAPH_SUPPORT_EXP: Key<Flag> = Key::new("command_buffer_subgraph_support_exp");
+        /// The library's `cluster_launch_support_exp`.
         pub const CLUSTER_LAUNCH_SUPPORT_EXP: Key<Flag> = Key::new("cluster_launch_support_exp");
+        /// The library's `bindless_images_support_exp`.
         pub const BINDLESS_IMAGES_SUPPORT_EXP: Key<Flag> = Key::new("bindless_images_support_exp");
+        /// The library's `bindless_images_shared_usm_support_exp`.
         pub const BINDLESS_IMAGES_SHARED_USM_SUPPORT_EXP: Key<Flag> = Key::new("bindless_images_shared_usm_support_exp");
+        /// The library's `bindless_images_1d_usm_support_exp`.
         pub const BINDLESS_IMAGES_1D_USM_SUPPORT_EXP: Key<Flag> = Key::new("bindless_images_1d_usm_support_exp");
+        /// The library's `bindless_images_2d_usm_support_exp`.
         pub const BINDLESS_IMAGES_2D_USM_SUPPORT_EXP: Key<Flag> = Key::new("bindless_images_2d_usm_support_exp");
+        /// The library's `image_pitch_align_exp`.
         pub const IMAGE_PITCH_ALIGN_EXP: Key<Unsigned> = Key::new("image_pitch_align_exp");
+        /// The library's `max_image_linear_width_exp`.
         pub const MAX_IMAGE_LINEAR_WIDTH_EXP: Key<Unsigned> = Key::new("max_image_linear_width_exp");
+        /// The library's `max_image_linear_height_exp`.
         pub const MAX_IMAGE_LINEAR_HEIGHT_EXP: Key<Unsigned> = Key::new("max_image_linear_height_exp");
+        /// The library's `max_image_linear_pitch_exp`.
         pub const MAX_IMAGE_LINEAR_PITCH_EXP: Key<Unsigned> = Key::new("max_image_linear_pitch_exp");
+        /// The library's `mipmap_support_exp`.
         pub const MIPMAP_SUPPORT_EXP: Key<Flag> = Key::new("mipmap_support_exp");
+        /// The library's `mipmap_anisotropy_support_exp`.
         pub const MIPMAP_ANISOTROPY_SUPPORT_EXP: Key<Flag> = Key::new("mipmap_anisotropy_support_exp");
+        /// The library's `mipmap_max_anisotropy_exp`.
         pub const MIPMAP_MAX_ANISOTROPY_EXP: Key<Unsigned> = Key::new("mipmap_max_anisotropy_exp");
+        /// The library's `mipmap_level_reference_support_exp`.
         pub const MIPMAP_LEVEL_REFERENCE_SUPPORT_EXP: Key<Flag> = Key::new("mipmap_level_reference_support_exp");
+        /// The library's `external_memory_import_support_exp`.
         pub const EXTERNAL_MEMORY_IMPORT_SUPPORT_EXP: Key<Flag> = Key::new("external_memory_import_support_exp");
+        /// The library's `external_semaphore_import_support_exp`.
         pub const EXTERNAL_SEMAPHORE_IMPORT_SUPPORT_EXP: Key<Flag> = Key::new("external_semaphore_import_support_exp");
+        /// The library's `cubemap_support_exp`.
         pub const CUBEMAP_SUPPORT_EXP: Key<Flag> = Key::new("cubemap_support_exp");
+        /// The library's `cubemap_seamless_filtering_support_exp`.
         pub const CUBEMAP_SEAMLESS_FILTERING_SUPPORT_EXP: Key<Flag> = Key::new("cubemap_seamless_filtering_support_exp");
+        /// The library's `bindless_sampled_image_fetch_1d_usm_support_exp`.
         pub const BINDLESS_SAMPLED_IMAGE_FETCH_1D_USM_SUPPORT_EXP: Key<Flag> = Key::new("bindless_sampled_image_fetch_1d_usm_support_exp");
+        /// The library's `bindless_sampled_image_fetch_1d_support_exp`.
         pub const BINDLESS_SAMPLED_IMAGE_FETCH_1D_SUPPORT_EXP: Key<Flag> = Key::new("bindless_sampled_image_fetch_1d_support_exp");
+        /// The library's `bindless_sampled_image_fetch_2d_usm_support_exp`.
         pub const BINDLESS_SAMPLED_IMAGE_FETCH_2D_USM_SUPPORT_EXP: Key<Flag> = Key::new("bindless_sampled_image_fetch_2d_usm_support_exp");
+        /// The library's `bindless_sampled_image_fetch_2d_support_exp`.
         pub const BINDLESS_SAMPLED_IMAGE_FETCH_2D_SUPPORT_EXP: Key<Flag> = Key::new("bindless_sampled_image_fetch_2d_support_exp");
+        /// The library's `bindless_sampled_image_fetch_3d_support_exp`.
         pub const BINDLESS_SAMPLED_IMAGE_FETCH_3D_SUPPORT_EXP: Key<Flag> = Key::new("bindless_sampled_image_fetch_3d_support_exp");
+        /// The library's `timestamp_recording_support_exp`.
         pub const TIMESTAMP_RECORDING_SUPPORT_EXP: Key<Flag> = Key::new("timestamp_recording_support_exp");
+        /// The library's `image_array_support_exp`.
         pub const IMAGE_ARRAY_SUPPORT_EXP: Key<Flag> = Key::new("image_array_support_exp");
+        /// The library's `bindless_unique_addressing_per_dim_support_exp`.
         pub const BINDLESS_UNIQUE_ADDRESSING_PER_DIM_SUPPORT_EXP: Key<Flag> = Key::new("bindless_unique_addressing_per_dim_support_exp");
+        /// The library's `bindless_sample_1d_usm_support_exp`.
         pub const BINDLESS_SAMPLE_1D_USM_SUPPORT_EXP: Key<Flag> = Key::new("bindless_sample_1d_usm_support_exp");
+        /// The library's `bindless_sample_2d_usm_support_exp`.
         pub const BINDLESS_SAMPLE_2D_USM_SUPPORT_EXP: Key<Flag> = Key::new("bindless_sample_2d_usm_support_exp");
+        /// The library's `bindless_images_gather_support_exp`.
         pub const BINDLESS_IMAGES_GATHER_SUPPORT_EXP: Key<Flag> = Key::new("bindless_images_gather_support_exp");
+        /// The library's `enqueue_native_command_support_exp`.
         pub const ENQUEUE_NATIVE_COMMAND_SUPPORT_EXP: Key<Flag> = Key::new("enqueue_native_command_support_exp");
+        /// The library's `low_power_events_support_exp`.
         pub const LOW_POWER_EVENTS_SUPPORT_EXP: Key<Flag> = Key::new("low_power_events_support_exp");
+        /// The library's `2d_block_array_capabilities_exp`.
         pub const _2D_BLOCK_ARRAY_CAPABILITIES_EXP: Key<BitSet> = Key::new("2d_block_array_capabilities_exp");
+        /// The library's `ipc_memory_support_exp`.
         pub const IPC_MEMORY_SUPPORT_EXP: Key<Flag> = Key::new("ipc_memory_support_exp");
+        /// The library's `ipc_physical_memory_support_exp`.
         pub const IPC_PHYSICAL_MEMORY_SUPPORT_EXP: Key<Flag> = Key::new("ipc_physical_memory_support_exp");
+        /// The library's `reusable_events_support_exp`.
         pub const REUSABLE_EVENTS_SUPPORT_EXP: Key<Flag> = Key::new("reusable_events_support_exp");
+        /// The library's `ipc_event_support_exp`.
         pub const IPC_EVENT_SUPPORT_EXP: Key<Flag> = Key::new("ipc_event_support_exp");
+        /// The library's `async_usm_allocations_support_exp`.
         pub const ASYNC_USM_ALLOCATIONS_SUPPORT_EXP: Key<Flag> = Key::new("async_usm_allocations_support_exp");
+        /// The library's `clock_sub_group_support_exp`.
         pub const CLOCK_SUB_GROUP_SUPPORT_EXP: Key<Flag> = Key::new("clock_sub_group_support_exp");
+        /// The library's `clock_work_group_support_exp`.
         pub const CLOCK_WORK_GROUP_SUPPORT_EXP: Key<Flag> = Key::new("clock_work_group_support_exp");
+        /// The library's `clock_device_support_exp`.
         pub const CLOCK_DEVICE_SUPPORT_EXP: Key<Flag> = Key::new("clock_device_support_exp");
+        /// The library's `is_integrated_gpu`.
         pub const IS_INTEGRATED_GPU: Key<Flag> = Key::new("is_integrated_gpu");
+        /// The library's `graph_record_and_replay_support_exp`.
         pub const GRAPH_RECORD_AND_REPLAY_SUPPORT_EXP: Key<Flag> = Key::new("graph_record_and_replay_support_exp");
+        /// The library's `usm_host_alloc_register_support_exp`.
         pub const USM_HOST_ALLOC_REGISTER_SUPPORT_EXP: Key<Flag> = Key::new("usm_host_alloc_register_support_exp");
+        /// The library's `per_event_profiling_support_exp`.
         pub const PER_EVENT_PROFILING_SUPPORT_EXP: Key<Flag> = Key::new("per_event_profiling_support_exp");
+        /// The library's `launch_properties_support_exp`.
         pub const LAUNCH_PROPERTIES_SUPPORT_EXP: Key<Flag> = Key::new("launch_properties_support_exp");
+        /// The library's `usm_p2p_support_exp`.
         pub const USM_P2P_SUPPORT_EXP: Key<Flag> = Key::new("usm_p2p_support_exp");
+        /// The library's `cooperative_kernel_support_exp`.
         pub const COOPERATIVE_KERNEL_SUPPORT_EXP: Key<Flag> = Key::new("cooperative_kernel_support_exp");
+        /// The library's `multi_device_compile_support_exp`.
         pub const MULTI_DEVICE_COMPILE_SUPPORT_EXP: Key<Flag> = Key::new("multi_device_compile_support_exp");
+        /// The library's `device_wait_support_exp`.
         pub const DEVICE_WAIT_SUPPORT_EXP: Key<Flag> = Key::new("device_wait_support_exp");
+        /// The library's `dynamic_link_support_exp`.
         pub const DYNAMIC_LINK_SUPPORT_EXP: Key<Flag> = Key::new("dynamic_link_support_exp");
+        /// The library's `usm_context_memcpy_support_exp`.
         pub const USM_CONTEXT_MEMCPY_SUPPORT_EXP: Key<Flag> = Key::new("usm_context_memcpy_support_exp");
+        /// The library's `memory_export_exportable_device_mem_exp`.
         pub const MEMORY_EXPORT_EXPORTABLE_DEVICE_MEM_EXP: Key<Flag> = Key::new("memory_export_exportable_device_mem_exp");
+        /// The library's `enqueue_host_task_support_exp`.
         pub const ENQUEUE_HOST_TASK_SUPPORT_EXP: Key<Flag> = Key::new("enqueue_host_task_support_exp");
     }
     /// How this loader spells things. A key of `ur-device` gives its name for that property, where that is not the key in upper case. `adapter_backend` and `platform_backend` give what it puts before a backend's name.
     pub mod ur_labels {
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::ur::objects, name: "ur-labels" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::ur::objects, is_later: false, name: "ur-labels" };
     }
 }
 
+/// The kinds of the source `fabric`.
 pub mod fabric {
     /// The library. Asking for this runs no provider.
     pub mod fabric_library {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, name: "fabric-library" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, is_later: false, name: "fabric-library" };
         /// Its release.
         pub const VERSION: Key<Text> = Key::new("version");
         /// The version of the interface that it is asked with, which is its newest.
@@ -1096,12 +1333,14 @@ pub mod fabric {
     }
     /// The hints that this release takes. Each key gives `number` (in decimal), `version` or `text`; or `one` or `any`, and then the names to choose from, which `any` joins with `|`. There are also `node`, `service`, and the flags `source` and `providers_only`, whose values do not count.
     pub mod fabric_hints {
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, name: "fabric-hints" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, is_later: false, name: "fabric-hints" };
     }
     /// A variable that libfabric or a provider reads. On a node with no RDMA device, those of verbs are listed only if this is asked for before any entry.
     pub mod fabric_variable {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, name: "fabric-variable" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, is_later: false, name: "fabric-variable" };
         /// Its name.
         pub const NAME: Key<Text> = Key::new("name");
         /// `string`, `integer`, `boolean` or `size`.
@@ -1114,7 +1353,8 @@ pub mod fabric {
     /// Why `fi_getinfo` gave no entry. There is none of these if it gave any.
     pub mod fabric_refusal {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, name: "fabric-refusal" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, is_later: false, name: "fabric-refusal" };
         /// The positive error number, which is 61 when nothing matches.
         pub const ERROR: Key<Unsigned> = Key::new("error");
         /// Its meaning.
@@ -1123,7 +1363,8 @@ pub mod fabric {
     /// An answer of `fi_getinfo`, as `fi_info` sums it up. The kinds below are its children, for the same hints.
     pub mod fabric_entry {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, name: "fabric-entry" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, is_later: false, name: "fabric-entry" };
         /// Its provider, or the layers of them: `tcp;ofi_rxm`.
         pub const PROVIDER: Key<Text> = Key::new("provider");
         /// Its fabric, which is often a subnet's address.
@@ -1142,7 +1383,8 @@ pub mod fabric {
     /// What only the library can put into words.
     pub mod fabric_texts {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, name: "fabric-texts" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, is_later: false, name: "fabric-texts" };
         /// The entry's own address.
         pub const SRC_ADDR: Key<Text> = Key::new("src_addr");
         /// Its peer's.
@@ -1153,60 +1395,89 @@ pub mod fabric {
     /// The `fi_info` of a `fabric-entry`, as in fi_getinfo(3). Each key is also a hint.
     pub mod fabric_info {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, name: "fabric-info" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, is_later: false, name: "fabric-info" };
+        /// The library's `caps`.
         pub const CAPS: Key<BitSet> = Key::new("caps");
+        /// The library's `mode`.
         pub const MODE: Key<BitSet> = Key::new("mode");
+        /// The library's `addr_format`.
         pub const ADDR_FORMAT: Key<Choice> = Key::new("addr_format");
     }
     /// Its `fi_tx_attr`, as in fi_endpoint(3). After `tx.`, each key is also a hint.
     pub mod fabric_tx {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, name: "fabric-tx" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, is_later: false, name: "fabric-tx" };
+        /// The library's `caps`.
         pub const CAPS: Key<BitSet> = Key::new("caps");
+        /// The library's `mode`.
         pub const MODE: Key<BitSet> = Key::new("mode");
+        /// The library's `op_flags`.
         pub const OP_FLAGS: Key<BitSet> = Key::new("op_flags");
+        /// The library's `msg_order`.
         pub const MSG_ORDER: Key<BitSet> = Key::new("msg_order");
+        /// The library's `comp_order`.
         pub const COMP_ORDER: Key<BitSet> = Key::new("comp_order");
-        /// In bytes.
+        /// The library's `inject_size`. In bytes.
         pub const INJECT_SIZE: Key<Unsigned> = Key::new("inject_size");
+        /// The library's `size`.
         pub const SIZE: Key<Unsigned> = Key::new("size");
+        /// The library's `iov_limit`.
         pub const IOV_LIMIT: Key<Unsigned> = Key::new("iov_limit");
+        /// The library's `rma_iov_limit`.
         pub const RMA_IOV_LIMIT: Key<Unsigned> = Key::new("rma_iov_limit");
+        /// The library's `tclass`.
         pub const TCLASS: Key<Unsigned> = Key::new("tclass");
     }
     /// Its `fi_rx_attr`, as in fi_endpoint(3). After `rx.`, each key is also a hint.
     pub mod fabric_rx {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, name: "fabric-rx" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, is_later: false, name: "fabric-rx" };
+        /// The library's `caps`.
         pub const CAPS: Key<BitSet> = Key::new("caps");
+        /// The library's `mode`.
         pub const MODE: Key<BitSet> = Key::new("mode");
+        /// The library's `op_flags`.
         pub const OP_FLAGS: Key<BitSet> = Key::new("op_flags");
+        /// The library's `msg_order`.
         pub const MSG_ORDER: Key<BitSet> = Key::new("msg_order");
+        /// The library's `comp_order`.
         pub const COMP_ORDER: Key<BitSet> = Key::new("comp_order");
-        /// In bytes.
+        /// The library's `total_buffered_recv`. In bytes.
         pub const TOTAL_BUFFERED_RECV: Key<Unsigned> = Key::new("total_buffered_recv");
+        /// The library's `size`.
         pub const SIZE: Key<Unsigned> = Key::new("size");
+        /// The library's `iov_limit`.
         pub const IOV_LIMIT: Key<Unsigned> = Key::new("iov_limit");
     }
     /// Its `fi_ep_attr`, as in fi_endpoint(3). After `ep.`, each key is also a hint.
     pub mod fabric_endpoint {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, name: "fabric-endpoint" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, is_later: false, name: "fabric-endpoint" };
+        /// The library's `type`.
         pub const TYPE: Key<Choice> = Key::new("type");
+        /// The library's `protocol`.
         pub const PROTOCOL: Key<Choice> = Key::new("protocol");
+        /// The library's `protocol_version`.
         pub const PROTOCOL_VERSION: Key<Unsigned> = Key::new("protocol_version");
-        /// In bytes.
+        /// The library's `max_msg_size`. In bytes.
         pub const MAX_MSG_SIZE: Key<Unsigned> = Key::new("max_msg_size");
-        /// In bytes.
+        /// The library's `msg_prefix_size`. In bytes.
         pub const MSG_PREFIX_SIZE: Key<Unsigned> = Key::new("msg_prefix_size");
-        /// In bytes.
+        /// The library's `max_order_raw_size`. In bytes.
         pub const MAX_ORDER_RAW_SIZE: Key<Unsigned> = Key::new("max_order_raw_size");
-        /// In bytes.
+        /// The library's `max_order_war_size`. In bytes.
         pub const MAX_ORDER_WAR_SIZE: Key<Unsigned> = Key::new("max_order_war_size");
-        /// In bytes.
+        /// The library's `max_order_waw_size`. In bytes.
         pub const MAX_ORDER_WAW_SIZE: Key<Unsigned> = Key::new("max_order_waw_size");
+        /// The library's `mem_tag_format`.
         pub const MEM_TAG_FORMAT: Key<Text> = Key::new("mem_tag_format");
+        /// The library's `tx_ctx_cnt`.
         pub const TX_CTX_CNT: Key<Unsigned> = Key::new("tx_ctx_cnt");
+        /// The library's `rx_ctx_cnt`.
         pub const RX_CTX_CNT: Key<Unsigned> = Key::new("rx_ctx_cnt");
         /// Not a hint, since it is the length of a key that no hint gives. In bytes.
         pub const AUTH_KEY_SIZE: Key<Unsigned> = Key::new("auth_key_size");
@@ -1214,36 +1485,57 @@ pub mod fabric {
     /// Its `fi_domain_attr`, as in fi_domain(3). After `domain.`, each key is also a hint.
     pub mod fabric_domain {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, name: "fabric-domain" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, is_later: false, name: "fabric-domain" };
+        /// The library's `name`.
         pub const NAME: Key<Text> = Key::new("name");
+        /// The library's `threading`.
         pub const THREADING: Key<Choice> = Key::new("threading");
+        /// The library's `control_progress`.
         pub const CONTROL_PROGRESS: Key<Choice> = Key::new("control_progress");
         /// 2.x calls it `progress`.
         pub const DATA_PROGRESS: Key<Choice> = Key::new("data_progress");
+        /// The library's `resource_mgmt`.
         pub const RESOURCE_MGMT: Key<Choice> = Key::new("resource_mgmt");
+        /// The library's `av_type`.
         pub const AV_TYPE: Key<Choice> = Key::new("av_type");
+        /// The library's `mr_mode`.
         pub const MR_MODE: Key<BitSet> = Key::new("mr_mode");
-        /// In bytes.
+        /// The library's `mr_key_size`. In bytes.
         pub const MR_KEY_SIZE: Key<Unsigned> = Key::new("mr_key_size");
-        /// In bytes.
+        /// The library's `cq_data_size`. In bytes.
         pub const CQ_DATA_SIZE: Key<Unsigned> = Key::new("cq_data_size");
+        /// The library's `cq_cnt`.
         pub const CQ_CNT: Key<Unsigned> = Key::new("cq_cnt");
+        /// The library's `ep_cnt`.
         pub const EP_CNT: Key<Unsigned> = Key::new("ep_cnt");
+        /// The library's `tx_ctx_cnt`.
         pub const TX_CTX_CNT: Key<Unsigned> = Key::new("tx_ctx_cnt");
+        /// The library's `rx_ctx_cnt`.
         pub const RX_CTX_CNT: Key<Unsigned> = Key::new("rx_ctx_cnt");
+        /// The library's `max_ep_tx_ctx`.
         pub const MAX_EP_TX_CTX: Key<Unsigned> = Key::new("max_ep_tx_ctx");
+        /// The library's `max_ep_rx_ctx`.
         pub const MAX_EP_RX_CTX: Key<Unsigned> = Key::new("max_ep_rx_ctx");
+        /// The library's `max_ep_stx_ctx`.
         pub const MAX_EP_STX_CTX: Key<Unsigned> = Key::new("max_ep_stx_ctx");
+        /// The library's `max_ep_srx_ctx`.
         pub const MAX_EP_SRX_CTX: Key<Unsigned> = Key::new("max_ep_srx_ctx");
+        /// The library's `cntr_cnt`.
         pub const CNTR_CNT: Key<Unsigned> = Key::new("cntr_cnt");
+        /// The library's `mr_iov_limit`.
         pub const MR_IOV_LIMIT: Key<Unsigned> = Key::new("mr_iov_limit");
+        /// The library's `caps`.
         pub const CAPS: Key<BitSet> = Key::new("caps");
+        /// The library's `mode`.
         pub const MODE: Key<BitSet> = Key::new("mode");
         /// Not a hint, since it is the length of a key that no hint gives. In bytes.
         pub const AUTH_KEY_SIZE: Key<Unsigned> = Key::new("auth_key_size");
-        /// In bytes.
+        /// The library's `max_err_data`. In bytes.
         pub const MAX_ERR_DATA: Key<Unsigned> = Key::new("max_err_data");
+        /// The library's `mr_cnt`.
         pub const MR_CNT: Key<Unsigned> = Key::new("mr_cnt");
+        /// The library's `tclass`.
         pub const TCLASS: Key<Unsigned> = Key::new("tclass");
         /// From 1.20.
         pub const MAX_EP_AUTH_KEY: Key<Unsigned> = Key::new("max_ep_auth_key");
@@ -1257,33 +1549,49 @@ pub mod fabric {
     /// Its `fi_fabric_attr`, as in fi_fabric(3). After `fabric.`, each key is also a hint.
     pub mod fabric_fabric {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, name: "fabric-fabric" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, is_later: false, name: "fabric-fabric" };
+        /// The library's `name`.
         pub const NAME: Key<Text> = Key::new("name");
+        /// The library's `prov_name`.
         pub const PROV_NAME: Key<Text> = Key::new("prov_name");
+        /// The library's `prov_version`.
         pub const PROV_VERSION: Key<Text> = Key::new("prov_version");
+        /// The library's `api_version`.
         pub const API_VERSION: Key<Text> = Key::new("api_version");
     }
     /// The `fi_device_attr` of its NIC, as in fi_nic(3). Software providers have none.
     pub mod fabric_nic_device {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, name: "fabric-nic-device" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, is_later: false, name: "fabric-nic-device" };
+        /// The library's `name`.
         pub const NAME: Key<Text> = Key::new("name");
+        /// The library's `device_id`.
         pub const DEVICE_ID: Key<Text> = Key::new("device_id");
+        /// The library's `device_version`.
         pub const DEVICE_VERSION: Key<Text> = Key::new("device_version");
+        /// The library's `vendor_id`.
         pub const VENDOR_ID: Key<Text> = Key::new("vendor_id");
+        /// The library's `driver`.
         pub const DRIVER: Key<Text> = Key::new("driver");
+        /// The library's `firmware`.
         pub const FIRMWARE: Key<Text> = Key::new("firmware");
     }
     /// The `fi_link_attr` of its NIC, as in fi_nic(3).
     pub mod fabric_nic_link {
         use crate::{Key, value::*};
-        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, name: "fabric-nic-link" };
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, is_later: false, name: "fabric-nic-link" };
+        /// The library's `address`.
         pub const ADDRESS: Key<Text> = Key::new("address");
-        /// In bytes.
+        /// The library's `mtu`. In bytes.
         pub const MTU: Key<Unsigned> = Key::new("mtu");
-        /// In b/s.
+        /// The library's `speed`. In b/s.
         pub const SPEED: Key<Unsigned> = Key::new("speed");
+        /// The library's `state`.
         pub const STATE: Key<Choice> = Key::new("state");
+        /// The library's `network_type`.
         pub const NETWORK_TYPE: Key<Text> = Key::new("network_type");
     }
 }

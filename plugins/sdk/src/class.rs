@@ -1,44 +1,41 @@
 //! What sort of device a PCI function is.
 
-use crate::{Absence, Object, catalogue::system::pci_function};
+use crate::{Absence, Object, catalogue::system::pci_function, pci_ids::PciIds};
 
-const NETWORK: u64 = 0x02;
-/// VGA, 3D and other display controllers.
-const DISPLAYS: [u64; 3] = [0x0300, 0x0302, 0x0380];
-const BRIDGE: u64 = 0x0604;
-/// Processing accelerators and co-processors.
-const ACCELERATORS: [u64; 2] = [0x1200, 0x0b40];
-/// InfiniBand in its two places, and fabric controllers.
-const FABRICS: [u64; 3] = [0x0207, 0x0c06, 0x0208];
+const ID_KEYS: [crate::Key<crate::value::Unsigned>; 3] =
+    [pci_function::CLASS, pci_function::VENDOR_ID, pci_function::DEVICE_ID];
 
-/// The class and subclass, without the programming interface.
-fn is_among(function: &Object, classes: &[u64]) -> bool {
-    function.get(pci_function::CLASS).is_some_and(|class| classes.contains(&(class >> 8)))
+pub(crate) fn ids_of(function: &Object) -> PciIds {
+    let [class, vendor, device] = ID_KEYS.map(|key| function.get(key).unwrap_or_default());
+    PciIds { vendor, device, class }
 }
 
+/// A network controller of any kind, fabrics included.
 pub fn is_network(function: &Object) -> bool {
-    function.get(pci_function::CLASS).is_some_and(|class| class >> 16 == NETWORK)
-        || is_fabric(function)
+    ids_of(function).is_network()
 }
 
+/// An InfiniBand or fabric controller.
 pub fn is_fabric(function: &Object) -> bool {
-    is_among(function, &FABRICS)
+    ids_of(function).is_fabric()
 }
 
+/// A VGA, 3D or other display controller, which may be only a console.
 pub fn is_display(function: &Object) -> bool {
-    is_among(function, &DISPLAYS)
+    ids_of(function).is_display()
 }
 
+/// A processing accelerator or a co-processor.
 pub fn is_accelerator(function: &Object) -> bool {
-    is_among(function, &ACCELERATORS)
+    ids_of(function).is_accelerator()
 }
 
+/// A PCI bridge, as each port of a PCIe switch is.
 pub fn is_bridge(function: &Object) -> bool {
-    is_among(function, &[BRIDGE])
+    ids_of(function).is_bridge()
 }
 
 /// The read that went wrong, if one keeps a function from being recognised.
 pub fn why_unidentified(function: &Object) -> Option<&Absence> {
-    let keys = [pci_function::CLASS, pci_function::VENDOR_ID, pci_function::DEVICE_ID];
-    keys.into_iter().filter_map(|key| function.absence(key)).find(|it| it.is_trouble())
+    ID_KEYS.into_iter().filter_map(|key| function.absence(key)).find(|it| it.is_trouble())
 }

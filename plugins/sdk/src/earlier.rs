@@ -2,6 +2,7 @@
 
 use crate::{Answer, Kind, host};
 
+/// An earlier snapshot of the same node.
 pub struct Earlier {
     option: &'static str,
     /// How long before this run, or before the snapshot of `--from`, it was taken.

@@ -16,9 +16,13 @@ const CARDS_WITH_BRIDGES: [u64; 2] = [0x1002, 0x1dd8];
 /// Ordered as the bus is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct PciAddress {
+    /// The domain, which can pass 16 bits.
     pub domain: u32,
+    /// The bus.
     pub bus: u8,
+    /// The device on that bus.
     pub device: u8,
+    /// The function of that device.
     pub function: u8,
 }
 
@@ -61,15 +65,18 @@ impl Serialize for PciAddress {
 pub struct PciTree<'a>(BTreeMap<PciAddress, &'a Object>);
 
 impl<'a> PciTree<'a> {
+    /// From `pci-function` objects.
     pub fn new(functions: &'a [Object]) -> Self {
         let entry = |function| Some((PciAddress::of(function, pci_function::ADDRESS)?, function));
         Self(functions.iter().filter_map(entry).collect())
     }
 
+    /// The function at an address.
     pub fn get(&self, address: PciAddress) -> Option<&'a Object> {
         self.0.get(&address).copied()
     }
 
+    /// Every function, in the order of the bus.
     pub fn iter(&self) -> impl Iterator<Item = (PciAddress, &'a Object)> {
         self.0.iter().map(|(&address, &function)| (address, function))
     }
@@ -101,6 +108,11 @@ impl<'a> PciTree<'a> {
         bridges.last().map_or(address, |(bridge, _)| bridge)
     }
 
+    /// What stands for a function's whole card: the topmost of the card's own bridges, or else its first function.
+    pub fn card(&self, address: PciAddress) -> PciAddress {
+        self.card_end(address).first_function()
+    }
+
     /// For a virtual function, its physical one.
     pub fn physical_function(&self, address: PciAddress) -> Option<PciAddress> {
         PciAddress::of(self.get(address)?, pci_function::PHYSICAL_FUNCTION)
@@ -109,9 +121,8 @@ impl<'a> PciTree<'a> {
 
 /// A function's vendor and chip, as in `15b3:1021`.
 pub fn ids(function: &Object) -> Option<String> {
-    let (vendor, device) =
-        (function.get(pci_function::VENDOR_ID)?, function.get(pci_function::DEVICE_ID)?);
-    Some(format!("{vendor:04x}:{device:04x}"))
+    function.get(pci_function::VENDOR_ID).and(function.get(pci_function::DEVICE_ID))?;
+    Some(crate::class::ids_of(function).to_string())
 }
 
 /// The name of a function's chip, or else its ids.

@@ -39,6 +39,7 @@ pub mod nics;
 mod object;
 pub mod options;
 pub mod output;
+mod pci_ids;
 mod problems;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod testing;
@@ -49,6 +50,7 @@ pub mod value;
 use bindings::report::probe_host::api as host;
 pub use bindings::report::{
     exports::probe_host::api::reporter::Failure,
+    probe_host::api::faults::Diagnosis,
     probe_host::api::types::{
         Absence, Answer, Attribute, BitSet, Cause, Choice, Class, Fault, Object, Reason, Value,
     },

@@ -12,21 +12,28 @@ use crate::{
     output::Status,
 };
 
+/// How fast a link is, as far as that is known.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Rate {
     /// In GT/s.
     pub speed: Option<f64>,
+    /// In lanes.
     pub width: Option<u64>,
 }
 
+/// The link between a port and the device or switch below it.
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Link {
     /// `None` for a device on a root bus, as in many virtual machines.
     pub upper: Option<PciAddress>,
+    /// The first function at its lower end.
     pub lower: PciAddress,
+    /// What it runs at.
     pub current: Rate,
+    /// The most that its upper end can do.
     pub upper_max: Rate,
+    /// The most that its lower end can do.
     pub lower_max: Rate,
 }
 
@@ -139,6 +146,7 @@ impl Rate {
         }
     }
 
+    /// Whether it is known to be slower or narrower.
     pub fn is_below(self, other: Self) -> bool {
         self.speed.zip(other.speed).is_some_and(|(own, other)| own < other)
             || self.width.zip(other.width).is_some_and(|(own, other)| own < other)

@@ -39,10 +39,12 @@ pub struct Place {
     pub card: PciAddress,
     /// The bridges above that, from the root port down.
     pub bridges: Vec<PciAddress>,
+    /// As the kernel says, or else as the CPUs near it do.
     pub numa_node: Option<u64>,
 }
 
 impl Place {
+    /// From the PCI tree and the `numa-node` objects.
     pub fn of(device: PciAddress, tree: &PciTree, numa_nodes: &[Object]) -> Self {
         let card = tree.card_end(device);
         let mut bridges = Vec::from_iter(tree.bridges_above(card).map(|(address, _)| address));

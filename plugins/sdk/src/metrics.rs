@@ -18,6 +18,7 @@ pub fn completeness(is_complete: bool) {
 pub struct Labels(Vec<(String, String)>);
 
 impl Labels {
+    /// These labels and one more.
     pub fn with(&self, name: &str, value: Option<impl ToString>) -> Self {
         Self(
             self.0

@@ -21,31 +21,43 @@ const RAILS: usize = 3;
 #[derive(Default)]
 #[non_exhaustive]
 pub struct Facts {
+    /// The `netdev` objects.
     pub netdevs: Vec<Object>,
+    /// The `rdma-device` objects.
     pub devices: Vec<Object>,
+    /// Their `rdma-port` objects.
     pub ports: Children,
 }
 
+/// One network function.
 #[derive(Default)]
 #[non_exhaustive]
 pub struct Nic<'a> {
     /// `None` in a capture that has lost it.
     pub address: Option<PciAddress>,
+    /// Its `pci-function`.
     pub pci: Option<&'a Object>,
+    /// The interfaces that are its own ports.
     pub netdevs: Vec<&'a Object>,
+    /// Its `rdma-device`.
     pub rdma: Option<&'a Object>,
+    /// That device's ports.
     pub ports: Vec<Port<'a>>,
     /// Whether it is for the jobs' traffic, and not for management.
     pub is_fabric: bool,
 }
 
+/// A port of an RDMA device.
 #[non_exhaustive]
 pub struct Port<'a> {
+    /// Its `rdma-port`.
     pub rdma: &'a Object,
+    /// Its interface, which may be a bond.
     pub netdev: Option<&'a Object>,
 }
 
 impl Facts {
+    /// Asks the kernel. The first fault is put aside.
     pub fn ask(fault: &mut Option<Fault>) -> Self {
         Self {
             netdevs: netdev::KIND.all().keeping_fault(fault),
@@ -172,14 +184,17 @@ impl Nic<'_> {
 }
 
 impl Port<'_> {
+    /// `DOWN`, `INIT`, `ARMED` or `ACTIVE`.
     pub fn state(&self) -> Option<&str> {
         self.rdma.get(rdma_port::STATE)?.name.as_deref()
     }
 
+    /// Whether it carries traffic.
     pub fn is_active(&self) -> bool {
         self.state().is_some_and(is_active)
     }
 
+    /// Whether it is RoCE or iWARP.
     pub fn is_ethernet(&self) -> bool {
         self.rdma.get(rdma_port::LINK_LAYER) == Some("Ethernet")
     }

@@ -2,19 +2,32 @@
 
 use std::{collections::BTreeMap, marker::PhantomData};
 
-use crate::{Absence, Answer, Failure, Fault, Object, Reason, Value, value::Type};
+use crate::{
+    Absence, Answer, Cause, Diagnosis, Failure, Fault, Object, Reason, Value, value::Type,
+};
 
 /// A kind of object in a source. The [catalogue](crate::catalogue) has them all.
 #[derive(Clone, Copy)]
 pub struct Kind {
     /// A function and not a name, so that a plugin imports only the sources that it uses.
     pub(crate) ask: fn(&str, Option<&[String]>) -> Answer,
+    /// Whether it came after release 1.0.
+    pub(crate) is_later: bool,
+    /// As the catalogue spells it.
     pub name: &'static str,
 }
 
 impl Kind {
+    /// Every object of the kind.
     pub fn all(self) -> Answer {
         (self.ask)(self.name, None)
+    }
+
+    /// The same, or `None` on a snapshot that is older than the kind. Such a snapshot says nothing against its node.
+    pub fn all_if_known(self) -> Option<Answer> {
+        let is_uncaptured =
+            |it: &Answer| it.fault.as_ref().is_some_and(|it| it.cause == Cause::NotCaptured);
+        Some(self.all()).filter(|answer| !(self.is_later && is_uncaptured(answer)))
     }
 
     /// Reads only what belongs to these objects, which spares other devices the costly reads.
@@ -45,6 +58,13 @@ impl Answer {
     }
 }
 
+impl Fault {
+    /// Its message in two parts: what happened, and what to do.
+    pub fn diagnosis(&self) -> Diagnosis {
+        crate::host::faults::diagnose(self)
+    }
+}
+
 impl From<Fault> for Failure {
     fn from(fault: Fault) -> Self {
         Self::Incomplete(fault.message)
@@ -56,6 +76,7 @@ impl From<Fault> for Failure {
 pub struct Children(BTreeMap<String, Vec<Object>>);
 
 impl Children {
+    /// Those that belong to one parent.
     pub fn of(&self, parent: &Object) -> &[Object] {
         self.0.get(&parent.id).map_or(&[], Vec::as_slice)
     }
@@ -65,6 +86,7 @@ impl Children {
         self.of(parent?).first()
     }
 
+    /// Those of every parent.
     pub fn iter(&self) -> impl Iterator<Item = &Object> {
         self.0.values().flatten()
     }
@@ -83,11 +105,13 @@ impl From<Vec<Object>> for Children {
 /// The name of an attribute, with its type.
 #[derive(Clone, Copy)]
 pub struct Key<T> {
+    /// As the catalogue spells it.
     pub name: &'static str,
     value_type: PhantomData<T>,
 }
 
 impl<T> Key<T> {
+    /// For a key that the catalogue lacks, such as the name of a counter.
     pub const fn new(name: &'static str) -> Self {
         Self { name, value_type: PhantomData }
     }
@@ -120,4 +144,16 @@ impl Absence {
     pub fn is_trouble(&self) -> bool {
         !matches!(self.reason, Reason::Unsupported | Reason::Unknown)
     }
+}
+
+#[test]
+fn only_a_kind_that_is_newer_than_the_first_release_may_be_unknown_to_a_snapshot() {
+    let fault = Fault { cause: Cause::NotCaptured, message: "not captured".into() };
+    let first = crate::catalogue::hsa::hsa_agent::KIND;
+    let outcome = crate::testing::Host::default().with_fault("hsa", fault).run(|| {
+        let known = [first, Kind { is_later: true, ..first }].map(|it| it.all_if_known().is_some());
+        crate::output::data(&known);
+        Ok(())
+    });
+    assert_eq!(outcome.data, serde_json::json!([true, false]));
 }

@@ -3,10 +3,12 @@
 pub use crate::bindings::report::probe_host::api::options::NamedFile;
 use crate::host;
 
+/// Whether a `flag` was given.
 pub fn flag(name: &str) -> bool {
     host::options::flag(name)
 }
 
+/// The value of an option, or its default.
 pub fn text(name: &str) -> Option<String> {
     texts(name).pop()
 }
@@ -16,10 +18,12 @@ pub fn texts(name: &str) -> Vec<String> {
     host::options::values(name)
 }
 
+/// The same for an `integer`.
 pub fn integer(name: &str) -> Option<u64> {
     text(name)?.parse().ok()
 }
 
+/// The path and the contents of a `file`.
 pub fn file(name: &str) -> Option<NamedFile> {
     host::options::file(name)
 }

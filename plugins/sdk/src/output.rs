@@ -32,6 +32,7 @@ pub fn data(data: &impl Serialize) {
     host::output::data(&serde_json::to_string(data).expect("the report's data has no JSON form"));
 }
 
+/// Adds to the document's findings.
 pub fn finding(finding: &Finding) {
     host::output::add_finding(finding);
 }

@@ -28,6 +28,7 @@ impl Problems {
             .extend(absences.filter(|it| it.is_trouble()).map(|it| (it.detail.clone(), it.reason)));
     }
 
+    /// Adds one that the report itself has found.
     pub fn add(&mut self, message: String) {
         self.0.insert(message, Reason::Malformed);
     }

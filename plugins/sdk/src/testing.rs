@@ -26,20 +26,30 @@ pub struct Host {
     wants_data: bool,
 }
 
+/// All that a report put out.
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Outcome {
+    /// The exit status.
     pub status: u8,
+    /// What it returned, if it failed.
     pub failure: Option<Failure>,
+    /// Its own layout.
     pub text: String,
+    /// Its data. Null unless the host is [`Host::wanting_data`].
     pub data: serde_json::Value,
+    /// Its findings.
     pub findings: Vec<Finding>,
+    /// Its metrics.
     pub metrics: Vec<Metric>,
+    /// The branches of its tree.
     pub tree: Vec<Branch>,
+    /// Its messages for stderr.
     pub notes: Vec<String>,
 }
 
 impl Host {
+    /// Adds objects, of any source.
     pub fn with_objects(mut self, objects: impl IntoIterator<Item = Object>) -> Self {
         self.objects.extend(objects);
         self
@@ -51,20 +61,24 @@ impl Host {
         self
     }
 
+    /// Gives a `flag` option.
     pub fn with_flag(self, name: &str) -> Self {
         self.with_option(name, "")
     }
 
+    /// Gives an option a value, or one more.
     pub fn with_option(mut self, name: &str, value: &str) -> Self {
         self.options.entry(name.into()).or_default().push(value.into());
         self
     }
 
+    /// Gives a `file` option.
     pub fn with_file(mut self, name: &str, path: &str, contents: &[u8]) -> Self {
         self.files.insert(name.into(), NamedFile { path: path.into(), contents: contents.into() });
         self
     }
 
+    /// Gives a `snapshot` option.
     pub fn with_earlier(mut self, option: &str, seconds_ago: u64, objects: Vec<Object>) -> Self {
         self.earlier.insert(option.into(), (seconds_ago, objects));
         self
@@ -75,6 +89,7 @@ impl Host {
         Self { wants_data: true, ..self }
     }
 
+    /// Runs a report on this thread.
     pub fn run<S: Status>(self, report: impl FnOnce() -> Result<S, Failure>) -> Outcome {
         RUN.set((self, Outcome::default()));
         let result = report();
@@ -90,20 +105,24 @@ impl Host {
 }
 
 impl Kind {
+    /// An object with no attributes yet.
     pub fn made_up(self, id: &str) -> Object {
         Object { id: id.into(), kind: self.name.into(), parent: None, attributes: Vec::new() }
     }
 }
 
 impl Object {
+    /// Gives it a parent.
     pub fn below(self, parent: &Object) -> Self {
         Self { parent: Some(parent.id.clone()), ..self }
     }
 
+    /// Gives it a value.
     pub fn with<T: Type>(self, key: Key<T>, value: T::Of<'_>) -> Self {
         self.with_reading(key.name, Ok(T::to_value(value)))
     }
 
+    /// Gives it an attribute that is absent.
     pub fn without<T>(self, key: Key<T>, reason: Reason, detail: &str) -> Self {
         self.with_reading(key.name, Err(Absence { reason, detail: detail.into() }))
     }
@@ -189,6 +208,12 @@ pub(crate) mod imports {
                     fault: None,
                 }
             })
+        }
+    }
+
+    pub mod faults {
+        pub fn diagnose(fault: &crate::Fault) -> crate::Diagnosis {
+            crate::Diagnosis { symptom: fault.message.clone(), advice: None }
         }
     }
 

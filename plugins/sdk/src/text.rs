@@ -49,12 +49,14 @@ impl Outline {
         Self { value_column, ..self }
     }
 
+    /// A line at the present depth.
     pub fn line(&mut self, line: &str) {
         self.pad(if line.is_empty() { 0 } else { self.step * self.depth });
         self.append(line);
         self.text.push('\n');
     }
 
+    /// A label and its value, or [`UNKNOWN`].
     pub fn field(&mut self, label: &str, value: Option<impl Display>) {
         let indent = self.step * self.depth;
         self.pad(indent);
@@ -85,6 +87,7 @@ impl Outline {
         self.depth -= 1;
     }
 
+    /// The whole text.
     pub fn finish(self) -> String {
         self.text
     }

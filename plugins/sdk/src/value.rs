@@ -11,13 +11,16 @@ pub trait Type: private::Sealed {
     /// What [`Object::get`](crate::Object::get) gives for a key of this type.
     type Of<'a>;
 
+    /// `None` for a value of another type.
     fn from_value(value: &Value) -> Option<Self::Of<'_>>;
 
+    /// The reverse.
     fn to_value(value: Self::Of<'_>) -> Value;
 }
 
 macro_rules! types {
     ($($name:ident: $of:ty, |$value:ident| $borrow:expr;)*) => {$(
+        /// The type of a key whose values are the [`Value`] case of this name.
         #[derive(Clone, Copy)]
         pub enum $name {}
 

@@ -6,7 +6,7 @@ use probe_host_sdk::{
     Children, Object,
     catalogue::system::{kfd_node, netdev, numa_node, pci_function, pci_slot, rdma_device},
     class,
-    gpus::Gpus,
+    gpus::{self, GpuCard, Layer},
     join::{self, PciAddress, PciTree},
     links::{Link, Links},
     locality::Place,
@@ -82,7 +82,7 @@ pub struct Device<'a> {
 /// In the order of their addresses.
 pub fn all<'a>(
     pci: &PciTree<'a>,
-    gpus: &Gpus<'a>,
+    gpus: &[GpuCard<'a>],
     kfd_links: &Children,
     nics: &[Nic<'a>],
     numa_nodes: &'a [Object],
@@ -98,15 +98,15 @@ pub fn all<'a>(
         }
     }
 
-    let cards = gpus.cards.iter().filter_map(|card| Some((card.address?, card)));
+    let cards = gpus.iter().filter_map(|card| Some((card.address?, card)));
     for (number, (address, card)) in cards.enumerate() {
-        let kfd_nodes = Vec::from_iter(card.partitions.iter().filter_map(|it| it.kfd));
+        let kfd_nodes = Vec::from_iter(card.views(Layer::Kfd));
         let gpu = new(address, Role::Gpu);
         let in_kfd = || kfd_nodes.first()?.get(kfd_node::DEVICE_NAME).map(Into::into);
         let (name, model) = (Some(format!("GPU{number}")), gpu.model.clone().or_else(in_kfd));
-        let partitions = Some(kfd_nodes.len()).filter(|&count| count > 0);
+        let partitions = Some(card.instances.len()).filter(|&count| count > 0);
         let kfd_nodes = kfd_nodes.iter().filter_map(|it| it.get(kfd_node::NUMBER)).collect();
-        let xgmi_nodes = card.xgmi_nodes(kfd_links);
+        let xgmi_nodes = gpus::xgmi_nodes(card.views(Layer::Kfd), kfd_links);
         devices.insert(address, Device { name, model, partitions, kfd_nodes, xgmi_nodes, ..gpu });
     }
 

@@ -8,7 +8,7 @@ mod tree;
 use probe_host_sdk::{
     Children, Failure, Problems,
     catalogue::system::{excluded_device, kfd_link, kfd_node, numa_node, pci_function, pci_slot},
-    gpus::{Gpus, Layer, Layers},
+    gpus::{GpuCard, Layer, Layers},
     join::{PciAddress, PciTree},
     links::Links,
     metrics::{self, Labels},
@@ -40,7 +40,7 @@ fn run() -> Result<(), Failure> {
     let network = nics::Facts::ask(&mut fault);
 
     let pci = PciTree::new(&functions);
-    let gpus = Gpus::of(Layers::on_pci(&functions).with(Layer::Kfd, &kfd));
+    let gpus = GpuCard::all(Layers::on_pci(&functions).with(Layer::Kfd, &kfd));
     let mut devices = devices::all(
         &pci,
         &gpus,

@@ -1,14 +1,44 @@
-/* An AMD SMI that misbehaves as FAULT says. It is for faults alone: values are tested against the
- * real library. It has two sockets with a NIC each, and fills in nothing. */
+/* An AMD SMI that misbehaves as the variable FAULT or the macro FIXED_FAULT says. It is for faults
+ * alone: values are tested against the real library.
+ * It has two sockets with a NIC each, and fills in nothing. */
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <unistd.h>
 
 static int is(const char *fault) {
+#ifdef FIXED_FAULT
+  return !strcmp(FIXED_FAULT, fault);
+#else
   return getenv("FAULT") && !strcmp(getenv("FAULT"), fault);
+#endif
+}
+
+/* Like a process that a driver holds, one that is traced cannot be collected. The tracer lets go once
+ * RELEASE_FILE is there, or after a minute. */
+static void exit_while_held(void) {
+  int traced[2];
+  char is_traced = 0;
+  pid_t worker = getpid();
+  prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+  if (pipe(traced) == 0 && fork() == 0) {
+    setsid();
+    is_traced = ptrace(PTRACE_SEIZE, worker, 0, 0) == 0;
+    if (write(traced[1], &is_traced, 1) != 1)
+      _exit(1);
+    for (int fd = 0; fd < 64; fd++)
+      close(fd);
+    for (int turn = 0; is_traced && turn < 6000 && access(getenv("RELEASE_FILE"), F_OK); turn++)
+      usleep(10000);
+    _exit(0);
+  }
+  if (read(traced[0], &is_traced, 1) != 1 || !is_traced)
+    fputs("cannot trace\n", stderr);
+  _exit(0);
 }
 
 static void hang(void) {
@@ -36,11 +66,13 @@ uint32_t amdsmi_init(uint64_t flags) {
   if (is("crash") || is("future"))
     *(volatile int *)8 = 0;
   if (is("abort")) {
-    fputs("assertion \033[2J failed\n", stderr);
+    fputs("assertion \033[2J failed; sorry\n", stderr);
     abort();
   }
   if (is("exit"))
     exit(0);
+  if (is("stuck"))
+    exit_while_held();
   if (is("hang"))
     hang();
   if (is("fork-and-crash")) {

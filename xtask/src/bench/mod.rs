@@ -13,21 +13,27 @@ use self::comparisons::{COMPARISONS, Comparison};
 /// The two commands take turns, so that a machine whose speed drifts favours neither.
 const ROUNDS: usize = 12;
 
+/// Beside another build of probe-host.
+const ALLOWED_SLOWDOWN: f64 = 1.05;
+
 fn binary() -> PathBuf {
     rig::root().join("target/release/probe-host")
 }
 
-pub fn run(sh: &Shell, filter: &str) -> Result<()> {
+pub fn run(sh: &Shell, other_build: Option<&Path>, filter: &str) -> Result<()> {
+    let other_build = other_build.map(std::path::absolute).transpose()?;
     crate::lab::install(sh);
     cmd!(sh, "cargo build --locked --release").run()?;
     let binary = binary();
     // The kernel maps more of a file that has just been written, and the peers have been read from disk.
-    cmd!(sh, "dd status=none of={binary} oflag=nocache conv=notrunc,fdatasync count=0").run()?;
+    for file in other_build.iter().chain([&binary]) {
+        cmd!(sh, "dd status=none of={file} oflag=nocache conv=notrunc,fdatasync count=0").run()?;
+    }
     let mut table = String::from(
         "| Comparison | Ours | Peer | Ratio | Target | Our memory | Peer's memory |\n|---|---|---|---|---|---|---|\n",
     );
     for comparison in COMPARISONS.iter().filter(|comparison| comparison.name.contains(filter)) {
-        let cells = measure(sh, &binary, comparison)
+        let cells = measure(sh, other_build.as_deref(), comparison)
             .unwrap_or_else(|error| format!("not measured: {error:#}"));
         table += &format!("| {} | {cells} |\n", comparison.name);
     }
@@ -35,10 +41,11 @@ pub fn run(sh: &Shell, filter: &str) -> Result<()> {
     Ok(())
 }
 
-fn measure(sh: &Shell, binary: &Path, comparison: &Comparison) -> Result<String> {
+fn measure(sh: &Shell, other_build: Option<&Path>, comparison: &Comparison) -> Result<String> {
     let stage = (comparison.stage)()?;
     let (wrapper, scratch) = (&stage.wrapper.0, Tree::default());
-    let commands = &[format!("'{}' {}", binary.display(), stage.arguments), stage.peer];
+    let command_of = |binary: &Path| format!("'{}' {}", binary.display(), stage.arguments);
+    let commands = &[command_of(&binary()), other_build.map_or(stage.peer, command_of)];
     // No cache can be made there, so every run is a first run.
     let _no_cache = sh.push_env("XDG_CACHE_HOME", "/proc/no-cache");
 
@@ -73,7 +80,8 @@ fn measure(sh: &Shell, binary: &Path, comparison: &Comparison) -> Result<String>
 
     let ratio = ours / peer;
     let verdict = |target| format!("{target}, {}", if ratio <= target { "met" } else { "missed" });
-    let target = comparison.target.map_or("-".into(), verdict);
+    let target = if other_build.is_some() { Some(ALLOWED_SLOWDOWN) } else { comparison.target };
+    let target = target.map_or("-".into(), verdict);
     Ok(format!(
         "{ours:.1} ms | {peer:.1} ms | {ratio:.2} | {target} | {our_memory:.1} MB | {peer_memory:.1} MB"
     ))

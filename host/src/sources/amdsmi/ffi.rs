@@ -29,7 +29,7 @@ const NIC_PROCESSOR_TYPE: u32 = 7;
 const VRAM_MEMORY_TYPE: u32 = 0;
 
 /// A function that takes a processor and fills a `T`. Only this module can pair names with types.
-pub struct Getter<T>(pub &'static str, PhantomData<T>);
+pub struct Getter<T>(&'static str, PhantomData<T>);
 
 const fn getter<T>(name: &'static str) -> Getter<T> {
     Getter(name, PhantomData)
@@ -60,9 +60,21 @@ pub const VRAM: Getter<abi::Vram> = getter("amdsmi_get_gpu_vram_info");
 pub const GPU_DRIVER_61: Getter<abi::GpuDriver61> = getter(GPU_DRIVER.0);
 pub const GPU_DRIVER: Getter<abi::GpuDriver> = getter("amdsmi_get_gpu_driver_info");
 
+// Else a getter of one release could have a later library write past the end.
+const _: () = assert!(
+    Out::<abi::GpuAsic61>::ROOM >= size_of::<abi::GpuAsic>()
+        && Out::<abi::GpuAsic63>::ROOM >= size_of::<abi::GpuAsic>()
+        && Out::<abi::Vram61>::ROOM >= size_of::<abi::Vram>()
+        && Out::<abi::GpuDriver61>::ROOM >= size_of::<abi::GpuDriver>()
+);
+
 pub struct Smi(pub Library);
 
 impl Smi {
+    pub fn has<T>(&self, getter: Getter<T>) -> bool {
+        self.0.has(getter.0)
+    }
+
     /// Before ROCm 6.4 this works only after `init`.
     pub fn version(&self) -> Result<[u32; 3], CallError> {
         let mut version = Out::<abi::Version>::zeroed();

@@ -7,7 +7,7 @@ use super::{
     release::{Asic, Driver, Vram},
 };
 use crate::{
-    inventory::{Choice, Fault, Kind, Question, Reading, kind},
+    model::{Choice, Fault, Kind, Question, Reading, kind},
     sources::{
         Opened, Session, Settings, Sink,
         c_abi::{Out, field},
@@ -20,7 +20,7 @@ const XGMI_LINK_UP: u32 = 1;
 
 kind! {
     /// A GPU, or a partition of one. Partitions after the first lack much of this.
-    GPU = "gpu", fn gpu_rows(
+    GPU = "gpu", named ["AMD SMI GPU {pci_address}"], fn gpu_rows(
         started: &Started,
         gpu: Processor,
         index: u64,
@@ -31,11 +31,11 @@ kind! {
         /// The number that `amd-smi` gives it.
         index: u64, Configuration = Ok(index);
         /// Its PCI address, with the number of the partition in place of the function.
-        pci_address: String, Configuration = started.address(gpu);
+        pci_address: String, Configuration + Function = started.address(gpu);
         /// The name that it is sold under.
         name: String, Configuration = asic.clone().and_then(|asic| asic.name);
         /// The chip's PCI id.
-        device_id: u64, Configuration = asic.clone().and_then(|asic| asic.device_id);
+        device_id: u64, Configuration + Hexadecimal = asic.clone().and_then(|asic| asic.device_id);
         /// The chip's PCI revision.
         revision: u64, Configuration = asic.clone().and_then(|asic| asic.revision);
         /// The chip's serial number.

@@ -17,7 +17,7 @@ use super::{
     library::{LibrarySpec, rocm_folders},
     system::PciAddress,
 };
-use crate::inventory::{Absence, Cause, Fault, Reading, Reason};
+use crate::model::{Absence, Cause, Fault, Reading, Reason};
 
 pub static SOURCE: Source = Source {
     name: "amdsmi",
@@ -92,9 +92,10 @@ fn start(smi: Smi, domain: Domain, sink: &mut Sink) -> Result<Started, Fault> {
 fn accept([generation, minor, patch]: [u32; 3], sink: &mut Sink) -> Result<Release, Fault> {
     let version = format!("{generation}.{minor}.{patch}");
     sink.version(&version);
-    Release::of(generation, minor).ok_or_else(|| Cause::Unsupported.because(format!(
-        "AMD SMI {version} has an unknown ABI; name one from 24.5 to 27 with --lib, or use a newer probe-host"
-    )))
+    Release::of(generation, minor).ok_or_else(|| {
+        (Cause::Unsupported.because(format!("AMD SMI {version} has an unknown ABI")))
+            .advising("name one from 24.5 to 27 with --lib, or use a newer probe-host")
+    })
 }
 
 /// From `amdsmi_bdf_t`, which has the domain above the 16 bits of bus, device and function.

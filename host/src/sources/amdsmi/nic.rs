@@ -9,7 +9,7 @@ use super::{
     no_value, number, text,
 };
 use crate::{
-    inventory::{Attribute, BitSet, Cause, Class, Fault, Kind, Question, Reading, kind},
+    model::{Attribute, BitSet, Cause, Class, Fault, Kind, Question, Reading, kind},
     sources::{
         Opened, Session, Settings, Sink,
         c_abi::{self, Out, field},
@@ -19,7 +19,7 @@ use crate::{
 
 kind! {
     /// A card. Its address and ids are those of its PCIe bridge, not of a port.
-    NIC = "nic", fn nic_rows(
+    NIC = "nic", named ["AMD SMI NIC {pci_address}"], fn nic_rows(
         socket: Reading<String>,
         asic: &Reading<Out<abi::NicAsic>>,
         bus: &Reading<Out<abi::NicBus>>,
@@ -29,21 +29,21 @@ kind! {
         /// The name of its socket.
         socket: String, Configuration = socket;
         /// Its PCI address.
-        pci_address: String, Configuration = field(bus, |bus| address(bus.bdf));
+        pci_address: String, Configuration + Function = field(bus, |bus| address(bus.bdf));
         /// The vendor's id.
-        vendor_id: u64, Configuration = field(asic, |asic| number(asic.vendor_id, u16::MAX));
+        vendor_id: u64, Configuration + Hexadecimal = field(asic, |asic| number(asic.vendor_id, u16::MAX));
         /// The vendor's id for the chip.
-        device_id: u64, Configuration = field(asic, |asic| number(asic.device_id, u16::MAX));
+        device_id: u64, Configuration + Hexadecimal = field(asic, |asic| number(asic.device_id, u16::MAX));
         /// The id of the card's vendor.
-        subsystem_vendor_id: u64, Configuration = field(asic, |asic| number(asic.subvendor_id, u16::MAX));
+        subsystem_vendor_id: u64, Configuration + Hexadecimal = field(asic, |asic| number(asic.subvendor_id, u16::MAX));
         /// That vendor's id for the card.
-        subsystem_id: u64, Configuration = field(asic, |asic| number(asic.subsystem_id, u16::MAX));
+        subsystem_id: u64, Configuration + Hexadecimal = field(asic, |asic| number(asic.subsystem_id, u16::MAX));
         /// The chip's revision.
         revision: u64, Configuration = field(asic, |asic| number(asic.revision, u8::MAX));
         /// The address that its first port came with.
         permanent_address: String, Identity = field(asic, |asic| text(&asic.permanent_address));
         /// The vendor's name.
-        vendor_name: String, Configuration = field(asic, |asic| text(&asic.vendor_name));
+        vendor_name: String, Configuration + ModelName = field(asic, |asic| text(&asic.vendor_name));
         /// The product's name as the library finds it in the VPD, which can be with a stray length byte
         /// at either end. `pci-vpd` has it right.
         product_name: String, Configuration = field(asic, |asic| text(&asic.product_name));
@@ -72,9 +72,9 @@ kind! {
 
 kind! {
     /// A network port of a `nic`.
-    PORT = "nic-port", fn port_rows(port: &abi::NicPort) {
+    PORT = "nic-port", named ["{netdev}"], fn port_rows(port: &abi::NicPort) {
         /// The address of its PCI function.
-        pci_address: String, Configuration = address(port.bdf);
+        pci_address: String, Configuration + Function = address(port.bdf);
         /// Its interface's name.
         netdev: String, Configuration = text(&port.netdev);
         /// Which of its function's ports it is, from 0.
@@ -106,7 +106,7 @@ kind! {
 
 kind! {
     /// An RDMA device of a `nic`.
-    RDMA_DEVICE = "nic-rdma-device", fn rdma_device_rows(device: &abi::RdmaDevice) {
+    RDMA_DEVICE = "nic-rdma-device", named ["{name}"], fn rdma_device_rows(device: &abi::RdmaDevice) {
         /// Its name.
         name: String, Configuration = text(&device.rdma_dev);
         /// Its GUID.
@@ -122,7 +122,7 @@ kind! {
 
 kind! {
     /// A port of a `nic-rdma-device`.
-    RDMA_PORT = "nic-rdma-port", fn rdma_port_rows(port: &abi::RdmaPort) {
+    RDMA_PORT = "nic-rdma-port", named ["{} port {number}"], fn rdma_port_rows(port: &abi::RdmaPort) {
         /// Its number, from 1.
         number: u64, Configuration = number(port.rdma_port, u8::MAX);
         /// Its interface's name.
@@ -151,7 +151,7 @@ pub fn open(settings: &Settings, sink: &mut Sink) -> Opened {
     }
     let smi = super::load(settings, sink)?;
     // An older library accepts the flag for NICs, and then finds none.
-    if !smi.0.has(ffi::NIC_ASIC.0) {
+    if !smi.has(ffi::NIC_ASIC) {
         if let Ok([generation, minor, release]) = smi.version() {
             sink.version(format!("{generation}.{minor}.{release}"));
         }

@@ -5,7 +5,7 @@ use super::{
     ffi::{self, Processor},
     no_value, number, text,
 };
-use crate::inventory::{Choice, Names, Reading, Reason};
+use crate::model::{Choice, Names, Reading, Reason};
 
 /// The ROCm releases that changed a struct.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]

@@ -1,7 +1,7 @@
 //! What `amdsmi_status_t` means for an attribute and for the source.
 
 use crate::{
-    inventory::{
+    model::{
         Cause, Fault,
         Reason::{Denied, Failed, Unknown, Unsupported},
     },
@@ -46,5 +46,5 @@ pub fn fault(error: CallError) -> Fault {
             (Cause::Failed, "see whether `amd-smi static` fails too, and check the kernel log")
         }
     };
-    cause.because(format!("{error}; {advice}"))
+    cause.because(error.to_string()).advising(advice)
 }

@@ -3,11 +3,12 @@
 use std::ffi::CString;
 
 use super::{
-    ffi::{self, Fabric, Record, Request},
+    ffi::{self, Fabric, Request},
     names,
+    record::Hints,
     sections::{Field, SECTIONS, Section},
 };
-use crate::inventory::{Attribute, Class};
+use crate::model::{Attribute, Class};
 
 /// Each key that a hint can have, besides `node`, `service`, `source` and `providers_only`.
 fn settable() -> impl Iterator<Item = (String, &'static Section, &'static str, Field)> {
@@ -25,7 +26,7 @@ fn settable() -> impl Iterator<Item = (String, &'static Section, &'static str, F
 pub fn vocabulary(fabric: &Fabric) -> Vec<Attribute> {
     let blank = fabric.blank_hints();
     let known = settable().filter(|(_, section, name, _)| {
-        blank.and_then(|blank| section.within(blank)?.integer(name)).is_some()
+        blank.and_then(|blank| blank.record().within(section.path)?.integer(name)).is_some()
     });
     let words = |field| {
         let (word, table): (_, &[_]) = match field {
@@ -35,7 +36,7 @@ pub fn vocabulary(fabric: &Fabric) -> Vec<Attribute> {
             Field::Enum(table) => ("one", table),
             Field::Bits(table) => ("any", table),
         };
-        let names = names::in_version(table, fabric.version.0).into_iter().map(|(_, name)| name);
+        let names = names::in_version(table, fabric.version().0).into_iter().map(|(_, name)| name);
         Vec::from_iter([word].into_iter().chain(names).map(String::from))
     };
     known
@@ -60,14 +61,11 @@ pub fn request(fabric: &Fabric, hints: &[(String, String)]) -> Result<Request, S
                     .find(|(known, ..)| known == key)
                     .ok_or(format!("there is no hint {key:?}"))?;
                 request.hints = request.hints.or_else(|| permissive_hints(fabric));
-                let record = request
-                    .hints
-                    .and_then(|hints| section.within(hints))
-                    .ok_or("libfabric cannot make hints")?;
+                let hints = request.hints.ok_or("libfabric cannot make hints")?;
                 match field {
-                    Field::Text => record.set_text(name, &text),
-                    _ => number(field, value, fabric.version.0)
-                        .and_then(|number| record.set_integer(name, number)),
+                    Field::Text => hints.set_text(section.path, name, &text),
+                    _ => number(field, value, fabric.version().0)
+                        .and_then(|number| hints.set_integer(section.path, name, number)),
                 }
                 .ok_or_else(bad)?;
             }
@@ -77,12 +75,11 @@ pub fn request(fabric: &Fabric, hints: &[(String, String)]) -> Result<Request, S
 }
 
 /// As `fi_info` starts: a caller who accepts every mode, but for the two deprecated ways to register memory.
-fn permissive_hints(fabric: &Fabric) -> Option<Record> {
+fn permissive_hints(fabric: &Fabric) -> Option<Hints> {
     let hints = fabric.blank_hints()?;
-    let domain = hints.child("domain_attr")?;
-    hints.set_integer("mode", u64::MAX)?;
-    domain.set_integer("mode", u64::MAX)?;
-    domain.set_integer("mr_mode", (!3u32).into())?;
+    hints.set_integer(&[], "mode", u64::MAX)?;
+    hints.set_integer(&["domain_attr"], "mode", u64::MAX)?;
+    hints.set_integer(&["domain_attr"], "mr_mode", (!3u32).into())?;
     Some(hints)
 }
 

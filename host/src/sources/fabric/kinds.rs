@@ -1,12 +1,8 @@
 //! The attributes of the library and of each entry as a whole. Those of an entry's structs are in `sections`.
 
-use super::{
-    Libfabric,
-    ffi::{Fabric, Record},
-    names,
-};
+use super::{Libfabric, PROVIDER_FILTER, ffi::Fabric, names, record::Record};
 use crate::{
-    inventory::{Attribute, Choice, Names, Reading, Reason, kind},
+    model::{Attribute, Choice, Names, Reading, Reason, kind},
     sources::system::{PciAddress, if_set},
 };
 
@@ -15,11 +11,11 @@ const PARAMETER_TYPES: &Names = &[(0, "string"), (1, "integer"), (2, "boolean"),
 
 kind! {
     /// The library. Asking for this runs no provider.
-    LIBRARY_KIND = "fabric-library", pub(super) fn library(session: &Libfabric) {
+    LIBRARY_KIND = "fabric-library", fn library(session: &Libfabric) {
         /// Its release.
         version: String, Configuration = given(session.fabric.release());
         /// The version of the interface that it is asked with, which is its newest.
-        api_version: String, Configuration = Ok(format!("{}.{}", session.fabric.version.0, session.fabric.version.1));
+        api_version: String, Configuration = Ok(format!("{}.{}", session.fabric.version().0, session.fabric.version().1));
         /// The caller's `FI_PROVIDER`.
         provider_filter: String, State = if_set(session.filter.clone());
         /// Whether the kernel has an RDMA device for it.
@@ -37,7 +33,7 @@ kind! {
 kind! {
     /// A variable that libfabric or a provider reads. On a node with no RDMA device, those of verbs are listed only if
     /// this is asked for before any entry.
-    VARIABLE = "fabric-variable", pub fn variable(variable: Record) {
+    VARIABLE = "fabric-variable", named ["{name}"], fn variable(session: &Libfabric, variable: Record) {
         /// Its name.
         name: String, Configuration = given(variable.text("name"));
         /// `string`, `integer`, `boolean` or `size`.
@@ -45,13 +41,13 @@ kind! {
         /// What it does.
         help: String, Configuration = given(variable.text("help_string"));
         /// Its value, if it is set.
-        value: String, Identity = if_set(variable.text("value"));
+        value: String, Identity = if_set(callers_value(session, variable));
     }
 }
 
 kind! {
     /// Why `fi_getinfo` gave no entry. There is none of these if it gave any.
-    REFUSAL = "fabric-refusal", pub fn refusal(fabric: &Fabric, number: u32) {
+    REFUSAL = "fabric-refusal", fn refusal(fabric: &Fabric, number: u32) {
         /// The positive error number, which is 61 when nothing matches.
         error: u64, State = Ok(number.into());
         /// Its meaning.
@@ -61,7 +57,7 @@ kind! {
 
 kind! {
     /// An answer of `fi_getinfo`, as `fi_info` sums it up. The kinds below are its children, for the same hints.
-    ENTRY = "fabric-entry", pub fn entry(fabric: &Fabric, entry: Record, own: Option<Record>, endpoint: Option<Record>) {
+    ENTRY = "fabric-entry", named ["provider {provider} on {domain} ({endpoint_type})"], fn entry(fabric: &Fabric, entry: Record, own: Option<Record>, endpoint: Option<Record>) {
         /// Its provider, or the layers of them: `tcp;ofi_rxm`.
         provider: String, Configuration = given(own.and_then(|own| own.text("prov_name")));
         /// Its fabric, which is often a subnet's address.
@@ -72,11 +68,11 @@ kind! {
         version: String, Configuration = given(own.and_then(|own| own.integer("prov_version"))).map(|it| format!("{}.{}", it >> 16, it & 0xffff));
         /// Its type of endpoint.
         endpoint_type: Choice, Configuration = given(endpoint.and_then(|it| it.integer("type")))
-            .map(|number| Choice::of(number, &names::in_version(names::ENDPOINT_TYPES, fabric.version.0)));
+            .map(|number| Choice::of(number, &names::in_version(names::ENDPOINT_TYPES, fabric.version().0)));
         /// Its protocol, in the library's words.
         protocol: String, Configuration = given(endpoint.and_then(|it| fabric.protocol_name(it.integer("protocol")? as u32)));
         /// The PCI address of its NIC.
-        pci_address: String, Configuration = given(pci_address(entry));
+        pci_address: String, Configuration + Function = given(pci_address(entry));
     }
 }
 
@@ -84,16 +80,22 @@ kind! {
     /// What only the library can put into words.
     TEXTS = "fabric-texts", fn text_rows(dump: &Reading<String>) {
         /// The entry's own address.
-        src_addr: String, Identity = dump.clone().and_then(|dump| address_in(&dump, "src_addr: "));
+        src_addr: String, Identity + Transient = dump.clone().and_then(|dump| address_in(&dump, "src_addr: "));
         /// Its peer's.
-        dest_addr: String, Identity = dump.clone().and_then(|dump| address_in(&dump, "dest_addr: "));
+        dest_addr: String, Identity + Transient = dump.clone().and_then(|dump| address_in(&dump, "dest_addr: "));
         /// The whole entry, as `fi_info -v` prints it, but for pointers.
-        dump: String, Identity = dump.clone();
+        dump: String, Identity + Redundant + FabricDump = dump.clone();
     }
 }
 
 pub fn texts(fabric: &Fabric, entry: Record) -> Vec<Attribute> {
     text_rows(&given(fabric.dump(entry)).map(|dump| without_pointers(&dump)))
+}
+
+/// The worker may have set the provider filter itself.
+fn callers_value(session: &Libfabric, variable: Record) -> Option<String> {
+    let is_filter = variable.text("name").is_some_and(|name| name == PROVIDER_FILTER);
+    if is_filter { session.filter.clone() } else { variable.text("value") }
 }
 
 fn pci_address(entry: Record) -> Option<String> {

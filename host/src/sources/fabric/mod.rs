@@ -5,17 +5,22 @@ mod ffi;
 mod hints;
 mod kinds;
 pub mod names;
+mod record;
 mod sections;
 
-use std::{env, fs, ops::Range};
+use std::{env, fs};
 
+pub use self::kinds::ENTRY;
 use self::{
-    ffi::{Fabric, Record},
-    kinds::{ENTRY, HINTS, LIBRARY_KIND, REFUSAL, TEXTS, VARIABLE},
+    ffi::Fabric,
+    kinds::{HINTS, LIBRARY_KIND, REFUSAL, TEXTS, VARIABLE},
+    record::Record,
     sections::SECTIONS,
 };
-use super::{Opened, Part, Session, Settings, Sink, Source, library::LibrarySpec, system};
-use crate::inventory::{Attribute, Cause, Fault, Kind, Question};
+use super::{
+    Opened, Part, Session, Settings, Sink, Source, environment, library::LibrarySpec, system,
+};
+use crate::model::{Attribute, Cause, Fault, Kind, Question};
 
 pub static SOURCE: Source = Source {
     name: "fabric",
@@ -33,8 +38,6 @@ const LIBRARY: LibrarySpec = LibrarySpec {
     statuses: &[],
 };
 
-/// 1.9 brought the last field that every struct is taken to have.
-const VERSIONS: Range<(u32, u32)> = (1, 9)..(3, 0);
 const PROVIDER_FILTER: &str = "FI_PROVIDER";
 const NO_DATA: u32 = 61;
 
@@ -62,16 +65,13 @@ fn open(settings: &Settings, sink: &mut Sink) -> Opened {
         return Err(Cause::Off.because("off under --exclude: its providers open every NIC"));
     }
     // Else these libraries catch signals, turn a crash into an exit, and leave a file in the current folder.
-    ["IPATH_NO_BACKTRACE", "HFI_NO_BACKTRACE"]
-        .iter()
-        .for_each(|name| ffi::set_variable(name, Some("1")));
-    let library = LIBRARY.open(settings, sink)?;
-    let fabric = Fabric::bind(&library)
-        .filter(|fabric| VERSIONS.contains(&fabric.version))
-        .ok_or_else(|| {
-            Cause::Unsupported
-                .because("this libfabric has an unknown ABI; name one from 1.9 to 2.x with --lib")
-        })?;
+    for name in ["IPATH_NO_BACKTRACE", "HFI_NO_BACKTRACE"] {
+        environment::change(name, Some("1"));
+    }
+    let fabric = Fabric::bind(&LIBRARY.open(settings, sink)?).ok_or_else(|| {
+        (Cause::Unsupported.because("this libfabric has an unknown ABI"))
+            .advising("name one from 1.9 to 2.x with --lib")
+    })?;
     fabric.release().into_iter().for_each(|release| sink.version(release));
     sink.advise("leave out the provider at fault with `-p ^NAME` or FI_PROVIDER=^NAME; `probe-host run fabric-info -l` lists them".into());
 
@@ -99,7 +99,7 @@ impl Session for Libfabric {
                 sink.object(VARIABLE.object(
                     format!("variable/{index}"),
                     None,
-                    kinds::variable(variable),
+                    kinds::variable(self, variable),
                 ));
             }
         } else {
@@ -128,19 +128,16 @@ impl Libfabric {
         }
         sink.activity("while starting its providers");
         let hides_verbs = may_hide_verbs
-            && self.fabric.version.0 >= 2
+            && self.fabric.version().0 >= 2
             && !self.has_rdma_device
             && env::var_os(PROVIDER_FILTER).is_none();
         if hides_verbs {
-            ffi::set_variable(PROVIDER_FILTER, Some("^verbs"));
+            environment::change(PROVIDER_FILTER, Some("^verbs"));
         }
         let providers = self
             .fabric
             .entries(&ffi::Request { flags: ffi::PROVIDERS_ONLY_FLAG, ..Default::default() });
         self.answers.push((providers_only(), providers));
-        if hides_verbs {
-            ffi::set_variable(PROVIDER_FILTER, None);
-        }
     }
 
     fn entries(
@@ -156,9 +153,11 @@ impl Libfabric {
             .map_err(|message| Cause::Failed.because(message))?;
         sink.activity("in fi_getinfo");
         let mut entries = self.fabric.entries(&request);
-        if let (Ok(found), Some(wanted), 0) =
-            (&mut entries, request.hints, request.flags & ffi::PROVIDERS_ONLY_FLAG)
-        {
+        if let (Ok(found), Some(wanted), 0) = (
+            &mut entries,
+            request.hints.map(|it| it.record()),
+            request.flags & ffi::PROVIDERS_ONLY_FLAG,
+        ) {
             // Many providers pay these hints no heed.
             for section in ["domain_attr", "fabric_attr"] {
                 let name = |entry: Record| {
@@ -180,8 +179,8 @@ impl Libfabric {
         if kind == TEXTS.name {
             detail(&TEXTS, kinds::texts(&self.fabric, entry));
         } else if let Some(section) = SECTIONS.iter().find(|section| section.kind.name == kind) {
-            section.within(entry).into_iter().for_each(|record| {
-                detail(section.kind, section.attributes(record, self.fabric.version.0))
+            entry.within(section.path).into_iter().for_each(|record| {
+                detail(section.kind, section.attributes(record, self.fabric.version().0))
             });
         } else {
             sink.object(ENTRY.object(

@@ -1,11 +1,11 @@
 //! The structs of an entry, a kind for each. One table serves both to read an entry and to write a hint.
 
 use super::{
-    ffi::Record,
     names::{self, *},
+    record::Record,
 };
 use crate::{
-    inventory::{Attribute, BitSet, Choice, Kind, Reading, Reason, Value, ValueType, table},
+    model::{Attribute, BitSet, Choice, Kind, Reading, Reason, Value, ValueType, table},
     sources::system::known,
 };
 use Field::*;
@@ -57,16 +57,12 @@ pub struct Section {
     /// What stands before a key in a hint.
     pub prefix: Option<&'static str>,
     /// The pointers that lead to it from the entry.
-    path: &'static [&'static str],
+    pub path: &'static [&'static str],
     pub kind: &'static Kind,
     pub fields: &'static [Field],
 }
 
 impl Section {
-    pub fn within(&self, entry: Record) -> Option<Record> {
-        self.path.iter().try_fold(entry, |record, pointer| record.child(pointer))
-    }
-
     pub fn attributes(&self, record: Record, major: u32) -> Vec<Attribute> {
         self.kind
             .rows
@@ -100,7 +96,7 @@ pub static SECTIONS: [Section; 8] = [
 
 table! {
     /// The `fi_info` of a `fabric-entry`, as in fi_getinfo(3). Each key is also a hint.
-    INFO = "fabric-info", INFO_FIELDS: Field {
+    INFO = "fabric-info", const INFO_FIELDS: Field {
         "caps", Configuration = Bits(CAPABILITIES);
         "mode", Configuration = Bits(MODES);
         "addr_format", Configuration = Enum(ADDRESS_FORMATS);
@@ -109,7 +105,7 @@ table! {
 
 table! {
     /// Its `fi_tx_attr`, as in fi_endpoint(3). After `tx.`, each key is also a hint.
-    TX = "fabric-tx", TX_FIELDS: Field {
+    TX = "fabric-tx", const TX_FIELDS: Field {
         "caps", Configuration = Bits(CAPABILITIES);
         "mode", Configuration = Bits(MODES);
         "op_flags", Configuration = Bits(OPERATION_FLAGS);
@@ -125,7 +121,7 @@ table! {
 
 table! {
     /// Its `fi_rx_attr`, as in fi_endpoint(3). After `rx.`, each key is also a hint.
-    RX = "fabric-rx", RX_FIELDS: Field {
+    RX = "fabric-rx", const RX_FIELDS: Field {
         "caps", Configuration = Bits(CAPABILITIES);
         "mode", Configuration = Bits(MODES);
         "op_flags", Configuration = Bits(OPERATION_FLAGS);
@@ -139,7 +135,7 @@ table! {
 
 table! {
     /// Its `fi_ep_attr`, as in fi_endpoint(3). After `ep.`, each key is also a hint.
-    ENDPOINT = "fabric-endpoint", ENDPOINT_FIELDS: Field {
+    ENDPOINT = "fabric-endpoint", const ENDPOINT_FIELDS: Field {
         "type", Configuration = Enum(ENDPOINT_TYPES);
         "protocol", Configuration = Enum(PROTOCOLS);
         "protocol_version", Configuration = Number;
@@ -158,7 +154,7 @@ table! {
 
 table! {
     /// Its `fi_domain_attr`, as in fi_domain(3). After `domain.`, each key is also a hint.
-    DOMAIN = "fabric-domain", DOMAIN_FIELDS: Field {
+    DOMAIN = "fabric-domain", const DOMAIN_FIELDS: Field {
         "name", Configuration = Text;
         "threading", Configuration = Enum(THREADING);
         "control_progress", Configuration = Enum(PROGRESS);
@@ -189,7 +185,7 @@ table! {
         /// From 1.20.
         "max_ep_auth_key", Configuration = Number;
         /// From 2.0.
-        "max_group_id", Configuration = Number;
+        "max_group_id", Configuration + Hexadecimal = Number;
         /// From 2.5.
         "max_cntr_value", Configuration = Number;
         /// From 2.5.
@@ -199,7 +195,7 @@ table! {
 
 table! {
     /// Its `fi_fabric_attr`, as in fi_fabric(3). After `fabric.`, each key is also a hint.
-    FABRIC = "fabric-fabric", FABRIC_FIELDS: Field {
+    FABRIC = "fabric-fabric", const FABRIC_FIELDS: Field {
         "name", Identity = Text;
         "prov_name", Configuration = Text;
         "prov_version", Configuration = Version;
@@ -209,7 +205,7 @@ table! {
 
 table! {
     /// The `fi_device_attr` of its NIC, as in fi_nic(3). Software providers have none.
-    DEVICE = "fabric-nic-device", DEVICE_FIELDS: Field {
+    DEVICE = "fabric-nic-device", const DEVICE_FIELDS: Field {
         "name", Configuration = Text;
         "device_id", Configuration = Text;
         "device_version", Configuration = Text;
@@ -221,7 +217,7 @@ table! {
 
 table! {
     /// The `fi_link_attr` of its NIC, as in fi_nic(3).
-    LINK = "fabric-nic-link", LINK_FIELDS: Field {
+    LINK = "fabric-nic-link", const LINK_FIELDS: Field {
         "address", Identity = Text;
         "mtu" ["bytes"], Configuration = Number;
         "speed" ["b/s"], State = Number;

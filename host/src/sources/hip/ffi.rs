@@ -48,24 +48,30 @@ pub struct Runtime(pub Library);
 
 impl Runtime {
     pub fn version(&self) -> Result<i32, CallError> {
-        self.integer("hipRuntimeGetVersion")
+        // SAFETY: it takes one `int *`.
+        unsafe { self.integer("hipRuntimeGetVersion") }
     }
 
     pub fn device_count(&self) -> Result<i32, CallError> {
-        self.integer("hipGetDeviceCount")
+        // SAFETY: it takes one `int *`.
+        unsafe { self.integer("hipGetDeviceCount") }
     }
 
     pub fn default_device(&self) -> Result<i32, CallError> {
-        self.integer("hipGetDevice")
+        // SAFETY: it takes one `int *`.
+        unsafe { self.integer("hipGetDevice") }
     }
 
     /// The symbol decides the layout, so no version number is trusted for it.
     pub fn properties(&self, device: i32) -> Result<Properties, CallError> {
-        if self.0.has(NEW_PROPERTIES) {
-            self.fill::<PropertiesR0600>(NEW_PROPERTIES, device).map(|raw| properties!(raw))
-        } else {
-            self.fill::<PropertiesR0000>("hipGetDeviceProperties", device)
-                .map(|raw| properties!(raw))
+        // SAFETY: each function is paired with its struct.
+        unsafe {
+            if self.0.has(NEW_PROPERTIES) {
+                self.fill::<PropertiesR0600>(NEW_PROPERTIES, device).map(|raw| properties!(raw))
+            } else {
+                self.fill::<PropertiesR0000>("hipGetDeviceProperties", device)
+                    .map(|raw| properties!(raw))
+            }
         }
     }
 
@@ -80,16 +86,22 @@ impl Runtime {
         Ok(c_abi::text(&*text))
     }
 
-    fn integer(&self, function: &'static str) -> Result<i32, CallError> {
+    /// `function` must take one `int *`.
+    unsafe fn integer(&self, function: &'static str) -> Result<i32, CallError> {
         let mut value = 0;
-        // SAFETY: each caller names a function that takes one `int *`.
+        // SAFETY: the caller vouches for it.
         unsafe { call!(self.0, function, &mut value => *mut i32) }?;
         Ok(value)
     }
 
-    fn fill<T: Plain>(&self, function: &'static str, device: i32) -> Result<Out<T>, CallError> {
+    /// `function` must fill a `T` for a device.
+    unsafe fn fill<T: Plain>(
+        &self,
+        function: &'static str,
+        device: i32,
+    ) -> Result<Out<T>, CallError> {
         let mut out = Out::<T>::zeroed();
-        // SAFETY: `properties` pairs each function with its struct.
+        // SAFETY: the caller vouches for it.
         unsafe { call!(self.0, function, out.as_mut_ptr() => *mut T, device => i32) }?;
         Ok(out)
     }

@@ -2,7 +2,7 @@
 
 use super::ffi::{Properties, Runtime};
 use crate::{
-    inventory::{Reading, Reason, kind},
+    model::{Reading, Reason, kind},
     sources::{
         c_abi::filled,
         system::{PciAddress, known},
@@ -11,13 +11,13 @@ use crate::{
 
 kind! {
     /// A GPU, or a partition of one, that HIP programs can use.
-    DEVICE = "hip-device", pub fn device(runtime: &Runtime, index: i32, properties: &Reading<Properties>) {
+    DEVICE = "hip-device", named ["HIP device {pci_address}"], fn device(runtime: &Runtime, index: i32, properties: &Reading<Properties>) {
         /// The number that `hipSetDevice` takes.
         index: u64, Configuration = positive_or_zero(index);
         /// Whether a program that chooses no device gets this one.
         is_default: bool, Configuration = runtime.default_device().map(|default| default == index).map_err(Into::into);
         /// Its PCI address, with the number of the partition in place of the function.
-        pci_address: String, Configuration = pci_address(runtime, index);
+        pci_address: String, Configuration + Function = pci_address(runtime, index);
         /// The name that it is sold under.
         name: String, Configuration = properties.clone().and_then(|it| filled(&it.name));
         /// What to compile for, as in `gfx90a:sramecc+:xnack-`.

@@ -11,7 +11,7 @@ use super::{
     library::{LibrarySpec, rocm_folders},
     system::rocm,
 };
-use crate::inventory::{Cause, Fault, Question};
+use crate::model::{Cause, Fault, Question};
 
 pub static SOURCE: Source = Source {
     name: "hip",
@@ -47,7 +47,8 @@ fn open(settings: &Settings, sink: &mut Sink) -> Opened {
         sink.version(&version);
         if major < OLDEST_MAJOR {
             return Err(Cause::Unsupported
-                .because(format!("HIP {version} is too old; use {OLDEST_MAJOR}.0 or later")));
+                .because(format!("HIP {version} is too old"))
+                .advising(format!("use {OLDEST_MAJOR}.0 or later")));
         }
     }
     let device_count = runtime

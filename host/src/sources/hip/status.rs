@@ -1,7 +1,7 @@
 //! What `hipError_t` means for an attribute and for the source.
 
 use crate::{
-    inventory::{Cause, Fault, Reason::Failed},
+    model::{Cause, Fault, Reason::Failed},
     sources::{
         Settings,
         call::{CallError, Statuses},
@@ -24,7 +24,8 @@ pub const STATUSES: &Statuses = &[
 /// For a runtime that did not count its devices. `None` if it really has none.
 pub fn fault(error: CallError, settings: &Settings) -> Option<Fault> {
     rocm::obstacle(settings).or_else(|| {
-        let message = format!("{error}; see what `probe-host run agent-info` says");
-        (error.status != Some(NO_DEVICE)).then(|| Cause::Failed.because(message))
+        let advice = "see what `probe-host run agent-info` says";
+        (error.status != Some(NO_DEVICE))
+            .then(|| Cause::Failed.because(error.to_string()).advising(advice))
     })
 }

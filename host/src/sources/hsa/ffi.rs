@@ -1,11 +1,14 @@
 //! Calls into libhsa-runtime64 (hsa.h, hsa_ext_amd.h).
 #![expect(unsafe_code)]
 
-use std::ffi::{c_char, c_void};
+use std::{
+    ffi::{c_char, c_void},
+    ops::Deref,
+};
 
 use super::status::STATUSES;
 use crate::{
-    inventory::{BitSet, Choice, Names, Reading},
+    model::{BitSet, Choice, Names, Reading},
     sources::{
         c_abi::{self, Out, Plain},
         call::{CallError, call},
@@ -52,14 +55,23 @@ impl Runtime {
         Subject { function, getter, handle: 0 }
     }
 
-    pub fn agents(&self) -> Result<Vec<Subject>, CallError> {
-        // SAFETY: that is its signature, and `handles` is what `collect` expects.
-        self.list("hsa_agent_get_info", |handles| unsafe {
-            call!(self.0, "hsa_iterate_agents", collect => Collect, handles => *mut c_void)
-        })
+    /// `HSA_AMD_SYSTEM_INFO_BUILD_VERSION`, which is a pointer to a string.
+    pub fn build_version(&self) -> Reading<String> {
+        let text = self.system().get::<*mut c_char>(0x200)?;
+        // SAFETY: the runtime points at a string constant, and is never unloaded.
+        let text = unsafe { c_abi::text_at(text) };
+        c_abi::filled(text.unwrap_or_default().trim_matches('"'))
     }
 
-    pub fn of_agent(&self, agent: &Subject, family: Family) -> Result<Vec<Subject>, CallError> {
+    pub fn agents(&self) -> Result<Vec<Agent>, CallError> {
+        // SAFETY: that is its signature, and `handles` is what `collect` expects.
+        let agents = self.list("hsa_agent_get_info", |handles| unsafe {
+            call!(self.0, "hsa_iterate_agents", collect => Collect, handles => *mut c_void)
+        });
+        Ok(agents?.into_iter().map(Agent).collect())
+    }
+
+    pub fn of_agent(&self, agent: &Agent, family: Family) -> Result<Vec<Subject>, CallError> {
         // SAFETY: that is the signature of each family's function, and `handles` is what `collect` expects.
         self.list(family.get_info, |handles| unsafe {
             call!(self.0, family.iterate, agent.handle => Handle, collect => Collect, handles => *mut c_void)
@@ -89,6 +101,17 @@ unsafe extern "C" fn collect(handle: Handle, handles: *mut c_void) -> u32 {
 enum Getter {
     System(unsafe extern "C" fn(u32, *mut c_void) -> u32),
     Handle(unsafe extern "C" fn(Handle, u32, *mut c_void) -> u32),
+}
+
+/// A subject whose handle is known to be an agent's.
+pub struct Agent(Subject);
+
+impl Deref for Agent {
+    type Target = Subject;
+
+    fn deref(&self) -> &Subject {
+        &self.0
+    }
 }
 
 /// The system, or an agent, cache, ISA or pool.
@@ -139,20 +162,12 @@ impl Subject {
         let is_offered = self.get::<[u8; 8]>(attribute)?;
         Ok(names
             .iter()
-            .filter(|(value, _)| is_offered[*value as usize] != 0)
+            .filter(|(value, _)| is_offered.get(*value as usize).is_some_and(|&it| it != 0))
             .map(|&(_, name)| name.into())
             .collect())
     }
 
     pub fn text(&self, attribute: u32) -> Reading<String> {
         c_abi::filled(&c_abi::text(&self.get::<[u8; MAX_NAME_BYTES]>(attribute)?))
-    }
-
-    /// `HSA_AMD_SYSTEM_INFO_BUILD_VERSION`, which is a pointer to a string.
-    pub fn build_version(&self) -> Reading<String> {
-        let text = self.get::<*mut c_char>(0x200)?;
-        // SAFETY: the runtime points at a string constant, and is never unloaded.
-        let text = unsafe { c_abi::text_at(text) };
-        c_abi::filled(text.unwrap_or_default().trim_matches('"'))
     }
 }

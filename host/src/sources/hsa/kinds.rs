@@ -1,8 +1,8 @@
 //! The attributes of HSA's objects. Each row has the attribute's number in hsa.h or hsa_ext_amd.h.
 
-use super::ffi::{self, Runtime, Subject};
+use super::ffi::{self, Agent, Runtime, Subject};
 use crate::{
-    inventory::{BitSet, Choice, Names, Reading, Reason, kind},
+    model::{BitSet, Choice, Names, Reading, Reason, kind},
     sources::system::{PciAddress, known},
 };
 
@@ -35,13 +35,13 @@ const LOCATIONS: &Names = &[(0, "CPU"), (1, "GPU")];
 
 kind! {
     /// The runtime as a whole.
-    SYSTEM = "hsa-system", pub fn system(system: &Subject) {
+    SYSTEM = "hsa-system", fn system(runtime: &Runtime, system: &Subject) {
         /// The version of the HSA specification that it implements.
         version: String, Configuration = version(system, 0, 1);
         /// The version of AMD's extensions to that.
         extension_version: String, Configuration = version(system, 0x207, 0x208);
         /// The name of its build.
-        build_version: String, Configuration = system.build_version();
+        build_version: String, Configuration = runtime.build_version();
         /// The rate of its timestamps.
         timestamp_frequency: u64 ["Hz"], Configuration = system.get(3);
         /// The longest wait for a signal.
@@ -65,7 +65,7 @@ kind! {
 
 kind! {
     /// A CPU socket, a GPU or a partition of one, or another processor.
-    AGENT = "hsa-agent", pub fn agent(agent: &Subject, number: u64, gpu: Reading<&Subject>, cache_sizes: Reading<Vec<u64>>) {
+    AGENT = "hsa-agent", named ["HSA agent {pci_address}"], fn agent(agent: &Subject, number: u64, gpu: Reading<&Subject>, cache_sizes: Reading<Vec<u64>>) {
         /// Its place among the agents that the caller sees, from 1, as rocminfo counts.
         number: u64, Configuration = Ok(number);
         /// Its name, which for a GPU is its processor.
@@ -73,15 +73,15 @@ kind! {
         /// The name that it is sold under.
         marketing_name: String, Configuration = agent.text(0xa009);
         /// Its vendor.
-        vendor_name: String, Configuration = agent.text(1);
+        vendor_name: String, Configuration + ModelName = agent.text(1);
         /// Its UUID, which the partitions of a card share.
         uuid: String, Identity = uuid(agent);
         /// `CPU`, `GPU`, `DSP` or `AIE`.
         device_type: Choice, Configuration = agent.choice(DEVICE_TYPE, DEVICE_TYPES);
         /// A GPU's PCI address, with the number of the partition in place of the function.
-        pci_address: String, Configuration = gpu.clone().and_then(pci_address);
+        pci_address: String, Configuration + Function = gpu.clone().and_then(pci_address);
         /// The same, without the domain, as one number.
-        bdf_id: u64, Configuration = agent.number::<u32>(0xa006);
+        bdf_id: u64, Configuration + Hexadecimal = agent.number::<u32>(0xa006);
         /// Its node, among those that the runtime can use.
         node: u64, Configuration = agent.number::<u32>(16);
         /// Its node, as the runtime's driver layer counts.
@@ -105,7 +105,7 @@ kind! {
         /// Its cache line.
         cacheline_size: u64 ["bytes"], Configuration = agent.number::<u32>(0xa001);
         /// The chip's PCI id.
-        chip_id: u64, Configuration = agent.number::<u32>(0xa000);
+        chip_id: u64, Configuration + Hexadecimal = agent.number::<u32>(0xa000);
         /// The chip's revision, as compilers count it.
         asic_revision: u64, Configuration = agent.number::<u32>(0xa012);
         /// Its highest clock.
@@ -161,7 +161,7 @@ kind! {
 
 kind! {
     /// A data cache of an `hsa-agent`. A GPU lists one for each group of compute units.
-    CACHE = "hsa-cache", pub fn cache(cache: &Subject, is_gpu: bool) {
+    CACHE = "hsa-cache", fn cache(cache: &Subject, is_gpu: bool) {
         /// Its level.
         level: u64, Configuration = cache.number::<u8>(CACHE_LEVEL);
         /// Its size. The runtime gives a GPU's in KiB, which is converted.
@@ -171,7 +171,7 @@ kind! {
 
 kind! {
     /// An instruction set of an `hsa-agent`. Its own comes before a generic one.
-    ISA = "hsa-isa", pub fn isa(isa: &Subject) {
+    ISA = "hsa-isa", fn isa(isa: &Subject) {
         /// Its name, as in `amdgcn-amd-amdhsa--gfx90a:sramecc+:xnack-`.
         name: String, Configuration = isa.text(1);
         /// The machine models that it has.
@@ -199,7 +199,7 @@ kind! {
 
 kind! {
     /// A memory pool of an `hsa-agent`. Its global pools are views of the same memory, so never add them up.
-    POOL = "hsa-pool", pub fn pool(pool: &Subject) {
+    POOL = "hsa-pool", fn pool(pool: &Subject) {
         /// `GLOBAL`, `READONLY`, `PRIVATE` or `GROUP`.
         segment: Choice, Configuration = pool.choice(0, SEGMENTS);
         /// For a global pool: `KERNARG INIT`, `FINE GRAINED`, `COARSE GRAINED`, `EXTENDED FINE GRAINED`.
@@ -251,7 +251,7 @@ fn pci_address(gpu: &Subject) -> Reading<String> {
 }
 
 /// A CPU agent's own figures are 1024 times too large, so its caches are asked instead.
-pub fn cache_sizes(runtime: &Runtime, agent: &Subject) -> Reading<Vec<u64>> {
+pub fn cache_sizes(runtime: &Runtime, agent: &Agent) -> Reading<Vec<u64>> {
     if agent.get::<u32>(DEVICE_TYPE)? != CPU {
         return Ok(agent.get::<[u32; 4]>(AGENT_CACHE_SIZES)?.map(Into::into).into());
     }

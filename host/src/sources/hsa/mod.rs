@@ -5,7 +5,7 @@ mod kinds;
 mod status;
 
 use self::{
-    ffi::{Runtime, Subject},
+    ffi::{Agent, Runtime, Subject},
     kinds::{AGENT, CACHE, ISA, POOL, SYSTEM},
 };
 use super::{
@@ -13,7 +13,7 @@ use super::{
     library::{LibrarySpec, rocm_folders},
     system::rocm,
 };
-use crate::inventory::{Attribute, Fault, Kind, Question};
+use crate::model::{Attribute, Fault, Kind, Question};
 
 pub static SOURCE: Source = Source {
     name: "hsa",
@@ -33,7 +33,7 @@ const LIBRARY: LibrarySpec = LibrarySpec {
 
 struct Hsa {
     runtime: Runtime,
-    agents: Vec<Subject>,
+    agents: Vec<Agent>,
 }
 
 fn open(settings: &Settings, sink: &mut Sink) -> Opened {
@@ -62,7 +62,7 @@ impl Session for Hsa {
             sink.object(SYSTEM.object(
                 "system".into(),
                 None,
-                kinds::system(&self.runtime.system()),
+                kinds::system(&self.runtime, &self.runtime.system()),
             ));
             return Ok(());
         }
@@ -71,7 +71,7 @@ impl Session for Hsa {
             sink.activity(format!("while reading {} objects of agent {number}", question.kind));
             let is_gpu = agent.get(kinds::DEVICE_TYPE) == Ok(kinds::GPU);
             if question.kind == AGENT.name {
-                let gpu = kinds::only_if(is_gpu, "it is not a GPU").map(|()| agent);
+                let gpu = kinds::only_if(is_gpu, "it is not a GPU").map(|()| &**agent);
                 sink.object(AGENT.object(
                     id.clone(),
                     None,

@@ -1,7 +1,7 @@
 //! What `hsa_status_t` means for an attribute and for the source.
 
 use crate::{
-    inventory::{
+    model::{
         Cause, Fault,
         Reason::{Failed, Unsupported},
     },
@@ -22,6 +22,6 @@ pub fn fault(what: impl std::fmt::Display, settings: &Settings) -> Fault {
     rocm::obstacle(settings).unwrap_or_else(|| {
         let advice = rocm::address_space_advice()
             .unwrap_or("check the kernel log, and that the runtime matches the driver".into());
-        Cause::Failed.because(format!("{what}; {advice}"))
+        Cause::Failed.because(what.to_string()).advising(advice)
     })
 }

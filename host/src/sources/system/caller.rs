@@ -5,14 +5,14 @@ use std::env;
 use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
 
 use super::{devices::Device, sysfs::require_live};
-use crate::inventory::{Attribute, Reading, Reason, kind};
+use crate::model::{Attribute, Reading, Reason, kind};
 
 const GFX_OVERRIDE: &str = "HSA_OVERRIDE_GFX_VERSION";
 
 kind! {
     /// The caller's limits, and the only environment variables that a plugin can see. A variable that
     /// is not set is absent.
-    CALLER = "caller", fn rows(live: Reading<()>) {
+    CALLER = "caller", named ["the caller"], fn rows(live: Reading<()>) {
         /// `ulimit -v`. Absent if there is none.
         address_space_limit: u64 ["bytes"], State = live.clone().and_then(|()| {
             address_space_limit().ok_or_else(|| Reason::Unsupported.because("there is no limit"))
@@ -24,11 +24,11 @@ kind! {
         /// `NCCL_IB_GID_INDEX`, which tells NCCL and RCCL which GID to use.
         nccl_ib_gid_index: String, State = variable(&live, "NCCL_IB_GID_INDEX");
         /// `ROCR_VISIBLE_DEVICES`, which hides GPUs from HSA and HIP. It can hold UUIDs.
-        rocr_visible_devices: String, Identity = variable(&live, "ROCR_VISIBLE_DEVICES");
+        rocr_visible_devices: String, Identity + DeviceList = variable(&live, "ROCR_VISIBLE_DEVICES");
         /// `HIP_VISIBLE_DEVICES`, which hides GPUs from HIP.
-        hip_visible_devices: String, Identity = variable(&live, "HIP_VISIBLE_DEVICES");
+        hip_visible_devices: String, Identity + DeviceList = variable(&live, "HIP_VISIBLE_DEVICES");
         /// `CUDA_VISIBLE_DEVICES`, which HIP obeys in its place.
-        cuda_visible_devices: String, Identity = variable(&live, "CUDA_VISIBLE_DEVICES");
+        cuda_visible_devices: String, Identity + DeviceList = variable(&live, "CUDA_VISIBLE_DEVICES");
         /// `HSA_OVERRIDE_GFX_VERSION` and its forms for one node, each as `NAME=value`.
         gfx_overrides: Vec<String>, State = live.clone().map(|()| {
             gfx_overrides().into_iter().map(|(name, value)| format!("{name}={value}")).collect()
@@ -38,7 +38,7 @@ kind! {
 
 kind! {
     /// A device that the caller left out with `--exclude`, with all behind it.
-    EXCLUDED = "excluded-device", pub fn excluded(device: &Device) {
+    EXCLUDED = "excluded-device", named ["--exclude {name}"], fn excluded(device: &Device) {
         /// Its PCI address, or with none its name.
         name: String, Configuration = Ok(device.name.clone());
     }

@@ -3,7 +3,7 @@
 use std::{fs::File, os::unix::fs::FileExt};
 
 use super::{devices::Device, sysfs::Dir};
-use crate::inventory::{Attribute, BitSet, Choice, Names, Reading, Reason, kind};
+use crate::model::{Attribute, BitSet, Choice, Names, Reading, Reason, kind};
 
 /// What a user other than root can read.
 const HEADER_BYTES: u16 = 64;
@@ -77,13 +77,13 @@ kind! {
         /// The fatal errors that its status registers show, and that are not masked.
         fatal_errors: Vec<String>, State = space.fatal_errors(express, aer);
         /// The kinds of error that it has detected. Healthy devices have some.
-        device_status: BitSet, State = space.at(express, 8).map(|it| BitSet::of(it >> 16 & 0xf, DEVICE_STATUS));
+        device_status: BitSet, State + Drifts = space.at(express, 8).map(|it| BitSet::of(it >> 16 & 0xf, DEVICE_STATUS));
         /// AER's uncorrectable errors that have occurred.
-        uncorrectable_status: BitSet, State = space.at(aer, 4).map(|it| BitSet::of(it, UNCORRECTABLE));
+        uncorrectable_status: BitSet, State + Drifts = space.at(aer, 4).map(|it| BitSet::of(it, UNCORRECTABLE));
         /// Those that count as fatal.
         uncorrectable_severity: BitSet, Configuration = space.at(aer, 12).map(|it| BitSet::of(it, UNCORRECTABLE));
         /// AER's correctable errors that have occurred.
-        correctable_status: BitSet, State = space.at(aer, 16).map(|it| BitSet::of(it, CORRECTABLE));
+        correctable_status: BitSet, State + Drifts = space.at(aer, 16).map(|it| BitSet::of(it, CORRECTABLE));
     }
 }
 

@@ -9,7 +9,7 @@ use nix::{
 };
 
 use super::watchdog;
-use crate::inventory::{Cause, Fault, Reading};
+use crate::model::{Cause, Fault, Reading};
 
 const GROUP_READ_WRITE: u32 = 0o060;
 
@@ -34,14 +34,17 @@ impl DeviceFile {
     pub fn obstacle(&self) -> Option<Fault> {
         let path = &self.path;
         Some(match self.error? {
-            Errno::ENOENT => Cause::NoDriver.because(format!(
-                "{path} is missing; in a container, pass it in with --device {path}"
-            )),
-            Errno::EPERM => Cause::Denied.because(format!(
-                "{path} is kept from this container or job; pass it in with --device {path}, or ask the scheduler for the GPU"
-            )),
-            Errno::EACCES => Cause::Denied.because(format!("no permission to open {path}; {}", self.how_to_get_access())),
-            errno => Cause::Failed.because(format!("cannot open {path}: {}; check the kernel log", errno.desc())),
+            Errno::ENOENT => (Cause::NoDriver.because(format!("{path} is missing")))
+                .advising(format!("in a container, pass it in with --device {path}")),
+            Errno::EPERM => Cause::Denied
+                .because(format!("{path} is kept from this container or job"))
+                .advising(format!(
+                    "pass it in with --device {path}, or ask the scheduler for the GPU"
+                )),
+            Errno::EACCES => (Cause::Denied.because(format!("no permission to open {path}")))
+                .advising(self.how_to_get_access()),
+            errno => (Cause::Failed.because(format!("cannot open {path}: {}", errno.desc())))
+                .advising("check the kernel log"),
         })
     }
 

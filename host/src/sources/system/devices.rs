@@ -8,7 +8,7 @@ use std::{
 
 use super::{kfd, pci::PciAddress, sysfs::Dir};
 use crate::{
-    inventory::{Cause, Fault, Reading, Reason},
+    model::{Cause, Fault, Reading, Reason},
     sources::{Settings, Sink},
 };
 
@@ -55,7 +55,8 @@ impl Devices {
         let sys = sys.ok_or_else(|| {
             let path = root.join("sys");
             Cause::NoDriver
-                .because(format!("{} is empty or unreadable; sysfs belongs there", path.display()))
+                .because(format!("{} is empty or unreadable", path.display()))
+                .advising("sysfs belongs there")
         })?;
         let exclusion = |name: &String| (name.clone(), locate(&sys, name.trim()));
         let exclusions = settings.exclude.iter().map(exclusion).collect();

@@ -22,7 +22,7 @@ use super::{
     watchdog,
 };
 use crate::{
-    inventory::{Attribute, Class, Reading, Reason, kind},
+    model::{Attribute, Class, Reading, Reason, kind},
     sources::c_abi,
 };
 
@@ -35,8 +35,6 @@ const VERSION_GROUPS: [(u16, &str); 3] = [(100, "fixed"), (101, "running"), (102
 const VERSION_NAME: u16 = 103;
 const VERSION_VALUE: u16 = 104;
 const BOARD_SERIAL_NUMBER: u16 = 146;
-/// The ionic driver lists these among its versions, though they change all the time.
-const CHANGING_VERSIONS: [&str; 2] = ["fw.heartbeat", "fw.status"];
 
 type Reply = Genlmsghdr<u8, u16>;
 
@@ -47,9 +45,14 @@ kind! {
         /// The driver's name.
         driver: String, Configuration = text(info, DRIVER_NAME);
         /// The chip's serial number.
-        serial_number: String, Identity = text(info, SERIAL_NUMBER);
+        serial_number: String, Identity + Serial(3) = text(info, SERIAL_NUMBER);
         /// The board's serial number.
-        board_serial_number: String, Identity = text(info, BOARD_SERIAL_NUMBER);
+        board_serial_number: String, Identity + Serial(2) = text(info, BOARD_SERIAL_NUMBER);
+    } and drivers {
+        /// A count that the ionic driver lists among its versions.
+        "running.fw.heartbeat": String, State + Drifts;
+        /// The firmware's status, which the ionic driver lists there too.
+        "running.fw.status": String, State;
     }
 }
 
@@ -127,9 +130,11 @@ fn version(attribute: &Nlattr<u16, Buffer>) -> Option<Attribute> {
     let [name, value] =
         [VERSION_NAME, VERSION_VALUE].map(|number| nested.get_attribute(number).map(payload_text));
     let (name, value) = name.zip(value)?;
-    let class =
-        if CHANGING_VERSIONS.contains(&&*name) { Class::State } else { Class::Configuration };
-    Some(Attribute::uncatalogued(format!("{group}.{name}"), class, filled(value)))
+    let (key, value) = (format!("{group}.{name}"), filled(value));
+    Some(match DEVLINK.row(&key) {
+        Some(row) => row.attribute(value.map(Into::into)),
+        None => Attribute::uncatalogued(key, Class::Configuration, value),
+    })
 }
 
 fn payload_text(attribute: &Nlattr<u16, Buffer>) -> String {

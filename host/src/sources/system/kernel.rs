@@ -1,7 +1,7 @@
 //! The kernel, and those of its settings that GPUs care about.
 
 use super::{devices::Device, sysfs::Dir};
-use crate::inventory::{Attribute, Reading, Reason, kind};
+use crate::model::{Attribute, Reading, Reason, kind};
 
 /// The first processor's entry, and no more: reading the others interrupts each of them.
 const CPUINFO_BYTES: u64 = 4096;
@@ -10,15 +10,15 @@ const IOMMU_OPTIONS: [&str; 4] = ["iommu=", "iommu.", "amd_iommu=", "intel_iommu
 
 kind! {
     /// The kernel and the machine that it runs on.
-    KERNEL = "kernel", fn rows(proc: &Reading<Dir>, cpuinfo: &Reading<String>) {
+    KERNEL = "kernel", named ["the kernel"], fn rows(proc: &Reading<Dir>, cpuinfo: &Reading<String>) {
         /// As `uname -r` gives it.
         release: String, Configuration = proc.clone().and_then(|proc| proc.text("sys/kernel/osrelease"));
         /// As `uname -n` gives it.
-        host_name: String, Identity = proc.clone().and_then(|proc| proc.text("sys/kernel/hostname"));
+        host_name: String, Identity + HostName = proc.clone().and_then(|proc| proc.text("sys/kernel/hostname"));
         /// It is new after each boot.
-        boot_id: String, Identity = proc.clone().and_then(|proc| proc.text("sys/kernel/random/boot_id"));
+        boot_id: String, Identity + Transient = proc.clone().and_then(|proc| proc.text("sys/kernel/random/boot_id"));
         /// The first processor's name.
-        cpu_model: String, Configuration = cpu_field(cpuinfo, "model name");
+        cpu_model: String, Configuration + ModelName = cpu_field(cpuinfo, "model name");
         /// Whether the processor says that a hypervisor runs it. Only x86 does.
         is_virtual_machine: bool, Configuration = cpu_field(cpuinfo, "flags").map(|flags| flags.split(' ').any(|it| it == "hypervisor"));
         /// The mode of automatic NUMA balancing, where 0 is off.

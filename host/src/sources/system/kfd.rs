@@ -8,7 +8,7 @@ use super::{
     pci::PciAddress,
     sysfs::{Dir, known, require_live},
 };
-use crate::inventory::{Attribute, Cause, Choice, Names, Object, Reading, Reason, kind};
+use crate::model::{Attribute, Cause, Choice, Names, Object, Reading, Reason, kind};
 
 pub const DEVICE_FILE: &str = "/dev/kfd";
 
@@ -21,7 +21,7 @@ const VRAM_HEAPS: [u64; 2] = [1, 2];
 kind! {
     /// A node of KFD's topology: a CPU socket, a GPU, or a partition of one. In a container that was
     /// not given a GPU, its node has nothing but a number.
-    NODE = "kfd-node", fn node_rows(node: &Device, own: &Properties, gpu: &Properties) {
+    NODE = "kfd-node", named ["KFD node {pci_address}"], fn node_rows(node: &Device, own: &Properties, gpu: &Properties) {
         /// Its number. Runtimes renumber the nodes that they can use.
         number: u64, Configuration = node.number();
         /// Whether it has compute units.
@@ -29,15 +29,15 @@ kind! {
         /// Its CPU cores.
         cpu_cores: u64, Configuration = own.get("cpu_cores_count");
         /// KFD's id for the GPU.
-        gpu_id: u64, Identity = gpu.get("simd_count").and_then(|_| node.dir.decimal("gpu_id"));
+        gpu_id: u64, Identity + Hexadecimal = gpu.get("simd_count").and_then(|_| node.dir.decimal("gpu_id"));
         /// The GPU's PCI address, with the number of the partition in place of the function.
-        pci_address: String, Configuration = gpu.pci_address().map(|address| address.to_string());
+        pci_address: String, Configuration + Function = gpu.pci_address().map(|address| address.to_string());
         /// The vendor's PCI id.
-        vendor_id: u64, Configuration = gpu.get("vendor_id");
+        vendor_id: u64, Configuration + Hexadecimal = gpu.get("vendor_id");
         /// The chip's PCI id.
-        device_id: u64, Configuration = gpu.get("device_id");
+        device_id: u64, Configuration + Hexadecimal = gpu.get("device_id");
         /// The chip's name in the PCI ID Repository.
-        device_name: String, Configuration = super::pci::name(&gpu.get("vendor_id"), &gpu.get("device_id"));
+        device_name: String, Configuration + Redundant + ModelName = super::pci::name(&gpu.get("vendor_id"), &gpu.get("device_id"));
         /// The processor to compile for, as in `gfx90a`.
         gfx_target: String, Configuration = gpu.nonzero("gfx_target_version").map(gfx_target);
         /// The chip's revision, as compilers count it.
@@ -51,7 +51,7 @@ kind! {
         /// The N of its `/dev/dri/renderDN`.
         render_minor: u64, Configuration = gpu.nonzero("drm_render_minor");
         /// The id of its card, which partitions share, in 16 hexadecimal digits.
-        unique_id: String, Identity = gpu.nonzero("unique_id").map(|id| format!("{id:016x}"));
+        unique_id: String, Identity + Serial(4) = gpu.nonzero("unique_id").map(|id| format!("{id:016x}"));
         /// The id of the GPUs that xGMI joins it to, likewise.
         hive_id: String, Identity = gpu.nonzero("hive_id").map(|id| format!("{id:016x}"));
     }
@@ -59,7 +59,7 @@ kind! {
 
 kind! {
     /// A direct link from a `kfd-node` to another.
-    LINK = "kfd-link", fn link_rows(link: &Properties) {
+    LINK = "kfd-link", named ["{} link to node {to_node}"], fn link_rows(link: &Properties) {
         /// The number of the node at its other end.
         to_node: u64, Configuration = link.get("node_to");
         /// `PCIe`, `xGMI` and so on.
@@ -78,7 +78,7 @@ kind! {
         path: String, Configuration = file.clone().map(|file| file.path);
         /// Why the caller cannot open it, and what to do. Absent if the caller can.
         obstacle: String, State = file.clone().and_then(|file| {
-            file.obstacle().map(|fault| fault.message).ok_or_else(|| Reason::Unsupported.because("it opens"))
+            file.obstacle().map(|fault| fault.to_string()).ok_or_else(|| Reason::Unsupported.because("it opens"))
         });
         /// Whether opening it fails for a cause other than the caller's rights or container.
         is_broken: bool, State = file.clone().map(|file| file.obstacle().is_some_and(|fault| fault.cause == Cause::Failed));

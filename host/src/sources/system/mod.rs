@@ -28,7 +28,17 @@ use self::{
     watchdog::Watchdog,
 };
 use super::{Opened, Part, Session, Settings, Sink, Source};
-use crate::inventory::{Attribute, Cause, Fault, Kind, Object, Question};
+use crate::model::{Attribute, Cause, Fault, Kind, Object, Question};
+
+/// The kinds whose structure other modules go by.
+pub mod kinds {
+    use crate::model::Kind;
+
+    pub const EXCLUDED: &Kind = &super::caller::EXCLUDED;
+    pub const KERNEL: &Kind = &super::kernel::KERNEL;
+    pub const NETDEV: &Kind = &super::net::NETDEV;
+    pub const PCI_FUNCTION: &Kind = &super::pci::FUNCTION;
+}
 
 pub static SOURCE: Source = Source {
     name: "system",
@@ -156,10 +166,9 @@ impl Session for System {
         if stalled.is_empty() {
             return Ok(());
         }
-        Err(Cause::TimedOut.because(format!(
-            "timed out reading {}; check the kernel log, or leave the device out with --exclude",
-            stalled.join(", ")
-        )))
+        Err(Cause::TimedOut
+            .because(format!("timed out reading {}", stalled.join(", ")))
+            .advising("check the kernel log, or leave the device out with --exclude"))
     }
 }
 

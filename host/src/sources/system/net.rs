@@ -6,7 +6,7 @@ use super::{
     sysfs::{Dir, is_hex_groups, known},
     watchdog::under_network_lock,
 };
-use crate::inventory::{Attribute, Choice, Names, Reading, Reason, kind};
+use crate::model::{Attribute, Choice, Names, Reading, Reason, kind};
 
 /// `ARPHRD_*`, from linux/if_arp.h.
 const LINK_TYPES: &Names = &[
@@ -30,27 +30,27 @@ const IFF_UP: u64 = 1;
 
 kind! {
     /// A network interface.
-    NETDEV = "netdev", fn rows(device: &Device, dir: &Dir, hardware: &Reading<Dir>) {
+    NETDEV = "netdev", named ["{name}"], fn rows(device: &Device, dir: &Dir, hardware: &Reading<Dir>) {
         /// Its name.
         name: String, Configuration = Ok(device.name.clone());
         /// Whether it is made in software alone, like a bridge, a bond or a VLAN.
         is_virtual: bool, Configuration = Ok(is_virtual(dir, hardware.is_ok()));
         /// The address of its PCI function.
-        pci_address: String, Configuration = pci::address_behind(dir);
+        pci_address: String, Configuration + Function = pci::address_behind(dir);
         /// The kernel's name for its hardware, on whatever bus.
-        hardware: String, Configuration = hardware.clone().map(|hardware| hardware.name());
+        hardware: String, Configuration + Place = hardware.clone().map(|hardware| hardware.name());
         /// The driver of that hardware.
         driver: String, Configuration = hardware.clone().and_then(|hardware| hardware.link_name("driver"));
         /// The version of the driver's module, which few in-tree drivers have.
         driver_version: String, Configuration = hardware.clone().and_then(|hardware| hardware.module_version());
         /// Its index.
-        ifindex: u64, State = dir.decimal("ifindex");
+        ifindex: u64, State + Drifts = dir.decimal("ifindex");
         /// The index of the interface that it is stacked on or paired with, or else its own.
-        iflink: u64, State = dir.decimal("iflink");
+        iflink: u64, State + Drifts = dir.decimal("iflink");
         /// Its kind of link layer.
         link_type: Choice, Configuration = dir.decimal::<u16>("type").map(|number| Choice::of(number, LINK_TYPES));
         /// Its link-layer address, which on InfiniBand has 20 bytes.
-        address: String, Identity = address(dir);
+        address: String, Identity + Serial(7) + Settable = address(dir);
         /// Which of its function's ports it is, from 0.
         port_index: u64, Configuration = port_index(dir);
         /// Its port's name in the card's switch: `p0`, `pf0vf1`.

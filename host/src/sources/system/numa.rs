@@ -1,11 +1,11 @@
 //! NUMA nodes.
 
 use super::{devices::Device, sysfs::Dir};
-use crate::inventory::{Attribute, Reading, kind};
+use crate::model::{Attribute, Reading, kind};
 
 kind! {
     /// A NUMA node. Numbers can skip, and a node of GPU memory has no CPUs.
-    NODE = "numa-node", fn rows(device: &Device) {
+    NODE = "numa-node", named ["NUMA node {number}"], fn rows(device: &Device) {
         /// Its number.
         number: u64, Configuration = device.number();
         /// Its CPUs, as in `0-15,32-47`.

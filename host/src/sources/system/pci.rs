@@ -8,7 +8,7 @@ use super::{
     pci_names,
     sysfs::{Dir, known},
 };
-use crate::inventory::{Attribute, Reading, Reason, kind};
+use crate::model::{Attribute, Reading, Reason, kind};
 
 /// Ordered as the bus is. Domains can pass 16 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,27 +54,27 @@ impl FromStr for PciAddress {
 
 kind! {
     /// A PCI function, whether or not a driver is bound to it.
-    FUNCTION = "pci-function", fn function_rows(device: &Device, dir: &Dir, vendor: &Reading<u64>, model: &Reading<u64>) {
+    FUNCTION = "pci-function", named ["{address}"], fn function_rows(device: &Device, dir: &Dir, vendor: &Reading<u64>, model: &Reading<u64>) {
         /// Its address, as in `0000:83:00.0`.
-        address: String, Configuration = Ok(device.name.clone());
+        address: String, Configuration + Redundant = Ok(device.name.clone());
         /// The address of the bridge above it.
-        upstream: String, Configuration = upstream(dir);
+        upstream: String, Configuration + Place = upstream(dir);
         /// The vendor's id.
-        vendor_id: u64, Configuration = vendor.clone();
+        vendor_id: u64, Configuration + Hexadecimal = vendor.clone();
         /// The vendor's id for the chip.
-        device_id: u64, Configuration = model.clone();
+        device_id: u64, Configuration + Hexadecimal = model.clone();
         /// The id of the card's vendor.
-        subsystem_vendor_id: u64, Configuration = dir.hex("subsystem_vendor", 16);
+        subsystem_vendor_id: u64, Configuration + Hexadecimal = dir.hex("subsystem_vendor", 16);
         /// That vendor's id for the card.
-        subsystem_id: u64, Configuration = dir.hex("subsystem_device", 16);
+        subsystem_id: u64, Configuration + Hexadecimal = dir.hex("subsystem_device", 16);
         /// The chip's revision.
         revision: u64, Configuration = revision(dir, vendor);
         /// Class, subclass and programming interface, a byte each.
-        class: u64, Configuration = dir.hex("class", 24);
+        class: u64, Configuration + Hexadecimal = dir.hex("class", 24);
         /// The vendor's name in the PCI ID Repository.
-        vendor_name: String, Configuration = name(vendor, &Ok(pci_names::VENDOR_ITSELF.into()));
+        vendor_name: String, Configuration + Redundant + ModelName = name(vendor, &Ok(pci_names::VENDOR_ITSELF.into()));
         /// The chip's name there.
-        device_name: String, Configuration = name(vendor, model);
+        device_name: String, Configuration + Redundant + ModelName = name(vendor, model);
         /// The driver that is bound to it.
         driver: String, Configuration = dir.link_name("driver");
         /// The version of that driver's module, which few in-tree drivers have.

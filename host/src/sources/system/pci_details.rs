@@ -5,11 +5,11 @@ use super::{
     pci::PciAddress,
     sysfs::{Dir, filled},
 };
-use crate::inventory::{Reading, Reason, kind};
+use crate::model::{Reading, Reason, kind};
 
 kind! {
     /// The errors that the kernel's AER driver has counted for a `pci-function`, since the boot.
-    ERRORS = "pci-errors", pub fn errors(device: &Device) {
+    ERRORS = "pci-errors", fn errors(device: &Device) {
         /// Fatal ones.
         fatal: u64, Counter = total(&device.dir, "aer_dev_fatal");
         /// Uncorrectable ones that were not fatal.
@@ -21,9 +21,9 @@ kind! {
 
 kind! {
     /// How the IOMMU treats a `pci-function`. With the IOMMU off, it has no group.
-    IOMMU = "pci-iommu", pub fn iommu(device: &Device) {
+    IOMMU = "pci-iommu", fn iommu(device: &Device) {
         /// The number of its group, which depends on the order in which devices were found.
-        group: u64, State = device.dir.link_name("iommu_group").and_then(|name| {
+        group: u64, State + Drifts = device.dir.link_name("iommu_group").and_then(|name| {
             name.parse().map_err(|_| Reason::Malformed.because("its IOMMU group has no number"))
         });
         /// `identity` for passthrough, or `DMA` or `DMA-FQ` for translation.
@@ -35,7 +35,7 @@ kind! {
 
 kind! {
     /// The firmware of a `pci-function` that amdgpu drives.
-    GPU_FIRMWARE = "gpu-firmware", pub fn gpu_firmware(device: &Device) {
+    GPU_FIRMWARE = "gpu-firmware", fn gpu_firmware(device: &Device) {
         /// The version of its video BIOS.
         vbios_version: String, Configuration = device.dir.text("vbios_version");
     }
@@ -43,7 +43,7 @@ kind! {
 
 kind! {
     /// A slot that the firmware has named.
-    SLOT = "pci-slot", pub fn slot(slot: &Device) {
+    SLOT = "pci-slot", named ["slot {name}"], fn slot(slot: &Device) {
         /// Its name, which is often what the chassis is labelled with.
         name: String, Configuration = filled(slot.name.clone());
         /// The address of the first function in it.

@@ -6,7 +6,7 @@ use super::{
     sysfs::{Dir, is_hex_groups, known},
     watchdog::under_network_lock,
 };
-use crate::inventory::{Attribute, Choice, Object, Reading, Reason, kind};
+use crate::model::{Attribute, Choice, Object, Reading, Reason, kind};
 
 /// The standard counters that count in units of four bytes.
 const DATA_COUNTERS: [&str; 4] =
@@ -14,15 +14,15 @@ const DATA_COUNTERS: [&str; 4] =
 
 kind! {
     /// An RDMA device.
-    DEVICE = "rdma-device", fn device_rows(device: &Device, dir: &Dir) {
+    DEVICE = "rdma-device", named ["{name}"], fn device_rows(device: &Device, dir: &Dir) {
         /// Its name.
         name: String, Configuration = Ok(device.name.clone());
         /// The address of its PCI function.
-        pci_address: String, Configuration = pci::address_behind(dir);
+        pci_address: String, Configuration + Function = pci::address_behind(dir);
         /// For a software device such as rxe, the interface that it runs on.
         parent_netdev: String, Configuration = dir.text("parent");
         /// Its GUID.
-        node_guid: String, Identity = guid(dir, "node_guid");
+        node_guid: String, Identity + Serial(6) + Settable = guid(dir, "node_guid");
         /// The GUID that the devices of one card share.
         sys_image_guid: String, Identity = guid(dir, "sys_image_guid");
         /// `CA`, `RNIC`, `switch` and so on.
@@ -40,7 +40,7 @@ kind! {
 
 kind! {
     /// A port of an `rdma-device`.
-    PORT = "rdma-port", fn port_rows(port: &Device, dir: &Dir) {
+    PORT = "rdma-port", named ["{} port {number}"], fn port_rows(port: &Device, dir: &Dir) {
         /// Its number, from 1.
         number: u64, Configuration = port.number();
         /// `DOWN`, `INIT`, `ARMED` or `ACTIVE`.
@@ -64,7 +64,7 @@ kind! {
 
 kind! {
     /// An entry in use in the GID table of an `rdma-port`.
-    GID = "rdma-gid", fn gid_rows(port: &Dir, index: u64, gid: Reading<String>) {
+    GID = "rdma-gid", named ["{} GID {index}"], fn gid_rows(port: &Dir, index: u64, gid: Reading<String>) {
         /// Its place in the table.
         index: u64, Configuration = Ok(index);
         /// The GID.

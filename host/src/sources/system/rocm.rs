@@ -9,7 +9,7 @@ use super::{
     kfd,
 };
 use crate::{
-    inventory::{Cause, Fault},
+    model::{Cause, Fault},
     sources::{Settings, Sink},
 };
 
@@ -30,9 +30,13 @@ pub fn obstacle(settings: &Settings) -> Option<Fault> {
         Devices::new(settings).map(|devices| devices::kfd_nodes(devices.sys())).unwrap_or_default();
     let kfd = DeviceFile::try_open(kfd::DEVICE_FILE.into()).ok()?;
     if kfd.error == Some(Errno::ENOENT) && nodes.is_empty() {
-        return Some(Cause::NoDriver.because(
-            "there is no /dev/kfd, so the amdgpu driver is not loaded; if this node has an AMD GPU, run `modprobe amdgpu` and check the kernel log",
-        ));
+        return Some(
+            Cause::NoDriver
+                .because("there is no /dev/kfd, so the amdgpu driver is not loaded")
+                .advising(
+                    "if this node has an AMD GPU, run `modprobe amdgpu` and check the kernel log",
+                ),
+        );
     }
     // A runtime skips a render node that is missing or kept from it, and fails on any other error.
     let render_nodes = nodes.iter().filter_map(|node| kfd::render_node_of(&node.dir).ok());
@@ -53,9 +57,11 @@ pub fn address_space_advice() -> Option<String> {
 fn malformed_override() -> Option<Fault> {
     let (name, value) =
         caller::gfx_overrides().into_iter().find(|(_, value)| !is_gfx_version(value))?;
-    Some(Cause::Failed.because(format!(
-        "{name}={value:?} is malformed; unset it, or give major.minor.stepping in decimal, such as 10.3.0 for gfx1030"
-    )))
+    Some(
+        Cause::Failed.because(format!("{name}={value:?} is malformed")).advising(
+            "unset it, or give major.minor.stepping in decimal, such as 10.3.0 for gfx1030",
+        ),
+    )
 }
 
 /// The limits are those of the bit fields that the runtime keeps the version in.

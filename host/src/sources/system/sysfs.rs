@@ -10,11 +10,15 @@ use std::{
     sync::Arc,
 };
 
-use nix::{errno::Errno, libc};
-use rustix::fs::{Mode, OFlags};
+use nix::{
+    errno::Errno,
+    fcntl::{self, OFlag},
+    libc,
+    sys::stat::Mode,
+};
 
 use super::watchdog;
-use crate::inventory::{Absence, Attribute, Class, Reading, Reason};
+use crate::model::{Absence, Attribute, Class, Reading, Reason};
 
 /// An attribute is at most a page, and pages are at most this.
 const MAX_TEXT_BYTES: u64 = 64 << 10;
@@ -60,9 +64,9 @@ impl Dir {
     /// The same, but a folder that cannot be reached is an error, and not the same as none.
     pub fn try_follow(&self, relative: impl AsRef<Path>) -> io::Result<Option<Self>> {
         // The kernel resolves it in one step, where `canonicalize` would ask about every name on the way.
-        let flags = OFlags::PATH | OFlags::CLOEXEC;
-        let place = match rustix::fs::open(self.path.join(relative), flags, Mode::empty()) {
-            Err(rustix::io::Errno::NOENT) => return Ok(None),
+        let flags = OFlag::O_PATH | OFlag::O_CLOEXEC;
+        let place = match fcntl::open(&self.path.join(relative), flags, Mode::empty()) {
+            Err(Errno::ENOENT) => return Ok(None),
             opened => opened?,
         };
         let path = fs::read_link(format!("/proc/self/fd/{}", place.as_raw_fd()))?;

@@ -1,7 +1,7 @@
 //! Vital Product Data: tagged resources, one of which holds two-letter keywords (PCI 3.0, appendix I).
 
 use super::devices::Device;
-use crate::inventory::{Absence, Attribute, Reading, Reason, kind};
+use crate::model::{Absence, Attribute, Reading, Reason, kind};
 
 const MAX_BYTES: u64 = 32 << 10;
 const IDENTIFIER_TAG: u8 = 0x82;
@@ -18,11 +18,11 @@ kind! {
         /// Keyword EC: the board's revision.
         engineering_change: String, Configuration = keyword(vpd, b"EC");
         /// Keyword SN.
-        serial_number: String, Identity = keyword(vpd, b"SN");
+        serial_number: String, Identity + Serial(1) = keyword(vpd, b"SN");
         /// Whether the read-only part adds up to its checksum. If not, its values are in doubt.
         checksum_matches: bool, Configuration = vpd.clone().and_then(|vpd| vpd.checksum_matches.ok_or_else(missing));
         /// All of it.
-        raw: Vec<u8>, Identity = raw.clone();
+        raw: Vec<u8>, Identity + Redundant = raw.clone();
     }
 }
 

@@ -8,14 +8,17 @@ use std::{
     collections::{HashMap, HashSet},
     mem,
     sync::{
-        Arc, Mutex, MutexGuard, PoisonError,
+        Arc, Mutex,
         mpsc::{self, RecvTimeoutError, Sender},
     },
     thread,
     time::{Duration, Instant},
 };
 
-use crate::inventory::{Cause, Fault, Reading, Reason};
+use crate::{
+    model::{Cause, Fault, Reading, Reason},
+    threads::locked,
+};
 
 thread_local! {
     static WATCH: RefCell<Option<Arc<Watch>>> = const { RefCell::new(None) };
@@ -48,10 +51,6 @@ struct Attempt {
 struct Watch {
     stalls: Stalls,
     current: Mutex<Option<Attempt>>,
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Makes a read that may stall. Reads that share a `name` are given up together.
@@ -138,7 +137,9 @@ impl Watchdog {
                 next += batch.len();
                 deliver(&jobs[first..next], batch);
                 if rung == Err(RecvTimeoutError::Disconnected) && next < jobs.len() {
-                    return Err(Cause::Crashed.because("a reader panicked; please report this"));
+                    return Err(Cause::Crashed
+                        .because("a reader panicked")
+                        .advising("please report this"));
                 }
                 let stall =
                     locked(&watch.current).take_if(|it| it.start.elapsed() >= self.patience);

@@ -4,16 +4,16 @@ use super::{
     names::*,
     property::{Property, Shape::*},
 };
-use crate::inventory::table;
+use crate::model::table;
 
 table! {
     /// A device of a `ur-platform`. Each key is the name of a `UR_DEVICE_INFO_*` in the newest loader that has it,
     /// and one that the loader lacks is left out. If the device refuses one, the detail is the loader's error.
     /// A handle is given as its place: `adapter(0),platform(0)`.
-    DEVICE = "ur-device", DEVICE_PROPERTIES: Property {
+    DEVICE = "ur-device", named ["UR device {pci_address}", "UR device {name}"], const DEVICE_PROPERTIES: Property {
         "type", Configuration = Property(0, Enum(DEVICE_TYPES));
-        "vendor_id", Configuration = Property(1, U32);
-        "device_id", Configuration = Property(2, U32);
+        "vendor_id", Configuration + Hexadecimal = Property(1, U32);
+        "device_id", Configuration + Hexadecimal = Property(2, U32);
         "max_compute_units", Configuration = Property(3, U32);
         "max_work_item_dimensions", Configuration = Property(4, U32);
         "max_work_item_sizes", Configuration = Property(5, U64List);
@@ -58,7 +58,7 @@ table! {
         "global_mem_cacheline_size" ["bytes"], Configuration = Property(44, U32);
         "global_mem_cache_size" ["bytes"], Configuration = Property(45, U64);
         "global_mem_size" ["bytes"], Configuration = Property(46, U64);
-        "global_mem_free" ["bytes"], State = Property(47, U64);
+        "global_mem_free" ["bytes"], State + Drifts = Property(47, U64);
         "max_constant_buffer_size" ["bytes"], Configuration = Property(48, U64);
         "max_constant_args", Configuration = Property(49, U32);
         "local_mem_type", Configuration = Property(50, Enum(LOCAL_MEMORY_TYPES));
@@ -75,7 +75,7 @@ table! {
         "queue_on_host_properties", Configuration = Property(61, Bits(QUEUE));
         "built_in_kernels", Configuration = Property(62, Text);
         "platform", Configuration = Property(63, Handle);
-        "reference_count", State = Property(64, U32);
+        "reference_count", State + Drifts = Property(64, U32);
         "il_version", Configuration = Property(65, Text);
         "name", Configuration = Property(66, Text);
         "vendor", Configuration = Property(67, Text);
@@ -100,7 +100,7 @@ table! {
         "usm_cross_shared_support", Configuration = Property(86, Bits(USM_ACCESS));
         "usm_system_shared_support", Configuration = Property(87, Bits(USM_ACCESS));
         "uuid", Identity = Property(88, Uuid);
-        "pci_address", Configuration = Property(89, Text);
+        "pci_address", Configuration + Function = Property(89, Text);
         "gpu_eu_count", Configuration = Property(90, U32);
         "gpu_eu_simd_width", Configuration = Property(91, U32);
         "gpu_eu_slices", Configuration = Property(92, U32);
@@ -136,8 +136,8 @@ table! {
         "num_compute_units", Configuration = Property(120, U32);
         "program_set_specialization_constants", Configuration = Property(121, Bool);
         "use_native_assert", Configuration = Property(122, Bool);
-        "current_clock_throttle_reasons", State = Property(123, Bits(THROTTLE_REASONS));
-        "fan_speed" ["percent"], State = Property(124, I32);
+        "current_clock_throttle_reasons", State + Drifts = Property(123, Bits(THROTTLE_REASONS));
+        "fan_speed" ["percent"], State + Drifts = Property(124, I32);
         "min_power_limit" ["mW"], Configuration = Property(125, I32);
         "max_power_limit" ["mW"], Configuration = Property(126, I32);
         "bfloat16_conversions_native", Configuration = Property(127, Bool);

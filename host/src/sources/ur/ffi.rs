@@ -2,8 +2,7 @@
 #![expect(unsafe_code)]
 
 use std::{
-    env,
-    ffi::{CStr, OsString, c_char, c_void},
+    ffi::{CStr, c_char, c_void},
     ptr::null_mut,
 };
 
@@ -14,51 +13,66 @@ use crate::sources::{
 };
 
 const ALL_DEVICE_TYPES: u32 = 2;
-const SELECTOR: &str = "ONEAPI_DEVICE_SELECTOR";
 /// More handles or bytes than this means that the count is garbage.
 const MAX_COUNT: usize = 1 << 20;
 /// Written past by an adapter that takes a property for wider than it is.
 const SPARE_BYTES: usize = 256;
 
-/// Opaque, and never shown.
-pub type Handle = usize;
+/// As the loader has it.
+type Raw = usize;
+
+/// One that the loader gave out, with what it is a handle of. It is opaque, and never shown.
+#[derive(Clone, Copy)]
+pub struct Handle(Raw, Family);
+
+impl Handle {
+    /// What a property that refers to it holds.
+    pub fn number(self) -> u64 {
+        self.0 as u64
+    }
+
+    /// Null for a handle of another family, which the loader refuses.
+    fn if_of(self, family: Family) -> Raw {
+        if self.1.get_info == family.get_info { self.0 } else { 0 }
+    }
+}
 
 /// The functions that read and name the properties of one kind of handle.
 #[derive(Clone, Copy)]
 pub struct Family {
     get_info: &'static str,
-    print_info: &'static str,
+    print_info: Printer,
     pub prefix: &'static str,
 }
 
-pub const CONFIG: Family = Family {
+const CONFIG: Family = Family {
     get_info: "urLoaderConfigGetInfo",
-    print_info: "urPrintLoaderConfigInfo",
+    print_info: Printer("urPrintLoaderConfigInfo"),
     prefix: "UR_LOADER_CONFIG_INFO_",
 };
 pub const ADAPTER: Family = Family {
     get_info: "urAdapterGetInfo",
-    print_info: "urPrintAdapterInfo",
+    print_info: Printer("urPrintAdapterInfo"),
     prefix: "UR_ADAPTER_INFO_",
 };
 pub const PLATFORM: Family = Family {
     get_info: "urPlatformGetInfo",
-    print_info: "urPrintPlatformInfo",
+    print_info: Printer("urPrintPlatformInfo"),
     prefix: "UR_PLATFORM_INFO_",
 };
 pub const DEVICE: Family = Family {
     get_info: "urDeviceGetInfo",
-    print_info: "urPrintDeviceInfo",
+    print_info: Printer("urPrintDeviceInfo"),
     prefix: "UR_DEVICE_INFO_",
 };
 
-/// Takes the selector out of the environment. The loader crashes on some valid ones, and loads only the adapters that it names.
-pub fn take_selector() -> Option<OsString> {
-    let selector = env::var_os(SELECTOR);
-    // SAFETY: no vendor code has been loaded, and the worker's only other thread is waiting for this one.
-    unsafe { env::remove_var(SELECTOR) };
-    selector
-}
+/// One of the `urPrint*` functions that name an enum's value.
+#[derive(Clone, Copy)]
+pub struct Printer(&'static str);
+
+pub const ADAPTER_BACKEND: Printer = Printer("urPrintAdapterBackend");
+pub const PLATFORM_BACKEND: Printer = Printer("urPrintPlatformBackend");
+pub const BACKEND: Printer = Printer("urPrintBackend");
 
 pub struct Loader {
     library: Library,
@@ -97,49 +111,49 @@ impl Loader {
         let mut config = 0;
         // SAFETY: these signatures have not changed, and `config` is the loader's own.
         unsafe {
-            call!(self.library, "urLoaderConfigCreate", &mut config => *mut Handle)?;
-            call!(self.library, "urLoaderConfigEnableLayer", config => Handle, layer.as_ptr() => *const c_char)?;
-            call!(self.library, "urLoaderInit", 0 => u32, config => Handle)?;
+            call!(self.library, "urLoaderConfigCreate", &mut config => *mut Raw)?;
+            call!(self.library, "urLoaderConfigEnableLayer", config => Raw, layer.as_ptr() => *const c_char)?;
+            call!(self.library, "urLoaderInit", 0 => u32, config => Raw)?;
         }
-        Ok(config)
+        Ok(Handle(config, CONFIG))
     }
 
     pub fn adapters(&self) -> Result<Vec<Handle>, CallError> {
         // SAFETY: `list` passes null, or room for that many handles.
-        list(|room, handles, count| unsafe {
-            call!(self.library, "urAdapterGet", room => u32, handles => *mut Handle, count => *mut u32)
+        list(ADAPTER, |room, handles, count| unsafe {
+            call!(self.library, "urAdapterGet", room => u32, handles => *mut Raw, count => *mut u32)
         })
     }
 
     pub fn platforms(&self, adapter: Handle) -> Result<Vec<Handle>, CallError> {
+        let adapter = adapter.if_of(ADAPTER);
         // SAFETY: `identify` has told the signature, and `list` passes null or room for that many handles.
-        list(|room, handles, count| unsafe {
+        list(PLATFORM, |room, handles, count| unsafe {
             if self.takes_adapter_array {
-                call!(self.library, "urPlatformGet", &adapter => *const Handle, 1 => u32, room => u32, handles => *mut Handle, count => *mut u32)
+                call!(self.library, "urPlatformGet", &adapter => *const Raw, 1 => u32, room => u32, handles => *mut Raw, count => *mut u32)
             } else {
-                call!(self.library, "urPlatformGet", adapter => Handle, room => u32, handles => *mut Handle, count => *mut u32)
+                call!(self.library, "urPlatformGet", adapter => Raw, room => u32, handles => *mut Raw, count => *mut u32)
             }
         })
     }
 
     pub fn devices(&self, platform: Handle) -> Result<Vec<Handle>, CallError> {
         // SAFETY: `list` passes null, or room for that many handles.
-        list(|room, handles, count| unsafe {
-            call!(self.library, "urDeviceGet", platform => Handle, ALL_DEVICE_TYPES => u32, room => u32, handles => *mut Handle, count => *mut u32)
+        list(DEVICE, |room, handles, count| unsafe {
+            call!(self.library, "urDeviceGet", platform.if_of(PLATFORM) => Raw, ALL_DEVICE_TYPES => u32, room => u32, handles => *mut Raw, count => *mut u32)
         })
     }
 
     /// A property's bytes. With no `size`, the loader is asked for it.
     pub fn info(
         &self,
-        family: Family,
-        handle: Handle,
+        Handle(handle, family): Handle,
         property: u32,
         size: Option<usize>,
     ) -> Result<Vec<u8>, CallError> {
         // SAFETY: each family's getter has this signature, and is told the room that `value` has.
         let get = |room: usize, value: *mut u64, needed: *mut usize| unsafe {
-            call!(self.library, family.get_info, handle => Handle, property => u32, room => usize, value.cast() => *mut c_void, needed => *mut usize)
+            call!(self.library, family.get_info, handle => Raw, property => u32, room => usize, value.cast() => *mut c_void, needed => *mut usize)
         };
         let mut needed = size.unwrap_or_default();
         if size.is_none() {
@@ -159,8 +173,8 @@ impl Loader {
         Some(self.print(family.print_info, property)?.strip_prefix(family.prefix)?.into())
     }
 
-    /// The name of an enum's value, from one of the `urPrint*` functions.
-    pub fn print(&self, function: &str, value: u32) -> Option<String> {
+    /// The name of an enum's value.
+    pub fn print(&self, Printer(function): Printer, value: u32) -> Option<String> {
         type Print = unsafe extern "C" fn(u32, *mut u8, usize, *mut usize) -> u32;
         let (mut text, mut needed) = ([0; 256], 0);
         // SAFETY: every printer of an enum has this signature, and is told the room that `text` has.
@@ -178,9 +192,9 @@ impl Loader {
     /// Results were renumbered once, so only the loader can name them.
     pub fn result_name(&self, error: CallError) -> String {
         match error.status {
-            Some(number) => {
-                self.print("urPrintResult", number).unwrap_or_else(|| format!("result {number}"))
-            }
+            Some(number) => self
+                .print(Printer("urPrintResult"), number)
+                .unwrap_or_else(|| format!("result {number}")),
             None => "no such function".into(),
         }
     }
@@ -191,7 +205,8 @@ impl Loader {
 }
 
 fn list(
-    call: impl Fn(u32, *mut Handle, *mut u32) -> Result<(), CallError>,
+    family: Family,
+    call: impl Fn(u32, *mut Raw, *mut u32) -> Result<(), CallError>,
 ) -> Result<Vec<Handle>, CallError> {
     let mut count = 0;
     call(0, null_mut(), &mut count)?;
@@ -199,6 +214,5 @@ fn list(
     if !handles.is_empty() {
         call(handles.len() as u32, handles.as_mut_ptr(), null_mut())?;
     }
-    handles.retain(|&handle| handle != 0);
-    Ok(handles)
+    Ok(handles.into_iter().filter(|&raw| raw != 0).map(|raw| Handle(raw, family)).collect())
 }

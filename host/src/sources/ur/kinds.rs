@@ -6,13 +6,13 @@ use super::{
     property::{Property, Shape},
 };
 use crate::{
-    inventory::{Reason, kind, table},
+    model::{Reason, kind, table},
     sources::system,
 };
 
 kind! {
     /// The loader, which runs with full validation on.
-    LOADER = "ur-loader", pub(super) fn loader(ur: &Ur) {
+    LOADER = "ur-loader", fn loader(ur: &Ur) {
         /// Its version, from its file's name. Many releases share one.
         version: String, Configuration = ur.version.clone().ok_or_else(|| Reason::Unknown.because("its file's name has none"));
         /// The layers that it has.
@@ -24,7 +24,7 @@ kind! {
 
 kind! {
     /// An adapter that is installed but does not load, which the loader does not mention.
-    BROKEN_ADAPTER = "ur-broken-adapter", pub fn broken_adapter(name: String, error: String) {
+    BROKEN_ADAPTER = "ur-broken-adapter", fn broken_adapter(name: String, error: String) {
         /// Its name, as in `level_zero`.
         name: String, Configuration = Ok(name);
         /// Why, which is most often a library that is missing.
@@ -34,7 +34,7 @@ kind! {
 
 table! {
     /// An adapter, in the loader's order.
-    ADAPTER = "ur-adapter", ADAPTER_PROPERTIES: Property {
+    ADAPTER = "ur-adapter", const ADAPTER_PROPERTIES: Property {
         /// `opencl`, `level_zero` and so on.
         "backend", Configuration = Property(0, Shape::Enum(BACKENDS));
         /// The generation of the adapter, from 2025.1.
@@ -44,9 +44,9 @@ table! {
 
 table! {
     /// A platform of a `ur-adapter`. The keys are the names of `UR_PLATFORM_INFO_*`.
-    PLATFORM = "ur-platform", PLATFORM_PROPERTIES: Property {
+    PLATFORM = "ur-platform", named ["UR platform {name}"], const PLATFORM_PROPERTIES: Property {
         "name", Configuration = Property(1, Shape::Text);
-        "vendor_name", Configuration = Property(2, Shape::Text);
+        "vendor_name", Configuration + ModelName = Property(2, Shape::Text);
         "version", Configuration = Property(3, Shape::Text);
         "extensions", Configuration = Property(4, Shape::Text);
         "profile", Configuration = Property(5, Shape::Text);

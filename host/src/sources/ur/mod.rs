@@ -7,7 +7,7 @@ mod kinds;
 mod names;
 mod property;
 
-use std::{collections::HashMap, path::PathBuf};
+use std::{collections::HashMap, env, path::PathBuf};
 
 use self::{
     device::{DEVICE, DEVICE_PROPERTIES},
@@ -18,10 +18,10 @@ use self::{
     property::Offered,
 };
 use super::{
-    Opened, Part, Session, Settings, Sink, Source, c_abi, call::CallError, library::LibrarySpec,
-    system,
+    Opened, Part, Session, Settings, Sink, Source, c_abi, call::CallError, environment,
+    library::LibrarySpec, system,
 };
-use crate::inventory::{Attribute, Cause, Class, Fault, Kind, Question, Reading, Reason};
+use crate::model::{Attribute, Cause, Class, Fault, Kind, Question, Reading, Reason};
 
 pub static SOURCE: Source = Source {
     name: "ur",
@@ -43,6 +43,7 @@ const LIBRARY: LibrarySpec = LibrarySpec {
 };
 
 const GPU_DRIVERS: [&str; 4] = ["i915", "xe", "amdgpu", "nvidia"];
+const SELECTOR: &str = "ONEAPI_DEVICE_SELECTOR";
 const AVAILABLE_LAYERS: u32 = 0;
 
 /// An adapter, a platform or a device.
@@ -62,18 +63,20 @@ struct Ur {
     device_properties: Offered,
     listed: Vec<Listed>,
     /// These are also the objects' ids.
-    places: HashMap<Handle, String>,
+    places: HashMap<u64, String>,
 }
 
 fn open(settings: &Settings, sink: &mut Sink) -> Opened {
     system::refuse_exclusions(settings, &GPU_DRIVERS)?;
-    let selector = ffi::take_selector().map(|selector| selector.to_string_lossy().into_owned());
+    let selector = take_selector()?;
     let library = LIBRARY.open(settings, sink)?;
     let file = PathBuf::from(library.file_of(LIBRARY.anchor).unwrap_or_default());
     let version = installation::version(&file);
     version.iter().for_each(|version| sink.version(version));
     let loader = Loader::identify(library).ok_or_else(|| {
-        Cause::Unsupported.because("this loader's urPlatformGet has an unknown ABI; name one from 2025.0 to 2026.2 with --lib")
+        Cause::Unsupported
+            .because("this loader's urPlatformGet has an unknown ABI")
+            .advising("name one from 2025.0 to 2026.2 with --lib")
     })?;
 
     sink.advise(
@@ -82,7 +85,8 @@ fn open(settings: &Settings, sink: &mut Sink) -> Opened {
     sink.activity("while loading its adapters");
     let failed = |error| {
         Cause::Failed
-            .because(format!("{}; UR_LOG_LOADER=level:info shows more", loader.describe(error)))
+            .because(loader.describe(error))
+            .advising("UR_LOG_LOADER=level:info shows more")
     };
     let config = loader.init(c"UR_LAYER_FULL_VALIDATION").map_err(failed)?;
     let adapters = loader.adapters().map_err(failed)?;
@@ -100,6 +104,20 @@ fn open(settings: &Settings, sink: &mut Sink) -> Opened {
     };
     ur.list(&ADAPTER, None, Ok(adapters), sink);
     Ok(Box::new(ur))
+}
+
+/// Takes the selector out of the environment. The loader crashes on some valid ones, and loads only the adapters that it names.
+fn take_selector() -> Result<Option<String>, Fault> {
+    let Some(selector) = env::var_os(SELECTOR) else { return Ok(None) };
+    if !environment::change(SELECTOR, None) {
+        let symptom = format!(
+            "cannot hide {SELECTOR} from the loader while a preloaded library runs threads"
+        );
+        return Err(Cause::Failed
+            .because(symptom)
+            .advising(format!("unset {SELECTOR} or LD_PRELOAD")));
+    }
+    Ok(Some(selector.to_string_lossy().into_owned()))
 }
 
 impl Session for Ur {
@@ -142,14 +160,15 @@ impl Ur {
         handles: Result<Vec<Handle>, CallError>,
         sink: &mut Sink,
     ) {
-        let above = parent.map_or(String::new(), |parent| format!("{},", self.places[&parent]));
+        let above =
+            parent.map_or(String::new(), |parent| format!("{},", self.places[&parent.number()]));
         let noun = kind.name.trim_start_matches("ur-");
         let handles = handles
             .inspect_err(|&error| sink.warn(format!("{above} {}", self.loader.describe(error))));
         for (index, handle) in handles.into_iter().flatten().enumerate() {
             let place = format!("{above}{noun}({index})");
             sink.activity(format!("while listing what {place} has"));
-            self.places.insert(handle, place);
+            self.places.insert(handle.number(), place);
             self.listed.push(Listed { kind, handle, parent });
             if kind.name == ADAPTER.name {
                 self.list(&PLATFORM, Some(handle), self.loader.platforms(handle), sink);
@@ -164,15 +183,15 @@ impl Ur {
         for Listed { handle, parent, .. } in
             self.listed.iter().filter(|listed| listed.kind.name == kind.name)
         {
-            sink.activity(format!("while reading {}", self.places[handle]));
+            sink.activity(format!("while reading {}", self.places[&handle.number()]));
             let attributes = offered.read(&self.loader, *handle, &self.places);
-            let parent = parent.map(|parent| self.places[&parent].as_str());
-            sink.object(kind.object(self.places[handle].clone(), parent, attributes));
+            let parent = parent.map(|parent| self.places[&parent.number()].as_str());
+            sink.object(kind.object(self.places[&handle.number()].clone(), parent, attributes));
         }
     }
 
     fn layers(&self) -> Reading<Vec<String>> {
-        let bytes = self.loader.info(ffi::CONFIG, self.config, AVAILABLE_LAYERS, None);
+        let bytes = self.loader.info(self.config, AVAILABLE_LAYERS, None);
         let refusal = |error| Reason::Unsupported.because(self.loader.result_name(error));
         let text = c_abi::text(&bytes.map_err(refusal)?);
         Ok(text.split_terminator(';').map(Into::into).collect())
@@ -185,12 +204,12 @@ impl Ur {
             .filter(|(key, label)| !key.eq_ignore_ascii_case(label));
         // The two enums of backends became one in 2025.3.
         let backends = [
-            ("adapter_backend", "urPrintAdapterBackend"),
-            ("platform_backend", "urPrintPlatformBackend"),
+            ("adapter_backend", ffi::ADAPTER_BACKEND),
+            ("platform_backend", ffi::PLATFORM_BACKEND),
         ];
         let prefixes = backends.into_iter().filter_map(|(key, printer)| {
             let unknown =
-                self.loader.print(printer, 0).or_else(|| self.loader.print("urPrintBackend", 0))?;
+                self.loader.print(printer, 0).or_else(|| self.loader.print(ffi::BACKEND, 0))?;
             Some((key, unknown.strip_suffix("UNKNOWN")?.to_owned()))
         });
         renamed

@@ -1,6 +1,6 @@
 //! The names of the values of Unified Runtime's enums and flags.
 
-use crate::inventory::Names;
+use crate::model::Names;
 
 pub const BACKENDS: &Names = &[
     (0, "unknown"),

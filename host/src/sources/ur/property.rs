@@ -7,7 +7,7 @@ use super::{
     names::PARTITIONS,
 };
 use crate::{
-    inventory::{Attribute, BitSet, Choice, Kind, Names, Reading, Reason, Row, Value, ValueType},
+    model::{Attribute, BitSet, Choice, Kind, Names, Reading, Reason, Row, Value, ValueType},
     sources::c_abi,
 };
 
@@ -57,7 +57,6 @@ impl Property {
 /// The rows of a kind that one loader has, each with that loader's label.
 pub struct Offered {
     pub kind: &'static Kind,
-    family: Family,
     pub rows: Vec<(&'static Row, Property, String)>,
 }
 
@@ -79,18 +78,18 @@ impl Offered {
             };
             (essence(&label) == essence(key)).then_some((row, property, label))
         };
-        Self { kind, family, rows: kind.rows.iter().zip(properties).filter_map(offered).collect() }
+        Self { kind, rows: kind.rows.iter().zip(properties).filter_map(offered).collect() }
     }
 
-    /// `places` has the place of every handle that may be shown.
+    /// `places` has the place of every handle that may be shown, by its number.
     pub fn read(
         &self,
         loader: &Loader,
         handle: Handle,
-        places: &HashMap<Handle, String>,
+        places: &HashMap<u64, String>,
     ) -> Vec<Attribute> {
         let read = |Property(number, shape)| {
-            let bytes = loader.info(self.family, handle, number, shape.size());
+            let bytes = loader.info(handle, number, shape.size());
             let refusal = |error| Reason::Unsupported.because(loader.result_name(error));
             shape.decode(&bytes.map_err(refusal)?, places)
         };
@@ -113,10 +112,9 @@ impl Shape {
         }
     }
 
-    fn decode(self, bytes: &[u8], places: &HashMap<Handle, String>) -> Reading<Value> {
+    fn decode(self, bytes: &[u8], places: &HashMap<u64, String>) -> Reading<Value> {
         let numbers = |width: usize| bytes.chunks_exact(width).map(c_abi::integer);
-        let place =
-            |handle: u64| places.get(&(handle as Handle)).cloned().unwrap_or("not listed".into());
+        let place = |handle: u64| places.get(&handle).cloned().unwrap_or("not listed".into());
         Ok(match self {
             Self::Bool => (c_abi::integer(bytes) != 0).into(),
             Self::U32 | Self::U64 => c_abi::integer(bytes).into(),

@@ -6,7 +6,7 @@ use probe_host_sdk::{
         amdsmi::{gpu, gpu_status},
         system::{gpu_firmware, pci_function, rdma_device},
     },
-    gpus::Gpu,
+    gpus::{AMD, GpuCard},
     join::{self, PciAddress},
     locality::{Distance, Place},
     output::Status,
@@ -28,7 +28,7 @@ pub struct Firmware {
 }
 
 /// The chip's ids and the card's, since makers of one chip have their own firmware.
-pub fn gpu_board(gpu: &Gpu) -> String {
+pub fn gpu_board(gpu: &GpuCard) -> String {
     let id = |key| gpu.pci.and_then(|pci| pci.get(key)).unwrap_or_default();
     let card = [pci_function::SUBSYSTEM_VENDOR_ID, pci_function::SUBSYSTEM_ID].map(id);
     format!("{}:{:04x}:{:04x}", gpu.pci.and_then(join::ids).unwrap_or_default(), card[0], card[1])
@@ -37,11 +37,11 @@ pub fn gpu_board(gpu: &Gpu) -> String {
 /// Of the GPUs whose driver shows it.
 pub fn gpu_firmware(node: &Node) -> (Vec<Firmware>, Option<Fault>) {
     let is_amdgpu =
-        |gpu: &&Gpu| gpu.pci.and_then(|it| it.get(pci_function::DRIVER)) == Some("amdgpu");
+        |gpu: &&GpuCard| gpu.pci.and_then(|it| it.get(pci_function::DRIVER)) == Some("amdgpu");
     let gpus = node.gpus.iter().filter(is_amdgpu);
     let answer = gpu_firmware::KIND.children_of(gpus.clone().filter_map(|gpu| gpu.pci));
     let versions = Children::from(answer.objects);
-    let firmware = |gpu: &Gpu| {
+    let firmware = |gpu: &GpuCard| {
         let version = versions.one_of(gpu.pci).and_then(|it| it.get(gpu_firmware::VBIOS_VERSION));
         Firmware {
             device: Subject::gpu(gpu.address),
@@ -130,7 +130,7 @@ pub fn affinity(node: &Node, verdict: &mut Verdict) {
 
 /// Correctable errors are routine, and the counts are those since the driver loaded.
 pub fn memory(node: &Node, verdict: &mut Verdict) {
-    let cards = Vec::from_iter(node.gpus.iter().filter(|gpu| gpu.is_amd()));
+    let cards = Vec::from_iter(node.gpus.iter().filter(|gpu| gpu.is_of(AMD)));
     if cards.is_empty() {
         return verdict.skip(if node.gpus.is_empty() { NO_GPU } else { "it is for AMD's GPUs" });
     }

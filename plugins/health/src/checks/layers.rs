@@ -3,7 +3,7 @@
 use probe_host_sdk::{
     Cause, Kind, Object,
     catalogue::{amdsmi, hip::hip_device, hsa::hsa_agent, system::pci_function},
-    gpus::{Blame, Gpus, Layer},
+    gpus::{AMD, Blame, Gpus, Layer},
     join::{self, PciAddress},
     nics::Nic,
     output::Status,
@@ -26,7 +26,7 @@ pub fn agreement(node: &Node, verdict: &mut Verdict) {
     note_unidentified(node, verdict);
     drivers(node, verdict);
     rdma_stack(node, verdict);
-    if !node.gpus.iter().any(|gpu| gpu.is_amd()) {
+    if !node.gpus.iter().any(|gpu| gpu.is_of(AMD)) {
         return;
     }
     let answers = [amdsmi::gpu::KIND, hsa_agent::KIND, hip_device::KIND].map(Kind::all);
@@ -97,7 +97,7 @@ impl<'a> Function<'a> {
 
 /// AMD's GPUs are left to KFD, which knows more.
 fn drivers(node: &Node, verdict: &mut Verdict) {
-    let gpus = node.gpus.iter().filter(|gpu| !gpu.is_amd());
+    let gpus = node.gpus.iter().filter(|gpu| !gpu.is_of(AMD));
     let gpus = gpus.filter_map(|gpu| Some(Function::new("GPU", gpu.pci?)));
     // A bond's RDMA device stands on its card's first function.
     let card = |nic: &Nic| nic.address.map(PciAddress::first_function);

@@ -79,6 +79,28 @@ pub static CHECKS: &[Check] = &[
     check("sources", sources::judge, "no source that crashes or hangs"),
 ];
 
+/// Only these may be `unknown` unasked. Any later check would turn a good node's status 0 into 3 with an upgrade.
+const OF_RELEASE_1_0: [&str; 18] = [
+    "device-count",
+    "pcie-link",
+    "pcie-slot",
+    "pcie-errors",
+    "acs",
+    "iommu",
+    "numa-balancing",
+    "locked-memory",
+    "port-state",
+    "mtu",
+    "roce-gid",
+    "firmware",
+    "affinity",
+    "rdma-errors",
+    "gpu-memory",
+    "layers",
+    "fabric-provider",
+    "sources",
+];
+
 pub fn named(name: &str) -> Result<&'static str, String> {
     let names = || CHECKS.iter().map(|check| check.name);
     let typed = name.trim().to_lowercase().replace('_', "-");
@@ -88,7 +110,8 @@ pub fn named(name: &str) -> Result<&'static str, String> {
 }
 
 impl Check {
-    pub fn run(&self, node: &Node) -> Vec<Finding> {
+    /// `is_named` says whether `--only` has asked for it.
+    pub fn run(&self, node: &Node, is_named: bool) -> Vec<Finding> {
         let mut verdict = Verdict::new(self.name, self.rule);
         let severity = node.profile.severity(self.name);
         if severity == Some(Status::Skip) {
@@ -97,7 +120,9 @@ impl Check {
             node.facts.fault.iter().for_each(|fault| verdict.unknown("node", &fault.message));
             (self.judge)(node, &mut verdict);
         }
-        let mut findings = verdict.findings();
+        let is_required = is_named || severity.is_some() || OF_RELEASE_1_0.contains(&self.name);
+        let mut findings =
+            verdict.findings(if is_required { Status::Unknown } else { Status::Skip });
         for finding in
             findings.iter_mut().filter(|it| matches!(it.status, Status::Warn | Status::Fail))
         {
@@ -148,4 +173,41 @@ fn note_unknown_boards(node: &Node, verdict: &mut Verdict) {
 fn like<'r>(rails: &'r [Rail], rail: &'r Rail) -> impl Iterator<Item = &'r Rail<'r>> {
     let layer = |it: &Rail<'r>| it.port.rdma.get(rdma_port::LINK_LAYER);
     rails.iter().filter(move |it| it.board == rail.board && layer(it) == layer(rail))
+}
+
+#[cfg(test)]
+mod tests {
+    use probe_host_sdk::join::PciTree;
+
+    use super::*;
+    use crate::{node::Facts, profile::Profile};
+
+    fn statuses(check: &Check, is_named: bool) -> Vec<(Status, String)> {
+        let (facts, profile) = (Facts::ask(), Profile::default());
+        let tree = PciTree::new(&facts.functions);
+        let findings = check.run(&Node::new(&facts, &tree, &profile), is_named);
+        findings.into_iter().map(|it| (it.status, it.observed)).collect()
+    }
+
+    fn lacks_data(_: &Node, verdict: &mut Verdict) {
+        verdict.unknown("GPU", "no data");
+    }
+
+    #[test]
+    fn a_new_check_that_lacks_data_is_skipped_with_the_reason_unless_it_is_asked_for() {
+        let [new, released] = ["new", "acs"].map(|name| check(name, lacks_data, ""));
+        assert_eq!(statuses(&new, false), [(Status::Skip, "no data".into())]);
+        assert_eq!(statuses(&new, true), [(Status::Unknown, "no data".into())]);
+        assert_eq!(statuses(&released, false), [(Status::Unknown, "no data".into())]);
+    }
+
+    #[test]
+    fn a_new_check_still_says_what_it_could_judge() {
+        let half_done = |node: &Node, verdict: &mut Verdict| {
+            verdict.ok("NIC", "fine");
+            lacks_data(node, verdict);
+        };
+        let found = statuses(&check("new", half_done, ""), false);
+        assert_eq!(found, [(Status::Ok, "fine".into()), (Status::Skip, "no data".into())]);
+    }
 }

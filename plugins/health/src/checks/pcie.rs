@@ -85,7 +85,7 @@ pub fn slots(node: &Node, verdict: &mut Verdict) {
     }
     let mut seen = BTreeSet::new();
     for (Device { address, name, .. }, links) in paths(node, verdict) {
-        let card = node.tree.card_end(address).first_function();
+        let card = node.tree.card(address);
         let outer = Vec::from_iter(links.into_iter().skip_while(|link| link.lower != card));
         let Some(own) = outer.first().filter(|link| link.upper.is_some()) else {
             verdict.skip("no GPU or fabric NIC is in a slot");

@@ -13,17 +13,23 @@ const TITLE_KEYS: [&str; 7] =
 /// `None` is a value that is not known.
 pub type Cell = Option<String>;
 
+/// A piece of a page.
 #[derive(Debug, PartialEq)]
 pub enum Block {
     /// Names and their values.
     Fields(Vec<(String, Cell)>),
+    /// Records that have the same keys.
     Table {
+        /// The columns' names.
         header: Vec<String>,
+        /// A cell for each column.
         rows: Vec<Vec<Cell>>,
     },
+    /// A title, and what stands below it.
     Section(String, Vec<Block>),
 }
 
+/// Lays out any JSON.
 pub fn blocks(value: &Value) -> Vec<Block> {
     match value {
         Value::Null => Vec::new(),

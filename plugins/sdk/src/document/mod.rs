@@ -8,72 +8,105 @@ pub use blocks::{Block, blocks};
 use serde::Deserialize;
 use serde_json::{Number, Value};
 
+/// What a formatter is given.
 #[derive(Deserialize)]
 #[non_exhaustive]
 pub struct Document {
+    /// The report's name.
     pub report: String,
+    /// The node that it is about, if that is known.
     pub node: Option<String>,
+    /// How each source that was asked fared, by its name.
     pub sources: BTreeMap<String, Source>,
+    /// The report's own data, in any shape.
     pub data: Value,
+    /// The outcomes of its checks.
     #[serde(default)]
     pub findings: Vec<Finding>,
+    /// Its numbers for monitoring.
     #[serde(default)]
     pub metrics: Vec<Metric>,
+    /// The roots of its tree.
     #[serde(default)]
     pub tree: Vec<Branch>,
 }
 
+/// A node of the tree.
 #[derive(Deserialize)]
 #[non_exhaustive]
 pub struct Branch {
+    /// Its name.
     pub label: String,
+    /// More words about it.
     pub detail: String,
+    /// Whether it is what the tree is about, and not only the way there.
     pub is_prominent: bool,
-    /// What joins it to its parent, and a finding's status for that.
+    /// What joins it to its parent.
     pub edge: String,
+    /// How that edge is doing, as a finding has it.
     pub edge_status: String,
+    /// The branches below it.
     pub children: Vec<Branch>,
 }
 
+/// How a source fared.
 #[derive(Deserialize)]
 #[non_exhaustive]
 pub struct Source {
     /// `ok`, or the cause of its fault.
     pub state: String,
+    /// The file that its library was loaded from.
     pub library: Option<String>,
+    /// That library's version.
     pub version: Option<String>,
+    /// What is wrong, and what to do.
     pub message: Option<String>,
 }
 
+/// The outcome of one check on one subject.
 #[derive(Deserialize)]
 #[non_exhaustive]
 pub struct Finding {
+    /// The check's name.
     pub check: String,
+    /// `ok`, `warn`, `fail`, `unknown` or `skip`.
     pub status: String,
+    /// What it is about, which may name only the first few of many.
     pub subject: String,
+    /// The addresses of all that it is about.
     pub pci_addresses: Vec<String>,
+    /// What was found.
     pub observed: String,
+    /// What should have been.
     pub expected: String,
+    /// The next step. Empty if there is none.
     pub advice: String,
 }
 
+/// One sample for monitoring.
 #[derive(Deserialize)]
 #[non_exhaustive]
 pub struct Metric {
+    /// Its name, without the prefix that a formatter may add.
     pub name: String,
+    /// What it measures.
     pub help: String,
     /// `gauge` or `counter`.
     #[serde(rename = "type")]
     pub metric_type: String,
+    /// What the sample is about.
     pub labels: BTreeMap<String, String>,
+    /// In base units.
     pub value: Number,
 }
 
 impl Document {
+    /// Reads the JSON that a formatter is given.
     pub fn parse(json: &str) -> serde_json::Result<Self> {
         serde_json::from_str(json)
     }
 
+    /// The report's name, with the node's.
     pub fn title(&self) -> String {
         self.node.as_ref().map_or(self.report.clone(), |node| format!("{} on {node}", self.report))
     }

@@ -1,5 +1,12 @@
 use super::*;
-use crate::{Failure, Reason, catalogue::system::caller, testing::Host};
+use crate::{
+    Failure, Reason,
+    catalogue::{
+        hip::hip_device,
+        system::{caller, kfd_node, pci_function},
+    },
+    testing::Host,
+};
 
 fn function(address: &str, vendor: u64, class: u64) -> Object {
     (pci_function::KIND.made_up(address).with(pci_function::ADDRESS, address))
@@ -37,12 +44,22 @@ fn a_partition_is_not_taken_for_the_function_that_has_its_address() {
 }
 
 #[test]
+fn a_card_is_of_the_vendor_whose_id_it_has_or_whose_layer_sees_it() {
+    const NVIDIA: u64 = 0x10de;
+    let pci = &[function("0000:0a:00.0", NVIDIA, 0x03_02_00)];
+    let kfd = &[node(1, "0000:0b:00.0"), node(2, "0000:0b:00.1")];
+    let cards = GpuCard::all(Layers::on_pci(pci).with(Layer::Kfd, kfd));
+    let facts = |it: &GpuCard| (it.is_of(NVIDIA), it.is_of(AMD), it.views(Layer::Kfd).count());
+    assert_eq!(Vec::from_iter(cards.iter().map(facts)), [(true, false, 0), (false, true, 2)]);
+}
+
+#[test]
 fn a_variable_is_blamed_only_for_the_gpus_that_it_hides() {
     let kfd = &[node(1, "0000:0b:00.0"), node(2, "0000:0a:00.0"), node(3, "0000:0c:00.0")];
     let variables = (caller::KIND.made_up("caller").with(caller::ROCR_VISIBLE_DEVICES, "2,0,0,1"))
         .with(caller::CUDA_VISIBLE_DEVICES, "1");
     let outcome = Host::default().with_objects([variables]).run(|| {
-        let missing = Gpus::of(Layers { kfd, ..Layers::default() }).missing_from(Layer::Hip);
+        let missing = Gpus::of(Layers::default().with(Layer::Kfd, kfd)).missing_from(Layer::Hip);
         missing.iter().for_each(|missing| crate::output::note(&missing.to_string()));
         Ok::<_, Failure>(())
     });
@@ -63,6 +80,6 @@ fn a_node_that_cannot_be_read_is_a_gpu_that_the_job_was_not_given() {
         Reason::Denied,
         "not permitted",
     )];
-    let missing = Gpus::of(Layers { pci, kfd, ..Layers::default() }).missing_from(Layer::Kfd);
+    let missing = Gpus::of(Layers::on_pci(pci).with(Layer::Kfd, kfd)).missing_from(Layer::Kfd);
     assert!(missing[0].to_string().starts_with("KFD does not see 0000:0a:00.0: the device rules"));
 }

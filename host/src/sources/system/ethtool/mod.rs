@@ -14,7 +14,7 @@ use super::{
     watchdog,
 };
 use crate::{
-    inventory::{Absence, Attribute, BitSet, Class, Names, Reading, Reason, kind},
+    model::{Absence, Attribute, BitSet, Class, Names, Reading, Reason, kind},
     sources::c_abi::{self, Out, field},
 };
 
@@ -40,9 +40,9 @@ kind! {
         /// The firmware's version.
         firmware_version: String, Configuration = field(info, |info| filled(c_abi::text(&info.fw_version)));
         /// Where the driver says that the device is.
-        bus_info: String, Configuration = field(info, |info| filled(c_abi::text(&info.bus_info)));
+        bus_info: String, Configuration + Place = field(info, |info| filled(c_abi::text(&info.bus_info)));
         /// The address that the hardware came with.
-        permanent_address: String, Identity = address.and_then(colon_hex);
+        permanent_address: String, Identity + Serial(5) = address.and_then(colon_hex);
         /// The link's speed. With no link, some drivers give the one that is configured.
         speed: u64 ["Mb/s"], State = field(link, |link| known_speed(link.speed));
         /// Whether the link is full duplex.

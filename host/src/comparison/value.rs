@@ -5,18 +5,21 @@ use std::fmt;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::objects::Meaning;
+use crate::model::Trait;
+
 /// The memory that the kernel has left varies between boots and between like nodes, by far less than one module.
 const SIZE_TOLERANCE: f64 = 0.005;
 const LARGE_SIZE: f64 = (1u64 << 30) as f64;
 
 /// `null` is a value that is absent.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
-pub struct Shown(pub Value);
+pub struct FieldValue(pub Value);
 
-impl Shown {
+impl FieldValue {
     /// `None` if the capture was not allowed to look, which says nothing of the node.
-    pub fn of(key: &str, json: &str) -> Option<Self> {
-        let is_id = key.ends_with("_id") && key != "oam_id" || key == "class";
+    pub fn of(json: &str, meaning: Meaning) -> Option<Self> {
+        let is_id = meaning.traits.has(Trait::Hexadecimal);
         Some(Self(match serde_json::from_str(json).ok()? {
             Value::Object(fields) if fields.get("absent").is_some_and(|it| it == "denied") => {
                 return None;
@@ -54,13 +57,13 @@ fn named(mut fields: serde_json::Map<String, Value>) -> Value {
     }
 }
 
-impl From<&str> for Shown {
+impl From<&str> for FieldValue {
     fn from(text: &str) -> Self {
         Self(text.into())
     }
 }
 
-impl fmt::Display for Shown {
+impl fmt::Display for FieldValue {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match &self.0 {
             Value::Null => f.write_str("N/A"),

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use serde_json::{Number, value::RawValue};
 
-use crate::inventory::Provenance;
+use super::Provenance;
 
 /// Each level is two of JSON's, and parsers stop at about 128.
 const MAX_TREE_DEPTH: u8 = 32;

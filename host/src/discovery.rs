@@ -9,8 +9,14 @@ use std::{
 
 use anyhow::{Result, bail};
 
-use super::{Builtin, Origin, Plugin, PluginKind, builtin::BUILTINS};
-use crate::{UsageError, bundles::Store, config::Config, input, output, scope::Scope};
+use crate::{
+    bundles::Store,
+    config::Config,
+    exit::UsageError,
+    input, output,
+    plugins::{BUILTINS, Builtin, Origin, Plugin, PluginKind},
+    scope::Scope,
+};
 
 /// For the system's package manager.
 const PACKAGED_PLUGINS: &str = "/usr/share/probe-host/plugins";

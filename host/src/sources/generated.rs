@@ -4,7 +4,7 @@ use std::{collections::HashSet, fmt::Write};
 
 use expect_test::expect_file;
 
-use crate::sources::SOURCES;
+use crate::{model::Row, sources::SOURCES};
 
 fn repository_file(path: &str) -> String {
     format!("{}/../{path}", env!("CARGO_MANIFEST_DIR"))
@@ -15,8 +15,8 @@ fn kinds_and_their_keys_are_unique() {
     let mut kinds = HashSet::new();
     for kind in SOURCES.iter().flat_map(|source| source.kinds()) {
         assert!(kinds.insert(kind.name), "{} is declared twice", kind.name);
-        let keys: HashSet<_> = kind.rows.iter().map(|row| row.key).collect();
-        assert_eq!(keys.len(), kind.rows.len(), "{} repeats a key", kind.name);
+        let keys: HashSet<_> = kind.all_rows().map(|row| row.key).collect();
+        assert_eq!(keys.len(), kind.all_rows().count(), "{} repeats a key", kind.name);
     }
 }
 
@@ -27,26 +27,32 @@ fn the_sdk_has_every_key() -> std::fmt::Result {
          // Generated from the host's catalogue by `cargo xtask plugins`.\n",
     );
     for source in SOURCES {
-        writeln!(code, "\npub mod {} {{", source.name)?;
+        writeln!(code, "\n/// The kinds of the source `{0}`.\npub mod {0} {{", source.name)?;
         for kind in source.kinds() {
             writeln!(code, "    /// {}", kind.description)?;
             writeln!(code, "    pub mod {} {{", kind.name.replace('-', "_"))?;
             if !kind.rows.is_empty() {
                 writeln!(code, "        use crate::{{Key, value::*}};")?;
             }
+            writeln!(code, "        /// What to ask for.")?;
             writeln!(
                 code,
-                "        pub const KIND: crate::Kind = crate::Kind {{ ask: crate::host::{}::objects, name: {:?} }};",
-                source.name, kind.name
+                "        pub const KIND: crate::Kind = crate::Kind {{ ask: crate::host::{}::objects, is_later: {}, name: {:?} }};",
+                source.name,
+                kind.since.is_some(),
+                kind.name
             )?;
             for row in kind.rows {
                 let unit = row.unit.map_or(String::new(), |unit| format!(" In {unit}."));
                 let about = format!("{}{unit}", row.description);
                 let underscore = if row.key.starts_with(char::is_numeric) { "_" } else { "" };
                 let (name, key, type_name) = (row.key.to_uppercase(), row.key, row.type_name);
-                if !about.is_empty() {
-                    writeln!(code, "        /// {}", about.trim())?;
-                }
+                let own_name = if row.description.is_empty() {
+                    format!("The library's `{key}`.")
+                } else {
+                    String::new()
+                };
+                writeln!(code, "        /// {own_name}{about}")?;
                 writeln!(
                     code,
                     "        pub const {underscore}{name}: Key<{type_name}> = Key::new({key:?});"
@@ -60,24 +66,34 @@ fn the_sdk_has_every_key() -> std::fmt::Result {
     Ok(())
 }
 
+fn class_and_traits(row: &Row) -> String {
+    let serial = row.traits.serial_rank.map(|rank| format!("serial {rank}"));
+    let traits = serial.into_iter().chain(row.traits.iter().map(|it| it.name().into()));
+    Vec::from_iter([row.class.name().into()].into_iter().chain(traits)).join(", ")
+}
+
 #[test]
 fn the_manual_has_every_key() -> std::fmt::Result {
     let mut page = String::from(
         "# The attribute catalogue\n\n\
          <!-- Generated from the host's catalogue by `cargo xtask plugins`. -->\n\n\
          Every kind of object that a plugin can ask a source for. A key's meaning never changes.\n\
-         Any attribute can be absent; [Writing plugins](plugins.md#objects) explains the reasons and the classes.\n",
+         Any attribute can be absent; [Writing plugins](plugins.md#objects) explains the reasons and the classes.\n\
+         The words after a class are its [traits](architecture.md#traits).\n",
     );
     for source in SOURCES {
         writeln!(page, "\n## Source `{}`", source.name)?;
         for kind in source.kinds() {
             writeln!(page, "\n### `{}`\n\n{}", kind.name, kind.description)?;
+            if let Some(release) = kind.since {
+                writeln!(page, "\nSnapshots from before release {release} lack it.")?;
+            }
             if !kind.rows.is_empty() {
                 writeln!(page, "\n| Key | Type | Unit | Class | Meaning |\n|---|---|---|---|---|")?;
             }
-            for row in kind.rows {
+            for row in kind.all_rows() {
                 let type_name = row.type_name.replace("BitSet", "bit-set").to_lowercase();
-                let (unit, class) = (row.unit.unwrap_or(""), row.class.name());
+                let (unit, class) = (row.unit.unwrap_or(""), class_and_traits(row));
                 writeln!(
                     page,
                     "| `{}` | {type_name} | {unit} | {class} | {} |",

@@ -1,8 +1,17 @@
 //! How a source fared, summed up over its parts.
 
+use std::collections::BTreeMap;
+
 use serde::{Serialize, Serializer};
 
 use super::{Cause, Fault};
+
+/// What a document says of where its facts came from.
+#[derive(Default, Serialize)]
+pub struct Provenance {
+    pub node: Option<String>,
+    pub sources: BTreeMap<&'static str, SourceState>,
+}
 
 /// What is known of one part of a source besides its answers.
 #[derive(Clone, Debug, Default)]
@@ -42,14 +51,13 @@ impl SourceState {
         let breakdown = faults.iter().find(|fault| fault.cause.is_breakdown());
         let decisive = breakdown.or(faults.first().filter(|_| faults.len() == parts.len()));
 
-        let mut messages: Vec<&str> = faults.iter().map(|fault| fault.message.as_str()).collect();
+        let mut messages = Vec::from_iter(faults.iter().map(ToString::to_string));
         messages.dedup();
         let unexpected = faults.iter().filter(|fault| {
             !matches!(fault.cause, Cause::NoLibrary | Cause::NoDriver | Cause::Off)
         });
-        let warnings: Vec<String> = (parts.iter().flat_map(|part| &part.warnings))
-            .chain(unexpected.map(|fault| &fault.message))
-            .cloned()
+        let warnings: Vec<String> = (parts.iter().flat_map(|part| part.warnings.clone()))
+            .chain(unexpected.map(ToString::to_string))
             .collect();
 
         Self {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{Gpu, Gpus, Partition};
+use super::{Gpu, Gpus, Layer};
 use crate::{
     Children, Object,
     catalogue::system::{caller, kfd_node, kfd_render_node, pci_function},
@@ -12,54 +12,17 @@ use crate::{
     text,
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Layer {
-    Kfd,
-    #[serde(rename = "amdsmi")]
-    Smi,
-    Hsa,
-    Hip,
-}
-
-impl fmt::Display for Layer {
-    /// As in JSON.
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.serialize(f)
-    }
-}
-
-impl Layer {
-    pub fn title(self) -> &'static str {
-        match self {
-            Self::Kfd => "KFD",
-            Self::Smi => "AMD SMI",
-            Self::Hsa => "HSA",
-            Self::Hip => "HIP",
-        }
-    }
-
-    pub fn sees(self, partition: &Partition) -> bool {
-        let Partition { kfd, smi, hsa, hip, .. } = partition;
-        match self {
-            Self::Kfd => kfd,
-            Self::Smi => smi,
-            Self::Hsa => hsa,
-            Self::Hip => hip,
-        }
-        .is_some()
-    }
-}
-
 /// GPUs, or partitions, that a layer lacks for one cause.
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
 pub struct Missing {
+    /// The layer that lacks them.
     pub layer: Layer,
+    /// Empty if nothing says which they are.
     pub addresses: Vec<PciAddress>,
     /// With what to do.
     pub cause: String,
+    /// Whose doing it is.
     #[serde(skip)]
     pub blame: Blame,
 }
@@ -71,6 +34,7 @@ pub enum Blame {
     Caller,
     /// The caller's variables should not hide it, but may.
     Either,
+    /// Something is wrong with the node.
     Node,
 }
 

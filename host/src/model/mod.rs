@@ -1,0 +1,50 @@
+//! The types that every other module shares: objects and their values, faults, the catalogue's rows,
+//! and the document. `wit/types.wit` documents those that plugins see.
+
+mod catalogue;
+pub mod document;
+mod fault;
+mod object;
+mod question;
+mod state;
+mod traits;
+mod value;
+
+pub(crate) use self::catalogue::{kind, table};
+pub use self::{
+    catalogue::{Kind, Row},
+    fault::{Cause, Fault},
+    object::{Absence, Attribute, Class, Object, Reading, Reason},
+    question::{Answer, Question},
+    state::{Provenance, SourceState, Status},
+    traits::{Trait, Traits},
+    value::{BitSet, Choice, Names, Value, ValueType},
+};
+
+/// Declares an enum with the names that the WIT and files give its cases.
+macro_rules! named_cases {
+    ($name:ident { $($(#[doc = $description:literal])* $case:ident = $text:literal,)* }) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        pub enum $name {
+            $($(#[doc = $description])* $case,)*
+        }
+
+        impl $name {
+            pub const ALL: &[Self] = &[$(Self::$case),*];
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$case => $text,)*
+                }
+            }
+
+            pub fn named(name: &str) -> Option<Self> {
+                match name {
+                    $($text => Some(Self::$case),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+use named_cases;
