@@ -1,8 +1,12 @@
 //! `diff` and `fleet`, and the clusters' own ways to gather snapshots.
 
-use std::os::unix::fs::symlink;
+use std::{collections::BTreeSet, os::unix::fs::symlink};
 
-use rig::{Tree, gpus, nics, server};
+use rig::{
+    Tree, gpus,
+    machines::{self, CX6_DX, CX7_INFINIBAND, CX7_ROCE, H100},
+    nics, server,
+};
 
 use crate::support::{BINARY, Outcome, Run, capture, guide, probe_host, read, slurm, tool};
 
@@ -20,6 +24,9 @@ crate::cases![
     the_odd_nodes_are_named_field_by_field,
     identities_counters_and_passing_interfaces_make_no_noise,
     kinds_of_node_are_compared_apart,
+    nodes_that_lack_devices_are_odd_unless_that_is_meant,
+    a_missing_card_renumbers_the_others_and_that_is_no_difference,
+    slurm_accepts_every_host_list,
     broken_files_and_silent_nodes_are_named,
     every_formatter_serves_diff_and_fleet,
     progress_is_shown_on_a_terminal,
@@ -269,6 +276,73 @@ fn kinds_of_node_are_compared_apart() {
     assert_eq!(
         Vec::from_iter(groups.as_array().unwrap().iter().map(|it| &it["nodes"])),
         ["nv[1-3]", "amd[1-2]", "login"]
+    );
+}
+
+fn nodes_that_lack_devices_are_odd_unless_that_is_meant() {
+    let (folder, machine) = (Tree::default(), machines::with_switches(H100, CX7_INFINIBAND, 4));
+    add(&folder, &machine.tree, (1..=8).map(|number| format!("n{number}")));
+    machine.rails.iter().for_each(|nic| machine.take_out(&nic.part));
+    add(&folder, &machine.tree, ["n9", "n10.site"]);
+    fleet(&folder, "").exits(1).prints("mlx5_3: present on 8 nodes; missing on n9,n10.site");
+    fleet(&folder, "--own-kind N[9-10]").succeeds_quietly().prints("2 nodes with 4 x GH100");
+    fleet(&folder, "--own-kind n[9-11]").exits(0).says("names n11, with no snapshot");
+
+    // Its NICs are at other addresses, since the GPUs' switches have gone with them.
+    let bare = machines::without_switches(H100, 0, CX7_INFINIBAND, 2);
+    add(&folder, &bare.tree, ["odd1", "odd2"]);
+    fleet(&folder, "--own-kind n[9-10]").exits(1).prints("missing on odd[1-2]");
+    bare.tree.value("proc/cpuinfo", "model name\t: Another CPU");
+    add(&folder, &bare.tree, ["odd1", "odd2"]);
+    fleet(&folder, "--own-kind n[9-10]").succeeds_quietly();
+    add(&folder, &machines::without_switches(H100, 0, CX6_DX, 2).tree, ["odd1", "odd2"]);
+    fleet(&folder, "--own-kind n[9-10]").succeeds_quietly();
+}
+
+fn a_missing_card_renumbers_the_others_and_that_is_no_difference() {
+    // The NICs go into these of four slots, in this order, and are numbered so.
+    let node = |order: &[usize], mtu_in_last_slot: u32| {
+        let machine = machines::with_switches(H100, CX7_INFINIBAND, 0);
+        let slots = [(); 4].map(|()| machine.root_port(0, rig::board::GEN5));
+        for &slot in order {
+            let nic = machine.nic(&slots[slot], if slot == 3 { CX6_DX } else { CX7_ROCE });
+            machine.interface_value(&nic, "mtu", if slot == 3 { mtu_in_last_slot } else { 9000 });
+        }
+        machine.board.tree
+    };
+    let folder = Tree::default();
+    // The odd node comes first, and must not lend the devices its names.
+    add(&folder, &node(&[0, 2, 3], 4200), ["n1"]);
+    add(&folder, &node(&[0, 1, 2, 3], 1500), ["n2", "n3", "n4"]);
+    assert_eq!(
+        outliers(fleet(&folder, "")),
+        [
+            "mtu of eth3: 1500 on 3 nodes; 4200 on n1",
+            "0000:04:00.0: present on 3 nodes; missing on n1",
+            "eth1: present on 3 nodes; missing on n1",
+            "mlx5_1: present on 3 nodes; missing on n1",
+        ]
+    );
+    // With no card missing, other names are a difference: jobs go by them.
+    add(&folder, &node(&[1, 0, 2, 3], 1500), ["n1"]);
+    fleet(&folder, "").exits(1).prints("name of mlx5_0: mlx5_0 on 3 nodes; mlx5_1 on n1");
+}
+
+fn slurm_accepts_every_host_list() {
+    let folder = Tree::default();
+    let mut hosts = Vec::from_iter((0..70_000).map(|number| format!("big{number}")));
+    let others = "n002.cluster.local n003.cluster.local n1-ib n2-ib r1n08 r1n09 r1n10 r1n9 r2n1 7 8 10.0.0.1 10.0.0.2 \
+        x12345678901234567890 x12345678901234567891 login";
+    hosts.extend(others.split_whitespace().map(String::from));
+    let expected = format!("--format json --expect big[0-69999],{}", hosts[70_000..].join(","));
+    let list = fleet(&folder, &expected).exits(1).json()["data"]["missing"].take();
+    assert!(list.as_str().unwrap().contains("r1n[9,08-10]"), "{list}");
+    let config = folder.bytes("slurm.conf", "ClusterName=test\nSlurmctldHost=localhost\n");
+    let mut scontrol = tool("scontrol", "show hostnames");
+    let shown =
+        scontrol.arg(list.as_str().unwrap()).env("SLURM_CONF", config).outcome().succeeds_quietly();
+    assert!(
+        BTreeSet::from_iter(shown.stdout.lines()) == hosts.iter().map(String::as_str).collect()
     );
 }
 

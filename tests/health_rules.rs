@@ -167,7 +167,12 @@ fn pcie_link() {
     let both_ends = &format!("from {} to {gpu}", rail(1).gpu_port);
     check.after(|_| (), "ok", "32 GT/s x16");
     check.after(|tree| tree.pci_value(gpu, "current_link_width", 8), "fail", both_ends);
-    check.after(|tree| tree.pci_value(gpu, "current_link_speed", "2.5 GT/s PCIe"), "warn", "idle");
+    check.after(|tree| tree.pci_value(gpu, "current_link_speed", "2.5 GT/s PCIe"), "ok", "idle");
+    check.after(
+        |tree| tree.pci_value(gpu, "current_link_speed", "16.0 GT/s PCIe"),
+        "warn",
+        "under load",
+    );
     // One link serves a GPU and a NIC, and is one finding.
     check.after(
         |tree| tree.pci_value(&rail(2).switch, "current_link_width", 4),
@@ -539,13 +544,7 @@ fn affinity() {
 
     let flat = nics::empty();
     flat.pci_function("sys/devices/pci0000:00", "0000:00:04.0", server::H100, 0x03_02_00, 0);
-    flat.pci_function(
-        "sys/devices/pci0000:00",
-        "0000:00:05.0",
-        server::CONNECTX_7,
-        nics::ETHERNET_CLASS,
-        1,
-    );
+    flat.pci_function("sys/devices/pci0000:00", "0000:00:05.0", server::CONNECTX_7, 0x02_07_00, 1);
     check.on(&flat, "skip", "flat");
 }
 

@@ -9,6 +9,7 @@ mod amdsmi;
 mod authoring;
 mod bundles;
 mod captures;
+mod cards_and_links;
 mod command_line;
 mod comparisons;
 mod fabric_info;
@@ -22,10 +23,13 @@ mod health_rules;
 mod hostile_plugins;
 mod kernel;
 mod layers;
+mod nic_purposes;
 mod nic_report;
 mod other_languages;
+mod planted_faults;
 mod plugin_folders;
 mod promises;
+mod public_machines;
 mod runner;
 mod site_policy;
 mod snapshots;
@@ -57,6 +61,7 @@ fn main() -> std::process::ExitCode {
     }
     let modules = [
         // The slowest first.
+        public_machines::CASES,
         runner::CASES,
         other_languages::CASES,
         upgrades::CASES,
@@ -79,11 +84,14 @@ fn main() -> std::process::ExitCode {
         gpu_diagnosis::CASES,
         gpu_report::CASES,
         captures::CASES,
+        cards_and_links::CASES,
         command_line::CASES,
         hostile_plugins::CASES,
         kernel::CASES,
         layers::CASES,
+        nic_purposes::CASES,
         nic_report::CASES,
+        planted_faults::CASES,
         plugin_folders::CASES,
         source_faults::CASES,
         urinfo::CASES,

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use rig::{Tree, gpus, lspci, nics, pcie, server};
 use serde_json::{Value, json};
 
-use crate::support::{Run, assert_layout, capture, need, probe_host, read, report_on, tool};
+use crate::support::{
+    Run, assert_layout, capture, need, probe_host, read, report_on, tool, verdicts::profile,
+};
 
 crate::cases![
     the_layout_is_as_reviewed,
@@ -206,7 +208,8 @@ fn every_distance_is_told_apart() {
         bridge(&bridge(&format!("{root_port}/{}", rail.switch), "0000:12:02.0"), "0000:15:00.0");
     nic(&bridge(&inner, "0000:16:00.0"), "0000:17:00.0");
     nic(&bridge("sys/devices/pci0000:10", "0000:10:02.0"), "0000:18:00.0");
-    let row = data(&tree, "")["matrix"][0].take();
+    let stated = profile(&tree, "purposes.'15b3:1021' = 'compute'");
+    let row = data(&tree, &stated)["matrix"][0].take();
     assert_eq!(
         ["NIC0", "NIC1", "NIC2", "NIC3", "NIC4"].map(|nic| &row[nic]),
         ["PIX", "PXB", "PHB", "NODE", "SYS"]

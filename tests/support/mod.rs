@@ -5,6 +5,7 @@ pub mod guide;
 pub mod rocm;
 pub mod site;
 pub mod slurm;
+pub mod verdicts;
 pub mod wasm;
 
 use std::{

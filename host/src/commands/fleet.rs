@@ -25,8 +25,8 @@ use crate::{
 
 /// Each holds a whole snapshot, and a login node is shared.
 const MAX_THREADS: usize = 8;
-/// Files that are read side by side, and then added in their order.
-const BATCH: usize = 64;
+/// Files that are read side by side. They are added in their order while the next are read.
+const BATCH: usize = 32;
 
 #[derive(Args)]
 pub struct FleetLine {
@@ -36,10 +36,18 @@ pub struct FleetLine {
     /// Name those of these nodes that sent nothing, as in n[001-512]
     #[arg(long, value_name = "HOSTLIST", value_parser = |list: &str| hostlist::expand(list).map(Hosts))]
     expect: Vec<Hosts>,
+    /// Compare these nodes only with each other: they are meant to have fewer devices
+    #[arg(long, value_name = "HOSTLIST", value_parser = |list: &str| hostlist::expand(list).map(Hosts))]
+    own_kind: Vec<Hosts>,
 }
 
 #[derive(Clone)]
 struct Hosts(Vec<String>);
+
+/// How a host list may name a node. It seldom has the domain that a host name may.
+fn spellings(node: &str) -> [String; 2] {
+    [node, node.split('.').next().unwrap_or(node)].map(str::to_lowercase)
+}
 
 #[derive(Serialize)]
 struct Survey {
@@ -64,7 +72,7 @@ pub fn execute(line: &FleetLine, invocation: &Invocation) -> Result<u8> {
     files.retain(|file| seen.insert(file.clone()));
     ensure!(!files.is_empty() || !line.expect.is_empty(), "there are no files to compare");
 
-    let (fleet, broken) = read_all(&files)?;
+    let (fleet, broken) = read_all(&files, &line.own_kind)?;
     let stale = hostlist::fold(fleet.stale_nodes());
     if !stale.is_empty() {
         output::warn(format_args!(
@@ -72,9 +80,16 @@ pub fn execute(line: &FleetLine, invocation: &Invocation) -> Result<u8> {
             sanitiser::line(&stale)
         ));
     }
-    // A host list seldom has the domain that a host name may.
-    let names = fleet.nodes.iter().flat_map(|name| [Some(&**name), name.split('.').next()]);
-    let names = HashSet::<_>::from_iter(names.flatten().map(str::to_lowercase));
+    let names = HashSet::<_>::from_iter(fleet.nodes.iter().flat_map(|node| spellings(node)));
+    let own_kinds = line.own_kind.iter().flat_map(|hosts| &hosts.0);
+    let unknown = own_kinds.filter(|host| !names.contains(&host.to_lowercase()));
+    let unknown = hostlist::fold(unknown.map(String::as_str));
+    if !unknown.is_empty() {
+        output::warn(format_args!(
+            "--own-kind names {}, with no snapshot",
+            sanitiser::line(&unknown)
+        ));
+    }
     let expected = line.expect.iter().flat_map(|hosts| &hosts.0);
     let missing = expected.filter(|host| !names.contains(&host.to_lowercase()));
     let missing = hostlist::fold(missing.map(String::as_str));
@@ -115,7 +130,11 @@ fn collect(path: &Path, files: &mut Vec<PathBuf>) -> Result<()> {
     Ok(())
 }
 
-fn read_all(files: &[PathBuf]) -> Result<(Fleet, Vec<Broken>)> {
+fn read_all<'a>(files: &'a [PathBuf], own_kinds: &[Hosts]) -> Result<(Fleet, Vec<Broken>)> {
+    let own_kinds = own_kinds.iter().enumerate();
+    let own_kinds = HashMap::<_, _>::from_iter(
+        own_kinds.flat_map(|(kind, hosts)| hosts.0.iter().map(move |it| (it.to_lowercase(), kind))),
+    );
     let pool = crate::threads::pool(MAX_THREADS).build()?;
     // It draws nothing unless stderr is a terminal.
     let progress = ProgressBar::new(files.len() as u64)
@@ -123,10 +142,8 @@ fn read_all(files: &[PathBuf]) -> Result<(Fleet, Vec<Broken>)> {
 
     let (mut fleet, mut broken) = (Fleet::default(), Vec::new());
     let mut origins = HashMap::<String, &Path>::new();
-    for batch in files.chunks(BATCH) {
-        let digests: Vec<_> =
-            pool.install(|| batch.par_iter().map(|it| Digest::read(it)).collect());
-        for (file, digest) in batch.iter().zip(digests) {
+    let mut add = |digests: Vec<(&'a PathBuf, Result<Digest>)>| {
+        for (file, digest) in digests {
             let digest = digest.and_then(|digest| {
                 match *origins.entry(digest.node.clone()).or_insert(file) {
                     first if first == file => Ok(digest),
@@ -134,13 +151,22 @@ fn read_all(files: &[PathBuf]) -> Result<(Fleet, Vec<Broken>)> {
                 }
             });
             match digest {
-                Ok(digest) => fleet.add(digest),
+                Ok(digest) => {
+                    let own_kind = spellings(&digest.node).iter().find_map(|it| own_kinds.get(it));
+                    fleet.add(digest, own_kind.copied())
+                }
                 Err(error) => broken
                     .push(Broken { file: file.display().to_string(), cause: format!("{error:#}") }),
             }
+            progress.inc(1);
         }
-        progress.inc(batch.len() as u64);
+    };
+    let mut digests = Vec::new();
+    for batch in files.chunks(BATCH) {
+        let read = || batch.par_iter().map(|file| (file, Digest::read(file))).collect();
+        (_, digests) = pool.join(|| add(digests), read);
     }
+    add(digests);
     progress.finish_and_clear();
     Ok((fleet, broken))
 }

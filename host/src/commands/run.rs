@@ -16,7 +16,6 @@ use crate::{
     plugins::{Arguments, BUILTINS, Plugin, PluginKind},
     runner::{Baseline, Outcome, Report, Request},
     sandbox::Failure,
-    snapshot::Snapshot,
 };
 
 /// `words` are the report's name and everything after it.
@@ -72,11 +71,11 @@ fn run(plugin: &Plugin, arguments: Arguments, invocation: &Invocation) -> Result
     let name = &plugin.manifest.name;
     let presenter = Presenter::new(invocation)?;
     let (node, wants_text) = (&invocation.node()?, presenter.wants_text());
-    let baseline = |(option, file): (&String, &PathBuf)| {
-        let snapshot = Snapshot::read(file)?.into();
-        Ok(Baseline { option: option.clone(), file: file.clone(), snapshot })
-    };
-    let baselines = &arguments.snapshots.iter().map(baseline).collect::<Result<Vec<_>>>()?;
+    let options = plugin.manifest.options.iter();
+    let baselines =
+        options.filter_map(|it| Some(Baseline::read(it, arguments.snapshots.get(&it.name)?)));
+    let baselines = &baselines.collect::<Result<Vec<_>>>()?;
+    baselines.iter().filter_map(|it| it.snapshot.as_ref().err()).for_each(output::warn);
     let (arguments, listener) = (arguments.into(), Box::new(output::note));
     let request = Request { plugin, arguments, node, baselines, wants_text, listener };
     let Outcome { provenance, report } = invocation.runner()?.run(request)?;

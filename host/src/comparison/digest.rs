@@ -2,14 +2,16 @@
 
 use std::{
     borrow::Cow,
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet},
     path::Path,
+    sync::Arc,
     time::SystemTime,
 };
 
 use anyhow::Result;
 
 use super::{
+    QuickMap,
     objects::{self, Field, Meaning, NamedObject, without_addresses},
     state::State,
 };
@@ -21,7 +23,7 @@ use crate::{
         fabric::ENTRY,
         system::{
             self,
-            kinds::{NETDEV, PCI_FUNCTION},
+            kinds::{KERNEL, NETDEV, PCI_FUNCTION},
         },
     },
 };
@@ -53,9 +55,28 @@ pub(super) struct Entry {
 pub(super) struct SubjectKey {
     pub source: Cow<'static, str>,
     pub kind: Cow<'static, str>,
+    /// With a `device`, it has `{}` in place of that device's name.
     pub name: String,
+    pub device: Option<Arc<NumberedDevice>>,
     /// Tells apart objects of one name: which repeat each of its ancestors is, and which it is. Mostly empty.
     repeats: Vec<usize>,
+}
+
+/// An interface or an RDMA device, by what stays when a card before it goes missing.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct NumberedDevice {
+    pci_address: String,
+    name_without_digits: String,
+}
+
+impl NumberedDevice {
+    /// The device that an object is named after, and its name on this node.
+    fn of<'a>(object: &NamedObject<'a>) -> Option<(Arc<Self>, Cow<'a, str>)> {
+        let (name, pci_address) = (object.numbered_name()?, object.function_address()?.into());
+        let name_without_digits =
+            without_addresses(&name).replace(|c: char| c.is_ascii_digit(), "");
+        Some((Arc::new(Self { pci_address, name_without_digits }), name))
+    }
 }
 
 impl SubjectKey {
@@ -66,6 +87,7 @@ impl SubjectKey {
             source: sources::named(source).map_or_else(|| own(source), |it| it.name.into()),
             kind: sources::kind_in(source, kind).map_or_else(|| own(kind), |it| it.name.into()),
             name,
+            device: None,
             repeats: Vec::new(),
         }
     }
@@ -79,10 +101,13 @@ pub(super) struct Hardware {
     pub functions: BTreeSet<(String, ModelIds)>,
     /// Whether the source broke down before it had listed them all.
     pub is_cut_short: bool,
+    pub cpu_model: Option<String>,
+    /// Which `--own-kind` names the node, if one does.
+    pub own_kind: Option<usize>,
 }
 
 /// The vendor's and the chip's.
-type ModelIds = (u64, u64);
+pub(super) type ModelIds = (u64, u64);
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Model {
@@ -111,7 +136,7 @@ impl Digest {
                 state_of_source(source),
             );
         }
-        let mut complete = HashMap::new();
+        let mut complete = QuickMap::default();
         for (source, answer) in objects::answers(file).filter(|(_, it)| it.fault.is_none()) {
             let kind = &*answer.kind.0;
             let key = SubjectKey::new(source, kind, String::new());
@@ -120,8 +145,16 @@ impl Digest {
 
         let objects = objects::of(file);
         let mut places = Vec::<Option<usize>>::with_capacity(objects.len());
-        let mut repeats = HashMap::<SubjectKey, usize>::with_capacity(objects.len());
+        let mut repeats = QuickMap::<SubjectKey, usize>::with_capacity_and_hasher(
+            objects.len(),
+            Default::default(),
+        );
+        let mut devices =
+            Vec::<Option<(Arc<NumberedDevice>, Cow<str>)>>::with_capacity(objects.len());
         for object in &objects {
+            let device =
+                object.parent.map_or_else(|| NumberedDevice::of(object), |it| devices[it].clone());
+            devices.push(device);
             let parent = object.parent.map(|parent| places[parent]);
             let state = state_of(object);
             let is_left_out =
@@ -130,12 +163,17 @@ impl Digest {
             if is_left_out {
                 continue;
             }
-            let (parent, name) = (parent.flatten(), without_addresses(&object.name).into_owned());
+            let (parent, device) = (parent.flatten(), devices.last().and_then(Option::as_ref));
+            let name = match device {
+                Some((_, own_name)) => with_gap(&object.name, own_name),
+                None => without_addresses(&object.name).into_owned(),
+            };
             let completeness = complete.get(&(object.source(), object.kind()));
             let mut key = match completeness {
                 Some((_, of_kind)) => SubjectKey { name, ..of_kind.clone() },
                 None => SubjectKey::new(object.source(), object.kind(), name),
             };
+            key.device = device.map(|(device, _)| device.clone());
             // A child's name need not hold its parent's number.
             key.repeats.extend(parent.iter().flat_map(|&parent| &entries[parent].key.repeats));
             let count = repeats.entry(key.clone()).and_modify(|count| *count += 1).or_default();
@@ -151,6 +189,11 @@ impl Digest {
             entries,
         }
     }
+}
+
+/// `mlx5_3 port 1` becomes `{} port 1`.
+fn with_gap(name: &str, device: &str) -> String {
+    name.rsplit_once(device).map_or(name.into(), |(before, after)| [before, "{}", after].concat())
 }
 
 fn state_of_source(source: &format::Source<Raw>) -> State {
@@ -183,7 +226,9 @@ fn is_passing(object: &NamedObject) -> bool {
 }
 
 fn hardware_of(objects: &[NamedObject]) -> Hardware {
-    let mut hardware = Hardware::default();
+    let kernel = objects.iter().find(|object| object.is(KERNEL));
+    let cpu_model = kernel.and_then(|it| it.text(const { KERNEL.key("cpu_model") }));
+    let mut hardware = Hardware { cpu_model: cpu_model.map(Into::into), ..Hardware::default() };
     for function in objects.iter().filter(|object| object.is_pci_function()) {
         // Virtual functions come and go with a setting.
         if function.text(const { PCI_FUNCTION.key("physical_function") }).is_some() {

@@ -1,11 +1,9 @@
 //! Many nodes' snapshots, kept small: like nodes have like objects, and each is stored once.
 
-use std::{
-    collections::HashMap,
-    time::{Duration, SystemTime},
-};
+use std::time::{Duration, SystemTime};
 
 use super::{
+    QuickMap,
     digest::{Digest, Entry, Hardware, SubjectKey},
     state::State,
 };
@@ -18,16 +16,16 @@ pub(super) struct Subject {
     /// Whether a node that lacks it is odd for that.
     pub is_object: bool,
     /// Each state, and the nodes that have it.
-    pub states: HashMap<State, Vec<u32>>,
+    pub states: QuickMap<State, Vec<u32>>,
 }
 
 #[derive(Default)]
 pub struct Fleet {
     pub nodes: Vec<String>,
     times: Vec<Option<SystemTime>>,
-    pub(super) hardware: HashMap<Hardware, Vec<u32>>,
+    pub(super) hardware: QuickMap<Hardware, Vec<u32>>,
     pub(super) subjects: Vec<Subject>,
-    places: HashMap<SubjectKey, usize>,
+    places: QuickMap<SubjectKey, usize>,
 }
 
 impl Fleet {
@@ -44,16 +42,17 @@ impl Fleet {
             .map(|(node, _)| &**node)
     }
 
-    pub fn add(&mut self, digest: Digest) {
+    /// Nodes with an `own_kind` are compared only with those that have the same.
+    pub fn add(&mut self, digest: Digest, own_kind: Option<usize>) {
         let node = self.nodes.len() as u32;
         self.nodes.push(digest.node);
         self.times.push(digest.time);
-        self.hardware.entry(digest.hardware).or_default().push(node);
+        self.hardware.entry(Hardware { own_kind, ..digest.hardware }).or_default().push(node);
         let mut places = Vec::with_capacity(digest.entries.len());
         for Entry { key, parent, completeness, is_object, state } in digest.entries {
             let place = *self.places.entry(key).or_insert_with_key(|key| {
                 let [parent, completeness] = [parent, completeness].map(|it| Some(places[it?]));
-                let (key, states) = (key.clone(), HashMap::new());
+                let (key, states) = (key.clone(), QuickMap::default());
                 self.subjects.push(Subject { key, parent, completeness, is_object, states });
                 self.subjects.len() - 1
             });

@@ -4,6 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// Ten times the largest machines.
 const MAX_HOSTS: usize = 1_000_000;
+/// Slurm refuses a longer range, and keeps the numbers of some in 32 bits.
+const MAX_RANGE: usize = 1 << 16;
+const MAX_FOLDED_DIGITS: usize = 9;
 
 pub fn expand(list: &str) -> Result<Vec<String>, String> {
     let mut is_in_brackets = false;
@@ -52,20 +55,20 @@ struct Number<'a> {
     digits: &'a str,
 }
 
-/// Folds on each name's last number.
+/// Folds the names that end in a number. Slurm refuses a list with anything after a bracket, such as a domain.
 pub fn fold<'a>(hosts: impl IntoIterator<Item = &'a str>) -> String {
     let mut families = BTreeMap::<_, BTreeSet<Number>>::new();
     for host in hosts {
-        let stem = host.trim_end_matches(|c: char| !c.is_ascii_digit());
-        let prefix = stem.trim_end_matches(|c: char| c.is_ascii_digit());
-        let (digits, suffix) = (&stem[prefix.len()..], &host[stem.len()..]);
-        let number = digits.parse().ok().map(|value| Number { width: digits.len(), value, digits });
-        let family = if number.is_some() { (prefix, Some(suffix)) } else { (host, None) };
+        let prefix = host.trim_end_matches(|c: char| c.is_ascii_digit());
+        let digits = &host[prefix.len()..];
+        let value = digits.parse().ok().filter(|_| digits.len() <= MAX_FOLDED_DIGITS);
+        let number = value.map(|value| Number { width: digits.len(), value, digits });
+        let family = if number.is_some() { (prefix, true) } else { (host, false) };
         families.entry(family).or_default().extend(number);
     }
-    let folded = families.iter().map(|((prefix, suffix), numbers)| {
+    let folded = families.iter().map(|((prefix, _), numbers)| {
         let (open, close) = if numbers.len() > 1 { ("[", "]") } else { ("", "") };
-        [prefix, open, &ranges(numbers), close, suffix.unwrap_or_default()].concat()
+        [prefix, open, &ranges(numbers), close].concat()
     });
     Vec::from_iter(folded).join(",")
 }
@@ -75,10 +78,11 @@ fn ranges(numbers: &BTreeSet<Number>) -> String {
         value.checked_add(1).is_some_and(|value| format!("{value:0width$}") == next.digits)
     };
     let numbers = Vec::from_iter(numbers);
-    let ranges = numbers.chunk_by(follows).map(|run| match run {
-        [first, .., last] => format!("{}-{}", first.digits, last.digits),
-        _ => run[0].digits.into(),
-    });
+    let ranges =
+        numbers.chunk_by(follows).flat_map(|run| run.chunks(MAX_RANGE)).map(|run| match run {
+            [first, .., last] => format!("{}-{}", first.digits, last.digits),
+            _ => run[0].digits.into(),
+        });
     Vec::from_iter(ranges).join(",")
 }
 

@@ -4,6 +4,7 @@ pub mod diff;
 pub mod digest;
 pub mod fleet;
 pub mod hostlist;
+mod kinds;
 mod matching;
 mod node;
 mod objects;
@@ -13,3 +14,6 @@ pub mod outliers;
 mod pci_ids;
 mod state;
 mod value;
+
+/// For the maps that every object of every snapshot goes through.
+type QuickMap<K, V> = std::collections::HashMap<K, V, foldhash::fast::RandomState>;

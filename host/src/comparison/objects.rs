@@ -1,8 +1,8 @@
 //! A snapshot's objects, under names that mean the same on another node or another day.
 
-use std::{borrow::Cow, collections::HashMap, rc::Rc};
+use std::{borrow::Cow, rc::Rc};
 
-use super::{pci_ids::PciIds, value::FieldValue};
+use super::{QuickMap, pci_ids::PciIds, value::FieldValue};
 use crate::{
     model::{Cause, Class, Kind, Trait, Traits},
     redaction::NAME_PREFIXES,
@@ -72,7 +72,7 @@ pub fn source_fields<'a>(source: &'a Source<Raw>) -> [(&'static str, Option<&'a 
 
 pub fn of<'a>(file: &'a File<Raw>) -> Vec<NamedObject<'a>> {
     let mut named = Vec::<NamedObject>::new();
-    let mut places = HashMap::<(&str, &str), usize>::new();
+    let mut places = QuickMap::<(&str, &str), usize>::default();
     for (source, answer) in answers(file).filter(|(_, answer)| !answer.objects.is_empty()) {
         let schema = Rc::new(Schema::of(file, source, answer));
         // Ours wherever we have the kind, or one object could get two names from two releases.
@@ -165,6 +165,13 @@ impl<'a> NamedObject<'a> {
     pub fn function_address(&self) -> Option<Cow<'a, str>> {
         let mut keys = self.schema.meanings.iter();
         self.text(keys.find(|(_, meaning)| meaning.traits.has(Trait::Function))?.0)
+    }
+
+    /// The part of its name that the kernel has numbered, such as `mlx5_3`.
+    pub fn numbered_name(&self) -> Option<Cow<'a, str>> {
+        let mut keys = self.schema.meanings.iter();
+        let name = self.text(keys.find(|(_, meaning)| meaning.traits.has(Trait::Numbered))?.0);
+        name.filter(|name| !name.is_empty() && self.name.contains(&**name))
     }
 
     /// Its values that tell a card from its like, each with its key's traits.

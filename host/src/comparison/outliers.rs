@@ -1,26 +1,24 @@
-//! Groups a fleet by kind of hardware, and finds where the nodes of a group disagree.
+//! Finds where the nodes of one kind disagree.
 
 use std::{
     cmp::Reverse,
     collections::{BTreeSet, HashMap, HashSet},
-    fmt,
+    fmt, iter,
 };
 
 use serde::Serialize;
 
 use super::{
-    digest::{Hardware, Model, SubjectKey},
+    digest::{Model, SubjectKey},
     fleet::{Fleet, Subject},
     hostlist,
-    objects::Field,
+    kinds::{kinds_of_node, merged},
+    objects::{Field, Meaning},
     state::State,
     value::FieldValue,
 };
+use crate::model::Trait;
 
-/// A kind of node with less than this share of a like kind's nodes is taken for broken ones of that kind.
-const RARE: f64 = 0.01;
-/// The share of their PCI functions that two kinds must have in common to be alike.
-const ALIKE: f64 = 0.5;
 /// In a line of text. The data has them all.
 const SHOWN_VALUES: usize = 8;
 
@@ -70,64 +68,85 @@ pub fn groups(fleet: &Fleet) -> Vec<Group> {
         }
     }));
 
-    let mut said = HashSet::new();
+    let mut differences = Vec::new();
     for subject in &fleet.subjects {
-        let mut by_group = HashMap::<usize, HashMap<&State, Vec<u32>>>::new();
-        for (state, nodes) in &subject.states {
-            for run in nodes.chunk_by(|&a, &b| group_of[a as usize] == group_of[b as usize]) {
-                let states = by_group.entry(group_of[run[0] as usize]).or_default();
-                states.entry(state).or_default().extend(run);
-            }
-        }
-        for (group, states) in by_group {
+        for (group, states) in states_by_group(subject, &group_of) {
             let absences = absences(fleet, subject, &states, &kinds[group].1);
-            for (field, values) in absences.into_iter().chain(disagreements(&states)) {
-                let outlier = Outlier::new(fleet, subject, field, values);
-                // Several sources can see one difference.
-                if said.insert((group, outlier.to_string())) {
-                    groups[group].outliers.push(outlier);
-                }
-            }
+            let found = absences.into_iter().chain(disagreements(&states));
+            differences.extend(found.map(|(field, values)| Difference {
+                group,
+                subject,
+                field,
+                values,
+            }));
+        }
+    }
+    excuse_renumbering(&mut differences);
+
+    let mut said = HashSet::new();
+    for difference in differences {
+        let (group, name) = (difference.group, difference.subject_name(fleet, &group_of));
+        let outlier = Outlier::new(fleet, name, difference);
+        // Several sources can see one difference.
+        if said.insert((group, outlier.to_string())) {
+            groups[group].outliers.push(outlier);
         }
     }
     groups
 }
 
-/// By their models of GPU and NIC, whatever their numbers, so that a node that lost a card stays
-/// with its fellows. The largest first, each with its commonest hardware.
-fn kinds_of_node(fleet: &Fleet) -> Vec<(&Hardware, Vec<u32>)> {
-    let largest_first = |(_, nodes): &(_, Vec<u32>)| (Reverse(nodes.len()), nodes[0]);
-    let mut variants = Vec::from_iter(fleet.hardware.iter().map(|(it, nodes)| (it, nodes.clone())));
-    variants.sort_by_key(largest_first);
+type States<'a> = HashMap<&'a State, Vec<u32>>;
 
-    let mut kinds = merged(variants, |(kind, _), (other, _)| {
-        kind.cards.keys().eq(other.cards.keys()) && are_alike(kind, other, usize::min)
-    });
-    kinds.sort_by_key(largest_first);
-    merged(kinds, |(kind, nodes), (other, others)| {
-        let is_rare = others.len() == 1 || (others.len() as f64) < nodes.len() as f64 * RARE;
-        is_rare && are_alike(kind, other, usize::max) || other.is_cut_short
-    })
-}
-
-fn merged<T>(
-    parts: Vec<(T, Vec<u32>)>,
-    belongs: impl Fn(&(T, Vec<u32>), &(T, Vec<u32>)) -> bool,
-) -> Vec<(T, Vec<u32>)> {
-    let mut wholes = Vec::<(T, Vec<u32>)>::new();
-    for part in parts {
-        match wholes.iter_mut().find(|whole| belongs(whole, &part)) {
-            Some(whole) => whole.1.extend(part.1),
-            None => wholes.push(part),
+fn states_by_group<'a>(subject: &'a Subject, group_of: &[usize]) -> HashMap<usize, States<'a>> {
+    let mut by_group = HashMap::<usize, States>::new();
+    for (state, nodes) in &subject.states {
+        for run in nodes.chunk_by(|&a, &b| group_of[a as usize] == group_of[b as usize]) {
+            let states = by_group.entry(group_of[run[0] as usize]).or_default();
+            states.entry(state).or_default().extend(run);
         }
     }
-    wholes
+    by_group
 }
 
-/// `whole` chooses which of the two the share is taken of.
-fn are_alike(one: &Hardware, other: &Hardware, whole: fn(usize, usize) -> usize) -> bool {
-    let shared = one.functions.intersection(&other.functions).count();
-    shared as f64 >= whole(one.functions.len(), other.functions.len()) as f64 * ALIKE
+struct Difference<'a> {
+    group: usize,
+    subject: &'a Subject,
+    /// `None` if it is about being there at all.
+    field: Option<(&'a str, Meaning)>,
+    values: Values,
+}
+
+impl Difference<'_> {
+    /// A device goes by the name that most nodes of the group have for it.
+    fn subject_name(&self, fleet: &Fleet, group_of: &[usize]) -> String {
+        let SubjectKey { name, device, .. } = &self.subject.key;
+        let lineage = iter::successors(Some(self.subject), |it| Some(&fleet.subjects[it.parent?]));
+        let usual_name = |device: &Subject| {
+            let states = states_by_group(device, group_of).remove(&self.group)?;
+            let (usual, _) = states.into_iter().max_by_key(|(_, it)| (it.len(), Reverse(it[0])))?;
+            let field = usual.fields().find(|it| it.meaning.traits.has(Trait::Numbered))?;
+            Some(name.replacen("{}", &FieldValue::of(field.json, field.meaning)?.to_string(), 1))
+        };
+        device.as_ref().and(lineage.last()).and_then(usual_name).unwrap_or_else(|| name.clone())
+    }
+}
+
+/// On a node with a device too few or too many, the later ones have other numbers. That is no difference of its own.
+fn excuse_renumbering(differences: &mut Vec<Difference>) {
+    let absences =
+        differences.iter().filter(|it| it.field.is_none() && it.subject.key.device.is_some());
+    let fewer = absences
+        .filter_map(|it| it.values.iter().map(|(_, nodes)| nodes).rev().min_by_key(|it| it.len()));
+    let renumbered = HashSet::<u32>::from_iter(fewer.flatten().copied());
+    differences.retain_mut(|Difference { field, values, .. }| {
+        if field.is_some_and(|(_, meaning)| meaning.traits.has(Trait::Numbered)) {
+            values.retain_mut(|(_, nodes)| {
+                nodes.retain(|node| !renumbered.contains(node));
+                !nodes.is_empty()
+            });
+        }
+        values.len() > 1
+    });
 }
 
 type Values = Vec<(FieldValue, Vec<u32>)>;
@@ -136,9 +155,9 @@ type Values = Vec<(FieldValue, Vec<u32>)>;
 fn absences<'a>(
     fleet: &Fleet,
     subject: &Subject,
-    states: &HashMap<&State, Vec<u32>>,
+    states: &States,
     group: &[u32],
-) -> Option<(Option<&'a str>, Values)> {
+) -> Option<(Option<(&'a str, Meaning)>, Values)> {
     let present = Vec::from_iter(states.values().flatten().copied());
     if !subject.is_object || present.len() == group.len() {
         return None;
@@ -158,7 +177,7 @@ fn absences<'a>(
         .then(|| (None, vec![("present".into(), present), ("missing".into(), missing)]))
 }
 
-fn disagreements<'a>(states: &HashMap<&'a State, Vec<u32>>) -> Vec<(Option<&'a str>, Values)> {
+fn disagreements<'a>(states: &States<'a>) -> Vec<(Option<(&'a str, Meaning)>, Values)> {
     if states.len() == 1 {
         return Vec::new();
     }
@@ -187,7 +206,7 @@ fn disagreements<'a>(states: &HashMap<&'a State, Vec<u32>>) -> Vec<(Option<&'a s
             values.sort_by_key(|(value, nodes)| (Reverse(nodes.len()), value.0.as_u64()));
             values = merged(values, |(kept, _), (other, _)| kept.is_like(other, true));
         }
-        (values.len() > 1).then_some((Some(key), values))
+        (values.len() > 1).then_some((Some((key, meaning)), values))
     };
     order.into_iter().filter_map(values).collect()
 }
@@ -197,17 +216,17 @@ fn fold(fleet: &Fleet, nodes: &[u32]) -> String {
 }
 
 impl Outlier {
-    fn new(fleet: &Fleet, subject: &Subject, field: Option<&str>, mut values: Values) -> Self {
+    fn new(fleet: &Fleet, name: String, difference: Difference) -> Self {
+        let Difference { subject, field, mut values, .. } = difference;
         values.sort_by_cached_key(|(_, nodes)| (Reverse(nodes.len()), nodes.iter().min().copied()));
         let share = |(value, nodes): (FieldValue, Vec<u32>)| Share {
             value,
             count: nodes.len(),
             nodes: fold(fleet, &nodes),
         };
-        let SubjectKey { source, kind, name, .. } = &subject.key;
-        let [source, kind, subject] = [&**source, kind, name].map(String::from);
+        let [source, kind] = [&subject.key.source, &subject.key.kind].map(|it| it.to_string());
         let values = values.into_iter().map(share).collect();
-        Self { source, kind, subject, field: field.map(Into::into), values }
+        Self { source, kind, subject: name, field: field.map(|(key, _)| key.into()), values }
     }
 }
 

@@ -17,6 +17,8 @@ named_cases!(Trait {
     Place = "place",
     /// It is the address of the PCI function that its object belongs to, and so a place too.
     Function = "function",
+    /// A name that the kernel numbers as it finds devices, so one missing card changes all later ones.
+    Numbered = "numbered",
     /// A serial that software can change, so a new value does not mean a new card.
     Settable = "settable",
     /// A number that people read in hexadecimal.

@@ -83,6 +83,9 @@ pub struct PluginOption {
     pub default: Option<String>,
     /// A variable that names the file when the command line does not.
     pub env: Option<String>,
+    /// For a snapshot: if its file is missing or unfinished, the report runs and gets a fault for it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub may_be_missing: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -170,6 +173,10 @@ impl PluginOption {
             "a flag takes no value"
         );
         ensure!(self.kind == Text || self.choices.is_empty(), "only text has `choices`");
+        ensure!(
+            self.kind == OptionKind::Snapshot || !self.may_be_missing,
+            "only a snapshot has `may-be-missing`"
+        );
         // Any other default would let the plugin choose what is read, or whom a name server is asked about.
         ensure!(
             matches!(self.kind, Text | Integer) || !(self.multiple || self.default.is_some()),

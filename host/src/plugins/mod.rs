@@ -18,7 +18,7 @@ use anyhow::Result;
 pub use self::{
     arguments::Arguments,
     builtin::{BUILTINS, Builtin},
-    manifest::{Manifest, PluginKind, check_name},
+    manifest::{Manifest, PluginKind, PluginOption, check_name},
     outline::{MANIFEST_SECTION, Outline},
 };
 use crate::{input, sources::Source};

@@ -18,7 +18,7 @@ use crate::{
     },
     plugins::{Arguments, Manifest, Plugin},
     redaction::Redactor,
-    sandbox::{Failure, Listener, ReportJob, Sandbox, limits::Limits},
+    sandbox::{Earlier, Failure, Listener, ReportJob, Sandbox, limits::Limits},
     sources::Source,
 };
 
@@ -65,12 +65,19 @@ impl Runner {
         let Request { plugin, arguments, node, baselines, wants_text, listener } = request;
         let mut earlier = HashMap::new();
         for baseline in baselines {
-            let age = (baseline.seconds_before(node, self.redaction_key.is_some()))
-                .with_context(|| format!("cannot use {}", baseline.file.display()))?;
-            let then = Node::Replayed(baseline.snapshot.clone());
-            let redactor = self.redactor(then.names().chain(node.names()));
-            let inventory = self.under_policy(plugin, Inventory::new(&then, redactor));
-            earlier.insert(baseline.option.clone(), (age, inventory));
+            let then = match &baseline.snapshot {
+                Ok(snapshot) => {
+                    let age =
+                        baseline::seconds_between(snapshot, node, self.redaction_key.is_some())
+                            .with_context(|| format!("cannot use {}", baseline.file.display()))?;
+                    let then = Node::Replayed(snapshot.clone());
+                    let redactor = self.redactor(then.names().chain(node.names()));
+                    let facts = self.under_policy(plugin, Inventory::new(&then, redactor));
+                    Earlier { seconds_ago: age, facts: Ok(facts) }
+                }
+                Err(fault) => Earlier { seconds_ago: 0, facts: Err(fault.clone()) },
+            };
+            earlier.insert(baseline.option.clone(), then);
         }
         let mut inventory = self.under_policy(plugin, self.inventory(node));
         prefetch(plugin, &mut inventory);

@@ -54,11 +54,17 @@ pub struct ReportJob {
     /// The sources that the plugin imports.
     sources: Vec<&'static Source>,
     arguments: Arc<Arguments>,
-    /// By option: each snapshot's age in seconds, and its facts.
-    earlier: HashMap<String, (u64, Inventory)>,
+    /// By option.
+    earlier: HashMap<String, Earlier>,
     wants_text: bool,
     /// The faults that the plugin has been given, by their messages.
     faults: HashMap<String, Fault>,
+}
+
+/// The snapshot of a `snapshot` option.
+pub struct Earlier {
+    pub seconds_ago: u64,
+    pub facts: Result<Inventory, Fault>,
 }
 
 impl ReportJob {
@@ -66,7 +72,7 @@ impl ReportJob {
         plugin: &Plugin,
         inventory: Inventory,
         arguments: Arc<Arguments>,
-        earlier: HashMap<String, (u64, Inventory)>,
+        earlier: HashMap<String, Earlier>,
         wants_text: bool,
     ) -> Self {
         let (sources, content, faults) =
@@ -160,14 +166,17 @@ impl options::Host for Guest<ReportJob> {
 
 impl earlier::Host for Guest<ReportJob> {
     fn seconds_ago(&mut self, option: String) -> Result<Option<u64>> {
-        Ok(self.job.earlier.get(&option).map(|(age, _)| *age))
+        Ok(self.job.earlier.get(&option).map(|earlier| earlier.seconds_ago))
     }
 
     fn objects(&mut self, option: String, kind: String) -> Result<types::Answer> {
         self.budget.questions.spend(1)?;
         let source = self.job.sources.iter().find(|source| source.part_with(&kind).is_some());
         let answer = match source.zip(self.job.earlier.get_mut(&option)) {
-            Some((source, (_, inventory))) => inventory.ask(source, &Question::all(&kind)),
+            Some((source, Earlier { facts: Ok(facts), .. })) => {
+                facts.ask(source, &Question::all(&kind))
+            }
+            Some((_, Earlier { facts: Err(fault), .. })) => fault.clone().into(),
             None => Answer::from(
                 Cause::NotCaptured
                     .because("no such snapshot was named, or no such source imported"),

@@ -22,7 +22,7 @@ use wasmtime::{
 pub use self::{
     bindings::exports::probe_host::api::reporter::Failure,
     compile::Precompiled,
-    imports::{Listener, ReportJob},
+    imports::{Earlier, Listener, ReportJob},
 };
 use self::{
     bindings::{ReportPre, formatter::FormatterPre},

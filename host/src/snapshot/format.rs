@@ -157,6 +157,16 @@ impl<'de: 'a, 'a, V: Deserialize<'de>> Deserialize<'de> for Values<'a, V> {
     }
 }
 
+/// The error for a file whose writer never finished it.
+#[derive(Debug)]
+pub struct Unfinished(&'static str);
+
+impl std::fmt::Display for Unfinished {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(self.0)
+    }
+}
+
 /// Reads a file, or for `-` stdin, and decompresses it if need be.
 pub fn read_text(path: &Path) -> Result<String> {
     let path = if path == Path::new("-") { Path::new("/dev/stdin") } else { path };
@@ -167,9 +177,9 @@ pub fn text_of(mut bytes: Vec<u8>) -> Result<String> {
     if bytes.starts_with(&ZSTD_MAGIC) {
         bytes = decompress(&bytes)?;
     }
-    ensure!(!bytes.trim_ascii().is_empty(), "it is empty");
+    ensure!(!bytes.trim_ascii().is_empty(), Unfinished("it is empty"));
     String::from_utf8(bytes).or_else(|error| match error.utf8_error().error_len() {
-        None => bail!("it is cut short"),
+        None => bail!(Unfinished("it is cut short")),
         Some(_) => bail!("it is not a probe-host snapshot: it is neither UTF-8 nor zstd"),
     })
 }
@@ -180,7 +190,7 @@ fn decompress(compressed: &[u8]) -> Result<Vec<u8>> {
     ensure!(stated <= MAX_BYTES, too_large());
     let mut bytes = Vec::with_capacity(stated as usize);
     (zstd::Decoder::with_buffer(compressed)?.take(MAX_BYTES + 1).read_to_end(&mut bytes))
-        .context("it is cut short or damaged")?;
+        .context(Unfinished("it is cut short or damaged"))?;
     ensure!(bytes.len() as u64 <= MAX_BYTES, too_large());
     Ok(bytes)
 }
@@ -198,7 +208,7 @@ pub fn parse(text: &str) -> Result<File<'_, Raw<'_>>> {
     let parsed = serde_json::from_str::<File<Raw>>(text);
     let head = match &parsed {
         Ok(file) => Head { format: file.format.clone(), format_version: file.format_version },
-        Err(error) if error.is_eof() => bail!("it is cut short"),
+        Err(error) if error.is_eof() => bail!(Unfinished("it is cut short")),
         Err(error) if error.is_syntax() && text.contains(FORMAT) => bail!("it is damaged: {error}"),
         Err(_) => serde_json::from_str(text).unwrap_or_default(),
     };

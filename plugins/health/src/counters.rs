@@ -2,12 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use probe_host_sdk::{Earlier, Kind, Object, Value, catalogue::system::kernel};
+use probe_host_sdk::{
+    Cause, Earlier, Kind, Object, Value, catalogue::system::kernel, output::Status,
+};
 
-use crate::{node::Node, verdict::Verdict};
+use crate::{
+    limits::Limit,
+    node::Node,
+    profile::Profile,
+    subject::Subject,
+    verdict::{self, Verdict},
+};
 
-pub struct Baseline {
-    pub hours: f64,
+pub struct Baseline<'a> {
+    hours: f64,
+    profile: &'a Profile,
     objects: BTreeMap<String, Object>,
     has_rebooted: bool,
 }
@@ -20,17 +29,60 @@ pub enum Change {
     Unknown,
 }
 
-impl Baseline {
-    /// `None` without `--since`.
-    pub fn of(kind: Kind, node: &Node, verdict: &mut Verdict) -> Option<Self> {
-        let earlier = Earlier::named_by("since")?;
+/// A counter that has risen by more than its limit.
+pub struct Excess {
+    pub status: Status,
+    pub rise: u64,
+    observed: String,
+    expected: String,
+}
+
+/// The snapshot of `--since`. The error says why it is missing.
+pub fn earlier() -> Option<Result<Earlier, String>> {
+    let earlier = Earlier::named_by("since")?;
+    let missing = earlier.all(kernel::KIND).fault.filter(|it| it.cause == Cause::NotCaptured);
+    Some(missing.map_or(Ok(earlier), |fault| Err(fault.message)))
+}
+
+impl<'a> Baseline<'a> {
+    /// `None` without a snapshot.
+    pub fn of(kind: Kind, node: &Node<'a>, verdict: &mut Verdict) -> Option<Self> {
+        let earlier = earlier()?.ok()?;
         let then = earlier.all(kernel::KIND).objects.pop();
         let boots = [&then, &node.facts.kernel].map(|it| it.as_ref()?.get(kernel::BOOT_ID));
         let objects = verdict.take(earlier.all(kind)).into_iter().map(|it| (it.id.clone(), it));
         Some(Self {
             hours: earlier.seconds_ago as f64 / 3600.0,
+            profile: node.profile,
             objects: objects.collect(),
             has_rebooted: matches!(boots, [Some(then), Some(now)] if then != now),
+        })
+    }
+
+    /// Adds a kind that the check can do without.
+    pub fn and(mut self, kind: Kind) -> Self {
+        let objects = earlier().into_iter().flatten().flat_map(|it| it.all(kind).objects);
+        self.objects.extend(objects.map(|it| (it.id.clone(), it)));
+        self
+    }
+
+    /// By how much a counter may have risen.
+    pub fn allowed(&self, limit: &Limit) -> u64 {
+        (self.profile.hourly(limit) * self.hours.max(limit.least_hours)) as u64
+    }
+
+    pub fn excess(&self, object: &Object, key: &str, limit: &Limit) -> Option<Excess> {
+        let Change::Rose(rise) = self.change(object, key, count(object, key)?) else { return None };
+        let (hourly, hours) = (self.profile.hourly(limit), self.hours);
+        (rise > self.allowed(limit)).then(|| Excess {
+            status: limit.status,
+            rise,
+            observed: format!("{key} rose by {rise} in {hours:.1} h"),
+            expected: if hourly == 0.0 {
+                "no rise".into()
+            } else {
+                format!("at most {hourly} an hour")
+            },
         })
     }
 
@@ -41,6 +93,14 @@ impl Baseline {
             None => Change::Unknown,
         }
     }
+}
+
+/// One bad cable moves several counters, and is one finding.
+pub fn report(excesses: &[Excess], subject: &Subject, advice: &str, verdict: &mut Verdict) {
+    let statuses = excesses.iter().map(|it| it.status);
+    let Some(worst) = statuses.max_by_key(|status| verdict::rank(*status)) else { return };
+    let joined = |text: fn(&Excess) -> &str| Vec::from_iter(excesses.iter().map(text)).join("; ");
+    verdict.problem(worst, subject, joined(|it| &it.observed), joined(|it| &it.expected), advice);
 }
 
 pub fn count(object: &Object, key: &str) -> Option<u64> {

@@ -2,7 +2,12 @@
 
 mod checks;
 mod counters;
+mod counts;
+mod first_release;
+mod gaps;
 mod layout;
+mod limits;
+mod lost;
 mod node;
 mod profile;
 mod subject;
@@ -47,7 +52,7 @@ fn run() -> Result<u8, Failure> {
         });
         return Ok(0);
     }
-    let profile = Profile::from_option()?;
+    let profile = site_profile::read::<Profile>()?;
     let facts = Facts::ask();
     let tree = PciTree::new(&facts.functions);
     let node = Node::new(&facts, &tree, &profile);
@@ -57,7 +62,8 @@ fn run() -> Result<u8, Failure> {
     profile.note_what_matches_nothing(&node);
 
     let are_named = !options::texts("only").is_empty();
-    let findings = Vec::from_iter(checks.iter().flat_map(|check| check.run(&node, are_named)));
+    let mut findings = Vec::from_iter(checks.iter().flat_map(|check| check.run(&node, are_named)));
+    lost::fold_consequences(&mut findings, &tree);
     let worst = verdict::worst_of(&findings);
     findings.iter().for_each(output::finding);
     let help = "The verdict: 0 ok, 1 warn, 2 fail, 3 unknown.";

@@ -1,18 +1,24 @@
-//! The node as every check sees it: its GPUs and fabric NICs, without those that the profile ignores.
+//! The node as every check sees it: its GPUs and NICs, without those that the profile ignores.
 
 use std::cell::OnceCell;
 
 use probe_host_sdk::{
     Fault, Object,
-    catalogue::system::{kernel, kfd_node, netdev, numa_node, pci_function, rdma_port},
-    gpus::{GpuCard, Layer, Layers},
+    catalogue::system::{kernel, kfd_node, numa_node, pci_function, rdma_device, rdma_port},
+    gpus::{self, GpuCard, Layer, Layers},
     join::{PciAddress, PciTree},
     links::Links,
-    nics::{self, Nic, Port},
+    nics::{self, Nic, Port, Purpose},
     text::shown,
 };
 
-use crate::{profile::Profile, subject::Subject};
+use crate::{
+    counts::Counts,
+    first_release,
+    gaps::{self, Gap},
+    profile::{Board, Profile},
+    subject::{Stake, Subject},
+};
 
 /// What all checks need. It comes from the kernel alone, and reaches no firmware.
 pub struct Facts {
@@ -48,21 +54,22 @@ pub struct Node<'a> {
     pub tree: &'a PciTree<'a>,
     pub profile: &'a Profile,
     pub gpus: Vec<GpuCard<'a>>,
+    /// Accelerators that are not counted as GPUs.
+    pub accelerators: Vec<PciAddress>,
+    /// NVSwitches and their like.
+    pub switches: Vec<PciAddress>,
+    /// The compute fabric, and the other NICs that are fast or made for a fabric.
     pub nics: Vec<Nic<'a>>,
+    /// Onboard NICs that happen to have RDMA. Only plain errors count against them.
+    pub minor_nics: Vec<Nic<'a>>,
     /// The profile's `ignore` entries that name something.
     pub ignored: Vec<&'a String>,
-    /// These count the ignored devices too, so that ignoring one leaves a profile true.
     pub counts: Counts,
+    pub gaps: Vec<Gap>,
     links: OnceCell<(Links<'a>, Option<Fault>)>,
 }
 
-pub struct Counts {
-    pub gpus: usize,
-    pub fabric_nics: usize,
-    pub active_ports: usize,
-}
-
-/// A port of a fabric NIC.
+/// A NIC's RDMA port.
 pub struct Rail<'a> {
     pub nic: &'a Nic<'a>,
     pub port: &'a Port<'a>,
@@ -71,67 +78,108 @@ pub struct Rail<'a> {
     pub name: Subject,
 }
 
-/// A GPU or a fabric NIC on PCI.
-pub struct Device {
+/// A device on PCI.
+pub struct Device<'a> {
     pub address: PciAddress,
-    pub is_gpu: bool,
+    pub nic: Option<&'a Nic<'a>>,
     pub name: Subject,
 }
 
 impl<'a> Node<'a> {
     pub fn new(facts: &'a Facts, tree: &'a PciTree<'a>, profile: &'a Profile) -> Self {
+        let mut gpus = GpuCard::all(facts.layers());
+        let (mut accelerators, mut switches) =
+            (gpus::other_accelerators(tree), gpus::switches(tree));
+        let mut all_nics = facts.network.nics(tree);
+        profile.purposes.overrule(&mut all_nics);
+        profile.purposes.note_unknown(&all_nics);
+        let were_fabric = first_release::fabric(&all_nics, &facts.network);
+        let counts = Counts::of(gpus.len(), &all_nics, &were_fabric, &facts.network, profile);
+        let processors =
+            gpus.iter().filter_map(|gpu| gpu.address).chain(accelerators.iter().copied());
+        let mut gaps = gaps::find(tree, &Vec::from_iter(processors), &all_nics, &switches);
+
         let mut ignored = Vec::new();
-        let mut is_kept = |address: Option<PciAddress>, names: Vec<String>| {
+        let mut is_kept = |answers_to: &dyn Fn(&str) -> bool| {
             let before = ignored.len();
-            ignored.extend(profile.ignore.iter().filter(|entry| {
-                names.iter().any(|name| name.eq_ignore_ascii_case(entry.trim()))
-                    || address.is_some() && PciAddress::parse(entry.trim()) == address
-            }));
+            ignored.extend(profile.ignore.iter().filter(|entry| answers_to(entry)));
             ignored.len() == before
         };
-        let layers = facts.layers();
-        let mut gpus = GpuCard::all(layers);
-        let mut nics = facts.network.nics(tree);
-        let fabric = || nics.iter().filter(|nic| nic.is_fabric);
-        let counts = Counts {
-            gpus: gpus.len(),
-            fabric_nics: fabric().count(),
-            active_ports: fabric()
-                .flat_map(|nic| &nic.ports)
-                .filter(|port| port.is_active())
-                .count(),
-        };
-        gpus.retain(|gpu| is_kept(gpu.address, Vec::new()));
-        nics.retain(|nic| {
-            let interfaces =
-                nic.netdevs.iter().filter_map(|it| it.get(netdev::NAME)).map(Into::into);
-            is_kept(nic.address, interfaces.chain([nic.name()]).collect()) && nic.is_fabric
-        });
-        Self { facts, tree, profile, gpus, nics, ignored, counts, links: OnceCell::new() }
+        let at = |address| move |entry: &str| PciAddress::parse(entry.trim()) == Some(address);
+        gpus.retain(|gpu| gpu.address.is_none_or(|address| is_kept(&at(address))));
+        accelerators.retain(|&address| is_kept(&at(address)));
+        switches.retain(|&address| is_kept(&at(address)));
+        gaps.retain(|gap| is_kept(&at(gap.switch)));
+        let (mut nics, mut minor_nics) = (Vec::new(), Vec::new());
+        for (nic, was_fabric) in all_nics.into_iter().zip(were_fabric) {
+            match is_kept(&|entry| nic.answers_to(entry)) {
+                true if nic.is_fabric || was_fabric => nics.push(nic),
+                true if nic.rdma.is_some() => minor_nics.push(nic),
+                _ => {}
+            }
+        }
+        let links = OnceCell::new();
+        Self {
+            facts,
+            tree,
+            profile,
+            gpus,
+            accelerators,
+            switches,
+            nics,
+            minor_nics,
+            ignored,
+            counts,
+            gaps,
+            links,
+        }
+    }
+
+    pub fn fabric(&self) -> impl Iterator<Item = &Nic<'a>> + Clone {
+        self.nics.iter().filter(|nic| nic.is_fabric)
+    }
+
+    /// What the profile expects of a NIC. A rail's rate and MTU are not for a like card that does other work.
+    pub fn expected_of(&self, nic: &Nic) -> Board {
+        let board = nic.board();
+        if nic.is_fabric {
+            self.profile.fabric_board(&board)
+        } else if self.fabric().any(|it| it.board() == board) {
+            Board { rate: None, mtu: None, ..self.profile.board(&board) }
+        } else {
+            self.profile.board(&board)
+        }
     }
 
     pub fn gpu_addresses(&self) -> Vec<PciAddress> {
         self.gpus.iter().filter(|gpu| gpu.pci.is_some()).filter_map(|gpu| gpu.address).collect()
     }
 
-    pub fn nic_addresses(&self) -> Vec<PciAddress> {
-        self.nics.iter().filter(|nic| nic.pci.is_some()).filter_map(|nic| nic.address).collect()
+    pub fn fabric_addresses(&self) -> Vec<PciAddress> {
+        self.fabric().filter(|nic| nic.pci.is_some()).filter_map(|nic| nic.address).collect()
     }
 
-    pub fn devices(&self) -> Vec<Device> {
-        let gpu = |address| Device { address, is_gpu: true, name: Subject::gpu(Some(address)) };
-        let nic = |nic: &Nic| {
-            let name = Subject::at(format!("NIC {}", nic.name()), nic.address);
-            Some(Device {
-                address: nic.address.filter(|_| nic.pci.is_some())?,
-                is_gpu: false,
-                name,
-            })
-        };
-        self.gpu_addresses().into_iter().map(gpu).chain(self.nics.iter().filter_map(nic)).collect()
+    /// Those that jobs move data through, so that their links matter.
+    pub fn devices(&self) -> Vec<Device<'_>> {
+        let gpu = |address| Device { address, nic: None, name: Subject::gpu(Some(address)) };
+        let nics = self.nics.iter().filter(|nic| nic.purpose() != Purpose::Management);
+        (self.gpu_addresses().into_iter().map(gpu))
+            .chain(self.accelerators.iter().map(|&it| Device::added("accelerator", it)))
+            .chain(nics.filter_map(Device::of_nic))
+            .collect()
     }
 
-    /// The GPUs and fabric NICs that a capture has without their PCI functions.
+    /// Those, and the ones that are often wired narrow.
+    pub fn all_devices(&self) -> Vec<Device<'_>> {
+        let management = self.nics.iter().filter(|nic| nic.purpose() == Purpose::Management);
+        let minor = self.minor_nics.iter().filter_map(Device::of_nic);
+        (self.devices().into_iter().chain(management.filter_map(Device::of_nic)))
+            .chain(minor.map(|it| Device { name: it.name.added(), ..it }))
+            .chain(self.switches.iter().map(|&it| Device::added("NVSwitch", it)))
+            .collect()
+    }
+
+    /// The GPUs and NICs that a capture has without their PCI functions.
     pub fn devices_off_pci(&self) -> Vec<Subject> {
         let gpus = self.gpus.iter().filter(|gpu| gpu.pci.is_none());
         let nics = self.nics.iter().filter(|nic| nic.pci.is_none()).map(Subject::from);
@@ -146,15 +194,41 @@ impl<'a> Node<'a> {
         })
     }
 
+    /// The ports that have cables.
     pub fn rails(&self) -> Vec<Rail<'_>> {
-        let ports = self.nics.iter().flat_map(|nic| nic.ports.iter().map(move |port| (nic, port)));
-        Vec::from_iter(ports.map(|(nic, port)| {
-            let name = format!("{} port {}", nic.name(), shown(port.rdma.get(rdma_port::NUMBER)));
-            Rail { nic, port, board: nic.board(), name: Subject::at(name, nic.address) }
-        }))
+        self.nics.iter().flat_map(|nic| nic.ports.iter().map(|port| Rail::new(nic, port))).collect()
+    }
+
+    /// The ports that jobs use, which may be a subfunction's.
+    pub fn job_rails(&self) -> Vec<Rail<'_>> {
+        self.nics
+            .iter()
+            .flat_map(|nic| nic.job_ports.iter().map(|port| Rail::new(nic, port)))
+            .collect()
     }
 
     pub fn is_virtual_machine(&self) -> bool {
         self.facts.kernel.as_ref().and_then(|it| it.get(kernel::IS_VIRTUAL_MACHINE)) == Some(true)
+    }
+}
+
+impl<'a> Rail<'a> {
+    pub fn new(nic: &'a Nic<'a>, port: &'a Port<'a>) -> Self {
+        let (device, number) =
+            (port.device.get(rdma_device::NAME), port.rdma.get(rdma_port::NUMBER));
+        let name = Subject::of_nic(format!("{} port {}", shown(device), shown(number)), nic);
+        Self { nic, port, board: nic.board(), name }
+    }
+}
+
+impl<'a> Device<'a> {
+    fn of_nic(nic: &'a Nic<'a>) -> Option<Self> {
+        let name = Subject::of_nic(format!("NIC {}", nic.name()), nic);
+        Some(Self { address: nic.address.filter(|_| nic.pci.is_some())?, nic: Some(nic), name })
+    }
+
+    pub fn added(noun: &str, address: PciAddress) -> Self {
+        let name = Subject::at(format!("{noun} {address}"), [address]).staking(Stake::ADDED);
+        Self { address, nic: None, name }
     }
 }

@@ -1,19 +1,17 @@
-//! A site's expectations. `docs/reports.md` describes each key.
+//! A site's expectations. `docs/health.md` describes each key.
 
 use std::collections::BTreeMap;
 
-use probe_host_sdk::{
-    Failure, options,
-    output::{self, Status},
-};
+use probe_host_sdk::output::Status;
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
+use site_profile::Purposes;
 
 use crate::{
     checks,
-    node::{Counts, Node},
+    counts::Counts,
+    limits::{self, Limit},
+    node::Node,
 };
-
-const MAX_BYTES: usize = 1 << 20;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -21,6 +19,11 @@ pub struct Profile {
     pub gpus: Option<usize>,
     pub fabric_nics: Option<usize>,
     pub active_ports: Option<usize>,
+    /// These two count the RDMA NICs beside the compute fabric.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub other_nics: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub other_active_ports: Option<usize>,
     /// These three are for every fabric NIC whose board does not say.
     rate: Option<Positive>,
     mtu: Option<u64>,
@@ -29,6 +32,10 @@ pub struct Profile {
     boards: BTreeMap<String, Board>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     severity: BTreeMap<CheckName, Severity>,
+    #[serde(skip_serializing_if = "Purposes::is_empty")]
+    pub purposes: Purposes,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    limits: BTreeMap<LimitName, Hourly>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -46,29 +53,23 @@ pub struct Positive(pub f64);
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 struct CheckName(&'static str);
 
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+struct LimitName(&'static str);
+
+#[derive(Clone, Copy, Serialize)]
+struct Hourly(f64);
+
 #[derive(Clone, Copy)]
 struct Severity(Status);
 
 impl Profile {
-    pub fn from_option() -> Result<Self, Failure> {
-        let Some(file) = options::file("profile") else { return Ok(Self::default()) };
-        Self::parse(&file.contents).map_err(|why| Failure::Usage(format!("{}: {why}", file.path)))
+    /// Whether it has all that `--write-profile` gives.
+    pub fn seems_written(&self) -> bool {
+        self.gpus.and(self.fabric_nics).and(self.active_ports).is_some() && !self.boards.is_empty()
     }
 
-    fn parse(bytes: &[u8]) -> Result<Self, String> {
-        if bytes.len() > MAX_BYTES {
-            return Err(format!("it is larger than the limit of {} MiB", MAX_BYTES >> 20));
-        }
-        let text = str::from_utf8(bytes).map_err(|_| "it is not UTF-8; save it as that")?;
-        toml::from_str(text).map_err(|error: toml::de::Error| {
-            let before = &bytes[..error.span().map_or(0, |span| span.start)];
-            let line = before.iter().filter(|&&byte| byte == b'\n').count() + 1;
-            let message =
-                ["usize", "u64"].iter().fold(error.message().to_owned(), |message, name| {
-                    message.replace(&format!("expected {name}"), "expected a whole number")
-                });
-            format!("line {line}: {message}")
-        })
+    pub fn has_board(&self, name: &str) -> bool {
+        self.boards.keys().any(|known| known.eq_ignore_ascii_case(name))
     }
 
     /// What is expected of one type of board, by that type's own table.
@@ -77,8 +78,8 @@ impl Profile {
         own.map(|(_, board)| board.clone()).unwrap_or_default()
     }
 
-    /// The same for a NIC, which the top of the profile covers too.
-    pub fn nic(&self, name: &str) -> Board {
+    /// The same for a fabric NIC, which the top of the profile covers too.
+    pub fn fabric_board(&self, name: &str) -> Board {
         let Board { rate, mtu, firmware } = self.board(name);
         Board {
             rate: rate.or(self.rate),
@@ -87,31 +88,40 @@ impl Profile {
         }
     }
 
+    /// How much a counter may rise in an hour.
+    pub fn hourly(&self, limit: &Limit) -> f64 {
+        self.limits.get(&LimitName(limit.name)).map_or(limit.hourly, |hourly| hourly.0)
+    }
+
     /// What a check's warnings and failures become.
     pub fn severity(&self, check: &'static str) -> Option<Status> {
         self.severity.get(&CheckName(check)).map(|severity| severity.0)
     }
 
-    /// One profile may serve several kinds of node, so this is no error. But it may be a typo.
     pub fn note_what_matches_nothing(&self, node: &Node) {
-        let boards = node.nics.iter().map(|nic| nic.board());
+        let boards = node.nics.iter().chain(&node.minor_nics).map(|nic| nic.board());
         let boards = Vec::from_iter(boards.chain(node.gpus.iter().map(checks::gpu_board)));
         let is_there = |name: &&String| boards.iter().any(|board| board.eq_ignore_ascii_case(name));
         let unused = self.ignore.iter().filter(|entry| !node.ignored.contains(entry));
         for name in unused.chain(self.boards.keys().filter(|name| !is_there(name))) {
-            output::note(&format!("the profile names {name:?}, which this node does not have"));
+            site_profile::note_unknown(name);
         }
     }
 
-    /// One with these counts and boards, which keeps what a person chose to ignore and how much things matter.
+    /// One with these counts and boards, which keeps all that only a person can choose.
     pub fn expecting(&self, counts: &Counts, boards: BTreeMap<String, Board>) -> Self {
+        let other = Some(counts.other).filter(|other| other.nics > 0);
         Self {
             gpus: Some(counts.gpus),
-            fabric_nics: Some(counts.fabric_nics),
-            active_ports: Some(counts.active_ports),
+            fabric_nics: Some(counts.fabric.nics),
+            active_ports: Some(counts.fabric.active_ports),
+            other_nics: other.map(|it| it.nics),
+            other_active_ports: other.map(|it| it.active_ports),
             ignore: self.ignore.clone(),
             boards,
             severity: self.severity.clone(),
+            purposes: self.purposes.clone(),
+            limits: self.limits.clone(),
             ..Self::default()
         }
     }
@@ -131,6 +141,19 @@ impl<'de> Deserialize<'de> for Positive {
 impl<'de> Deserialize<'de> for CheckName {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         checks::named(&String::deserialize(deserializer)?).map(Self).map_err(D::Error::custom)
+    }
+}
+
+impl<'de> Deserialize<'de> for LimitName {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        limits::named(&String::deserialize(deserializer)?).map(Self).map_err(D::Error::custom)
+    }
+}
+
+impl<'de> Deserialize<'de> for Hourly {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let count = f64::deserialize(deserializer).ok().filter(|count| *count >= 0.0);
+        count.map(Self).ok_or(D::Error::custom("expected a count for one hour: 0 or more, or inf"))
     }
 }
 

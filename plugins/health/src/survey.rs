@@ -50,9 +50,13 @@ fn boards(node: &Node) -> BTreeMap<String, Board> {
     let active = Vec::from_iter(rails.iter().filter(|rail| rail.port.is_active()));
     let mut boards = BTreeMap::new();
     for name in node.nics.iter().map(|nic| nic.board()).filter(|name| !name.is_empty()) {
-        let ports = || active.iter().filter(|it| it.board == name).map(|it| it.port);
+        // Where rails and other NICs have one board, its table is the rails'.
+        let is_fabric = node.fabric().any(|nic| nic.board() == name);
+        let like = || active.iter().filter(|it| it.board == name && it.nic.is_fabric == is_fabric);
+        let ports = || like().map(|it| it.port);
         let devices = node.nics.iter().filter(|it| it.board() == name).filter_map(|it| it.rdma);
-        let interfaces = ports().filter(|port| port.is_ethernet()).filter_map(|port| port.netdev);
+        let job_ports = like().flat_map(|it| &it.nic.job_ports).filter(|port| port.is_active());
+        let interfaces = job_ports.filter(|port| port.is_ethernet()).filter_map(|port| port.netdev);
         let board = Board {
             rate: agreed(ports().filter_map(|port| port.rate())).map(Positive),
             mtu: agreed(interfaces.filter_map(|it| it.get(netdev::MTU))),

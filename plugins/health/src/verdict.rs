@@ -22,19 +22,21 @@ pub struct Verdict {
     denials: Vec<String>,
     passed: Vec<(Subject, String)>,
     skipped: Option<String>,
+    /// Why a part of it was not judged. This says more than `skipped`.
+    skipped_part: Option<String>,
 }
 
 impl Verdict {
     pub fn new(check: &'static str, rule: &'static str) -> Self {
         let (problems, unknowns, denials, passed) = Default::default();
-        Self { check, rule, problems, unknowns, denials, passed, skipped: None }
+        Self { check, rule, problems, unknowns, denials, passed, skipped: None, skipped_part: None }
     }
 
     pub fn ok(&mut self, subject: impl Into<Subject>, observed: impl Display) {
         self.passed.push((subject.into(), observed.to_string()));
     }
 
-    /// `status` is `Warn` or `Fail`.
+    /// `status` is `Warn` or `Fail`, and is lowered for a subject that cannot fail.
     pub fn problem(
         &mut self,
         status: Status,
@@ -44,11 +46,20 @@ impl Verdict {
         advice: impl Display,
     ) {
         let texts = [observed.to_string(), expected.to_string(), advice.to_string()];
-        self.problems.push(finding(self.check, status, subject.into(), texts));
+        let subject = subject.into();
+        let status = if subject.stake.can_fail { status } else { Status::Warn };
+        self.problems.push(finding(self.check, status, subject, texts));
+    }
+
+    pub fn has_problems(&self) -> bool {
+        !self.problems.is_empty()
     }
 
     pub fn unknown(&mut self, subject: impl Into<Subject>, cause: impl Display) {
         let (subject, cause) = (subject.into(), cause.to_string());
+        if !subject.stake.can_be_unknown {
+            return self.skip_part(cause);
+        }
         match self.unknowns.iter_mut().find(|(known, _)| *known == cause) {
             Some((_, subjects)) if subjects.contains(&subject) => {}
             Some((_, subjects)) => subjects.push(subject),
@@ -76,9 +87,15 @@ impl Verdict {
         self.skipped.get_or_insert(why.to_string());
     }
 
+    /// Why it does not apply to one device, likewise.
+    pub fn skip_part(&mut self, why: impl Display) {
+        self.skipped_part.get_or_insert(why.to_string());
+    }
+
     /// What could not be judged gets the status `if_lacking`: `Unknown`, or `Skip`.
     pub fn findings(self, if_lacking: Status) -> Vec<Finding> {
-        let Self { check, rule, mut problems, unknowns, denials, passed, skipped } = self;
+        let Self { check, rule, mut problems, unknowns, denials, passed, skipped, skipped_part } =
+            self;
         let finding = |status, subject, observed, advice: &str| {
             finding(check, status, subject, [observed, rule.into(), advice.into()])
         };
@@ -99,7 +116,7 @@ impl Verdict {
         }
         problems.extend(lacking);
         if problems.is_empty() {
-            let why = skipped.unwrap_or("nothing to check".into());
+            let why = skipped_part.or(skipped).unwrap_or("nothing to check".into());
             problems.push(finding(Status::Skip, "node".into(), why, ""));
         }
         problems

@@ -52,6 +52,16 @@ pub mod system {
         /// The words about the IOMMU on its command line.
         pub const IOMMU_OPTIONS: Key<Texts> = Key::new("iommu_options");
     }
+    /// The network as the caller's namespace has it.
+    pub mod network {
+        use crate::{Key, value::*};
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: true, name: "network" };
+        /// The interfaces of the default route with the lowest metric: IPv4's, or with none IPv6's.
+        pub const DEFAULT_INTERFACES: Key<Texts> = Key::new("default_interfaces");
+        /// Whether an RDMA device is seen only in the network namespace that it was given to.
+        pub const RDMA_IS_EXCLUSIVE: Key<Flag> = Key::new("rdma_is_exclusive");
+    }
     /// A NUMA node. Numbers can skip, and a node of GPU memory has no CPUs.
     pub mod numa_node {
         use crate::{Key, value::*};
@@ -195,10 +205,16 @@ pub mod system {
         pub const PORT_NAME: Key<Text> = Key::new("port_name");
         /// The bond or bridge that it is part of.
         pub const MASTER: Key<Text> = Key::new("master");
+        /// In a bond: `active`, or `backup` while it stands by.
+        pub const BOND_STATE: Key<Text> = Key::new("bond_state");
+        /// The number of its subfunction, if it belongs to one and not to the PCI function itself.
+        pub const SUBFUNCTION: Key<Unsigned> = Key::new("subfunction");
         /// Whether it has been set up.
         pub const ADMIN_UP: Key<Flag> = Key::new("admin_up");
         /// Whether it has a signal. Unknown while it is set down.
         pub const CARRIER: Key<Flag> = Key::new("carrier");
+        /// How often it has lost that signal.
+        pub const CARRIER_DOWN_COUNT: Key<Unsigned> = Key::new("carrier_down_count");
         /// Its operational state, in the words of RFC 2863: `up`, `down`, `dormant` and so on.
         pub const LINK_STATE: Key<Text> = Key::new("link_state");
         /// Its MTU. In bytes.
@@ -215,6 +231,8 @@ pub mod system {
         pub const NAME: Key<Text> = Key::new("name");
         /// The address of its PCI function.
         pub const PCI_ADDRESS: Key<Text> = Key::new("pci_address");
+        /// The number of its subfunction, if it belongs to one and not to the PCI function itself.
+        pub const SUBFUNCTION: Key<Unsigned> = Key::new("subfunction");
         /// For a software device such as rxe, the interface that it runs on.
         pub const PARENT_NETDEV: Key<Text> = Key::new("parent_netdev");
         /// Its GUID.
@@ -249,7 +267,7 @@ pub mod system {
         pub const RATE: Key<Real> = Key::new("rate");
         /// Its local identifier on an InfiniBand subnet.
         pub const LID: Key<Unsigned> = Key::new("lid");
-        /// The interface behind its first GID, on Ethernet.
+        /// The interface behind the first GID in use, on Ethernet.
         pub const NETDEV: Key<Text> = Key::new("netdev");
         /// Its largest MTU. Mainline kernels do not show this in sysfs. In bytes.
         pub const MAX_MTU: Key<Unsigned> = Key::new("max_mtu");
@@ -283,6 +301,10 @@ pub mod system {
         pub const MAX_SPEED: Key<Real> = Key::new("max_speed");
         /// The lanes of this end. In lanes.
         pub const MAX_WIDTH: Key<Unsigned> = Key::new("max_width");
+        /// While amdgpu has lowered its card's link to save power, the speed that it chose. In GT/s.
+        pub const POWER_SAVING_SPEED: Key<Real> = Key::new("power_saving_speed");
+        /// Likewise, the lanes. In lanes.
+        pub const POWER_SAVING_WIDTH: Key<Unsigned> = Key::new("power_saving_width");
     }
     /// The config space of a `pci-function`. Only root can read past `responds`. A capability that it lacks is `unsupported`.
     pub mod pci_config {
@@ -430,6 +452,10 @@ pub mod system {
         pub const ENGINEERING_CHANGE: Key<Text> = Key::new("engineering_change");
         /// Keyword SN.
         pub const SERIAL_NUMBER: Key<Text> = Key::new("serial_number");
+        /// Keyword V3, in which NVIDIA gives all functions of one NIC the same UUID.
+        pub const KEYWORD_V3: Key<Text> = Key::new("keyword_v3");
+        /// Whether it says `SMDL=SW_MNG`: the function only manages the node's NVSwitches.
+        pub const MANAGES_SWITCHES: Key<Flag> = Key::new("manages_switches");
         /// Whether the read-only part adds up to its checksum. If not, its values are in doubt.
         pub const CHECKSUM_MATCHES: Key<Flag> = Key::new("checksum_matches");
         /// All of it.

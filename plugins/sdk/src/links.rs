@@ -5,12 +5,16 @@ use std::{collections::BTreeMap, fmt};
 use serde::Serialize;
 
 use crate::{
-    Children, Fault, Object,
+    Children, Fault, Object, Reason,
     catalogue::system::{pci_config, pci_link},
-    class::is_bridge,
+    class::{ids_of, is_bridge},
     join::{PciAddress, PciTree},
     output::Status,
 };
+
+/// In GT/s. An idle GPU falls to the first or the second generation, and no real one stops at the first.
+const FIRST_GENERATION: f64 = 2.5;
+const SECOND_GENERATION: f64 = 5.0;
 
 /// How fast a link is, as far as that is known.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
@@ -35,6 +39,19 @@ pub struct Link {
     pub upper_max: Rate,
     /// The most that its lower end can do.
     pub lower_max: Rate,
+    /// Why it is not held to those maxima.
+    #[serde(skip)]
+    pub excuse: Option<Excuse>,
+}
+
+/// Why a link that looks slow is not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Excuse {
+    /// Its GPU is idle, and has lowered it.
+    Idle,
+    /// There is no such link: the device is virtual, or is joined to the CPU in another way.
+    Placeholder,
 }
 
 /// What has been read of some devices, and of the bridges above them.
@@ -81,7 +98,49 @@ impl<'a> Links<'a> {
             port = (faces_down && is_bridge(function)).then_some((address, function));
         }
         links.reverse();
+        if let Some(slot) = links.iter_mut().find(|link| link.lower == card.first_function()) {
+            slot.excuse = self.excuse(device, slot);
+        }
         links
+    }
+
+    /// The same without those inside the device's card. The first is its slot's.
+    pub fn outside(&self, device: PciAddress) -> Vec<Link> {
+        let card = self.tree.card_end(device);
+        let is_inner = |link: &Link| {
+            link.upper.is_some_and(|port| self.tree.path_from(port).any(|(it, _)| it == card))
+        };
+        self.above(device).into_iter().filter(|link| !is_inner(link)).collect()
+    }
+
+    fn excuse(&self, device: PciAddress, slot: &Link) -> Option<Excuse> {
+        let function = self.tree.get(device)?;
+        let (end, ids) = (self.ends.one_of(Some(function))?, ids_of(function));
+        let is_gpu = ids.is_gpu() || ids.is_other_accelerator();
+        let has_no_link = slot.lower_max == Rate::default()
+            && end.absence(pci_link::MAX_WIDTH).is_some_and(|it| {
+                it.reason == Reason::Unknown || slot.upper.is_none() && !it.is_trouble()
+            });
+        if has_no_link || is_gpu && slot.lower_max.speed == Some(FIRST_GENERATION) {
+            return Some(Excuse::Placeholder);
+        }
+        let chosen = match end.absence(pci_link::POWER_SAVING_SPEED) {
+            Some(absence) if absence.reason == Reason::Unknown => return None,
+            _ => Rate {
+                speed: end.get(pci_link::POWER_SAVING_SPEED),
+                width: end.get(pci_link::POWER_SAVING_WIDTH),
+            },
+        };
+        let (now, expected) = (slot.current, slot.expected());
+        let is_idle = match chosen.speed {
+            Some(_) => !now.is_below(chosen.or_less(expected)),
+            None => {
+                now.speed.is_some_and(|speed| speed <= SECOND_GENERATION)
+                    && now.width.is_some()
+                    && !now.is_below(Rate { speed: None, ..expected })
+            }
+        };
+        (is_gpu && is_idle && now.is_below(expected)).then_some(Excuse::Idle)
     }
 
     fn link(&self, upper: Option<(PciAddress, &Object)>, lower: (PciAddress, &Object)) -> Link {
@@ -102,6 +161,7 @@ impl<'a> Links<'a> {
             current: upper_now.or_less(lower_now),
             upper_max,
             lower_max,
+            excuse: None,
         }
     }
 }
@@ -112,8 +172,13 @@ impl Link {
         self.upper_max.or_less(self.lower_max)
     }
 
-    /// Lost lanes fail. A lower speed only warns, since an idle GPU chooses one.
+    /// Lost lanes fail, and a lower speed warns. An idle GPU's link is fine, and a placeholder is skipped.
     pub fn status(&self) -> Status {
+        match self.excuse {
+            Some(Excuse::Idle) => return Status::Ok,
+            Some(Excuse::Placeholder) => return Status::Skip,
+            None => {}
+        }
         let (now, expected) = (self.current, self.expected());
         // Where one end's maximum is not known, that may be what holds the link back.
         let [upper, lower] = [self.upper_max, self.lower_max];
@@ -139,11 +204,21 @@ impl fmt::Display for Link {
 
 impl Rate {
     /// The lower of what is known of the two.
-    fn or_less(self, other: Self) -> Self {
+    pub fn or_less(self, other: Self) -> Self {
         Self {
             speed: self.speed.into_iter().chain(other.speed).reduce(f64::min),
             width: self.width.into_iter().chain(other.width).min(),
         }
+    }
+
+    /// What it can carry one way, in Gb/s, less its line code.
+    pub fn gigabits(self) -> Option<f64> {
+        let (speed, width) = self.speed.zip(self.width)?;
+        Some(
+            speed
+                * width as f64
+                * if speed <= SECOND_GENERATION { 8.0 / 10.0 } else { 128.0 / 130.0 },
+        )
     }
 
     /// Whether it is known to be slower or narrower.

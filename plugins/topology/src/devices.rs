@@ -6,11 +6,11 @@ use probe_host_sdk::{
     Children, Object,
     catalogue::system::{kfd_node, netdev, numa_node, pci_function, pci_slot, rdma_device},
     class,
-    gpus::{self, GpuCard, Layer},
+    gpus::{self, DirectPath, GpuCard, Layer},
     join::{self, PciAddress, PciTree},
     links::{Link, Links},
     locality::Place,
-    nics::Nic,
+    nics::{Evidence, Nic, Purpose},
     output::Status,
 };
 use serde::Serialize;
@@ -19,7 +19,7 @@ use serde::Serialize;
 #[serde(rename_all = "kebab-case")]
 pub enum Role {
     Gpu,
-    /// One for the jobs' traffic.
+    /// One of the compute fabric.
     FabricNic,
     Nic,
     Accelerator,
@@ -49,6 +49,9 @@ pub struct Device<'a> {
     pub partitions: Option<usize>,
     pub rdma_device: Option<&'a str>,
     pub netdevs: Vec<&'a str>,
+    /// Of a NIC.
+    pub purpose: Option<Purpose>,
+    pub purpose_reason: Option<String>,
     /// From its card up to its root port.
     #[serde(skip)]
     pub links: Vec<Link>,
@@ -65,9 +68,17 @@ pub struct Device<'a> {
     /// The KFD nodes that a GPU has a direct xGMI link to.
     #[serde(skip)]
     pub xgmi_nodes: Vec<u64>,
-    /// The bond or bridge that a NIC's first interface is part of.
+    /// The interface for a job's sockets: a NIC's own, or the bond or bridge that this is part of.
     #[serde(skip)]
-    pub master: Option<&'a str>,
+    pub job_netdev: Option<&'a str>,
+    #[serde(skip)]
+    pub direct_path: Option<DirectPath>,
+    /// Whether a NIC is not for jobs, even on a node with no fabric.
+    #[serde(skip)]
+    pub is_reserved: bool,
+    /// Whether a NIC is a bond's backup, which has no address.
+    #[serde(skip)]
+    pub is_standing_by: bool,
     /// From its NUMA node to each, by their numbers.
     #[serde(skip)]
     pub numa_distances: BTreeMap<Option<u64>, u64>,
@@ -117,9 +128,20 @@ pub fn all<'a>(
         let number = (nic.is_fabric || !has_fabric).then(|| numbers.next()).flatten();
         let device = Device {
             name: number.map(|number| format!("NIC{number}")),
-            rdma_device: nic.rdma.and_then(|it| it.get(rdma_device::NAME)),
+            rdma_device: nic.job_device().and_then(|it| it.get(rdma_device::NAME)),
             netdevs: nic.netdevs.iter().filter_map(|it| it.get(netdev::NAME)).collect(),
-            master: nic.netdevs.first().and_then(|it| it.get(netdev::MASTER)),
+            purpose: Some(nic.purpose()),
+            purpose_reason: Some(nic.evidence.to_string()),
+            job_netdev: job_netdev(nic),
+            direct_path: nic.direct_path,
+            is_reserved: !nic.is_fabric
+                && matches!(
+                    nic.evidence,
+                    Evidence::ManagesSwitches
+                        | Evidence::BehindVirtualInterface
+                        | Evidence::Stated(_)
+                ),
+            is_standing_by: is_standing_by(nic, nics),
             is_down: nic.is_down(),
             rate: nic.rate(),
             ..new(address, if nic.is_fabric { Role::FabricNic } else { Role::Nic })
@@ -127,6 +149,23 @@ pub fn all<'a>(
         devices.insert(address, device);
     }
     devices.into_values().collect()
+}
+
+/// A subfunction has an interface of its own, and in a pod the NIC's may be out of sight.
+fn job_netdev<'a>(nic: &Nic<'a>) -> Option<&'a str> {
+    let of_port = || nic.job_ports.first()?.netdev?.get(netdev::NAME);
+    let is_subfunction =
+        nic.job_device().is_some_and(|it| it.get(rdma_device::SUBFUNCTION).is_some());
+    let own = nic.master().or_else(|| nic.netdevs.first()?.get(netdev::NAME));
+    if is_subfunction { of_port().or(own) } else { own.or_else(of_port) }
+}
+
+/// Where one RDMA device stands for the whole bond, it works whichever member is active.
+fn is_standing_by(nic: &Nic, all: &[Nic]) -> bool {
+    let state = |it: &Nic| it.netdevs.first()?.get(netdev::BOND_STATE).map(|it| it == "backup");
+    let is_active_fellow =
+        |it: &Nic| it.master() == nic.master() && it.rdma.is_some() && state(it) == Some(false);
+    state(nic) == Some(true) && all.iter().any(is_active_fellow)
 }
 
 impl<'a> Device<'a> {
@@ -148,6 +187,8 @@ impl<'a> Device<'a> {
             partitions: None,
             rdma_device: None,
             netdevs: Vec::new(),
+            purpose: None,
+            purpose_reason: None,
             links: Vec::new(),
             pcie_speed: None,
             pcie_width: None,
@@ -156,7 +197,10 @@ impl<'a> Device<'a> {
             is_on_pci: function.is_some(),
             kfd_nodes: Vec::new(),
             xgmi_nodes: Vec::new(),
-            master: None,
+            job_netdev: None,
+            direct_path: None,
+            is_reserved: false,
+            is_standing_by: false,
             numa_distances: (numa_nodes.iter().map(|it| it.get(numa_node::NUMBER)))
                 .zip(
                     node.and_then(|it| it.get(numa_node::DISTANCES))
@@ -173,12 +217,17 @@ impl<'a> Device<'a> {
     pub fn connect(&mut self, links: &Links, slots: &'a [Object]) {
         let card = self.place.card.first_function();
         self.links = links.above(self.address);
-        if let Some(own) = self.links.iter().find(|link| link.lower == card) {
+        let own = self.links.iter().find(|link| link.lower == card);
+        if let Some(own) = own.filter(|link| link.status() != Status::Skip) {
             (self.pcie_speed, self.pcie_width) = (own.current.speed, own.current.width);
             let status = Some(own.status()).filter(|&status| status != Status::Unknown);
             self.is_degraded = status.map(|status| status != Status::Ok);
         }
-        let slot = slots.iter().find(|slot| PciAddress::of(slot, pci_slot::ADDRESS) == Some(card));
+        // Some firmware puts a slot's name on the port that leads to it.
+        let at = |address| {
+            slots.iter().find(|it| PciAddress::of(it, pci_slot::ADDRESS) == Some(address))
+        };
+        let slot = at(card).or_else(|| at(*self.place.bridges.last()?));
         self.slot = slot.and_then(|slot| slot.get(pci_slot::NAME));
     }
 }

@@ -32,7 +32,7 @@ struct Report<'a> {
 }
 
 fn run() -> Result<(), Failure> {
-    let mut fault = None;
+    let (purposes, mut fault) = (site_profile::read_purposes()?, None);
     let functions = pci_function::KIND.all().keeping_fault(&mut fault);
     let numa_nodes = numa_node::KIND.all().keeping_fault(&mut fault);
     let kfd = kfd_node::KIND.all().keeping_fault(&mut fault);
@@ -41,14 +41,11 @@ fn run() -> Result<(), Failure> {
 
     let pci = PciTree::new(&functions);
     let gpus = GpuCard::all(Layers::on_pci(&functions).with(Layer::Kfd, &kfd));
-    let mut devices = devices::all(
-        &pci,
-        &gpus,
-        &kfd_links,
-        &network.nics(&pci),
-        &numa_nodes,
-        options::flag("all"),
-    );
+    let mut nics = network.nics(&pci);
+    purposes.overrule(&mut nics);
+    purposes.note_unknown(&nics);
+    let mut devices =
+        devices::all(&pci, &gpus, &kfd_links, &nics, &numa_nodes, options::flag("all"));
     let links = Links::ask(&pci, devices.iter().map(|device| device.address), &mut fault);
     let slots = pci_slot::KIND.all().keeping_fault(&mut fault);
     devices.iter_mut().for_each(|device| device.connect(&links, &slots));

@@ -28,6 +28,8 @@ pub struct Nearest<'a> {
     pub rdma_device: Option<&'a str>,
     pub netdev: Option<&'a str>,
     pub distance: Option<Distance>,
+    /// The DMA function through which that NIC reaches the GPU, if there is one.
+    pub data_direct_address: Option<PciAddress>,
 }
 
 /// The GPUs and the NICs that have names.
@@ -58,11 +60,14 @@ pub fn rows<'a>(devices: &'a [Device]) -> Vec<Row<'a>> {
     gpus.iter().map(row).collect()
 }
 
-/// A NIC that is up comes before one that is nearer. Among equals the faster wins, and then GPUs take turns.
+/// A NIC that is up comes before one that is nearer, and so does one with a direct path to the GPU.
+/// Among equals the faster wins, and then GPUs take turns.
 pub fn nearest<'a>(devices: &'a [Device]) -> Vec<Nearest<'a>> {
-    let (gpus, nics) = named(devices);
+    let (gpus, mut nics) = named(devices);
+    nics.retain(|nic| !nic.is_reserved);
     let mut uses = BTreeMap::<PciAddress, usize>::new();
     let nearest = |(number, gpu): (usize, &'a Device)| {
+        let direct_path = |nic: &Device| nic.direct_path.filter(|path| path.gpu == gpu.address);
         let rank = |nic: &Device| {
             let rate = nic.rate.unwrap_or_default() as u64;
             let lanes =
@@ -71,10 +76,13 @@ pub fn nearest<'a>(devices: &'a [Device]) -> Vec<Nearest<'a>> {
             let distance = distance(gpu, nic);
             // One socket can have several NUMA nodes.
             let nearness = (distance.is_none(), distance, gpu.numa_distances.get(&nic.numa_node));
-            ((nic.is_down, nic.rate.is_none()), nearness, Reverse((rate, lanes as u64)), turn)
+            let fitness =
+                (nic.is_down, nic.is_standing_by, nic.rate.is_none(), direct_path(nic).is_none());
+            (fitness, nearness, Reverse((rate, lanes as u64)), turn)
         };
         // With no distance known, any choice would be a guess.
-        let is_placed = nics.iter().any(|nic| distance(gpu, nic).is_some());
+        let is_placed =
+            nics.iter().any(|nic| distance(gpu, nic).is_some() || direct_path(nic).is_some());
         let nic = nics.iter().copied().filter(|_| is_placed).min_by_key(|nic| rank(nic));
         nic.iter().for_each(|nic| *uses.entry(nic.address).or_default() += 1);
         Nearest {
@@ -86,8 +94,9 @@ pub fn nearest<'a>(devices: &'a [Device]) -> Vec<Nearest<'a>> {
             nic: nic.and_then(|nic| nic.name.as_deref()),
             nic_pci_address: nic.map(|nic| nic.address),
             rdma_device: nic.and_then(|nic| nic.rdma_device),
-            netdev: nic.and_then(|nic| nic.master.or(nic.netdevs.first().copied())),
+            netdev: nic.and_then(|nic| nic.job_netdev),
             distance: nic.and_then(|nic| distance(gpu, nic)),
+            data_direct_address: nic.and_then(direct_path).map(|path| path.dma),
         }
     };
     gpus.into_iter().enumerate().map(nearest).collect()

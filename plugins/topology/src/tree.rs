@@ -4,7 +4,8 @@ use probe_host_sdk::{
     Object,
     catalogue::system::numa_node,
     join::{self, PciAddress, PciTree},
-    links::{Link, Links},
+    links::{Excuse, Link, Links},
+    nics::Purpose,
     output::{Branch, Status},
 };
 
@@ -81,6 +82,8 @@ fn device_branch(depth: usize, device: &Device) -> Branch {
         device.slot.map(|slot| format!("slot {slot}")),
         device.partitions.filter(|&count| count > 1).map(|count| format!("{count} partitions")),
         (device.driver.is_none() && device.is_on_pci).then(|| "no driver".into()),
+        (device.purpose.filter(|it| !matches!(it, Purpose::Compute | Purpose::Unknown)))
+            .map(|purpose| purpose.to_string()),
         device.is_down.then(|| "down".into()),
     ];
     let what = format!("{} {}", device.address, device.model.as_deref().unwrap_or_default());
@@ -107,5 +110,9 @@ fn branch(depth: usize, label: String, detail: String, link: Option<Link>) -> Br
 }
 
 fn rate_of(link: &Link) -> Option<String> {
-    (link.current != Default::default()).then(|| link.current.to_string())
+    match link.excuse {
+        Some(Excuse::Idle) => Some(format!("{}, idle", link.current)),
+        Some(_) => None,
+        None => (link.current != Default::default()).then(|| link.current.to_string()),
+    }
 }

@@ -1,9 +1,11 @@
 //! Simulated kernels for the vendors' real libraries. Only the kernel is simulated, so a wrong
 //! struct shows, and the vendors' own tools give the right answers.
 
+pub mod board;
 pub mod fingerprint;
 pub mod gpus;
 pub mod lspci;
+pub mod machines;
 pub mod namespace;
 pub mod nics;
 pub mod pcie;

@@ -108,20 +108,24 @@ pub fn rdma_device(tree: &Tree, function: &str, name: &str, number: u8) -> Strin
 }
 
 pub fn vpd(product: &str, part_number: &str, serial_number: &str) -> Vec<u8> {
+    let keywords = [
+        ("PN", part_number),
+        ("SN", serial_number),
+        // AMD SMI finds a serial number only if this keyword follows it.
+        ("MD", "T20260101"),
+        // With a length that is printable, it would add that to the product's name.
+        ("V0", &"-".repeat(90)),
+    ];
+    vpd_of(product, &keywords)
+}
+
+pub fn vpd_of(product: &str, keywords: &[(&str, &str)]) -> Vec<u8> {
     let resource =
         |tag: u8, body: &[u8]| [&[tag], &(body.len() as u16).to_le_bytes()[..], body].concat();
-    let keyword = |name: &str, value: &str| {
+    let keyword = |&(name, value): &(&str, &str)| {
         [name.as_bytes(), &[value.len() as u8], value.as_bytes()].concat()
     };
-    let keywords = [
-        keyword("PN", part_number),
-        keyword("SN", serial_number),
-        // AMD SMI finds a serial number only if this keyword follows it.
-        keyword("MD", "T20260101"),
-        // With a length that is printable, it would add that to the product's name.
-        keyword("V0", &"-".repeat(90)),
-        keyword("RV", "\0"),
-    ];
+    let keywords = Vec::from_iter(keywords.iter().chain(&[("RV", "\0")]).map(keyword));
     let mut image =
         [resource(0x82, product.as_bytes()), resource(0x90, &keywords.concat())].concat();
     *image.last_mut().unwrap() = image.iter().fold(0, |sum: u8, byte| sum.wrapping_sub(*byte));

@@ -63,7 +63,7 @@ kind! {
         /// Its fabric, which is often a subnet's address.
         fabric: String, Identity = given(own.and_then(|own| own.text("name")));
         /// Its domain, which is often an interface or a device.
-        domain: String, Configuration = given(entry.child("domain_attr").and_then(|domain| domain.text("name")));
+        domain: String, Configuration + Numbered = given(entry.child("domain_attr").and_then(|domain| domain.text("name")));
         /// Its provider's version.
         version: String, Configuration = given(own.and_then(|own| own.integer("prov_version"))).map(|it| format!("{}.{}", it >> 16, it & 0xffff));
         /// Its type of endpoint.

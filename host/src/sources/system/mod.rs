@@ -9,6 +9,7 @@ pub mod ethtool;
 mod kernel;
 mod kfd;
 mod net;
+mod network;
 mod numa;
 mod pci;
 mod pci_details;
@@ -74,6 +75,7 @@ static PROBES: &[Probe] = {
         probe(&caller::CALLER, Machine, Device(caller::read)),
         probe(&caller::EXCLUDED, Exclusions, Device(caller::excluded)),
         probe(&kernel::KERNEL, Machine, Device(kernel::read)),
+        probe(&network::NETWORK, Machine, Device(network::read)),
         probe(&numa::NODE, NumaNodes, Device(numa::node)),
         probe(&pci::FUNCTION, PciFunctions, Device(pci::function)),
         probe(&pci_details::SLOT, PciSlots, Device(pci_details::slot)),

@@ -32,7 +32,7 @@ kind! {
     /// A network interface.
     NETDEV = "netdev", named ["{name}"], fn rows(device: &Device, dir: &Dir, hardware: &Reading<Dir>) {
         /// Its name.
-        name: String, Configuration = Ok(device.name.clone());
+        name: String, Configuration + Numbered = Ok(device.name.clone());
         /// Whether it is made in software alone, like a bridge, a bond or a VLAN.
         is_virtual: bool, Configuration = Ok(is_virtual(dir, hardware.is_ok()));
         /// The address of its PCI function.
@@ -57,10 +57,18 @@ kind! {
         port_name: String, Configuration = under_network_lock(|| dir.text("phys_port_name"));
         /// The bond or bridge that it is part of.
         master: String, Configuration = dir.link_name("master");
+        /// In a bond: `active`, or `backup` while it stands by.
+        bond_state: String, State + Drifts = (dir.below("bonding_slave"))
+            .ok_or_else(|| Reason::Unsupported.because("it is in no bond"))
+            .and_then(|member| under_network_lock(|| member.text("state")));
+        /// The number of its subfunction, if it belongs to one and not to the PCI function itself.
+        subfunction: u64, Configuration = subfunction(hardware.as_ref().ok());
         /// Whether it has been set up.
         admin_up: bool, Configuration = dir.hex("flags", 32).map(|flags| flags & IFF_UP != 0);
         /// Whether it has a signal. Unknown while it is set down.
         carrier: bool, State = under_network_lock(|| dir.flag("carrier"));
+        /// How often it has lost that signal.
+        carrier_down_count: u64, Counter = dir.decimal("carrier_down_count");
         /// Its operational state, in the words of RFC 2863: `up`, `down`, `dormant` and so on.
         link_state: String, State = dir.shaped("operstate", |state| OPERATIONAL_STATES.contains(&state));
         /// Its MTU.
@@ -83,6 +91,10 @@ pub fn netdev(device: &Device) -> Vec<Attribute> {
 
 pub fn counters(device: &Device) -> Vec<Attribute> {
     device.dir.counters("statistics")
+}
+
+pub fn subfunction(hardware: Option<&Dir>) -> Reading<u64> {
+    hardware.ok_or_else(|| Reason::Unsupported.because("it has no hardware"))?.decimal("sfnum")
 }
 
 fn is_virtual(dir: &Dir, has_hardware: bool) -> bool {

@@ -93,7 +93,7 @@ kind! {
 
 kind! {
     /// The PCI Express link of a `pci-function`. Reading it can wake a suspended device.
-    LINK = "pci-link", fn link_rows(dir: &Dir, old: &[(Option<f64>, Option<u64>); 2]) {
+    LINK = "pci-link", fn link_rows(dir: &Dir, old: &[(Option<f64>, Option<u64>); 2], saving: &Reading<(f64, u64)>) {
         /// The speed that the link runs at.
         speed: f64 ["GT/s"], State = old[0].0.map_or_else(|| speed(dir, "current_link_speed"), Ok);
         /// The lanes that the link uses.
@@ -102,6 +102,10 @@ kind! {
         max_speed: f64 ["GT/s"], Configuration = old[1].0.map_or_else(|| speed(dir, "max_link_speed"), Ok);
         /// The lanes of this end.
         max_width: u64 ["lanes"], Configuration = old[1].1.map_or_else(|| width(dir, "max_link_width"), Ok);
+        /// While amdgpu has lowered its card's link to save power, the speed that it chose.
+        power_saving_speed: f64 ["GT/s"], State + Drifts = saving.clone().map(|(speed, _)| speed);
+        /// Likewise, the lanes.
+        power_saving_width: u64 ["lanes"], State + Drifts = saving.clone().map(|(_, width)| width);
     }
 }
 
@@ -115,7 +119,26 @@ pub fn link(device: &Device) -> Vec<Attribute> {
         .iter()
         .any(|it| device.dir.path().join(it).exists());
     let in_config_space = is_old_kernel.then(|| config_space::link(&device.dir)).flatten();
-    link_rows(&device.dir, &in_config_space.unwrap_or_default())
+    link_rows(&device.dir, &in_config_space.unwrap_or_default(), &power_saving_level(&device.dir))
+}
+
+/// From lines such as `0: 2.5GT/s, x1 310Mhz *`. The star marks the level in use, and the last is the highest.
+fn power_saving_level(dir: &Dir) -> Reading<(f64, u64)> {
+    let rate = |line: &str| {
+        let (speed, rest) = line.split_once(": ")?.1.split_once("GT/s, x")?;
+        Some((
+            speed.trim().parse().ok().filter(|it: &f64| it.is_finite())?,
+            rest.split(' ').next()?.parse().ok()?,
+        ))
+    };
+    let levels = dir.parse("pp_dpm_pcie", |levels| Some(levels.to_owned()))?;
+    match levels.lines().find(|line| line.contains('*')).and_then(rate) {
+        None => Err(Reason::Unsupported.because("the driver marks no level")),
+        level if level == levels.lines().last().and_then(rate) => {
+            Err(Reason::Unknown.because("the driver has not lowered the link"))
+        }
+        Some(level) => Ok(level),
+    }
 }
 
 /// The address of the function behind an interface or an RDMA device.

@@ -1,8 +1,8 @@
 //! RDMA devices, with their ports, GIDs and counters.
 
 use super::{
-    devices::Device,
-    pci,
+    devices::{self, Device},
+    net, pci,
     sysfs::{Dir, is_hex_groups, known},
     watchdog::under_network_lock,
 };
@@ -16,9 +16,11 @@ kind! {
     /// An RDMA device.
     DEVICE = "rdma-device", named ["{name}"], fn device_rows(device: &Device, dir: &Dir) {
         /// Its name.
-        name: String, Configuration = Ok(device.name.clone());
+        name: String, Configuration + Numbered = Ok(device.name.clone());
         /// The address of its PCI function.
         pci_address: String, Configuration + Function = pci::address_behind(dir);
+        /// The number of its subfunction, if it belongs to one and not to the PCI function itself.
+        subfunction: u64, Configuration = net::subfunction(devices::hardware_of(dir).as_ref());
         /// For a software device such as rxe, the interface that it runs on.
         parent_netdev: String, Configuration = dir.text("parent");
         /// Its GUID.
@@ -53,8 +55,8 @@ kind! {
         rate: f64 ["Gb/s"], State = under_network_lock(|| dir.parse("rate", rate)).and_then(|rate| known(rate, &[0.0]));
         /// Its local identifier on an InfiniBand subnet.
         lid: u64, Identity = under_network_lock(|| dir.hex("lid", 32)).and_then(|lid| known(lid, &[0, 0xffff]));
-        /// The interface behind its first GID, on Ethernet.
-        netdev: String, Configuration = gid_attribute(dir, "ndevs", 0);
+        /// The interface behind the first GID in use, on Ethernet.
+        netdev: String, Configuration + Numbered = first_interface(dir);
         /// Its largest MTU. Mainline kernels do not show this in sysfs.
         max_mtu: u64 ["bytes"], Configuration = mtu(dir, "max_mtu");
         /// The MTU in use. Mainline kernels do not show this in sysfs.
@@ -72,7 +74,7 @@ kind! {
         /// `IB/RoCE v1` or `RoCE v2`.
         gid_type: String, Configuration = gid_attribute(port, "types", index);
         /// The interface that it belongs to.
-        netdev: String, Configuration = gid_attribute(port, "ndevs", index);
+        netdev: String, Configuration + Numbered = gid_attribute(port, "ndevs", index);
     }
 }
 
@@ -123,6 +125,18 @@ pub fn standard_counters(port: &Device) -> Vec<Attribute> {
 
 pub fn driver_counters(port_or_device: &Device) -> Vec<Attribute> {
     port_or_device.dir.counters("hw_counters")
+}
+
+/// In a pod the first entries are the host's, and cannot be read.
+fn first_interface(port: &Dir) -> Reading<String> {
+    gid_attribute(port, "ndevs", 0).or_else(|absence| {
+        let is_ethernet = port.text("link_layer").is_ok_and(|layer| layer == "Ethernet");
+        let table = is_ethernet.then(|| port.below("gid_attrs/ndevs")).flatten();
+        let first_in = |table: Dir| {
+            table.numbered("").into_iter().find_map(|index| table.text(&index.to_string()).ok())
+        };
+        table.and_then(first_in).ok_or(absence)
+    })
 }
 
 fn gid_attribute(port: &Dir, folder: &str, index: u64) -> Reading<String> {

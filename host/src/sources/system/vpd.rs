@@ -19,6 +19,10 @@ kind! {
         engineering_change: String, Configuration = keyword(vpd, b"EC");
         /// Keyword SN.
         serial_number: String, Identity + Serial(1) = keyword(vpd, b"SN");
+        /// Keyword V3, in which NVIDIA gives all functions of one NIC the same UUID.
+        keyword_v3: String, Identity = keyword(vpd, b"V3");
+        /// Whether it says `SMDL=SW_MNG`: the function only manages the node's NVSwitches.
+        manages_switches: bool, Configuration = vpd.clone().map(|vpd| vpd.manages_switches());
         /// Whether the read-only part adds up to its checksum. If not, its values are in doubt.
         checksum_matches: bool, Configuration = vpd.clone().and_then(|vpd| vpd.checksum_matches.ok_or_else(missing));
         /// All of it.
@@ -44,6 +48,14 @@ struct Vpd<'a> {
     checksum_matches: Option<bool>,
     /// A keyword that is not listed may have stood in the part that was lost.
     is_cut_short: bool,
+}
+
+impl Vpd<'_> {
+    /// The mark is one of several in a vendor's keyword, between colons.
+    fn manages_switches(&self) -> bool {
+        let mut values = self.keywords.iter().filter_map(|(_, value)| text(value).ok());
+        values.any(|value| value.split(':').any(|mark| mark.trim() == "SMDL=SW_MNG"))
+    }
 }
 
 fn parse(raw: &[u8]) -> Reading<Vpd<'_>> {

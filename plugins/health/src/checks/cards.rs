@@ -1,4 +1,4 @@
-//! The cards as wholes: their firmware, their places and their memory.
+//! The cards as wholes: their firmware and their memory.
 
 use probe_host_sdk::{
     Answer, Children, Fault,
@@ -8,9 +8,7 @@ use probe_host_sdk::{
     },
     gpus::{AMD, GpuCard},
     join::{self, PciAddress},
-    locality::{Distance, Place},
     output::Status,
-    text::shown,
 };
 
 use super::{NO_GPU, fail_if, usual};
@@ -61,7 +59,7 @@ pub fn firmware(node: &Node, verdict: &mut Verdict) {
     let nics = node.nics.iter().filter_map(|nic| {
         let version = nic.rdma?.get(rdma_device::FIRMWARE_VERSION).map(Into::into);
         Some((
-            node.profile.nic(&nic.board()).firmware,
+            node.expected_of(nic).firmware,
             Firmware { device: nic.into(), board: nic.board(), version },
         ))
     });
@@ -89,41 +87,10 @@ pub fn firmware(node: &Node, verdict: &mut Verdict) {
                 "bring its firmware to that version",
             ),
             (Some(version), _) => verdict.ok(device, version),
+            (None, None) => {
+                verdict.skip_part("the driver gives no firmware version for any like board")
+            }
             (None, _) => verdict.unknown(device, "its driver gives no firmware version"),
-        }
-    }
-}
-
-pub fn affinity(node: &Node, verdict: &mut Verdict) {
-    let place = |address| Place::of(address, node.tree, &node.facts.numa_nodes);
-    let [gpus, nics] = [node.gpu_addresses(), node.nic_addresses()]
-        .map(|it| Vec::from_iter(it.into_iter().map(place)));
-    if node.gpus.is_empty() || node.nics.is_empty() {
-        return verdict.skip("there are not both GPUs and fabric NICs");
-    }
-    if !node.devices_off_pci().is_empty() {
-        return super::note_devices_off_pci(node, verdict);
-    }
-    if gpus.iter().chain(&nics).all(|it| it.bridges.is_empty()) {
-        return verdict.skip("the PCI tree is flat, as a hypervisor makes it");
-    }
-    for (address, gpu) in node.gpu_addresses().into_iter().zip(&gpus) {
-        let distances = Vec::from_iter(nics.iter().map(|nic| gpu.distance_to(nic)));
-        let subject = Subject::gpu(Some(address));
-        match distances.iter().flatten().min() {
-            Some(&nearest) if nearest < Distance::Sys => {
-                verdict.ok(subject, format!("a NIC at {nearest}"))
-            }
-            _ if distances.contains(&None) => {
-                verdict.unknown(subject, "the firmware gives no NUMA node")
-            }
-            _ => verdict.problem(
-                Status::Warn,
-                subject,
-                format!("no fabric NIC on NUMA node {}", shown(gpu.numa_node)),
-                "one there, best under the same switch",
-                "see `probe-host run topology`, and move a NIC if the node was not built so",
-            ),
         }
     }
 }

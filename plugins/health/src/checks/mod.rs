@@ -1,9 +1,13 @@
 //! The rules. A false alarm drains a good node, so each says what it leaves alone.
 
+mod acs;
+mod affinity;
 mod cards;
 mod count;
+mod drivers;
 mod layers;
 mod pcie;
+mod pcie_errors;
 mod ports;
 mod providers;
 mod rdma_errors;
@@ -14,7 +18,8 @@ mod sources;
 use std::{cmp::Ordering, collections::BTreeSet};
 
 use probe_host_sdk::{
-    catalogue::system::{rdma_device, rdma_port},
+    Key, Object, Reason,
+    catalogue::system::{pci_config, rdma_device, rdma_port},
     class,
     nics::Nic,
     output::{Finding, Status},
@@ -46,16 +51,20 @@ pub static CHECKS: &[Check] = &[
     check(
         "device-count",
         count::judge,
-        "as many devices as the profile says, and as the snapshot of --since has",
+        "as many devices as the profile, the snapshot of --since and like switches have",
     ),
     check(
         "pcie-link",
         pcie::links,
         "every link above a GPU or fabric NIC at the lower of its ends' maxima",
     ),
-    check("pcie-slot", pcie::slots, "no slot or link that is slower than its card"),
-    check("pcie-errors", pcie::errors, "no fatal PCIe error"),
-    check("acs", pcie::acs, "no ACS redirect between a GPU and its peers"),
+    check(
+        "pcie-slot",
+        pcie::slots,
+        "no slot that is too slow for its NIC, or slower than those of like cards",
+    ),
+    check("pcie-errors", pcie_errors::judge, "no fatal PCIe error, and few others"),
+    check("acs", acs::judge, "no ACS redirect between a GPU and its peers"),
     check("iommu", settings::iommu, "passthrough for MI300X and its like, and off for MI300A"),
     check("numa-balancing", settings::numa_balancing, "automatic NUMA balancing off"),
     check("locked-memory", settings::locked_memory, "no limit on locked memory"),
@@ -63,11 +72,11 @@ pub static CHECKS: &[Check] = &[
     check("mtu", roce::mtu, "one MTU on like fabric ports"),
     check("roce-gid", roce::gid, "a routable RoCE v2 GID on each rail"),
     check("firmware", cards::firmware, "one firmware version on like boards"),
-    check("affinity", cards::affinity, "a fabric NIC on each GPU's NUMA node"),
+    check("affinity", affinity::judge, "a fabric NIC on each GPU's NUMA node"),
     check(
         "rdma-errors",
         rdma_errors::judge,
-        "no new link errors, and at most 120 symbol errors an hour",
+        "no link that goes down, and few errors and retransmits",
     ),
     check("gpu-memory", cards::memory, "no uncorrectable ECC error"),
     check("layers", layers::agreement, "drivers and runtimes that see every device"),
@@ -102,11 +111,14 @@ const OF_RELEASE_1_0: [&str; 18] = [
 ];
 
 pub fn named(name: &str) -> Result<&'static str, String> {
-    let names = || CHECKS.iter().map(|check| check.name);
+    one_of(&Vec::from_iter(CHECKS.iter().map(|check| check.name)), "check", name)
+}
+
+/// The name that a person means, in any letter case, and with `_` for `-`.
+pub fn one_of(names: &[&'static str], noun: &str, name: &str) -> Result<&'static str, String> {
     let typed = name.trim().to_lowercase().replace('_', "-");
-    names().find(|known| *known == typed).ok_or_else(|| {
-        format!("there is no check {name:?}; try one of {}", Vec::from_iter(names()).join(", "))
-    })
+    (names.iter().copied().find(|known| *known == typed))
+        .ok_or_else(|| format!("there is no {noun} {name:?}; try one of {}", names.join(", ")))
 }
 
 impl Check {
@@ -169,10 +181,18 @@ fn note_unknown_boards(node: &Node, verdict: &mut Verdict) {
     }
 }
 
-/// The rails, this one among them, of its board and link layer.
+/// The rails, this one among them, of its board, link layer and purpose.
 fn like<'r>(rails: &'r [Rail], rail: &'r Rail) -> impl Iterator<Item = &'r Rail<'r>> {
     let layer = |it: &Rail<'r>| it.port.rdma.get(rdma_port::LINK_LAYER);
-    rails.iter().filter(move |it| it.board == rail.board && layer(it) == layer(rail))
+    rails.iter().filter(move |it| {
+        it.board == rail.board && it.nic.is_fabric == rail.nic.is_fabric && layer(it) == layer(rail)
+    })
+}
+
+/// Whether config space was read, and has no such capability.
+fn lacks_capability<T>(config: Option<&Object>, key: Key<T>) -> bool {
+    let config = config.filter(|config| config.get(pci_config::RESPONDS) == Some(true));
+    config.and_then(|config| config.absence(key)).is_some_and(|it| it.reason == Reason::Unsupported)
 }
 
 #[cfg(test)]

@@ -1,40 +1,38 @@
-//! The PCI Express paths of GPUs and fabric NICs. Other devices, often wired narrow, are left alone.
+//! The PCI Express links of GPUs, accelerators and NICs. Other devices, often wired narrow, are left alone.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use probe_host_sdk::{
-    Children, Object, Reason,
-    catalogue::system::{pci_config, pci_errors},
-    join::PciAddress,
-    links::Link,
+    gpus,
+    join::{self, PciAddress},
+    links::{Excuse, Link, Rate},
+    nics::Nic,
     output::Status,
 };
 
-use super::{NO_DEVICE, fail_if, note_devices_off_pci};
+use super::{NO_DEVICE, note_devices_off_pci};
 use crate::{
-    counters::{self, Baseline},
     node::{Device, Node},
     subject::Subject,
     verdict::Verdict,
 };
 
-const REDIRECTS: [&str; 2] = ["ReqRedir", "CmpltRedir"];
+const NO_LINK: &str = "the device has no real PCIe link";
 
-/// Each device's links, nearest first.
-fn paths(node: &Node, verdict: &mut Verdict) -> Vec<(Device, Vec<Link>)> {
-    if node.devices().is_empty() {
+/// Each device's links, from its slot's up.
+fn paths<'a>(node: &'a Node, verdict: &mut Verdict) -> Vec<(Device<'a>, Vec<Link>)> {
+    let devices = node.devices();
+    if devices.is_empty() {
         verdict.skip(NO_DEVICE);
     }
     note_devices_off_pci(node, verdict);
     let (links, fault) = node.links();
     fault.iter().for_each(|fault| verdict.unknown("node", &fault.message));
-    node.devices()
-        .into_iter()
-        .map(|device| {
-            let above = links.above(device.address);
-            (device, above)
-        })
-        .collect()
+    let with_links = |device: Device<'a>| {
+        let outside = links.outside(device.address);
+        (device, outside)
+    };
+    devices.into_iter().map(with_links).collect()
 }
 
 pub fn links(node: &Node, verdict: &mut Verdict) {
@@ -49,164 +47,114 @@ pub fn links(node: &Node, verdict: &mut Verdict) {
     }
     for (link, devices) in served.into_values() {
         let subject = serving(link, &Vec::from_iter(devices.iter().map(|it| it.name.clone())));
+        let is_a_gpus_slot =
+            devices.iter().all(|it| it.nic.is_none() && node.tree.card(it.address) == link.lower);
         let advice = match link.status() {
-            Status::Ok => {
-                verdict.ok(link, link.current);
-                continue;
-            }
             Status::Fail => "reseat the card, and its riser or cable",
-            Status::Warn if devices.iter().any(|device| !device.is_gpu) => {
-                "reseat the card, and check the firmware's PCIe settings"
+            Status::Warn if is_a_gpus_slot => {
+                "look again under load; if it stays so, reseat the card"
             }
-            Status::Warn => {
-                "an idle GPU lowers its speed, so look again under load; if it stays, reseat the card"
-            }
-            _ => {
-                verdict.unknown(link, "the kernel gives no speed or width for one of its ends");
-                continue;
-            }
+            Status::Warn => "reseat the card, and check the firmware's PCIe settings",
+            _ => "",
         };
-        verdict.problem(link.status(), subject, link.current, link.expected(), advice);
+        match link.status() {
+            Status::Ok if link.excuse == Some(Excuse::Idle) => {
+                verdict.ok(link, format!("{} while idle", link.current))
+            }
+            Status::Ok => verdict.ok(link, link.current),
+            Status::Skip => verdict.skip_part(NO_LINK),
+            Status::Unknown => verdict.unknown(
+                Subject::from(link).staking(subject.stake),
+                "the kernel gives no speed or width for one of its ends",
+            ),
+            status => verdict.problem(status, subject, link.current, link.expected(), advice),
+        }
     }
 }
 
 /// A link, with the devices that depend on it.
 fn serving(link: Link, devices: &[Subject]) -> Subject {
     let (link, devices) = (Subject::from(link), Subject::of_many(devices));
-    Subject::at(
-        format!("{} ({})", link.words, devices.words),
-        [link.addresses, devices.addresses].concat(),
-    )
+    let words = format!("{} ({})", link.words, devices.words);
+    Subject::at(words, [link.addresses, devices.addresses].concat()).staking(devices.stake)
 }
 
+/// A card in a slot.
+struct Seat<'a> {
+    device: Device<'a>,
+    /// What like cards share: their ids, and for a NIC its board and whether it is of the fabric.
+    model: (Option<String>, Option<(String, bool)>),
+    links: Vec<Link>,
+    /// The most that the card and all links above it can do.
+    allowed: Rate,
+}
+
+/// How a machine was built is no fault. A slot counts only if it is worse than its like, or too slow for its NIC's port.
 pub fn slots(node: &Node, verdict: &mut Verdict) {
     if node.is_virtual_machine() {
         return verdict.skip("a virtual machine's slots are made up");
     }
-    let mut seen = BTreeSet::new();
-    for (Device { address, name, .. }, links) in paths(node, verdict) {
-        let card = node.tree.card(address);
-        let outer = Vec::from_iter(links.into_iter().skip_while(|link| link.lower != card));
-        let Some(own) = outer.first().filter(|link| link.upper.is_some()) else {
-            verdict.skip("no GPU or fabric NIC is in a slot");
-            continue;
-        };
-        let maxima = outer.iter().flat_map(|link| [link.upper_max, link.lower_max]);
-        let is_known = maxima.into_iter().all(|it| it.speed.is_some() && it.width.is_some());
-        match outer.iter().find(|link| link.expected().is_below(own.lower_max)) {
-            _ if !seen.insert(card) => {}
-            Some(link) => verdict.problem(
-                Status::Warn,
-                serving(*link, &[name]),
-                format!("it allows {}", link.expected()),
-                format!("{}, as the card can do", own.lower_max),
-                "move the card to a better slot, or if the node is built so, skip pcie-slot in the profile",
-            ),
-            None if is_known => verdict.ok(name, own.lower_max),
-            None => verdict.unknown(name, "the kernel gives no maximum for a link above it"),
-        }
-    }
-}
-
-/// The enable bit in device control is no error, and healthy GPUs have correctable ones.
-pub fn errors(node: &Node, verdict: &mut Verdict) {
-    verdict.skip(NO_DEVICE);
-    note_devices_off_pci(node, verdict);
-    let paths = node.devices().into_iter().flat_map(|device| node.tree.path_from(device.address));
-    let functions = BTreeMap::from_iter(paths);
-    let mut ask = |kind: probe_host_sdk::Kind| {
-        Children::from(verdict.take(kind.children_of(functions.values().copied())))
-    };
-    let (configs, totals) = (ask(pci_config::KIND), ask(pci_errors::KIND));
-    let baseline = Baseline::of(pci_errors::KIND, node, verdict);
-
-    for (address, function) in functions {
-        let config = configs.one_of(Some(function));
-        // The kernel clears the registers as it counts, unless the firmware handles errors.
-        let counted = (totals.one_of(Some(function)))
-            .and_then(|it| counters::new_errors(baseline.as_ref(), it, pci_errors::FATAL.name));
-        let latched = config.and_then(|it| it.get(pci_config::FATAL_ERRORS));
-        let is_unread = config.is_some_and(|it| it.is_unreadable(pci_config::FATAL_ERRORS))
-            || counted.is_none() && !lacks_capability(config, pci_config::FATAL_ERRORS);
-        let observed = match (counted, latched) {
-            _ if config.and_then(|it| it.get(pci_config::RESPONDS)) == Some(false) => {
-                "it has dropped off the bus".into()
+    let (mut seats, mut cards) = (Vec::new(), BTreeSet::new());
+    for (device, links) in paths(node, verdict) {
+        match links.first().filter(|link| link.upper.is_some()) {
+            None => verdict.skip("no GPU or fabric NIC is in a slot"),
+            Some(own) if own.excuse == Some(Excuse::Placeholder) => verdict.skip_part(NO_LINK),
+            Some(own) if cards.insert(own.lower) => {
+                let ids = node.tree.get(device.address).and_then(join::ids);
+                let model = (ids, device.nic.map(|nic| (nic.board(), nic.is_fabric)));
+                let allowed =
+                    links.iter().fold(own.lower_max, |all, it| all.or_less(it.expected()));
+                seats.push(Seat { device, model, links, allowed });
             }
-            (Some((count @ 1.., since)), _) => format!("{count} fatal errors {since}"),
-            (_, Some(errors @ [_, ..])) => format!("its status shows {}", errors.join(", ")),
-            (_, None) if is_unread => {
-                verdict.lacks(address, config, pci_config::FATAL_ERRORS);
-                continue;
-            }
-            _ => {
-                verdict.ok(address, "no fatal error");
-                continue;
-            }
-        };
-        let advice =
-            "look for AER in the kernel log; reseat the card, and replace it if this recurs";
-        verdict.problem(Status::Fail, address, observed, "no fatal error", advice);
-    }
-}
-
-/// A redirect in a switch that two peers share sends their traffic up to the CPU, and fails. Elsewhere
-/// above them, it goes that way in any case.
-pub fn acs(node: &Node, verdict: &mut Verdict) {
-    if node.is_virtual_machine() {
-        return verdict.skip("a virtual machine needs ACS");
-    }
-    verdict.skip("no bridge is between a GPU and a peer");
-    if !node.gpus.is_empty() {
-        note_devices_off_pci(node, verdict);
-    }
-    // From the root port down. A card's own bridges are on the way too.
-    let path = |address| {
-        let mut bridges = Vec::from_iter(node.tree.bridges_above(address).map(|(it, _)| it));
-        bridges.reverse();
-        (address, bridges)
-    };
-    let gpus = Vec::from_iter(node.gpu_addresses().into_iter().map(path));
-    let nics = Vec::from_iter(node.nic_addresses().into_iter().map(path));
-    let mut between = BTreeMap::<PciAddress, (bool, [PciAddress; 2])>::new();
-    for (index, (gpu, own)) in gpus.iter().enumerate() {
-        for (peer, others) in gpus[index + 1..].iter().chain(&nics) {
-            let shared = own.iter().zip(others).take_while(|(own, other)| own == other).count();
-            for &bridge in own[shared..].iter().chain(&others[shared..]) {
-                let pair = (shared > 0, [*gpu, *peer]);
-                let kept = between.entry(bridge).or_insert(pair);
-                *kept = if pair.0 && !kept.0 { pair } else { *kept };
-            }
+            Some(_) => {}
         }
     }
 
-    let bridges = between.keys().filter_map(|&bridge| node.tree.get(bridge));
-    let configs = Children::from(verdict.take(pci_config::KIND.children_of(bridges)));
-    for (bridge, (is_in_shared_switch, [gpu, peer])) in between {
-        let config = configs.one_of(node.tree.get(bridge));
-        let control = config.and_then(|config| config.get(pci_config::ACS_CONTROL));
-        let names = control.iter().flat_map(|control| &control.names).map(String::as_str);
-        let redirects = Vec::from_iter(names.filter(|name| REDIRECTS.contains(name)));
-        if !redirects.is_empty() {
-            verdict.problem(
-                fail_if(is_in_shared_switch),
-                Subject::at(
-                    format!("bridge {bridge}, between {gpu} and {peer}"),
-                    [bridge, gpu, peer],
-                ),
-                format!("{} on", redirects.join(" and ")),
-                "no redirect",
-                format!("turn ACS off in the firmware, or run: setpci -s {bridge} ECAP_ACS+6.w=0"),
-            );
-        } else if control.is_some() || lacks_capability(config, pci_config::ACS_CONTROL) {
-            verdict.ok(bridge, "no redirect");
+    // With Data Direct, the data takes another way than the NIC's slot.
+    let carries_the_data = gpus::direct_paths(node.tree).is_empty();
+    let mut limits = BTreeMap::<PciAddress, (Link, String, Vec<Subject>)>::new();
+    for seat in &seats {
+        let too_slow = || too_slow_for_port(node, seat).filter(|_| carries_the_data);
+        let mut maxima = seat.links.iter().flat_map(|link| [link.upper_max, link.lower_max]);
+        let name = &seat.device.name;
+        if let Some((link, expected)) = worse_than_like(seat, &seats).or_else(too_slow) {
+            limits.entry(link.lower).or_insert((link, expected, Vec::new())).2.push(name.clone());
+        } else if maxima.all(|it| it.gigabits().is_some()) {
+            verdict.ok(name, seat.allowed);
         } else {
-            verdict.lacks(bridge, config, pci_config::ACS_CONTROL);
+            verdict.unknown(name, "the kernel gives no maximum for a link above it");
         }
+    }
+    for (link, expected, devices) in limits.into_values() {
+        verdict.problem(
+            Status::Warn,
+            serving(link, &devices),
+            format!("it allows {}", link.expected()),
+            expected,
+            "move the card to a better slot, or if the node is built so, skip pcie-slot in the profile",
+        );
     }
 }
 
-/// Whether config space was read, and has no such capability.
-fn lacks_capability<T>(config: Option<&Object>, key: probe_host_sdk::Key<T>) -> bool {
-    let config = config.filter(|config| config.get(pci_config::RESPONDS) == Some(true));
-    config.and_then(|config| config.absence(key)).is_some_and(|it| it.reason == Reason::Unsupported)
+fn worse_than_like(seat: &Seat, seats: &[Seat]) -> Option<(Link, String)> {
+    let like = seats.iter().filter(|it| it.model == seat.model);
+    let like = like.filter_map(|it| Some((it.allowed.gigabits()?, it.allowed)));
+    let (gigabits, best) = like.max_by(|one, other| one.0.total_cmp(&other.0))?;
+    let link =
+        seat.links.iter().find(|it| it.expected().gigabits().is_some_and(|it| it < gigabits))?;
+    Some((*link, format!("{best}, as like cards have")))
+}
+
+/// Above a switch that the NIC shares with a GPU, a link need not carry their traffic.
+fn too_slow_for_port(node: &Node, seat: &Seat) -> Option<(Link, String)> {
+    let on_card =
+        |nic: &&Nic| nic.address.map(|it| node.tree.card(it)) == Some(seat.links[0].lower);
+    let rate = node.nics.iter().filter(on_card).filter_map(Nic::rate).reduce(f64::max)?;
+    let leads_to_a_gpu = |link: &Link| node.tree.below(link.lower).any(|(_, it)| gpus::is_gpu(it));
+    let is_too_slow = |link: &&Link| {
+        let allowed = link.expected();
+        allowed.is_below(seat.links[0].lower_max) && allowed.gigabits().is_some_and(|it| it < rate)
+    };
+    let link = seat.links.iter().take_while(|link| !leads_to_a_gpu(link)).find(is_too_slow)?;
+    Some((*link, format!("enough for its port's {rate} Gb/s")))
 }

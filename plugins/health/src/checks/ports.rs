@@ -1,9 +1,10 @@
-//! The ports of fabric NICs. With no profile, each is judged by the ports of like boards.
+//! The ports of RDMA and fabric NICs. With no profile, each is judged by the ports of like boards.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use probe_host_sdk::{
     catalogue::system::{netdev, rdma_port},
+    join::PciAddress,
     nics::{self, Nic},
     output::Status,
     text::shown,
@@ -22,8 +23,7 @@ pub fn state(node: &Node, verdict: &mut Verdict) {
     verdict.skip(if node.nics.is_empty() { NO_NIC } else { "no fabric port is in use" });
     let rails = node.rails();
     note_unknown_boards(node, verdict);
-    bond_members(node, verdict);
-    cards_without_rdma(node, verdict);
+    let mut reported = cards_without_rdma(node, verdict);
     for rail in &rails {
         let physical = rail.port.rdma.get(rdma_port::PHYSICAL_STATE).map(|it| it.label());
         let observed = format!("{}, {}", shown(rail.port.state()), shown(physical.as_ref()));
@@ -36,8 +36,8 @@ pub fn state(node: &Node, verdict: &mut Verdict) {
                 (Status::Warn, "see that a subnet manager is running, and reaches it")
             }
             _ if !rail.port.is_active() => {
-                let status = match node.profile.active_ports {
-                    Some(expected) => (node.counts.active_ports < expected).then_some(Status::Fail),
+                let status = match node.counts.lacks_ports(rail.nic, node.profile) {
+                    Some(is_lacking) => is_lacking.then_some(Status::Fail),
                     None => unless_spare(node, &rails, rail),
                 };
                 let Some(status) = status else { continue };
@@ -53,12 +53,17 @@ pub fn state(node: &Node, verdict: &mut Verdict) {
             }
         };
         verdict.problem(status, &rail.name, observed, "ACTIVE, LinkUp", advice);
+        reported.push(rail.nic.address);
     }
+    bond_members(node, &reported, verdict);
 }
 
 /// A bond's RDMA port stays active while any member is up.
-fn bond_members(node: &Node, verdict: &mut Verdict) {
-    for nic in &node.nics {
+fn bond_members(node: &Node, reported: &[Option<PciAddress>], verdict: &mut Verdict) {
+    let is_in_a_bond =
+        |nic: &&Nic| nic.netdevs.iter().any(|it| it.get(netdev::BOND_STATE).is_some());
+    let nics = node.nics.iter().chain(node.minor_nics.iter().filter(is_in_a_bond));
+    for nic in nics.filter(|nic| !reported.contains(&nic.address)) {
         for interface in nic.netdevs.iter().filter(|it| it.get(netdev::CARRIER) == Some(false)) {
             if let Some(master) = interface.get(netdev::MASTER) {
                 let name = format!("{} in {master}", shown(interface.get(netdev::NAME)));
@@ -75,7 +80,9 @@ fn bond_members(node: &Node, verdict: &mut Verdict) {
 }
 
 /// Slingshot's NICs have no RDMA ports, so their interfaces are judged. One link is enough for a card.
-fn cards_without_rdma(node: &Node, verdict: &mut Verdict) {
+/// Gives the NICs that it has found down.
+fn cards_without_rdma(node: &Node, verdict: &mut Verdict) -> Vec<Option<PciAddress>> {
+    let mut reported = Vec::new();
     let mut cards = BTreeMap::<_, Vec<&Nic>>::new();
     for nic in &node.nics {
         cards.entry(nic.address.map(|it| it.first_function())).or_default().push(nic);
@@ -87,7 +94,9 @@ fn cards_without_rdma(node: &Node, verdict: &mut Verdict) {
     for card in cards.values() {
         let (first, mut interfaces) = (card[0], card.iter().flat_map(|nic| &nic.netdevs));
         let is_set_down = interfaces.all(|it| it.get(netdev::ADMIN_UP) == Some(false));
-        let like = cards.values().filter(|it| it[0].chip() == first.chip());
+        let like = cards
+            .values()
+            .filter(|it| it[0].chip() == first.chip() && it[0].is_fabric == first.is_fabric);
         let (up, all) = (like.clone().filter(|it| is_up(it)).count(), like.count());
         if is_up(card) {
             verdict.ok(first, "a link");
@@ -103,8 +112,10 @@ fn cards_without_rdma(node: &Node, verdict: &mut Verdict) {
                 "a link",
                 advice,
             );
+            reported.extend(card.iter().map(|nic| nic.address));
         }
     }
+    reported
 }
 
 /// How bad it is that a port is down. `None` if it seems never to have been meant to be up.
@@ -112,13 +123,16 @@ fn unless_spare(node: &Node, rails: &[Rail], rail: &Rail) -> Option<Status> {
     let card =
         |it: &Rail| it.nic.address.map(|it| it.first_function()).ok_or_else(|| it.nic.name());
     let mut active = BTreeMap::<_, usize>::new();
-    for other in rails.iter().filter(|it| it.board == rail.board) {
+    let fabric = || rails.iter().filter(|it| it.nic.is_fabric);
+    let fabric_cards = BTreeSet::from_iter(fabric().map(card));
+    let is_rail = |it: &Rail| fabric_cards.contains(&card(it));
+    for other in rails.iter().filter(|it| it.board == rail.board && is_rail(it) == is_rail(rail)) {
         *active.entry(card(other)).or_default() += usize::from(other.port.is_active());
     }
     let (own, most) = (active[&card(rail)], active.values().copied().max().unwrap_or_default());
     let is_set_down = rail.port.is_ethernet()
         && rail.port.netdev.and_then(|it| it.get(netdev::ADMIN_UP)) == Some(false);
-    let is_node_cut_off = rails.iter().all(|it| !it.port.is_active());
+    let is_node_cut_off = is_rail(rail) && fabric().all(|it| !it.port.is_active());
 
     if most > 0 {
         let is_usual = 2 * active.values().filter(|&&count| count == most).count() >= active.len();
@@ -133,7 +147,7 @@ fn unless_spare(node: &Node, rails: &[Rail], rail: &Rail) -> Option<Status> {
 
 fn rate(node: &Node, rails: &[Rail], rail: &Rail, verdict: &mut Verdict) {
     let advice = "check the cable, and the switch port's settings";
-    let stated = node.profile.nic(&rail.board).rate.map(|rate| rate.0);
+    let stated = node.expected_of(rail.nic).rate.map(|rate| rate.0);
     let rates = Vec::from_iter(like(rails, rail).filter_map(|it| it.port.rate()));
     let gigabits = |rate: f64| format!("{rate} Gb/s");
     match (rail.port.rate(), stated, usual(&rates)) {

@@ -2,7 +2,10 @@
 
 use probe_host_sdk::{
     Answer, Cause,
-    catalogue::fabric::{fabric_entry, fabric_library},
+    catalogue::{
+        fabric::{fabric_entry, fabric_library},
+        system::rdma_device,
+    },
     join::PciAddress,
     output::Status,
 };
@@ -15,7 +18,7 @@ const SOFTWARE_PROVIDERS: [&str; 7] = ["tcp", "udp", "sockets", "net", "shm", "s
 /// Not every site uses libfabric, so it never fails.
 pub fn judge(node: &Node, verdict: &mut Verdict) {
     let nics =
-        Vec::from_iter(node.nics.iter().filter(|nic| nic.ports.iter().any(|it| it.is_active())));
+        Vec::from_iter(node.fabric().filter(|nic| nic.ports.iter().any(|it| it.is_active())));
     if nics.is_empty() {
         return verdict.skip("no fabric port is active");
     }
@@ -30,11 +33,11 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
     }
 
     for nic in nics {
-        let name = nic.name();
+        let name = nic.job_device().and_then(|it| it.get(rdma_device::NAME)).unwrap_or_default();
         let provider = entries.iter().find_map(|entry| {
             let core = entry.get(fabric_entry::PROVIDER)?.split(';').next()?;
             // Domains are named `mlx5_0`, `mlx5_0-xrc`, `efa_0-rdm`.
-            let rest = entry.get(fabric_entry::DOMAIN).and_then(|it| it.strip_prefix(&name));
+            let rest = entry.get(fabric_entry::DOMAIN).and_then(|it| it.strip_prefix(name));
             let is_its = rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
                 || nic.address.is_some()
                     && PciAddress::of(entry, fabric_entry::PCI_ADDRESS) == nic.address;

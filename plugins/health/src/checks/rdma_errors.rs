@@ -1,74 +1,195 @@
-//! Errors on fabric ports. Totals mean nothing, since every reboot of a switch adds to them.
+//! Errors on the NICs' ports. Totals mean nothing, since every reboot of a switch adds to them.
 
 use probe_host_sdk::{
-    Children, Key, catalogue::system::rdma_port_counters, output::Status, value::Unsigned,
+    Children, Key, Kind, Object,
+    catalogue::system::{netdev, netdev_counters, rdma_port_counters, rdma_port_driver_counters},
+    nics::{Nic, Purpose},
+    output::Status,
+    text::shown,
+    value::Unsigned,
 };
 
 use super::NO_NIC;
 use crate::{
-    counters::{self, Baseline, Change},
-    node::Node,
+    counters::{self, Baseline, Change, Excess},
+    limits::{self, Limit},
+    node::{Node, Rail},
+    subject::Subject,
     verdict::Verdict,
 };
 
-/// Each counter, the value at which it sticks, and how much it may rise in an hour.
-const COUNTERS: [(&str, u64, f64); 4] = [
-    ("link_downed", 255, 0.0),
-    ("excessive_buffer_overrun_errors", 15, 0.0),
-    ("local_link_integrity_errors", 15, 0.0),
-    ("symbol_error", 65535, 120.0),
+const ADVICE: &str = "clean or replace the cable, and look at the switch port's counters";
+const INFINIBAND_LINK_TYPE: u64 = 32;
+
+/// The counters without which a port is unknown, each with the value at which it sticks.
+const REQUIRED: [(&str, u64, &Limit); 4] = [
+    ("link_downed", 255, limits::LINK_DOWNS),
+    ("excessive_buffer_overrun_errors", 15, limits::OVERRUNS),
+    ("local_link_integrity_errors", 15, limits::INTEGRITY_ERRORS),
+    ("symbol_error", 65535, limits::SYMBOL_ERRORS),
 ];
 
+/// The others. Each driver has its own names: here are those of mlx5, bnxt_re, ionic, irdma and efa.
+const OPTIONAL: [(&Limit, &[&str]); 4] = [
+    (limits::LINK_RECOVERIES, &["link_error_recovery"]),
+    (limits::RECEIVE_ERRORS, &["port_rcv_errors", "rx_crc_errors", "rx_errors"]),
+    (
+        limits::SEQUENCE_ERRORS,
+        &["packet_seq_err", "seq_err_naks_rcvd", "req_rx_pkt_seq_err", "RetransSegs"],
+    ),
+    (
+        limits::ACK_TIMEOUTS,
+        &[
+            "local_ack_timeout_err",
+            "to_retransmits",
+            "tx_rdma_ack_timeout",
+            "retrans_timeout_events",
+        ],
+    ),
+];
+
+struct Counters<'a> {
+    baseline: Baseline<'a>,
+    standard: Children,
+    drivers: Children,
+    interfaces: Children,
+}
+
 pub fn judge(node: &Node, verdict: &mut Verdict) {
-    let rails = node.rails();
-    if rails.is_empty() {
+    if node.nics.is_empty() {
         return verdict.skip(NO_NIC);
     }
     let Some(baseline) = Baseline::of(rdma_port_counters::KIND, node, verdict) else {
-        return verdict
-            .skip("counters are judged by their change; name an earlier snapshot with --since");
+        return match counters::earlier() {
+            Some(Err(why)) => verdict.unknown("node", why),
+            _ => verdict
+                .skip("counters are judged by their change; name an earlier snapshot with --since"),
+        };
     };
-    let ports = rails.iter().map(|rail| rail.port.rdma);
-    let all = Children::from(verdict.take(rdma_port_counters::KIND.children_of(ports)));
+    let nics = || node.nics.iter().chain(&node.minor_nics);
+    let ports = |is_asked: fn(&&Nic) -> bool| {
+        nics().filter(is_asked).flat_map(|nic| &nic.ports).map(|it| it.rdma)
+    };
+    let optional =
+        |kind: Kind, parents: Vec<&Object>| Children::from(kind.children_of(parents).objects);
+    let counters = Counters {
+        baseline: baseline
+            .and(rdma_port_driver_counters::KIND)
+            .and(netdev::KIND)
+            .and(netdev_counters::KIND),
+        standard: verdict.take(rdma_port_counters::KIND.children_of(ports(|_| true))).into(),
+        // On some functions that manage switches, each read of these is an error in the kernel log.
+        drivers: optional(
+            rdma_port_driver_counters::KIND,
+            ports(|it| it.purpose() != Purpose::Management).collect(),
+        ),
+        interfaces: optional(netdev_counters::KIND, nics().flat_map(ethernet).collect()),
+    };
+    for (index, nic) in nics().enumerate() {
+        let weighed =
+            |subject: Subject| if index < node.nics.len() { subject } else { subject.added() };
+        let mut interfaces = Vec::from_iter(ethernet(nic));
+        for port in &nic.ports {
+            // In a bond, the port's interface is the bond, and the cable is the member's.
+            let is_its = |it: &mut &Object| {
+                nic.ports.len() == 1 || port.netdev.is_some_and(|own| own.id == it.id)
+            };
+            let interface = interfaces.extract_if(.., is_its).next();
+            counters.judge(
+                &weighed(Rail::new(nic, port).name),
+                Some(port.rdma),
+                interface,
+                verdict,
+            );
+        }
+        for interface in interfaces {
+            let subject = Subject::of_nic(shown(interface.get(netdev::NAME)), nic).added();
+            counters.judge(&subject, None, Some(interface), verdict);
+        }
+    }
+}
 
-    for rail in &rails {
-        let own = all.one_of(Some(rail.port.rdma));
-        let read =
-            COUNTERS.iter().filter_map(|row| Some((row, own?, counters::count(own?, row.0)?)));
-        if read.clone().next().is_none() {
-            verdict.unknown(&rail.name, "its driver gives no error counters");
+/// An IPoIB interface loses its carrier whenever a subnet manager restarts.
+fn ethernet<'a>(nic: &Nic<'a>) -> impl Iterator<Item = &'a Object> {
+    let is_ipoib =
+        |it: &Object| it.get(netdev::LINK_TYPE).is_some_and(|it| it.number == INFINIBAND_LINK_TYPE);
+    nic.netdevs.iter().copied().filter(move |it| !is_ipoib(it))
+}
+
+impl Counters<'_> {
+    /// One cable, by its RDMA port, its interface or both.
+    fn judge(
+        &self,
+        subject: &Subject,
+        port: Option<&Object>,
+        interface: Option<&Object>,
+        verdict: &mut Verdict,
+    ) {
+        let standard = self.standard.one_of(port);
+        let all = [standard, self.drivers.one_of(port), self.interfaces.one_of(interface)];
+        let all = || all.iter().copied().flatten();
+        let mut excesses = Vec::from_iter(
+            REQUIRED
+                .iter()
+                .filter_map(|(key, _, limit)| self.baseline.excess(standard?, key, limit)),
+        );
+        excesses.extend(interface.and_then(|it| self.flaps(it)));
+        for (limit, keys) in OPTIONAL {
+            let excess =
+                |key: &&str| all().find_map(|object| self.baseline.excess(object, key, limit));
+            excesses.extend(keys.iter().find_map(excess));
         }
-        let keys = COUNTERS.iter().map(|row| Key::<Unsigned>::new(row.0));
-        for key in keys.filter(|&key| own.is_some_and(|it| it.is_unreadable(key))) {
-            verdict.lacks(&rail.name, own, key);
+        if !excesses.is_empty() {
+            return counters::report(&excesses, subject, ADVICE, verdict);
         }
-        for (&(key, ceiling, hourly), object, now) in read {
-            // One error in a short while is no rate.
-            let allowed = (hourly * baseline.hours.max(1.0)) as u64;
-            match baseline.change(object, key, now) {
-                Change::Rose(rise) if rise > allowed => verdict.problem(
-                    Status::Fail,
-                    &rail.name,
-                    format!("{key} rose by {rise} in {:.1} h", baseline.hours),
-                    if allowed == 0 {
-                        "no rise".into()
-                    } else {
-                        format!("at most {hourly} an hour")
-                    },
-                    "clean or replace the cable, and look at the switch port's counters",
-                ),
+
+        let optional_keys = || {
+            OPTIONAL.iter().flat_map(|(_, keys)| *keys).chain([&netdev::CARRIER_DOWN_COUNT.name])
+        };
+        let is_compared = |object: &Object, key: &str| {
+            counters::count(object, key).is_some_and(|now| {
+                matches!(self.baseline.change(object, key, now), Change::Rose(_))
+            })
+        };
+        if all().chain(interface).any(|object| optional_keys().any(|key| is_compared(object, key)))
+        {
+            verdict.ok(subject, "no new errors to speak of");
+        }
+        verdict.skip_part("the drivers have no error counters");
+        standard.into_iter().for_each(|it| self.required(subject, it, verdict));
+    }
+
+    /// Some drivers show InfiniBand's counters and never fill them, so the interface's own count is needed.
+    fn flaps(&self, interface: &Object) -> Option<Excess> {
+        let mut flaps =
+            self.baseline.excess(interface, netdev::CARRIER_DOWN_COUNT.name, limits::LINK_DOWNS)?;
+        // A new setting takes the link down once, too.
+        if flaps.rise == 1 {
+            flaps.status = Status::Warn;
+        }
+        Some(flaps)
+    }
+
+    /// Whether these counters could have shown an error at all.
+    fn required(&self, subject: &Subject, standard: &Object, verdict: &mut Verdict) {
+        for (key, ceiling, limit) in REQUIRED {
+            if standard.is_unreadable(Key::<Unsigned>::new(key)) {
+                verdict.lacks(subject, Some(standard), Key::<Unsigned>::new(key));
+            }
+            let Some(now) = counters::count(standard, key) else { continue };
+            match self.baseline.change(standard, key, now) {
                 _ if now == ceiling || now == u64::from(u32::MAX) => verdict.unknown(
-                    &rail.name,
+                    subject,
                     format!("{key} is stuck at its maximum; reset it with perfquery -R"),
                 ),
                 // A link bounces as its driver loads.
-                Change::Reset(count) if count > allowed => verdict.unknown(
-                    &rail.name,
+                Change::Reset(count) if count > self.baseline.allowed(limit) => verdict.unknown(
+                    subject,
                     format!("{key} was reset since the snapshot; take a new one"),
                 ),
-                Change::Unknown => verdict.unknown(&rail.name, "the snapshot lacks its counters"),
+                Change::Unknown => verdict.unknown(subject, "the snapshot lacks its counters"),
                 Change::Rose(_) | Change::Reset(_) => {
-                    verdict.ok(&rail.name, "no new errors to speak of")
+                    verdict.ok(subject, "no new errors to speak of")
                 }
             }
         }

@@ -19,6 +19,7 @@ use crate::{
 /// What RoCE's headers can take of an Ethernet frame.
 const ROCE_HEADERS: u64 = 96;
 const RDMA_MTUS: [u64; 5] = [4096, 2048, 1024, 512, 256];
+const ELSEWHERE: &str = "the interfaces are in another network namespace";
 
 /// IPoIB's MTU says nothing of RDMA's, so only Ethernet is judged.
 pub fn mtu(node: &Node, verdict: &mut Verdict) {
@@ -27,7 +28,7 @@ pub fn mtu(node: &Node, verdict: &mut Verdict) {
     } else {
         "no fabric port is active on Ethernet"
     });
-    let mut rails = node.rails();
+    let mut rails = node.job_rails();
     rails.retain(|rail| rail.port.is_active() && rail.port.is_ethernet());
     if !rails.is_empty() {
         note_unknown_boards(node, verdict);
@@ -37,8 +38,8 @@ pub fn mtu(node: &Node, verdict: &mut Verdict) {
     let described = |mtu| format!("{mtu} (RoCE {})", shown(rdma_mtu(mtu)));
     for rail in &rails {
         let interface = rail.port.netdev.and_then(|it| it.get(netdev::NAME));
-        let subject = interface.map_or(rail.name.clone(), |it| Subject::at(it, rail.nic.address));
-        let stated = node.profile.nic(&rail.board).mtu;
+        let subject = interface.map_or(rail.name.clone(), |it| Subject::of_nic(it, rail.nic));
+        let stated = node.expected_of(rail.nic).mtu;
         let mtus = Vec::from_iter(like(&rails, rail).filter_map(mtu_of));
         // Most ports may be the ones that are set too low, so only the best count.
         let highest = mtus.iter().copied().map(rdma_mtu).max();
@@ -53,6 +54,7 @@ pub fn mtu(node: &Node, verdict: &mut Verdict) {
                 format!("set its MTU to {expected}, and mend its network configuration"),
             ),
             (Some(mtu), _) => verdict.ok(subject, described(mtu)),
+            (None, _) if is_elsewhere(rail) => verdict.skip_part(ELSEWHERE),
             (None, _) => verdict.lacks(subject, rail.port.netdev, netdev::MTU),
         }
     }
@@ -61,7 +63,7 @@ pub fn mtu(node: &Node, verdict: &mut Verdict) {
 /// Any index will do, unless NCCL is told which.
 pub fn gid(node: &Node, verdict: &mut Verdict) {
     verdict.skip(if node.nics.is_empty() { NO_NIC } else { "no fabric port is active on RoCE" });
-    let mut rails = node.rails();
+    let mut rails = node.job_rails();
     let is_iwarp =
         |it: &Object| it.get(rdma_device::NODE_TYPE).is_some_and(|it| it.label() == "RNIC");
     rails.retain(|it| {
@@ -90,6 +92,10 @@ pub fn gid(node: &Node, verdict: &mut Verdict) {
         let (own, indexes) = (gids.of(rail.port.rdma), routable(rail));
         let unread =
             own.iter().find(|it| it.get(rdma_gid::GID_TYPE).and(it.get(rdma_gid::GID)).is_none());
+        let has_one = |it: &Rail| !routable(it).is_empty();
+        let is_fellow =
+            |it: &&Rail| it.nic.master().is_some() && it.nic.master() == rail.nic.master();
+        let chosen = chosen.filter(|_| rail.nic.is_fabric);
         match (indexes.first(), chosen) {
             (Some(first), Some(chosen)) if !indexes.contains(&chosen) => verdict.problem(
                 Status::Fail,
@@ -101,11 +107,18 @@ pub fn gid(node: &Node, verdict: &mut Verdict) {
             (Some(first), _) => {
                 verdict.ok(&rail.name, format!("index {}", chosen.unwrap_or(*first)))
             }
+            // Only a bond's active member has the bond's addresses.
+            (None, _) if rails.iter().filter(is_fellow).any(has_one) => {}
+            (None, _) if own.is_empty() && rail.nic.is_switch => {
+                verdict.skip_part("a switch's uplink has no GIDs")
+            }
+            (None, _) if own.is_empty() && is_elsewhere(rail) => verdict.skip_part(ELSEWHERE),
+            (None, _) if !rail.nic.is_fabric && !like(&rails, rail).any(has_one) => {}
             (None, _) if own.is_empty() || unread.is_some() => {
                 verdict.lacks(&rail.name, unread, rdma_gid::GID_TYPE)
             }
             (None, _) => verdict.problem(
-                fail_if(chosen.is_some() || like(&rails, rail).any(|it| !routable(it).is_empty())),
+                fail_if(chosen.is_some() || like(&rails, rail).any(has_one)),
                 &rail.name,
                 "no routable RoCE v2 GID",
                 "one from an IP address",
@@ -113,6 +126,11 @@ pub fn gid(node: &Node, verdict: &mut Verdict) {
             ),
         }
     }
+}
+
+/// A NIC on Ethernet always has an interface, so one that we cannot see is a container's.
+fn is_elsewhere(rail: &Rail) -> bool {
+    rail.nic.pci.is_some() && rail.nic.netdevs.is_empty() && rail.port.netdev.is_none()
 }
 
 fn is_link_local(gid: &str) -> bool {

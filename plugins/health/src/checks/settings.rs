@@ -95,7 +95,7 @@ pub fn numa_balancing(node: &Node, verdict: &mut Verdict) {
 
 /// A job's limit may be another than this process's, so it never fails.
 pub fn locked_memory(node: &Node, verdict: &mut Verdict) {
-    if node.nics.iter().all(|nic| nic.rdma.is_none()) {
+    if node.fabric().all(|nic| nic.rdma.is_none()) {
         return verdict.skip(NO_NIC);
     }
     let (subject, caller) = ("this process", verdict.take(caller::KIND.all()).pop());

@@ -5,13 +5,16 @@
 
 mod amd;
 mod card;
+mod companions;
 mod layer;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use self::companions::functions;
 pub use self::{
     amd::{Blame, Gpu, Gpus, Missing, Partition, override_notes, xgmi_nodes},
     card::{GpuCard, GpuInstance},
+    companions::{DirectPath, direct_paths, other_accelerators, switches},
     layer::{Layer, Layers},
 };
 pub use crate::pci_ids::AMD;

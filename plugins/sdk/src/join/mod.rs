@@ -1,17 +1,18 @@
 //! Matching what different sources say of one device. That goes by PCI address, never by index or UUID.
 
-use std::{collections::BTreeMap, fmt};
+mod cards;
+mod tree;
+
+use std::fmt;
 
 use serde::{Serialize, Serializer};
 
+pub use self::tree::PciTree;
 use crate::{
     Key, Object,
     catalogue::system::{netdev, pci_function, rdma_port},
     value::Text,
 };
-
-/// AMD's GPUs, and Pensando.
-const CARDS_WITH_BRIDGES: [u64; 2] = [0x1002, 0x1dd8];
 
 /// Ordered as the bus is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -58,64 +59,6 @@ impl fmt::Display for PciAddress {
 impl Serialize for PciAddress {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
-    }
-}
-
-/// The system's PCI functions, by address.
-pub struct PciTree<'a>(BTreeMap<PciAddress, &'a Object>);
-
-impl<'a> PciTree<'a> {
-    /// From `pci-function` objects.
-    pub fn new(functions: &'a [Object]) -> Self {
-        let entry = |function| Some((PciAddress::of(function, pci_function::ADDRESS)?, function));
-        Self(functions.iter().filter_map(entry).collect())
-    }
-
-    /// The function at an address.
-    pub fn get(&self, address: PciAddress) -> Option<&'a Object> {
-        self.0.get(&address).copied()
-    }
-
-    /// Every function, in the order of the bus.
-    pub fn iter(&self) -> impl Iterator<Item = (PciAddress, &'a Object)> {
-        self.0.iter().map(|(&address, &function)| (address, function))
-    }
-
-    /// The bridges above a function, nearest first.
-    pub fn bridges_above(
-        &self,
-        address: PciAddress,
-    ) -> impl Iterator<Item = (PciAddress, &'a Object)> {
-        let above = |address| {
-            let bridge = PciAddress::of(self.get(address)?, pci_function::UPSTREAM)?;
-            Some((bridge, self.get(bridge)?))
-        };
-        // A domain has 256 buses, so a longer chain is a loop in a damaged capture.
-        std::iter::successors(above(address), move |&(bridge, _)| above(bridge)).take(256)
-    }
-
-    /// A function and then the bridges above it.
-    pub fn path_from(&self, address: PciAddress) -> impl Iterator<Item = (PciAddress, &'a Object)> {
-        self.get(address).map(|it| (address, it)).into_iter().chain(self.bridges_above(address))
-    }
-
-    /// Where a function's card meets the slot. Some cards have bridges of their own, on inner links that always look perfect.
-    pub fn card_end(&self, address: PciAddress) -> PciAddress {
-        let vendor = |function: &Object| function.get(pci_function::VENDOR_ID);
-        let own = self.get(address).and_then(vendor).filter(|it| CARDS_WITH_BRIDGES.contains(it));
-        let bridges =
-            self.bridges_above(address).take_while(|(_, it)| own.is_some() && vendor(it) == own);
-        bridges.last().map_or(address, |(bridge, _)| bridge)
-    }
-
-    /// What stands for a function's whole card: the topmost of the card's own bridges, or else its first function.
-    pub fn card(&self, address: PciAddress) -> PciAddress {
-        self.card_end(address).first_function()
-    }
-
-    /// For a virtual function, its physical one.
-    pub fn physical_function(&self, address: PciAddress) -> Option<PciAddress> {
-        PciAddress::of(self.get(address)?, pci_function::PHYSICAL_FUNCTION)
     }
 }
 

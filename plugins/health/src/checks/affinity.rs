@@ -1,0 +1,62 @@
+//! Whether each GPU has a fabric NIC near it.
+
+use std::collections::BTreeSet;
+
+use probe_host_sdk::{
+    join::PciAddress,
+    locality::{Distance, Place},
+    output::Status,
+    text::shown,
+};
+
+use super::note_devices_off_pci;
+use crate::{gaps, node::Node, subject::Subject, verdict::Verdict};
+
+pub fn judge(node: &Node, verdict: &mut Verdict) {
+    let place = |address| Place::of(address, node.tree, &node.facts.numa_nodes);
+    let [gpus, nics] = [node.gpu_addresses(), node.fabric_addresses()]
+        .map(|it| Vec::from_iter(it.into_iter().map(place)));
+    if node.gpus.is_empty() || node.fabric().next().is_none() {
+        return verdict.skip("there are not both GPUs and fabric NICs");
+    }
+    if !node.devices_off_pci().is_empty() {
+        return note_devices_off_pci(node, verdict);
+    }
+    if gpus.iter().chain(&nics).all(|it| it.bridges.is_empty()) {
+        return verdict.skip("the PCI tree is flat, as a hypervisor makes it");
+    }
+    for (address, gpu) in node.gpu_addresses().into_iter().zip(&gpus) {
+        let distances = Vec::from_iter(nics.iter().map(|nic| gpu.distance_to(nic)));
+        let subject = Subject::gpu(Some(address));
+        match distances.iter().flatten().min() {
+            Some(&nearest) if nearest < Distance::Sys => {
+                verdict.ok(subject, format!("a NIC at {nearest}"))
+            }
+            _ if distances.contains(&None) => {
+                verdict.unknown(subject, "the firmware gives no NUMA node")
+            }
+            _ if node.gaps.iter().any(|gap| gap.gpus.contains(&address)) => {
+                verdict.skip_part("a device is missing beside a GPU; see device-count")
+            }
+            _ if could_have_one(node, address, &gpus, &nics) => verdict.problem(
+                Status::Warn,
+                subject,
+                format!("no fabric NIC on NUMA node {}", shown(gpu.numa_node)),
+                "one there, best under the same switch",
+                "see `probe-host run topology`, and move a NIC if the node was not built so",
+            ),
+            _ => verdict.ok(subject, "a NIC at SYS, as the node is built"),
+        }
+    }
+}
+
+/// Whether another NUMA node has a NIC to spare, and the node seems meant to have one by this GPU.
+fn could_have_one(node: &Node, gpu: PciAddress, gpus: &[Place], nics: &[Place]) -> bool {
+    let cards = BTreeSet::from_iter(nics.iter().map(|it| (it.numa_node, it.card.first_function())));
+    let [with_gpus, with_nics] =
+        [gpus, nics].map(|all| BTreeSet::from_iter(all.iter().map(|it| it.numa_node)).len());
+    let has_spare = cards.len() >= with_gpus && cards.len() > with_nics;
+    let has_empty_port =
+        node.tree.root_port(gpu).is_some_and(|root| !gaps::empty_ports(node.tree, root).is_empty());
+    has_spare && (has_empty_port || cards.len() >= gpus.len())
+}

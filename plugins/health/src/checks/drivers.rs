@@ -1,0 +1,135 @@
+//! The part of `layers` that is the kernel's: whether each device has a driver that jobs can use.
+
+use probe_host_sdk::{
+    Object,
+    catalogue::system::pci_function,
+    gpus::AMD,
+    join::{self, PciAddress},
+    nics::Nic,
+    output::Status,
+    text::shown,
+};
+
+use super::fail_if;
+use crate::{
+    node::{Device, Node},
+    subject::Subject,
+    verdict::Verdict,
+};
+
+/// A device that is bound to one of these is a virtual machine's.
+const PASSTHROUGH_DRIVERS: [&str; 2] = ["vfio-pci", "pci-stub"];
+/// Linux's own drivers for NVIDIA's GPUs. They drive a screen, and CUDA cannot use them.
+const DISPLAY_DRIVERS: [&str; 5] = ["nouveau", "NovaCore", "nova_core", "nova-core", "nvidiafb"];
+const VGA_CLASS: u64 = 0x03_00_00;
+
+/// A function that should have a driver.
+struct Function<'a> {
+    name: Subject,
+    pci: &'a Object,
+    /// Its ids, its number on its card, and for a NIC whether it is of the fabric.
+    model: (Option<String>, Option<u8>, Option<bool>),
+    driver: Option<&'a str>,
+    nic: Option<&'a Nic<'a>>,
+    /// Whether neither it nor another function of its card has an RDMA device.
+    lacks_rdma: bool,
+}
+
+impl<'a> Function<'a> {
+    fn new(name: Subject, pci: &'a Object, nic: Option<&'a Nic<'a>>) -> Self {
+        let number = PciAddress::of(pci, pci_function::ADDRESS).map(|it| it.function);
+        let model = (join::ids(pci), number, nic.map(|nic| nic.is_fabric));
+        Self { name, pci, model, driver: pci.get(pci_function::DRIVER), nic, lacks_rdma: false }
+    }
+
+    fn has_display_driver(&self) -> bool {
+        self.driver.is_some_and(|driver| DISPLAY_DRIVERS.contains(&driver))
+    }
+}
+
+pub fn judge(node: &Node, verdict: &mut Verdict) {
+    let functions = functions(node);
+    for function in &functions {
+        let mut like = functions.iter().filter(|other| other.model == function.model);
+        let name = &function.name;
+        match function.driver {
+            Some(driver) if PASSTHROUGH_DRIVERS.contains(&driver) => {}
+            Some(driver) if function.has_display_driver() => {
+                let is_vga = function.pci.get(pci_function::CLASS) == Some(VGA_CLASS);
+                let is_the_console = is_vga && like.clone().count() == 1 && node.gpus.len() > 1;
+                if !is_the_console {
+                    verdict.problem(
+                        fail_if(!is_vga || like.any(|other| !other.has_display_driver())),
+                        name,
+                        format!("it is bound to {driver}, which jobs cannot use"),
+                        "its vendor's driver",
+                        format!("blacklist {driver} and reboot, or if it only drives a screen, ignore it in a profile"),
+                    );
+                }
+            }
+            // A capture can lose the link to a driver that is plainly at work.
+            None if function.nic.is_none_or(|nic| nic.rdma.is_none()) => {
+                let is_odd = like.any(|other| other.driver.is_some());
+                // Nothing says that jobs use an accelerator that we do not know.
+                if is_odd || name.stake.can_be_unknown {
+                    verdict.problem(
+                        fail_if(is_odd),
+                        name,
+                        "it is on PCI, with no driver",
+                        "a driver bound",
+                        "load its driver, and check the kernel log",
+                    );
+                }
+            }
+            _ if function.lacks_rdma && node.facts.network.may_be_elsewhere() => {
+                verdict.skip_part("the RDMA devices may be in other network namespaces")
+            }
+            _ if function.lacks_rdma && like.any(|other| !other.lacks_rdma) => verdict.problem(
+                Status::Fail,
+                name,
+                "it has no RDMA device",
+                "one, as like cards have",
+                "check the kernel log, and that RDMA is on in its firmware",
+            ),
+            _ => verdict.ok(name, "all agree"),
+        }
+    }
+    rdma_stack(node, verdict);
+}
+
+/// AMD's GPUs are left to KFD, which knows more.
+fn functions<'a>(node: &'a Node) -> Vec<Function<'a>> {
+    let gpus = node.gpus.iter().filter(|gpu| !gpu.is_of(AMD));
+    let gpus =
+        gpus.filter_map(|gpu| Some(Function::new(Subject::gpu(gpu.address), gpu.pci?, None)));
+    let others = node.accelerators.iter().map(|&it| Device::added("accelerator", it));
+    let others = others.chain(node.switches.iter().map(|&it| Device::added("NVSwitch", it)));
+    let others =
+        others.filter_map(|it| Some(Function::new(it.name, node.tree.get(it.address)?, None)));
+    // A bond's RDMA device stands on its card's first function.
+    let card = |nic: &Nic| nic.address.map(PciAddress::first_function);
+    let cards_with_rdma = Vec::from_iter(node.nics.iter().filter(|it| it.rdma.is_some()).map(card));
+    let nics = node.nics.iter().filter_map(|nic| {
+        let name = Subject::of_nic(format!("NIC {}", shown(nic.address)), nic);
+        let lacks_rdma = !cards_with_rdma.contains(&card(nic));
+        Some(Function { lacks_rdma, ..Function::new(name, nic.pci?, Some(nic)) })
+    });
+    gpus.chain(others).chain(nics).collect()
+}
+
+fn rdma_stack(node: &Node, verdict: &mut Verdict) {
+    // Slingshot has a stack of its own.
+    let mut drivers = node.fabric().filter_map(|nic| nic.pci?.get(pci_function::DRIVER));
+    let wants_rdma = drivers.any(|it| !it.starts_with("cxi") && !PASSTHROUGH_DRIVERS.contains(&it));
+    let has_none =
+        node.fabric().all(|nic| nic.rdma.is_none()) && node.counts.fabric.active_ports == 0;
+    if wants_rdma && has_none && !node.gpus.is_empty() && !node.facts.network.may_be_elsewhere() {
+        verdict.problem(
+            Status::Warn,
+            "fabric NICs",
+            "none has an RDMA device",
+            "one for each",
+            "load the RDMA driver, such as mlx5_ib, and check the kernel log",
+        );
+    }
+}

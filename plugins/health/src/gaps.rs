@@ -1,0 +1,116 @@
+//! Devices that have left the bus, going by the like switches beside theirs.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use probe_host_sdk::{
+    class,
+    join::{self, PciAddress, PciTree},
+    nics::{self, Nic},
+};
+
+/// With no empty port to show for it, a switch is odd only among so many like ones that are whole.
+const OVERWHELMING: usize = 5;
+
+/// A place where its like have a device.
+pub struct Gap {
+    /// `fabric NICs`, `GPUs` or `NVSwitches`.
+    pub devices: &'static str,
+    pub switch: PciAddress,
+    pub empty_ports: Vec<PciAddress>,
+    /// The GPUs below the same root port.
+    pub gpus: Vec<PciAddress>,
+    pub found: usize,
+    pub expected: usize,
+}
+
+/// All that is below one root port.
+#[derive(Default)]
+struct Branch {
+    switch_ids: Option<String>,
+    gpus: Vec<PciAddress>,
+    fabric_cards: BTreeSet<PciAddress>,
+}
+
+pub fn find(
+    tree: &PciTree,
+    gpus: &[PciAddress],
+    nics: &[Nic],
+    switches: &[PciAddress],
+) -> Vec<Gap> {
+    let switch_below = |root| tree.children(root).first().copied();
+    let mut branches = BTreeMap::<_, Branch>::new();
+    for (root, &gpu) in gpus.iter().filter_map(|gpu| Some((tree.root_port(*gpu)?, gpu))) {
+        branches.entry(root).or_default().gpus.push(gpu);
+    }
+    for nic in nics.iter().filter(|nic| nic.is_fabric).filter_map(|nic| nic.address) {
+        if let Some(root) = tree.root_port(nic) {
+            branches.entry(root).or_default().fabric_cards.insert(tree.card(nic));
+        }
+    }
+    // A card that sits right in a root port has no neighbours to go by.
+    branches.retain(|&root, branch| {
+        let switch = switch_below(root).filter(|&it| tree.get(it).is_some_and(class::is_bridge));
+        branch.switch_ids = switch.and_then(|it| tree.get(it)).and_then(join::ids);
+        switch.is_some_and(|it| {
+            !branch.fabric_cards.contains(&it)
+                && branch.gpus.iter().all(|&gpu| tree.card(gpu) != it)
+        })
+    });
+
+    let mut gaps = Vec::new();
+    for (&root, own) in &branches {
+        let like = || branches.values().filter(|it| it.switch_ids == own.switch_ids);
+        let gap = |devices, found, expected| Gap {
+            devices,
+            switch: switch_below(root).unwrap_or(root),
+            empty_ports: empty_ports(tree, root),
+            gpus: own.gpus.clone(),
+            found,
+            expected,
+        };
+        let (has_empty_port, cards) = (!empty_ports(tree, root).is_empty(), own.fabric_cards.len());
+
+        let with_as_many_gpus =
+            like().filter(|it| it.gpus.len() == own.gpus.len() && !it.gpus.is_empty());
+        let counts = Vec::from_iter(with_as_many_gpus.map(|it| it.fabric_cards.len()));
+        let whole = counts.iter().copied().max().unwrap_or_default();
+        let wholes = counts.iter().filter(|&&count| count == whole).count();
+        let is_uneven =
+            cards > 0 && !nics::fits(cards, own.gpus.len()) && nics::fits(whole, own.gpus.len());
+        let is_odd = has_empty_port && (2 * wholes > counts.len() || is_uneven)
+            || wholes >= OVERWHELMING * (counts.len() - wholes);
+        if cards < whole && is_odd {
+            gaps.push(gap("fabric NICs", cards, whole));
+        }
+
+        // A switch for storage may look the same, so the node's own count must be odd too.
+        let with_as_many_nics = like().filter(|it| it.fabric_cards.len() == cards);
+        let most_gpus = with_as_many_nics.map(|it| it.gpus.len()).max().unwrap_or_default();
+        let is_one_short = own.gpus.len() + 1 == most_gpus && gpus.len() > 1 && gpus.len() % 2 == 1;
+        if is_one_short && has_empty_port && (gpus.len() + 1).is_power_of_two() {
+            gaps.push(gap("GPUs", own.gpus.len(), most_gpus));
+        }
+    }
+    gaps.extend(among_switches(tree, switches));
+    gaps
+}
+
+/// They come in even numbers, below a PCIe switch of their own.
+fn among_switches(tree: &PciTree, switches: &[PciAddress]) -> Option<Gap> {
+    let found = Some(switches.len()).filter(|count| count % 2 == 1 && *count > 1)?;
+    let (switch, _) = tree.bridges_above(switches[0]).nth(1)?;
+    let empty_ports = Some(empty_ports(tree, switch)).filter(|ports| !ports.is_empty())?;
+    Some(Gap {
+        devices: "NVSwitches",
+        switch,
+        empty_ports,
+        gpus: Vec::new(),
+        found,
+        expected: found + 1,
+    })
+}
+
+pub fn empty_ports(tree: &PciTree, bridge: PciAddress) -> Vec<PciAddress> {
+    let is_empty = |&(port, it): &(_, _)| class::is_bridge(it) && tree.children(port).is_empty();
+    Vec::from_iter(BTreeSet::from_iter(tree.below(bridge).filter(is_empty).map(|(port, _)| port)))
+}

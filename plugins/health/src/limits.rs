@@ -1,0 +1,47 @@
+//! How fast each error counter may rise. `docs/health.md` gives the source of each figure.
+
+use probe_host_sdk::output::Status::{self, Fail, Warn};
+
+const HOUR: f64 = 1.0;
+const TEN_MINUTES: f64 = HOUR / 6.0;
+
+pub struct Limit {
+    /// As a profile has it.
+    pub name: &'static str,
+    pub hourly: f64,
+    /// A shorter time counts as this long, since a few errors in a moment are no rate.
+    pub least_hours: f64,
+    pub status: Status,
+}
+
+const fn limit(name: &'static str, hourly: f64, least_hours: f64, status: Status) -> Limit {
+    Limit { name, hourly, least_hours, status }
+}
+
+pub const LINK_DOWNS: &Limit = &limit("link-downs", 0.0, HOUR, Fail);
+pub const OVERRUNS: &Limit = &limit("overruns", 0.0, HOUR, Fail);
+pub const INTEGRITY_ERRORS: &Limit = &limit("integrity-errors", 0.0, HOUR, Fail);
+pub const SYMBOL_ERRORS: &Limit = &limit("symbol-errors", 120.0, HOUR, Fail);
+pub const LINK_RECOVERIES: &Limit = &limit("link-recoveries", 300.0, TEN_MINUTES, Warn);
+pub const RECEIVE_ERRORS: &Limit = &limit("receive-errors", 36_000.0, TEN_MINUTES, Warn);
+pub const SEQUENCE_ERRORS: &Limit = &limit("sequence-errors", 36_000.0, TEN_MINUTES, Warn);
+pub const ACK_TIMEOUTS: &Limit = &limit("ack-timeouts", 3600.0, TEN_MINUTES, Warn);
+pub const PCIE_CORRECTABLE: &Limit = &limit("pcie-correctable", 480.0, TEN_MINUTES, Warn);
+pub const PCIE_NONFATAL: &Limit = &limit("pcie-nonfatal", 0.0, HOUR, Warn);
+
+const ALL: [&Limit; 10] = [
+    LINK_DOWNS,
+    OVERRUNS,
+    INTEGRITY_ERRORS,
+    SYMBOL_ERRORS,
+    LINK_RECOVERIES,
+    RECEIVE_ERRORS,
+    SEQUENCE_ERRORS,
+    ACK_TIMEOUTS,
+    PCIE_CORRECTABLE,
+    PCIE_NONFATAL,
+];
+
+pub fn named(name: &str) -> Result<&'static str, String> {
+    crate::checks::one_of(&ALL.map(|limit| limit.name), "limit", name)
+}

@@ -1,0 +1,98 @@
+//! What `health` and `topology` share of a site's profile: the file, and the NICs' purposes in it.
+
+use std::collections::BTreeMap;
+
+use probe_host_sdk::{
+    Failure,
+    nics::{Nic, Purpose},
+    options, output,
+};
+use serde::{
+    Deserialize, Deserializer, Serialize,
+    de::{DeserializeOwned, Error},
+};
+
+const MAX_BYTES: usize = 1 << 20;
+
+/// The file of `--profile`. With none, the default.
+pub fn read<T: DeserializeOwned + Default>() -> Result<T, Failure> {
+    let Some(file) = options::file("profile") else { return Ok(T::default()) };
+    parse(&file.contents).map_err(|why| Failure::Usage(format!("{}: {why}", file.path)))
+}
+
+/// Only its purposes. The other keys are for `health` to check.
+pub fn read_purposes() -> Result<Purposes, Failure> {
+    #[derive(Default, Deserialize)]
+    struct Profile {
+        #[serde(default)]
+        purposes: Purposes,
+    }
+    Ok(read::<Profile>()?.purposes)
+}
+
+fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
+    if bytes.len() > MAX_BYTES {
+        return Err(format!("it is larger than the limit of {} MiB", MAX_BYTES >> 20));
+    }
+    let text = str::from_utf8(bytes).map_err(|_| "it is not UTF-8; save it as that")?;
+    toml::from_str(text).map_err(|error: toml::de::Error| {
+        let before = &bytes[..error.span().map_or(0, |span| span.start)];
+        let line = before.iter().filter(|&&byte| byte == b'\n').count() + 1;
+        let message = ["usize", "u64"].iter().fold(error.message().to_owned(), |message, name| {
+            message.replace(&format!("expected {name}"), "expected a whole number")
+        });
+        format!("line {line}: {message}")
+    })
+}
+
+/// One profile may serve several kinds of node, so this is no error. But it may be a typo.
+pub fn note_unknown(name: &str) {
+    output::note(&format!("the profile names {name:?}, which this node does not have"));
+}
+
+/// By RDMA device, interface, PCI address or board.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Purposes(BTreeMap<String, Stated>);
+
+#[derive(Clone, Copy, Serialize)]
+struct Stated(Purpose);
+
+impl Purposes {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// A NIC's own name counts before its board's.
+    pub fn overrule(&self, nics: &mut [Nic]) {
+        for nic in nics {
+            let by_board = || self.0.iter().find(|(name, _)| is_its_board(nic, name));
+            let entry = self.0.iter().find(|(name, _)| nic.answers_to(name)).or_else(by_board);
+            if let Some((_, &Stated(purpose))) = entry {
+                nic.overrule(purpose);
+            }
+        }
+    }
+
+    pub fn note_unknown(&self, nics: &[Nic]) {
+        let is_there =
+            |name: &&String| nics.iter().any(|it| it.answers_to(name) || is_its_board(it, name));
+        self.0.keys().filter(|name| !is_there(name)).for_each(|name| note_unknown(name));
+    }
+}
+
+fn is_its_board(nic: &Nic, name: &str) -> bool {
+    nic.board().eq_ignore_ascii_case(name.trim())
+}
+
+impl<'de> Deserialize<'de> for Stated {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match String::deserialize(deserializer)?.trim().to_lowercase().as_str() {
+            "compute" => Ok(Self(Purpose::Compute)),
+            "frontend" | "storage" => Ok(Self(Purpose::Frontend)),
+            "management" => Ok(Self(Purpose::Management)),
+            other => Err(D::Error::custom(format!(
+                "expected compute, frontend, storage or management, not {other:?}"
+            ))),
+        }
+    }
+}

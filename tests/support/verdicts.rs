@@ -1,0 +1,103 @@
+//! What `health` and `topology` say of a simulated machine.
+
+use std::collections::BTreeSet;
+
+use rig::{Tree, board::Nic};
+use serde_json::Value;
+
+use super::{Outcome, capture, report_on};
+
+/// A tree has no caller and no vendor's library. AMD's machines here have no KFD and no IOMMU either.
+const NOT_SIMULATED: &str = "--skip locked-memory,fabric-provider,gpu-memory,iommu";
+
+pub fn health(tree: &Tree, flags: &str) -> Outcome {
+    let devices = tree.path("sys/bus/pci/drivers/amdgpu");
+    let layers = if devices.exists() { ",layers" } else { "" };
+    report_on(tree, &format!("health {NOT_SIMULATED}{layers} {flags}"))
+}
+
+/// The findings that make the status other than 0.
+pub struct Alarms(pub Vec<Value>);
+
+pub fn alarms(tree: &Tree, flags: &str) -> Alarms {
+    let findings = health(tree, &format!("--format json {flags}")).json()["findings"].take();
+    let all = findings.as_array().unwrap().iter();
+    Alarms(all.filter(|it| it["status"] != "ok" && it["status"] != "skip").cloned().collect())
+}
+
+impl Alarms {
+    #[track_caller]
+    pub fn none(self) {
+        self.are("", "");
+    }
+
+    /// They are these, as in `fail port-state, warn mtu`, and the first has these words.
+    #[track_caller]
+    pub fn are(self, expected: &str, words: &str) -> Self {
+        let text = |it: &Value, key: &str| it[key].as_str().unwrap().to_owned();
+        let found = self.0.iter().map(|it| text(it, "status") + " " + &text(it, "check"));
+        assert_eq!(Vec::from_iter(found).join(", "), expected, "{:#}", Value::from(self.0.clone()));
+        let first = self.0.first().map(Value::to_string).unwrap_or_default();
+        assert!(first.contains(words), "{words:?} is not in {first}");
+        self
+    }
+
+    pub fn addresses(&self) -> BTreeSet<&str> {
+        let lists = self.0.iter().flat_map(|it| it["pci_addresses"].as_array().unwrap());
+        lists.map(|address| address.as_str().unwrap()).collect()
+    }
+}
+
+/// Takes a snapshot, and gives the flag that names it.
+pub fn since_now(tree: &Tree) -> String {
+    format!("--since {}", tree.bytes("earlier.json", capture(tree, "")).display())
+}
+
+pub fn profile(tree: &Tree, text: &str) -> String {
+    format!("--profile {}", tree.bytes("site.toml", text).display())
+}
+
+pub struct Topology(pub Value);
+
+pub fn topology(tree: &Tree, flags: &str) -> Topology {
+    let outcome = report_on(tree, &format!("topology --format json {flags}"));
+    Topology(outcome.exits(0).json()["data"].take())
+}
+
+impl Topology {
+    pub fn device(&self, address: &str) -> &Value {
+        let mut devices = self.0["devices"].as_array().unwrap().iter();
+        devices.find(|it| it["pci_address"] == address).unwrap()
+    }
+
+    /// The addresses of the devices with this role.
+    pub fn with_role(&self, role: &str) -> Vec<&str> {
+        let devices = self.0["devices"].as_array().unwrap().iter().filter(|it| it["role"] == role);
+        devices.map(|it| it["pci_address"].as_str().unwrap()).collect()
+    }
+
+    #[track_caller]
+    pub fn has_fabric(&self, rails: &[Nic]) -> &Self {
+        let expected = BTreeSet::from_iter(rails.iter().map(|nic| &*nic.part.address));
+        assert_eq!(
+            BTreeSet::from_iter(self.with_role("fabric-nic")),
+            expected,
+            "{:#}",
+            self.0["devices"]
+        );
+        self
+    }
+
+    #[track_caller]
+    pub fn says_of(&self, nic: &Nic, purpose: &str, reason: &str) -> &Self {
+        let device = self.device(&nic.part.address);
+        let has_reason = device["purpose_reason"].as_str().unwrap().contains(reason);
+        assert!(device["purpose"] == purpose && has_reason, "{device:#}");
+        self
+    }
+
+    /// One key of each GPU's nearest NIC.
+    pub fn nearest(&self, key: &str) -> Vec<Value> {
+        self.0["nearest"].as_array().unwrap().iter().map(|it| it[key].clone()).collect()
+    }
+}
