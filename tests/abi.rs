@@ -2,7 +2,7 @@
 
 use std::{path::Path, process::Command};
 
-use probe_host::sources::{amdsmi, c_abi::Layout, fabric, hip, system::ethtool};
+use probe_host::sources::{amdsmi, c_abi::Layout, fabric, hip, nvml, system::ethtool};
 use rig::Tree;
 
 use crate::support::{Outcome, Run, need};
@@ -11,6 +11,7 @@ crate::cases![
     amdsmi_nic_structs_match_the_header,
     amdsmi_gpu_structs_match_the_oldest_and_newest_headers,
     hip_structs_match_the_headers,
+    nvml_structs_and_numbers_match_the_header,
     fabric_structs_and_names_match_the_header,
     ethtool_structs_match_the_header,
     a_wrong_offset_is_noticed
@@ -29,6 +30,12 @@ fn amdsmi_gpu_structs_match_the_oldest_and_newest_headers() {
             compile_assertions("amd_smi/amdsmi.h", &include, layouts).exits(0);
         }
     }
+    compile(
+        "amd_smi/amdsmi.h",
+        &need(rig::lab("sid")).join("usr/include"),
+        equalities(GPU_CONSTANTS),
+    )
+    .exits(0);
 }
 
 fn hip_structs_match_the_headers() {
@@ -41,6 +48,13 @@ fn hip_structs_match_the_headers() {
         &[hip::abi::PropertiesR0600::LAYOUT],
     )
     .exits(0);
+}
+
+fn nvml_structs_and_numbers_match_the_header() {
+    let include = need(rig::nvidia::include_folder());
+    compile_assertions("nvml.h", &include, nvml::abi::LAYOUTS).exits(0);
+    compile("nvml.h", &include, equalities(nvml::abi::CONSTANTS)).exits(0);
+    compile("nvml.h", &include, equalities(&[("NVML_FI_DEV_MEMORY_TEMP", 83)])).exits(1);
 }
 
 /// Debian's header is of 1.17. What 2.x adds is held against that library's own dump in `fabric_info`.
@@ -72,6 +86,10 @@ fn a_wrong_offset_is_noticed() {
     let fields = &[("n_stats", 0, 4)];
     let wrong = Layout { c_name: "struct ethtool_stats", size: 8, fields, pointers: &[false] };
     compile_assertions("linux/ethtool.h", Path::new("."), &[wrong]).exits(1).says("n_stats");
+}
+
+fn equalities(constants: &[(&str, u64)]) -> Vec<String> {
+    constants.iter().map(|(name, value)| format!("({name}) == {value}ULL")).collect()
 }
 
 fn compile_assertions(header: &str, include: &Path, layouts: &[Layout]) -> Outcome {

@@ -15,6 +15,7 @@ use crate::support::{
 
 crate::cases![
     generated_nodes_agree_with_rocminfo,
+    rocm_7_agrees_with_rocminfo,
     captured_nodes_agree_with_rocminfo,
     what_rocminfo_does_not_print_agrees_with_the_topology,
     an_attribute_that_an_old_runtime_refuses_is_absent,
@@ -158,6 +159,11 @@ fn generated_nodes_agree_with_rocminfo() {
         assert_agrees_with_rocminfo(&gpus::node(&[MI210, RADEON_6900, MI210]), rocm, 4);
     }
     assert_agrees_with_rocminfo(&gpus::node(&[MI300X_IN_FOUR; 2]), Rocm::Six, 9);
+}
+
+fn rocm_7_agrees_with_rocminfo() {
+    assert_agrees_with_rocminfo(&gpus::node(&[MI210, RADEON_6900, MI210]), Rocm::Seven, 4);
+    assert_agrees_with_rocminfo(&gpus::node(&[MI300X_IN_FOUR; 2]), Rocm::Seven, 9);
 }
 
 fn captured_nodes_agree_with_rocminfo() {

@@ -16,6 +16,7 @@ use crate::support::{
 
 crate::cases![
     every_device_is_listed_through_both_hip_layouts,
+    hip_7_lists_the_same_devices,
     every_captured_device_is_listed,
     partitions_are_devices_with_one_target,
     an_unknown_gpu_loses_no_other,
@@ -60,6 +61,13 @@ fn every_device_is_listed_through_both_hip_layouts() {
         assert_eq!(rocm.run(&tree, "gpu-arch --device 1").values_of("Family"), ["RDNA 2"]);
         rocm.run(&tree, "gpu-arch --device 3").exits(1).says("there is no device 3");
     }
+}
+
+fn hip_7_lists_the_same_devices() {
+    let tree = gpus::node(&[MI210, RADEON_6900, MI210]);
+    assert_layout("gpu-arch.txt", &Rocm::Seven.run(&tree, "gpu-arch").succeeds_quietly().stdout);
+    let sources = &Rocm::Seven.run(&tree, "gpu-arch --format json").json()["sources"];
+    assert!(sources["hip"]["version"].as_str().unwrap().starts_with("7."), "{sources}");
 }
 
 fn every_captured_device_is_listed() {

@@ -166,7 +166,7 @@ fn other_vendors_gpus_have_what_pci_knows() {
         "nvidia",
     );
     let report = report_on(&tree, "gpu-report").succeeds_quietly().prints("GH100 [H100 SXM5 80GB]");
-    assert_eq!(report.prints("nvidia  16 GT/s x8 (max 32 GT/s x16)  1").stdout.lines().count(), 2);
+    report.prints("nvidia  16 GT/s x8 (max 32 GT/s x16)  1").prints("NVML: off under --sysroot");
 }
 
 fn a_garbled_property_costs_one_field() {

@@ -176,8 +176,10 @@ fn a_kernel_that_stalls_makes_no_check_ok() {
     let findings = health(&tree, "--timeout 2 --format json").exits(2).json()["findings"].take();
     for finding in findings.as_array().unwrap() {
         let expected =
-            if finding["check"] == "sources" { &["fail", "unknown"][..] } else { &["unknown"] };
+            if finding["check"] == "sources" { ["fail", "unknown"] } else { ["unknown", "skip"] };
         assert!(expected.contains(&finding["status"].as_str().unwrap()), "{finding}");
+        let says_why = finding["observed"].as_str().unwrap().contains("mlx5_1");
+        assert!(says_why || finding["status"] != "skip", "{finding}");
     }
 }
 

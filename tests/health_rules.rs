@@ -606,7 +606,7 @@ fn gpu_memory() {
     tree.remove("sys/bus/pci/devices/0000:d3:00.0/ras/umc_err_count");
     check.live(&node, "unknown", "GPU 0000:d3:00.0");
     check.on(&tree, "unknown", "--sysroot");
-    check.after(|_| (), "skip", "AMD");
+    check.after(|_| (), "skip", "--sysroot");
 }
 
 fn layers() {

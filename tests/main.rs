@@ -5,6 +5,7 @@
 
 mod abi;
 mod agent_info;
+mod amd_health;
 mod amdsmi;
 mod authoring;
 mod bundles;
@@ -21,10 +22,14 @@ mod hard_use;
 mod health;
 mod health_rules;
 mod hostile_plugins;
+mod job_ranks;
 mod kernel;
 mod layers;
 mod nic_purposes;
 mod nic_report;
+mod nvidia_health;
+mod nvidia_machines;
+mod nvml;
 mod other_languages;
 mod planted_faults;
 mod plugin_folders;
@@ -64,6 +69,11 @@ fn main() -> std::process::ExitCode {
         public_machines::CASES,
         runner::CASES,
         other_languages::CASES,
+        nvml::CASES,
+        nvidia_health::CASES,
+        nvidia_machines::CASES,
+        job_ranks::CASES,
+        amd_health::CASES,
         upgrades::CASES,
         bundles::CASES,
         site_policy::CASES,

@@ -2,6 +2,7 @@
 
 pub mod frozen;
 pub mod guide;
+pub mod nvidia;
 pub mod rocm;
 pub mod site;
 pub mod slurm;

@@ -13,13 +13,19 @@ pub enum Rocm {
     Five,
     /// conda-forge's 6.3.3.
     Six,
+    /// That of Debian's experimental suite, on the C library of its unstable one.
+    Seven,
 }
 
 pub const BOTH: [Rocm; 2] = [Rocm::Five, Rocm::Six];
 
 impl Rocm {
     pub fn on(self, tree: &Tree) -> Wrapper {
-        let node = need(namespace::with_gpus(tree, Wrapper::default()));
+        let outer = match self {
+            Self::Seven => need(namespace::with_amdsmi(&tree.path("sys"))),
+            _ => Wrapper::default(),
+        };
+        let node = need(namespace::with_gpus(tree, outer));
         match self {
             Self::Five => {
                 need(rig::file("/usr/lib/x86_64-linux-gnu/libamdhip64.so.5"));
@@ -27,6 +33,10 @@ impl Rocm {
             }
             Self::Six => {
                 node.with_variable("LD_LIBRARY_PATH", need(rig::lab("rocm63")).join("lib"))
+            }
+            Self::Seven => {
+                let folder = need(rig::lab("experimental")).join("usr/lib/x86_64-linux-gnu");
+                node.with_variable("LD_LIBRARY_PATH", folder)
             }
         }
     }

@@ -33,9 +33,10 @@ pub fn run(tree: &Tree, settings: &str, script: &str) -> Outcome {
         SlurmctldPidFile={folder}/slurmctld.pid
         SlurmdPidFile={folder}/%n.pid
         ProctrackType=proctrack/linuxproc
-        NodeName=n[1-3] NodeAddr=127.0.0.1 NodeHostname=localhost Port=[17001-17003] CPUs=1
-        PartitionName=all Nodes=ALL Default=YES
-        {settings}\n",
+        NodeName=DEFAULT CPUs=1
+        {settings}
+        NodeName=n[1-3] NodeAddr=127.0.0.1 NodeHostname=localhost Port=[17001-17003]
+        PartitionName=all Nodes=ALL Default=YES\n",
         host.trim().split('.').next().unwrap()
     );
     for folder in ["munge", "state", "spool/n1", "spool/n2", "spool/n3"] {

@@ -20,12 +20,25 @@ pub fn health(tree: &Tree, flags: &str) -> Outcome {
 pub struct Alarms(pub Vec<Value>);
 
 pub fn alarms(tree: &Tree, flags: &str) -> Alarms {
-    let findings = health(tree, &format!("--format json {flags}")).json()["findings"].take();
-    let all = findings.as_array().unwrap().iter();
-    Alarms(all.filter(|it| it["status"] != "ok" && it["status"] != "skip").cloned().collect())
+    Alarms::of(&health(tree, &format!("--format json {flags}")))
 }
 
 impl Alarms {
+    pub fn of(health: &Outcome) -> Self {
+        let findings = health.json()["findings"].take();
+        let all = findings.as_array().unwrap().iter();
+        Self(all.filter(|it| it["status"] != "ok" && it["status"] != "skip").cloned().collect())
+    }
+
+    #[track_caller]
+    pub fn are_all_about(self, address: &str) {
+        assert!(
+            self.0.iter().all(|it| it["pci_addresses"] == Value::from([address])),
+            "{:#?}",
+            self.0
+        );
+    }
+
     #[track_caller]
     pub fn none(self) {
         self.are("", "");

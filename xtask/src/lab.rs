@@ -72,11 +72,18 @@ const SID_PACKAGES: &[&str] = &[
 /// AMD SMI 24, which has no NIC calls.
 const TRIXIE_PACKAGES: &[&str] = &["libamd-smi0", "libamd-smi-dev"];
 
+/// ROCm 7. It runs on the C library of [`SID_PACKAGES`], and on the system's LLVM 22.
+const EXPERIMENTAL_PACKAGES: &[&str] = &["libhsa-runtime64-1", "libamdhip64-7", "libamd-comgr3"];
+
+/// NVIDIA's header and its Python bindings. Its library is licensed only for its hardware, and is never fetched.
+const NVML_WHEELS: &[&str] = &["nvidia-nvml-dev==13.4.92", "nvidia-ml-py==13.615.71"];
+
 pub fn install(sh: &Shell) {
     let steps = [
         install_system_packages(sh),
         unpack_suite(sh, "sid", SID_PACKAGES),
         unpack_suite(sh, "trixie", TRIXIE_PACKAGES),
+        unpack_suite(sh, "experimental", EXPERIMENTAL_PACKAGES),
         // For promtool and node_exporter. Installing the packages would start servers.
         unpack_suite(sh, "bookworm", &["prometheus", "prometheus-node-exporter"]),
         conda(sh, &rig::lab_dir(), "rocm63", &["rocr-runtime=6.3.3", "hip-runtime-amd=6.3.3"])
@@ -94,6 +101,10 @@ pub fn install(sh: &Shell) {
             ],
         ),
         wheels(sh, "ur2026", &["intel-cmplr-lib-ur==2026.2.1", "intel-cmplr-lib-rt==2026.2.1"]),
+        once(sh, &rig::lab_dir().join("nvml"), &NVML_WHEELS.join(" "), |folder| {
+            Ok(cmd!(sh, "pip install --quiet --no-deps --target {folder} {NVML_WHEELS...}")
+                .run()?)
+        }),
     ];
     for error in steps.into_iter().filter_map(Result::err) {
         eprintln!("warning: {error:#}");

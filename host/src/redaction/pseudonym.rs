@@ -8,8 +8,8 @@ use sha2::{Digest, Sha256, Sha512};
 /// What udev and rdma-core put before a MAC or a GUID to make a device's name.
 pub const NAME_PREFIXES: [&str; 5] = ["enx", "wlx", "wwx", "ibx", "rocex"];
 /// These say what sort of thing follows: a link-local GID, one made from an IPv4 address, and so on.
-const OTHER_PREFIXES: [&str; 5] =
-    ["fe80:0000:0000:0000:", "0000:0000:0000:0000:0000:ffff:", "GPU-", "IB-0x", "0x"];
+const OTHER_PREFIXES: [&str; 6] =
+    ["fe80:0000:0000:0000:", "0000:0000:0000:0000:0000:ffff:", "GPU-", "MIG-", "IB-0x", "0x"];
 /// Made from 169.254.0.0/16. Its pseudonym would pass for routable.
 const SELF_ASSIGNED_GID: &str = "0000:0000:0000:0000:0000:ffff:a9fe:";
 /// Fewer could be guessed from, or mistaken for, an ordinary number.

@@ -129,6 +129,19 @@ impl LibrarySpec {
         })
     }
 
+    /// Another file of the library's, in the folder given or wherever the library is looked for.
+    pub fn find(&self, name: &str, beside: Option<&Path>) -> Option<PathBuf> {
+        let usual = ["/usr/lib64", "/usr/lib/x86_64-linux-gnu", "/usr/lib/aarch64-linux-gnu"];
+        let folders = beside
+            .into_iter()
+            .map(PathBuf::from)
+            .chain(usual.map(Into::into))
+            .chain((self.folders)());
+        let mut files =
+            loaders_choice(name.as_ref()).into_iter().chain(folders.map(|it| it.join(name)));
+        files.find_map(|file| file.canonicalize().ok())
+    }
+
     fn unloadable(&self, error: &str, sink: &mut Sink) -> Fault {
         let fault = (Cause::NoLibrary.because(format!("cannot load {}: {error}", self.title)))
             .advising(format!("repair it, or {}", self.how_to_name()));

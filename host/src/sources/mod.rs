@@ -10,6 +10,7 @@ mod generated;
 pub mod hip;
 pub mod hsa;
 mod library;
+pub mod nvml;
 mod sink;
 pub mod system;
 pub mod ur;
@@ -33,8 +34,15 @@ use crate::{
     ownership::Guard,
 };
 
-pub static SOURCES: &[&Source] =
-    &[&system::SOURCE, &amdsmi::SOURCE, &hsa::SOURCE, &hip::SOURCE, &ur::SOURCE, &fabric::SOURCE];
+pub static SOURCES: &[&Source] = &[
+    &system::SOURCE,
+    &amdsmi::SOURCE,
+    &hsa::SOURCE,
+    &hip::SOURCE,
+    &nvml::SOURCE,
+    &ur::SOURCE,
+    &fabric::SOURCE,
+];
 
 /// Vendor runtimes take seconds to start on a node with many GPUs, and PSM2 can stall for 15.
 pub const DEFAULT_TIME: Duration = Duration::from_secs(20);

@@ -1,5 +1,7 @@
 //! How a source talks to the host.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Fault, Object, Question};
@@ -11,6 +13,8 @@ pub enum Message {
     Activity(String),
     /// What to tell the user if it crashes, in place of the general advice.
     Advice(String),
+    /// How much longer than the timeout it may take to start.
+    SlowStart(Duration),
     Library(String),
     Version(String),
     Warning(String),

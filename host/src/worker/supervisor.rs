@@ -34,6 +34,8 @@ pub struct Worker {
     /// What ended the process early. It is the fault of every reply that is not complete.
     breakdown: Option<Fault>,
     timeout: Duration,
+    /// What its source has asked for on top, while it starts.
+    slow_start: Duration,
     /// Only time that the host spent waiting counts: at other times nobody drains the socket.
     waited: Duration,
     received_bytes: usize,
@@ -51,6 +53,7 @@ impl Worker {
             finished: 0,
             breakdown: None,
             timeout: settings.timeout,
+            slow_start: Duration::ZERO,
             waited: Duration::ZERO,
             received_bytes: 0,
             activity: None,
@@ -106,6 +109,10 @@ impl Worker {
         &self.status
     }
 
+    fn allowed(&self) -> Duration {
+        self.timeout.saturating_add(self.slow_start)
+    }
+
     fn send(&mut self, frame: &[u8]) -> Ticket {
         if let Some(process) = &mut self.process {
             process.outbox.extend(frame);
@@ -120,7 +127,7 @@ impl Worker {
         let Some(mut process) = self.process.take() else { return };
         let is_connected = process.exchange();
         let understood = self.receive(&mut process.inbox);
-        let is_late = self.finished < self.replies.len() && self.waited >= self.timeout;
+        let is_late = self.finished < self.replies.len() && self.waited >= self.allowed();
         if is_connected && understood.is_ok() && !is_late {
             self.process = Some(process);
             return;
@@ -141,7 +148,7 @@ impl Worker {
                 .because(format!("{}{activity}{words}", describe(exit)))
                 .advising(&self.advice)
         } else {
-            let seconds = self.timeout.as_secs_f64();
+            let seconds = self.allowed().as_secs_f64();
             (Cause::TimedOut.because(format!("timed out after {seconds} s{activity}")))
                 .advising(format!("allow more with --timeout, or {}", self.advice))
         });
@@ -156,6 +163,7 @@ impl Worker {
             match message {
                 Message::Activity(activity) => self.activity = Some(activity),
                 Message::Advice(advice) => self.advice = advice,
+                Message::SlowStart(time) => self.slow_start = time,
                 Message::Library(path) => self.status.library = Some(path),
                 Message::Version(version) => self.status.version = Some(version),
                 Message::Warning(warning) => self.status.warnings.push(warning),
@@ -165,6 +173,9 @@ impl Worker {
                     reply.fault = fault;
                     self.finished += 1;
                     self.activity = None;
+                    if !std::mem::take(&mut self.slow_start).is_zero() {
+                        self.waited = Duration::ZERO;
+                    }
                 }
             }
         }
@@ -199,7 +210,7 @@ impl Worker {
 /// Waits until a busy worker has something to say or runs out of time, and serves them all.
 pub fn advance<'a>(workers: impl Iterator<Item = &'a mut Worker>) {
     let busy: Vec<_> = workers.filter(|worker| worker.is_busy()).collect();
-    let patience = busy.iter().map(|worker| worker.timeout.saturating_sub(worker.waited)).min();
+    let patience = busy.iter().map(|worker| worker.allowed().saturating_sub(worker.waited)).min();
     // Rounded up, or the last millisecond would be spent spinning.
     let patience = patience.unwrap_or_default() + Duration::from_millis(1);
     let mut interests: Vec<_> =

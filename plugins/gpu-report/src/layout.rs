@@ -1,6 +1,7 @@
 //! The report as text: the hardware, the map of numbers, and what each layer sees.
 
 use probe_host_sdk::{
+    gpus::{AMD, NVIDIA},
     links::Rate,
     text::{UNKNOWN, one_line, shown, table},
 };
@@ -8,14 +9,21 @@ use probe_host_sdk::{
 use crate::{
     Report,
     card::{Card, Partition},
+    nvidia_layout,
 };
 
 pub fn text(report: &Report) -> String {
     if report.gpus.is_empty() {
         return String::new();
     }
+    let has = |is_one: fn(&Card) -> bool| report.gpus.iter().any(is_one);
+    let links = match (has(|it| it.is_amd), has(|it| it.nvidia.is_some())) {
+        (false, true) => "NVLINK",
+        (true, true) => "XGMI/NVLINK",
+        _ => "XGMI",
+    };
     let header =
-        ["GPU", "PCI", "NAME", "TARGET", "VRAM", "DRIVER", "LINK", "NUMA", "ECC(CE/UE)", "XGMI"];
+        ["GPU", "PCI", "NAME", "TARGET", "VRAM", "DRIVER", "LINK", "NUMA", "ECC(CE/UE)", links];
     let mut text = table(header, report.gpus.iter().map(hardware));
 
     let partitions =
@@ -24,6 +32,7 @@ pub fn text(report: &Report) -> String {
         let header = ["GPU", "PCI", "RENDER", "KFD", "SMI", "HSA", "HIP", "CUS", "MEMORY"];
         text += &format!("\n{}", table(header, partitions().map(numbers)));
     }
+    text += &nvidia_layout::tables(&report.gpus);
     if !report.layers.is_empty() {
         text += &format!("\n{}\n", agreement(report).join("\n"));
     }
@@ -50,7 +59,7 @@ fn hardware(gpu: &Card) -> [String; 10] {
         gpu.index.to_string(),
         shown(gpu.pci_address),
         shown(gpu.name.map(Into::into).or(ids)),
-        shown(gpu.target),
+        shown(gpu.target.as_ref()),
         words([gpu.vram.bytes.map(gibibytes), gpu.vram.memory_type.clone()]),
         words([gpu.driver, gpu.driver_version].map(|word| word.map(Into::into))),
         link,
@@ -61,7 +70,7 @@ fn hardware(gpu: &Card) -> [String; 10] {
                 .zip(gpu.ecc.uncorrectable)
                 .map(|(fixed, not_fixed)| format!("{fixed}/{not_fixed}")),
         ),
-        words([peers, down]),
+        words([peers, down, nvidia_layout::links(gpu)]),
     ]
 }
 
@@ -80,28 +89,32 @@ fn numbers((gpu, it): (&Card, &Partition)) -> [String; 9] {
 }
 
 fn agreement(report: &Report) -> Vec<String> {
-    let in_pci = report.gpus.iter().filter(|gpu| gpu.is_amd && gpu.is_in_pci).count();
-    let counts = report
-        .layers
-        .iter()
-        .filter_map(|it| Some(format!(", {} {}", it.layer.title(), it.devices?)));
+    let summary = |(name, vendor, is_its): (&str, u64, fn(&Card) -> bool)| {
+        let layers = || report.layers.iter().filter(move |it| it.layer.vendor() == vendor);
+        let counts =
+            layers().filter_map(|it| Some(format!(", {} {}", it.layer.title(), it.devices?)));
+        let in_pci = report.gpus.iter().filter(|gpu| is_its(gpu) && gpu.is_in_pci).count();
+        layers()
+            .next()
+            .map(|_| format!("{name} devices seen: PCI {in_pci}{}", String::from_iter(counts)))
+    };
+    let makers: [(_, _, fn(&Card) -> bool); 2] =
+        [("AMD", AMD, |it| it.is_amd), ("NVIDIA", NVIDIA, |it| it.nvidia.is_some())];
     let faults = report
         .layers
         .iter()
-        .filter_map(|it| Some(format!("{}: {}", it.layer.title(), one_line(it.fault?))));
-    let summary = format!("AMD devices seen: PCI {in_pci}{}", String::from_iter(counts));
-    [summary]
-        .into_iter()
+        .filter_map(|it| Some(format!("{}: {}", it.layer.title(), one_line(it.fault.as_ref()?))));
+    (makers.into_iter().filter_map(summary))
         .chain(report.missing.iter().map(ToString::to_string))
         .chain(faults)
         .collect()
 }
 
-fn words<const N: usize>(words: [Option<String>; N]) -> String {
+pub fn words<const N: usize>(words: [Option<String>; N]) -> String {
     let known: Vec<String> = words.into_iter().flatten().collect();
     if known.is_empty() { UNKNOWN.into() } else { known.join(" ") }
 }
 
-fn gibibytes(bytes: u64) -> String {
+pub fn gibibytes(bytes: u64) -> String {
     format!("{}GiB", (bytes as f64 / f64::from(1 << 30) * 10.0).round() / 10.0)
 }

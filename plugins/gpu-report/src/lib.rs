@@ -1,8 +1,11 @@
-//! Each GPU with its partitions, and its numbers in KFD, AMD SMI, HSA and HIP.
+//! Each GPU with its partitions or MIG instances, its state, and its numbers in each library.
 
 mod card;
 mod layout;
 mod metrics;
+mod nvidia;
+mod nvidia_layout;
+mod sensors;
 
 use probe_host_sdk::{
     Answer, Failure, Problems,
@@ -12,7 +15,7 @@ use probe_host_sdk::{
         hsa::hsa_agent,
         system::{kfd_link, kfd_node, pci_function, pci_link},
     },
-    gpus::{self, AMD, GpuCard, Gpus, Layer, Layers, Missing},
+    gpus::{self, AMD, GpuCard, Gpus, Layer, Layers, Missing, NVIDIA, nvidia::Nvml},
     output,
 };
 use serde::Serialize;
@@ -26,18 +29,18 @@ struct Report<'a> {
     /// Whether the kernel got to the end of its lists.
     complete: bool,
     gpus: Vec<Card<'a>>,
-    /// Empty on a node with no AMD GPU.
-    layers: Vec<LayerView<'a>>,
+    /// Those of the makers whose GPUs the node has.
+    layers: Vec<LayerView>,
     missing: Vec<Missing>,
     problems: Problems,
 }
 
 #[derive(Serialize)]
-struct LayerView<'a> {
+struct LayerView {
     layer: Layer,
     /// Partitions count one each. `None` if the layer did not answer.
     devices: Option<usize>,
-    fault: Option<&'a str>,
+    fault: Option<String>,
 }
 
 fn run() -> Result<(), Failure> {
@@ -47,9 +50,12 @@ fn run() -> Result<(), Failure> {
     let [smi, hsa, hip] =
         [amdsmi::gpu::KIND, hsa_agent::KIND, hip_device::KIND].map(|kind| kind.all());
     let layers = [(Layer::Kfd, &kfd), (Layer::Smi, &smi), (Layer::Hsa, &hsa), (Layer::Hip, &hip)];
+    let nvml = Nvml::ask();
     let seen = layers
         .iter()
-        .fold(Layers::on_pci(pci), |seen, (it, answer)| seen.with(*it, &answer.objects));
+        .fold(Layers::on_pci(pci).with(Layer::Nvml, &nvml.gpus), |seen, (it, answer)| {
+            seen.with(*it, &answer.objects)
+        });
     let cards = GpuCard::all(seen);
     let is_listed = kernel_fault.is_none() && kfd.fault.is_none();
 
@@ -61,6 +67,8 @@ fn run() -> Result<(), Failure> {
             .into(),
         kfd_links: kfd_link::KIND.all().keeping_fault(&mut kernel_fault).into(),
         statuses: amdsmi::gpu_status::KIND.all().objects.into(),
+        conditions: amdsmi::gpu_condition::KIND.all().objects.into(),
+        nvidia: nvidia::Facts::ask(&nvml, &cards),
     };
     let mut report = Report {
         complete: is_listed,
@@ -77,6 +85,7 @@ fn run() -> Result<(), Failure> {
     report.problems.collect_from(
         functions().chain(details.links.iter()).chain(kfd_objects).chain(smi_objects),
     );
+    report.problems.collect_from(details.nvidia.objects());
     report.problems.collect_unidentified(pci);
     report.problems.tell_user();
 
@@ -88,6 +97,15 @@ fn run() -> Result<(), Failure> {
         if hsa.fault.is_none() || hip.fault.is_none() {
             gpus::override_notes().iter().for_each(|note| output::note(note));
         }
+    }
+    if cards.iter().any(|card| card.is_of(NVIDIA)) {
+        report.missing.extend(nvml.driver.iter().flat_map(|_| nvml.missing(&cards)));
+        let (devices, fault) = (nvml.driver.as_ref().map(|_| nvml.gpus.len()), nvml.fault());
+        report.layers.push(LayerView {
+            layer: Layer::Nvml,
+            devices,
+            fault: fault.map(|it| it.message),
+        });
     }
     output::document(&report, layout::text);
     if !output::wants_text() {
@@ -103,14 +121,14 @@ fn run() -> Result<(), Failure> {
     Ok(())
 }
 
-impl<'a> Report<'a> {
-    fn compare(&mut self, gpus: &Gpus, layer: Layer, answer: &'a Answer) {
-        let fault = answer.fault.as_ref().map(|fault| fault.message.as_str());
+impl Report<'_> {
+    fn compare(&mut self, gpus: &Gpus, layer: Layer, answer: &Answer) {
+        let fault = answer.fault.as_ref().map(|fault| fault.message.clone());
         let devices =
             fault.is_none().then(|| gpus.partitions().filter(|it| layer.sees(it)).count());
-        self.layers.push(LayerView { layer, devices, fault });
         if fault.is_none() {
             self.missing.extend(gpus.missing_from(layer));
         }
+        self.layers.push(LayerView { layer, devices, fault });
     }
 }

@@ -47,14 +47,22 @@ pub fn earlier() -> Option<Result<Earlier, String>> {
 impl<'a> Baseline<'a> {
     /// `None` without a snapshot.
     pub fn of(kind: Kind, node: &Node<'a>, verdict: &mut Verdict) -> Option<Self> {
+        Self::new(node, |earlier| verdict.take(earlier.all(kind)))
+    }
+
+    /// For a kind that a snapshot may be too old to have.
+    pub fn of_later(kind: Kind, node: &Node<'a>) -> Option<Self> {
+        Self::new(node, |earlier| earlier.all(kind).objects)
+    }
+
+    fn new(node: &Node<'a>, objects: impl FnOnce(&Earlier) -> Vec<Object>) -> Option<Self> {
         let earlier = earlier()?.ok()?;
         let then = earlier.all(kernel::KIND).objects.pop();
         let boots = [&then, &node.facts.kernel].map(|it| it.as_ref()?.get(kernel::BOOT_ID));
-        let objects = verdict.take(earlier.all(kind)).into_iter().map(|it| (it.id.clone(), it));
         Some(Self {
             hours: earlier.seconds_ago as f64 / 3600.0,
             profile: node.profile,
-            objects: objects.collect(),
+            objects: objects(&earlier).into_iter().map(|it| (it.id.clone(), it)).collect(),
             has_rebooted: matches!(boots, [Some(then), Some(now)] if then != now),
         })
     }

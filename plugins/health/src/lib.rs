@@ -10,8 +10,10 @@ mod limits;
 mod lost;
 mod node;
 mod profile;
+mod readings;
 mod subject;
 mod survey;
+mod symptoms;
 mod verdict;
 
 use probe_host_sdk::{

@@ -28,8 +28,12 @@ pub const SEQUENCE_ERRORS: &Limit = &limit("sequence-errors", 36_000.0, TEN_MINU
 pub const ACK_TIMEOUTS: &Limit = &limit("ack-timeouts", 3600.0, TEN_MINUTES, Warn);
 pub const PCIE_CORRECTABLE: &Limit = &limit("pcie-correctable", 480.0, TEN_MINUTES, Warn);
 pub const PCIE_NONFATAL: &Limit = &limit("pcie-nonfatal", 0.0, HOUR, Warn);
+pub const NVLINK_RECOVERIES: &Limit = &limit("nvlink-recoveries", 0.0, HOUR, Fail);
+pub const NVLINK_REPLAYS: &Limit = &limit("nvlink-replays", 0.0, HOUR, Fail);
+pub const NVLINK_ERRORS: &Limit = &limit("nvlink-errors", 0.0, HOUR, Warn);
+pub const NVLINK_ERROR_FLOOD: &Limit = &limit("nvlink-error-flood", 360_000.0, TEN_MINUTES, Fail);
 
-const ALL: [&Limit; 10] = [
+const ALL: [&Limit; 14] = [
     LINK_DOWNS,
     OVERRUNS,
     INTEGRITY_ERRORS,
@@ -40,6 +44,10 @@ const ALL: [&Limit; 10] = [
     ACK_TIMEOUTS,
     PCIE_CORRECTABLE,
     PCIE_NONFATAL,
+    NVLINK_RECOVERIES,
+    NVLINK_REPLAYS,
+    NVLINK_ERRORS,
+    NVLINK_ERROR_FLOOD,
 ];
 
 pub fn named(name: &str) -> Result<&'static str, String> {

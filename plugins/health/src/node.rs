@@ -17,8 +17,12 @@ use crate::{
     first_release,
     gaps::{self, Gap},
     profile::{Board, Profile},
+    readings::{Amd, Nvidia},
     subject::{Stake, Subject},
 };
+
+/// Links between GPUs train, and their fabric starts, in the first minutes.
+const SECONDS_OF_BOOTING: u64 = 180;
 
 /// What all checks need. It comes from the kernel alone, and reaches no firmware.
 pub struct Facts {
@@ -67,6 +71,8 @@ pub struct Node<'a> {
     pub counts: Counts,
     pub gaps: Vec<Gap>,
     links: OnceCell<(Links<'a>, Option<Fault>)>,
+    nvidia: OnceCell<Nvidia>,
+    amd: OnceCell<Amd>,
 }
 
 /// A NIC's RDMA port.
@@ -118,7 +124,6 @@ impl<'a> Node<'a> {
                 _ => {}
             }
         }
-        let links = OnceCell::new();
         Self {
             facts,
             tree,
@@ -131,7 +136,9 @@ impl<'a> Node<'a> {
             ignored,
             counts,
             gaps,
-            links,
+            links: OnceCell::new(),
+            nvidia: OnceCell::new(),
+            amd: OnceCell::new(),
         }
     }
 
@@ -194,6 +201,14 @@ impl<'a> Node<'a> {
         })
     }
 
+    pub fn nvidia(&self) -> &Nvidia {
+        self.nvidia.get_or_init(|| Nvidia::ask(self))
+    }
+
+    pub fn amd(&self) -> &Amd {
+        self.amd.get_or_init(|| Amd::ask(self))
+    }
+
     /// The ports that have cables.
     pub fn rails(&self) -> Vec<Rail<'_>> {
         self.nics.iter().flat_map(|nic| nic.ports.iter().map(|port| Rail::new(nic, port))).collect()
@@ -205,6 +220,11 @@ impl<'a> Node<'a> {
             .iter()
             .flat_map(|nic| nic.job_ports.iter().map(|port| Rail::new(nic, port)))
             .collect()
+    }
+
+    pub fn has_just_booted(&self) -> bool {
+        let uptime = self.facts.kernel.as_ref().and_then(|it| it.get(kernel::UPTIME));
+        uptime.is_some_and(|seconds| seconds < SECONDS_OF_BOOTING)
     }
 
     pub fn is_virtual_machine(&self) -> bool {

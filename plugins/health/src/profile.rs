@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use probe_host_sdk::output::Status;
+use probe_host_sdk::{join::PciAddress, output::Status};
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use site_profile::Purposes;
 
@@ -24,6 +24,8 @@ pub struct Profile {
     pub other_nics: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub other_active_ports: Option<usize>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub persistence_mode: bool,
     /// These three are for every fabric NIC whose board does not say.
     rate: Option<Positive>,
     mtu: Option<u64>,
@@ -66,6 +68,11 @@ impl Profile {
     /// Whether it has all that `--write-profile` gives.
     pub fn seems_written(&self) -> bool {
         self.gpus.and(self.fabric_nics).and(self.active_ports).is_some() && !self.boards.is_empty()
+    }
+
+    pub fn ignores(&self, address: Option<PciAddress>) -> bool {
+        address.is_some()
+            && self.ignore.iter().any(|entry| PciAddress::parse(entry.trim()) == address)
     }
 
     pub fn has_board(&self, name: &str) -> bool {

@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use probe_host_sdk::{
     Failure,
-    catalogue::system::{excluded_device, netdev, rdma_device},
+    catalogue::{
+        nvml::nvml_gpu,
+        system::{excluded_device, netdev, rdma_device},
+    },
     output::{self, Status},
 };
 use serde::Serialize;
@@ -39,7 +42,9 @@ pub fn write_profile(node: &Node) -> Result<(), Failure> {
     if !excluded_device::KIND.all().objects.is_empty() {
         output::note("the counts leave out the excluded devices");
     }
-    let profile = node.profile.expecting(&node.counts, boards(node));
+    let mut profile = node.profile.expecting(&node.counts, boards(node));
+    let modes = node.nvidia().gpus.iter().map(|gpu| gpu.identity.get(nvml_gpu::PERSISTENCE_MODE));
+    profile.persistence_mode = agreed(modes) == Some(Some(true));
     output::document(&Written { profile }, |written| written.profile.text());
     Ok(())
 }

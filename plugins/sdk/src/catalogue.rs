@@ -19,8 +19,12 @@ pub mod system {
         pub const ROCR_VISIBLE_DEVICES: Key<Text> = Key::new("rocr_visible_devices");
         /// `HIP_VISIBLE_DEVICES`, which hides GPUs from HIP.
         pub const HIP_VISIBLE_DEVICES: Key<Text> = Key::new("hip_visible_devices");
-        /// `CUDA_VISIBLE_DEVICES`, which HIP obeys in its place.
+        /// `CUDA_VISIBLE_DEVICES`, which hides GPUs from CUDA. HIP obeys it if its own is not set.
         pub const CUDA_VISIBLE_DEVICES: Key<Text> = Key::new("cuda_visible_devices");
+        /// `CUDA_DEVICE_ORDER`. Unless it is `PCI_BUS_ID`, CUDA numbers the fastest GPU first.
+        pub const CUDA_DEVICE_ORDER: Key<Text> = Key::new("cuda_device_order");
+        /// The CPUs that it may run on, as in `0-7,16-23`.
+        pub const ALLOWED_CPUS: Key<Text> = Key::new("allowed_cpus");
         /// `HSA_OVERRIDE_GFX_VERSION` and its forms for one node, each as `NAME=value`.
         pub const GFX_OVERRIDES: Key<Texts> = Key::new("gfx_overrides");
     }
@@ -43,6 +47,8 @@ pub mod system {
         pub const HOST_NAME: Key<Text> = Key::new("host_name");
         /// It is new after each boot.
         pub const BOOT_ID: Key<Text> = Key::new("boot_id");
+        /// The time since that boot. In s.
+        pub const UPTIME: Key<Unsigned> = Key::new("uptime");
         /// The first processor's name.
         pub const CPU_MODEL: Key<Text> = Key::new("cpu_model");
         /// Whether the processor says that a hypervisor runs it. Only x86 does.
@@ -61,6 +67,18 @@ pub mod system {
         pub const DEFAULT_INTERFACES: Key<Texts> = Key::new("default_interfaces");
         /// Whether an RDMA device is seen only in the network namespace that it was given to.
         pub const RDMA_IS_EXCLUSIVE: Key<Flag> = Key::new("rdma_is_exclusive");
+    }
+    /// NVIDIA's kernel driver, if it is loaded.
+    pub mod nvidia_module {
+        use crate::{Key, value::*};
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: true, name: "nvidia-module" };
+        /// Its version.
+        pub const VERSION: Key<Text> = Key::new("version");
+        /// Whether it is the open one, which can share a GPU's memory with a NIC through DMA-BUF.
+        pub const IS_OPEN: Key<Flag> = Key::new("is_open");
+        /// Whether a peer-memory module is loaded, which is the older way to share it.
+        pub const HAS_PEER_MEMORY: Key<Flag> = Key::new("has_peer_memory");
     }
     /// A NUMA node. Numbers can skip, and a node of GPU memory has no CPUs.
     pub mod numa_node {
@@ -461,6 +479,26 @@ pub mod system {
         /// All of it.
         pub const RAW: Key<Bytes> = Key::new("raw");
     }
+    /// What NVIDIA's driver says of a `pci-function` that it drives. Reading this wakes a sleeping GPU.
+    pub mod nvidia_gpu {
+        use crate::{Key, value::*};
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: true, name: "nvidia-gpu" };
+        /// The name that it is sold under.
+        pub const MODEL: Key<Text> = Key::new("model");
+        /// As `nvidia-smi -L` gives it.
+        pub const UUID: Key<Text> = Key::new("uuid");
+        /// The version of its video BIOS. A GPU that has never been started has none.
+        pub const VBIOS_VERSION: Key<Text> = Key::new("vbios_version");
+        /// The version of the firmware of its system processor, if that is in use.
+        pub const GSP_VERSION: Key<Text> = Key::new("gsp_version");
+        /// The number in `/dev/nvidiaN`, which depends on the order in which GPUs were found.
+        pub const MINOR: Key<Unsigned> = Key::new("minor");
+        /// Whether the driver's options leave it out.
+        pub const IS_EXCLUDED: Key<Flag> = Key::new("is_excluded");
+        /// Whether the caller lacks that file, or may not open it.
+        pub const IS_WITHHELD: Key<Flag> = Key::new("is_withheld");
+    }
 }
 
 /// The kinds of the source `amdsmi`.
@@ -526,6 +564,40 @@ pub mod amdsmi {
         pub const XGMI_LINKS_UP: Key<Unsigned> = Key::new("xgmi_links_up");
         /// Those that are down, not counting disabled ones. With fewer GPUs, at least so many, and never 0.
         pub const XGMI_LINKS_DOWN: Key<Unsigned> = Key::new("xgmi_links_down");
+    }
+    /// The heat and the bad pages of a `gpu`. Only a card's first partition has one.
+    pub mod gpu_condition {
+        use crate::{Key, value::*};
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::amdsmi::objects, is_later: true, name: "gpu-condition" };
+        /// The temperature of its hottest spot. In °C.
+        pub const TEMPERATURE: Key<Signed> = Key::new("temperature");
+        /// Where it slows down. In °C.
+        pub const MAX_TEMPERATURE: Key<Signed> = Key::new("max_temperature");
+        /// Its memory's temperature. In °C.
+        pub const MEMORY_TEMPERATURE: Key<Signed> = Key::new("memory_temperature");
+        /// Where it slows down for that. In °C.
+        pub const MAX_MEMORY_TEMPERATURE: Key<Signed> = Key::new("max_memory_temperature");
+        /// Pages of memory that have had errors, for life.
+        pub const BAD_PAGES: Key<Unsigned> = Key::new("bad_pages");
+        /// Those that wait to be taken out of use.
+        pub const PENDING_PAGES: Key<Unsigned> = Key::new("pending_pages");
+        /// Those that could not be.
+        pub const UNRETIRED_PAGES: Key<Unsigned> = Key::new("unretired_pages");
+        /// How many the driver allows. Only root can read it.
+        pub const BAD_PAGE_LIMIT: Key<Unsigned> = Key::new("bad_page_limit");
+    }
+    /// For how much of a tenth of a second a `gpu` was held back. From MI300 and ROCm 7 on. Only a card's first partition has one.
+    pub mod gpu_throttling {
+        use crate::{Key, value::*};
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::amdsmi::objects, is_later: true, name: "gpu-throttling" };
+        /// By the board's signal, as when a power supply fails. AMD calls it PROCHOT. In %.
+        pub const BY_BOARD: Key<Unsigned> = Key::new("by_board");
+        /// By the heat of its chip, its memory or its voltage regulators. In %.
+        pub const BY_HEAT: Key<Unsigned> = Key::new("by_heat");
+        /// By its power cap, which is normal under load. In %.
+        pub const BY_POWER_CAP: Key<Unsigned> = Key::new("by_power_cap");
     }
     /// A card. Its address and ids are those of its PCIe bridge, not of a port.
     pub mod nic {
@@ -875,6 +947,274 @@ pub mod hip {
         pub const MAX_CLOCK: Key<Unsigned> = Key::new("max_clock");
         /// Whether it shares the host's memory.
         pub const IS_INTEGRATED: Key<Flag> = Key::new("is_integrated");
+    }
+}
+
+/// The kinds of the source `nvml`.
+pub mod nvml {
+    /// The NVIDIA driver.
+    pub mod nvml_driver {
+        use crate::{Key, value::*};
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::nvml::objects, is_later: true, name: "nvml-driver" };
+        /// Its version.
+        pub const VERSION: Key<Text> = Key::new("version");
+        /// The newest CUDA that it supports.
+        pub const CUDA_VERSION: Key<Text> = Key::new("cuda_version");
+    }
+    /// A GPU that NVML counts or the nvidia driver has, and that is no `nvml-gpu`.
+    pub mod nvml_missing_gpu {
+        use crate::{Key, value::*};
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::nvml::objects, is_later: true, name: "nvml-missing-gpu" };
+        /// Its PCI address. NVML gives none for a lost GPU, so this is the one that is left between its neighbours'.
+        pub const PCI_ADDRESS: Key<Text> = Key::new("pci_address");
+        /// Its number in NVML, if that counts it.
+        pub const INDEX: Key<Unsigned> = Key::new("index");
+        /// `withheld` from this job or container, `excluded` by the driver's options, `lost`, `hung`, `needs reset`, `broken` or `unexplained`.
+        pub const TROUBLE: Key<Choice> = Key::new("trouble");
+        /// What shows that.
+        pub const EVIDENCE: Key<Text> = Key::new("evidence");
+    }
+    /// A GPU that NVML can open. `CUDA_VISIBLE_DEVICES` hides none, and the device rules of a job do.
+    pub mod nvml_gpu {
+        use crate::{Key, value::*};
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::nvml::objects, is_later: true, name: "nvml-gpu" };
+        /// The number that `nvidia-smi` gives it. It closes up over a GPU that is missing.
+        pub const INDEX: Key<Unsigned> = Key::new("index");
+        /// Its PCI address.
+        pub const PCI_ADDRESS: Key<Text> = Key::new("pci_address");
+        /// The number in `/dev/nvidiaN`, which depends on the order in which GPUs were found.
+        pub const MINOR: Key<Unsigned> = Key::new("minor");
+        /// The name that it is sold under.
+        pub const NAME: Key<Text> = Key::new("name");
+        /// The chip's PCI id.
+        pub const DEVICE_ID: Key<Unsigned> = Key::new("device_id");
+        /// As `nvidia-smi -L` gives it.
+        pub const UUID: Key<Text> = Key::new("uuid");
+        /// Its board's serial number. The two GPUs of a GB200 share one.
+        pub const SERIAL_NUMBER: Key<Text> = Key::new("serial_number");
+        /// Its board's part number.
+        pub const PART_NUMBER: Key<Text> = Key::new("part_number");
+        /// Its socket on a baseboard.
+        pub const MODULE_ID: Key<Unsigned> = Key::new("module_id");
+        /// `Ampere`, `Hopper` and so on.
+        pub const ARCHITECTURE: Key<Choice> = Key::new("architecture");
+        /// What CUDA compiles for, as in `9.0`.
+        pub const COMPUTE_CAPABILITY: Key<Text> = Key::new("compute_capability");
+        /// The version of its video BIOS.
+        pub const VBIOS_VERSION: Key<Text> = Key::new("vbios_version");
+        /// The version of the firmware of its system processor, if that is in use.
+        pub const GSP_VERSION: Key<Text> = Key::new("gsp_version");
+        /// The version of its InfoROM's image.
+        pub const INFOROM_VERSION: Key<Text> = Key::new("inforom_version");
+        /// `none`, `pass-through` or `vGPU` in a virtual machine, or `vGPU host`.
+        pub const VIRTUALIZATION: Key<Choice> = Key::new("virtualization");
+        /// Whether the driver keeps it started while no program uses it.
+        pub const PERSISTENCE_MODE: Key<Flag> = Key::new("persistence_mode");
+        /// `default`, `exclusive process` or `prohibited`.
+        pub const COMPUTE_MODE: Key<Choice> = Key::new("compute_mode");
+        /// Whether it is set to be split into MIG instances.
+        pub const MIG_MODE: Key<Flag> = Key::new("mig_mode");
+    }
+    /// A MIG instance of an `nvml-gpu`. A job or container sees only its own.
+    pub mod nvml_mig {
+        use crate::{Key, value::*};
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::nvml::objects, is_later: true, name: "nvml-mig" };
+        /// The number that `nvidia-smi -L` gives it on its GPU.
+        pub const INDEX: Key<Unsigned> = Key::new("index");
+        /// Its size, as in `3g.40gb`.
+        pub const PROFILE: Key<Text> = Key::new("profile");
+        /// What `CUDA_VISIBLE_DEVICES` calls it.
+        pub const UUID: Key<Text> = Key::new("uuid");
+        /// The id of its GPU instance.
+        pub const GPU_INSTANCE: Key<Unsigned> = Key::new("gpu_instance");
+        /// The id of its compute instance, within that.
+        pub const COMPUTE_INSTANCE: Key<Unsigned> = Key::new("compute_instance");
+        /// Its multiprocessors.
+        pub const MULTIPROCESSORS: Key<Unsigned> = Key::new("multiprocessors");
+        /// Its GPU instance's memory. In bytes.
+        pub const MEMORY: Key<Unsigned> = Key::new("memory");
+    }
+    /// The memory of an `nvml-gpu`. A count is since the driver loaded or the GPU was reset, unless it is for the GPU's life.
+    pub mod nvml_memory {
+        use crate::{Key, value::*};
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::nvml::objects, is_later: true, name: "nvml-memory" };
+        /// All of it. In bytes.
+        pub const TOTAL: Key<Unsigned> = Key::new("total");
+        /// What the driver and the firmware keep. In bytes.
+        pub const RESERVED: Key<Unsigned> = Key::new("reserved");
+        /// What programs use. In bytes.
+        pub const USED: Key<Unsigned> = Key::new("used");
+        /// Whether ECC is on.
+        pub const ECC_MODE: Key<Flag> = Key::new("ecc_mode");
+        /// Whether it will be after a reboot.
+        pub const PENDING_ECC_MODE: Key<Flag> = Key::new("pending_ecc_mode");
+        /// ECC errors that were corrected.
+        pub const ECC_CORRECTABLE: Key<Unsigned> = Key::new("ecc_correctable");
+        /// ECC errors that could not be.
+        pub const ECC_UNCORRECTABLE: Key<Unsigned> = Key::new("ecc_uncorrectable");
+        /// Corrected errors in DRAM.
+        pub const DRAM_CORRECTABLE: Key<Unsigned> = Key::new("dram_correctable");
+        /// Uncorrectable errors in DRAM.
+        pub const DRAM_UNCORRECTABLE: Key<Unsigned> = Key::new("dram_uncorrectable");
+        /// Corrected errors in SRAM.
+        pub const SRAM_CORRECTABLE: Key<Unsigned> = Key::new("sram_correctable");
+        /// Uncorrectable errors in SRAM.
+        pub const SRAM_UNCORRECTABLE: Key<Unsigned> = Key::new("sram_uncorrectable");
+        /// All corrected errors, for life.
+        pub const LIFETIME_ECC_CORRECTABLE: Key<Unsigned> = Key::new("lifetime_ecc_correctable");
+        /// All uncorrectable errors, for life. A repair does not clear them.
+        pub const LIFETIME_ECC_UNCORRECTABLE: Key<Unsigned> = Key::new("lifetime_ecc_uncorrectable");
+        /// Corrected errors in DRAM, for life.
+        pub const LIFETIME_DRAM_CORRECTABLE: Key<Unsigned> = Key::new("lifetime_dram_correctable");
+        /// Uncorrectable errors in DRAM, for life.
+        pub const LIFETIME_DRAM_UNCORRECTABLE: Key<Unsigned> = Key::new("lifetime_dram_uncorrectable");
+        /// Corrected errors in SRAM, for life.
+        pub const LIFETIME_SRAM_CORRECTABLE: Key<Unsigned> = Key::new("lifetime_sram_correctable");
+        /// Uncorrectable errors in SRAM, for life.
+        pub const LIFETIME_SRAM_UNCORRECTABLE: Key<Unsigned> = Key::new("lifetime_sram_uncorrectable");
+        /// Rows that spares have replaced after correctable errors, for life. From Ampere on.
+        pub const REMAPPED_CORRECTABLE: Key<Unsigned> = Key::new("remapped_correctable");
+        /// The same after uncorrectable errors.
+        pub const REMAPPED_UNCORRECTABLE: Key<Unsigned> = Key::new("remapped_uncorrectable");
+        /// Whether a row waits for a reset to be replaced.
+        pub const REMAP_IS_PENDING: Key<Flag> = Key::new("remap_is_pending");
+        /// Whether a row could not be replaced.
+        pub const REMAP_HAS_FAILED: Key<Flag> = Key::new("remap_has_failed");
+        /// Pages that were taken out of use after correctable errors, for life. Before Ampere.
+        pub const RETIRED_CORRECTABLE: Key<Unsigned> = Key::new("retired_correctable");
+        /// The same after uncorrectable errors.
+        pub const RETIRED_UNCORRECTABLE: Key<Unsigned> = Key::new("retired_uncorrectable");
+        /// Whether a page waits for a reset to be taken out of use.
+        pub const RETIREMENT_IS_PENDING: Key<Flag> = Key::new("retirement_is_pending");
+    }
+    /// How an `nvml-gpu` is joined to NVSwitches, and to a Grace CPU. Only Hopper and later have a state.
+    pub mod nvml_fabric {
+        use crate::{Key, value::*};
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::nvml::objects, is_later: true, name: "nvml-fabric" };
+        /// Its NVLinks to switches. One that is down may still be counted.
+        pub const LINKS_TO_SWITCHES: Key<Unsigned> = Key::new("links_to_switches");
+        /// How far it has got in joining the fabric: `not started`, `in progress` or `completed`.
+        pub const STATE: Key<Choice> = Key::new("state");
+        /// How that ended: `success`, or an error.
+        pub const OUTCOME: Key<Choice> = Key::new("outcome");
+        /// GPUs with the same cluster and clique reach each other over NVLink. A lone node has zeros.
+        pub const CLUSTER_UUID: Key<Text> = Key::new("cluster_uuid");
+        /// Its part of that cluster.
+        pub const CLIQUE: Key<Unsigned> = Key::new("clique");
+        /// Any of `degraded bandwidth`, `route recovery`, `unhealthy route`, `timeout recovery` and `wrong configuration`.
+        pub const PROBLEMS: Key<Texts> = Key::new("problems");
+        /// Whether it reaches the CPU over C2C, and not over PCIe.
+        pub const C2C_MODE: Key<Flag> = Key::new("c2c_mode");
+        /// Its C2C links.
+        pub const C2C_LINKS: Key<Unsigned> = Key::new("c2c_links");
+        /// Those that are up.
+        pub const C2C_LINKS_UP: Key<Unsigned> = Key::new("c2c_links_up");
+        /// What the fastest of them carries. In MB/s.
+        pub const C2C_SPEED: Key<Unsigned> = Key::new("c2c_speed");
+    }
+    /// One NVLink of an `nvml-gpu`. Under MIG there are none.
+    pub mod nvml_link {
+        use crate::{Key, value::*};
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::nvml::objects, is_later: true, name: "nvml-link" };
+        /// Its number on its GPU.
+        pub const NUMBER: Key<Unsigned> = Key::new("number");
+        /// Whether it can carry traffic. One that sleeps to save power can.
+        pub const IS_UP: Key<Flag> = Key::new("is_up");
+        /// `active`, `inactive`, `asleep` or `traffic disabled`.
+        pub const STATE: Key<Choice> = Key::new("state");
+        /// What it carries each way. In MB/s.
+        pub const SPEED: Key<Unsigned> = Key::new("speed");
+        /// What is at its other end: `GPU`, `switch` or `CPU`.
+        pub const PEER_TYPE: Key<Choice> = Key::new("peer_type");
+        /// That device's PCI address. A switch in another tray, or one that a hypervisor hides, has none.
+        pub const PEER_ADDRESS: Key<Text> = Key::new("peer_address");
+    }
+    /// The errors of an `nvml-link`, since the driver loaded.
+    pub mod nvml_link_errors {
+        use crate::{Key, value::*};
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::nvml::objects, is_later: true, name: "nvml-link-errors" };
+        /// Packets that were sent again. Before Blackwell.
+        pub const REPLAYS: Key<Unsigned> = Key::new("replays");
+        /// Times that the link was trained again.
+        pub const RECOVERIES: Key<Unsigned> = Key::new("recoveries");
+        /// Packets that arrived damaged.
+        pub const RECEIVE_ERRORS: Key<Unsigned> = Key::new("receive_errors");
+    }
+    /// What an `nvml-gpu` says of itself only slowly, or only to root.
+    pub mod nvml_diagnosis {
+        use crate::{Key, value::*};
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::nvml::objects, is_later: true, name: "nvml-diagnosis" };
+        /// Whether its SRAM has had so many uncorrectable errors that NVIDIA takes the card back.
+        pub const SRAM_IS_WORN_OUT: Key<Flag> = Key::new("sram_is_worn_out");
+        /// Whether a memory channel or a processor waits for a reset to be replaced by a spare.
+        pub const REPAIR_IS_PENDING: Key<Flag> = Key::new("repair_is_pending");
+        /// Whether its InfoROM passes its checksum.
+        pub const INFOROM_IS_VALID: Key<Flag> = Key::new("inforom_is_valid");
+    }
+    /// How an `nvml-gpu` is doing. From Ada on, the limits that count are margins: they fall as the GPU heats up.
+    pub mod nvml_status {
+        use crate::{Key, value::*};
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::nvml::objects, is_later: true, name: "nvml-status" };
+        /// What the driver asks for: `none`, `reset`, `reboot`, `drain peers`, `drain and reset` and others.
+        pub const RECOVERY_ACTION: Key<Choice> = Key::new("recovery_action");
+        /// The chip's temperature. In °C.
+        pub const TEMPERATURE: Key<Signed> = Key::new("temperature");
+        /// The highest at which it is meant to run. In °C.
+        pub const MAX_TEMPERATURE: Key<Signed> = Key::new("max_temperature");
+        /// Where the hardware slows it down. In °C.
+        pub const SLOWDOWN_TEMPERATURE: Key<Signed> = Key::new("slowdown_temperature");
+        /// Where it shuts down. In °C.
+        pub const SHUTDOWN_TEMPERATURE: Key<Signed> = Key::new("shutdown_temperature");
+        /// The memory's temperature. In °C.
+        pub const MEMORY_TEMPERATURE: Key<Signed> = Key::new("memory_temperature");
+        /// The highest at which the memory is meant to run. In °C.
+        pub const MAX_MEMORY_TEMPERATURE: Key<Signed> = Key::new("max_memory_temperature");
+        /// How much hotter it may get. `nvidia-smi` calls this T.Limit. In °C.
+        pub const MARGIN: Key<Signed> = Key::new("margin");
+        /// The least margin at which it is meant to run. In °C.
+        pub const MIN_MARGIN: Key<Signed> = Key::new("min_margin");
+        /// The margin at which the hardware slows it down. In °C.
+        pub const SLOWDOWN_MARGIN: Key<Signed> = Key::new("slowdown_margin");
+        /// The margin at which it shuts down. In °C.
+        pub const SHUTDOWN_MARGIN: Key<Signed> = Key::new("shutdown_margin");
+        /// The power that it draws. In W.
+        pub const POWER: Key<Real> = Key::new("power");
+        /// The most that it may draw. In W.
+        pub const POWER_LIMIT: Key<Real> = Key::new("power_limit");
+        /// That limit as it was shipped. In W.
+        pub const DEFAULT_POWER_LIMIT: Key<Real> = Key::new("default_power_limit");
+        /// Its multiprocessors' clock. In MHz.
+        pub const CLOCK: Key<Unsigned> = Key::new("clock");
+        /// The highest that this can be. In MHz.
+        pub const MAX_CLOCK: Key<Unsigned> = Key::new("max_clock");
+        /// Its memory's clock. In MHz.
+        pub const MEMORY_CLOCK: Key<Unsigned> = Key::new("memory_clock");
+        /// The highest that this can be. In MHz.
+        pub const MAX_MEMORY_CLOCK: Key<Unsigned> = Key::new("max_memory_clock");
+        /// Why its clocks are held down, such as `idle`, `power cap` or `power brake`.
+        pub const CLOCK_REASONS: Key<BitSet> = Key::new("clock_reasons");
+        /// The lanes that its PCIe link uses. In a virtual machine this is still the real link. In lanes.
+        pub const LINK_WIDTH: Key<Unsigned> = Key::new("link_width");
+        /// The lanes that it has. In lanes.
+        pub const MAX_LINK_WIDTH: Key<Unsigned> = Key::new("max_link_width");
+        /// The PCIe generation that the link runs at. An idle GPU lowers it.
+        pub const LINK_GENERATION: Key<Unsigned> = Key::new("link_generation");
+        /// The highest that the GPU and the machine can both do.
+        pub const MAX_LINK_GENERATION: Key<Unsigned> = Key::new("max_link_generation");
+        /// Packets sent again on the link.
+        pub const LINK_REPLAYS: Key<Unsigned> = Key::new("link_replays");
+        /// What this read or an earlier one has run into: `none`, `lost`, `hung`, `needs reset` or `broken`.
+        pub const TROUBLE: Key<Choice> = Key::new("trouble");
     }
 }
 

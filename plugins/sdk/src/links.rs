@@ -16,6 +16,12 @@ use crate::{
 const FIRST_GENERATION: f64 = 2.5;
 const SECOND_GENERATION: f64 = 5.0;
 
+/// The speed of a PCIe generation, in GT/s.
+pub fn speed_of_generation(generation: u64) -> Option<f64> {
+    let speeds = [FIRST_GENERATION, SECOND_GENERATION, 8.0, 16.0, 32.0, 64.0, 128.0];
+    speeds.get(usize::try_from(generation).ok()?.checked_sub(1)?).copied()
+}
+
 /// How fast a link is, as far as that is known.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Rate {

@@ -96,10 +96,30 @@ fn numa_node_of(function: &Object, numa_nodes: &[Object]) -> Option<u64> {
     })
 }
 
+/// The CPUs that two lists such as `0-7,16-23` share, as such a list.
+pub fn shared_cpus(one: &str, other: &str) -> String {
+    let others = cpu_ranges(other);
+    let overlaps = |own: RangeInclusive<u32>| {
+        others.iter().map(move |it| *own.start().max(it.start())..=*own.end().min(it.end()))
+    };
+    let shared = cpu_ranges(one).into_iter().flat_map(overlaps).filter(|range| !range.is_empty());
+    let text = |range: RangeInclusive<u32>| match range.into_inner() {
+        (first, last) if first == last => first.to_string(),
+        (first, last) => format!("{first}-{last}"),
+    };
+    Vec::from_iter(shared.map(text)).join(",")
+}
+
 fn cpu_ranges(list: &str) -> Vec<RangeInclusive<u32>> {
     let range = |text: &str| {
         let (first, last) = text.split_once('-').unwrap_or((text, text));
         Some(first.parse().ok()?..=last.parse().ok()?)
     };
     list.split(',').filter_map(range).collect()
+}
+
+#[test]
+fn lists_of_cpus_share_what_is_in_both() {
+    assert_eq!(shared_cpus("0-7,16-23", "4-16,23-40"), "4-7,16,23");
+    assert_eq!(shared_cpus("0-7", "8"), "");
 }

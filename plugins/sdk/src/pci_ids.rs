@@ -5,6 +5,8 @@ use std::fmt;
 
 /// The PCI vendor id of AMD's GPUs.
 pub const AMD: u64 = 0x1002;
+/// The same for NVIDIA's.
+pub const NVIDIA: u64 = 0x10de;
 
 const NETWORK: u64 = 0x02;
 /// VGA, 3D and other display controllers.
@@ -20,7 +22,7 @@ const FABRICS: [u64; 3] = [0x0207, 0x0c06, 0x0208];
 
 /// Who makes GPUs with an accelerator's class: AMD, NVIDIA, Habana, Hygon, Tenstorrent, NEC, Graphcore,
 /// Cambricon. Other devices have those classes too.
-const ACCELERATOR_VENDORS: [u64; 8] = [AMD, 0x10de, 0x1da3, 0x1d94, 0x1e52, 0x1bcf, 0x1d95, 0xcabc];
+const ACCELERATOR_VENDORS: [u64; 8] = [AMD, NVIDIA, 0x1da3, 0x1d94, 0x1e52, 0x1bcf, 0x1d95, 0xcabc];
 /// Huawei's ids for Ascend start here. Below are the engines in its CPUs.
 const HUAWEI_ASCEND: (u64, u64) = (0x19e5, 0xd100);
 /// Its co-processors are the engines in its CPUs and chipsets, such as QuickAssist.
@@ -28,7 +30,7 @@ const INTEL: u64 = 0x8086;
 /// Whose PCIe switches stand on boards and in hypervisors: Broadcom twice, PLX, Microchip twice, ASMedia,
 /// Pericom, IDT, Astera, TI, Mellanox, NVIDIA, Intel, Amazon, Red Hat, VMware, Microsoft.
 const SWITCH_VENDORS: [u64; 17] = [
-    0x1000, 0x14e4, 0x10b5, 0x11f8, 0x1055, 0x1b21, 0x12d8, 0x111d, 0x1dfa, 0x104c, 0x15b3, 0x10de,
+    0x1000, 0x14e4, 0x10b5, 0x11f8, 0x1055, 0x1b21, 0x12d8, 0x111d, 0x1dfa, 0x104c, 0x15b3, NVIDIA,
     INTEL, 0x1d0f, 0x1b36, 0x15ad, 0x1414,
 ];
 /// Mellanox, Pensando, Cornelis. Their NICs are made for RDMA, even while no driver offers it.

@@ -4,9 +4,12 @@ use std::{collections::BTreeMap, fmt};
 
 use probe_host_sdk::{
     Children, Object,
-    catalogue::system::{kfd_node, netdev, numa_node, pci_function, pci_slot, rdma_device},
+    catalogue::{
+        nvml::nvml_gpu,
+        system::{kfd_node, netdev, numa_node, pci_function, pci_slot, rdma_device},
+    },
     class,
-    gpus::{self, DirectPath, GpuCard, Layer},
+    gpus::{self, DirectPath, GpuCard, Layer, nvidia::NvLinks},
     join::{self, PciAddress, PciTree},
     links::{Link, Links},
     locality::Place,
@@ -23,6 +26,8 @@ pub enum Role {
     FabricNic,
     Nic,
     Accelerator,
+    #[serde(rename = "nvswitch")]
+    NvSwitch,
     Other,
 }
 
@@ -68,6 +73,8 @@ pub struct Device<'a> {
     /// The KFD nodes that a GPU has a direct xGMI link to.
     #[serde(skip)]
     pub xgmi_nodes: Vec<u64>,
+    #[serde(skip)]
+    pub nvlinks: Option<NvLinks>,
     /// The interface for a job's sockets: a NIC's own, or the bond or bridge that this is part of.
     #[serde(skip)]
     pub job_netdev: Option<&'a str>,
@@ -109,12 +116,16 @@ pub fn all<'a>(
         }
     }
 
+    devices.extend(gpus::switches(pci).into_iter().map(|it| (it, new(it, Role::NvSwitch))));
+
     let cards = gpus.iter().filter_map(|card| Some((card.address?, card)));
     for (number, (address, card)) in cards.enumerate() {
         let kfd_nodes = Vec::from_iter(card.views(Layer::Kfd));
         let gpu = new(address, Role::Gpu);
         let in_kfd = || kfd_nodes.first()?.get(kfd_node::DEVICE_NAME).map(Into::into);
-        let (name, model) = (Some(format!("GPU{number}")), gpu.model.clone().or_else(in_kfd));
+        let in_nvml = || card.views(Layer::Nvml).next()?.get(nvml_gpu::NAME).map(Into::into);
+        let (name, model) =
+            (Some(format!("GPU{number}")), gpu.model.clone().or_else(in_kfd).or_else(in_nvml));
         let partitions = Some(card.instances.len()).filter(|&count| count > 0);
         let kfd_nodes = kfd_nodes.iter().filter_map(|it| it.get(kfd_node::NUMBER)).collect();
         let xgmi_nodes = gpus::xgmi_nodes(card.views(Layer::Kfd), kfd_links);
@@ -197,6 +208,7 @@ impl<'a> Device<'a> {
             is_on_pci: function.is_some(),
             kfd_nodes: Vec::new(),
             xgmi_nodes: Vec::new(),
+            nvlinks: None,
             job_netdev: None,
             direct_path: None,
             is_reserved: false,

@@ -8,10 +8,10 @@ use probe_host_sdk::{
 use crate::Report;
 
 const LEGEND: &str = "\
-X     itself                                PHB   through one host bridge
+X     itself                                PXB   through several PCIe switches
+NV#   so many NVLinks                       PHB   through one host bridge
 XGMI  a direct xGMI link                    NODE  between host bridges of one NUMA node
 PIX   through one PCIe switch at most       SYS   between NUMA nodes
-PXB   through several PCIe switches
 ";
 
 pub fn whole(report: &Report, branches: &[Branch]) -> String {
@@ -23,7 +23,7 @@ pub fn whole(report: &Report, branches: &[Branch]) -> String {
             it.gpu.into(),
             it.pci_address.to_string(),
             shown(it.numa_node),
-            shown(it.cpus),
+            shown(it.cpus.as_ref()),
             shown(it.nic_pci_address),
             shown(it.rdma_device),
             shown(it.netdev),
@@ -81,7 +81,7 @@ pub fn variables(report: &Report) -> String {
             ("GPU", Some(it.number.to_string())),
             ("GPU_ADDRESS", Some(it.pci_address.to_string())),
             ("GPU_NUMA_NODE", it.numa_node.map(|node| node.to_string())),
-            ("GPU_CPUS", it.cpus.map(Into::into)),
+            ("GPU_CPUS", it.cpus.clone()),
             ("GPU_NIC_ADDRESS", it.nic_pci_address.map(|nic| nic.to_string())),
             ("GPU_RDMA_DEVICE", it.rdma_device.map(Into::into)),
             ("GPU_NETDEV", it.netdev.map(Into::into)),

@@ -1,18 +1,25 @@
 //! How the node's GPUs and NICs hang together.
 
+mod choice;
 mod devices;
 mod layout;
 mod matrix;
 mod tree;
 
 use probe_host_sdk::{
-    Children, Failure, Problems,
-    catalogue::system::{excluded_device, kfd_link, kfd_node, numa_node, pci_function, pci_slot},
-    gpus::{GpuCard, Layer, Layers},
-    join::{PciAddress, PciTree},
+    Cause, Children, Failure, Fault, Problems,
+    catalogue::{
+        nvml::{nvml_fabric, nvml_link, nvml_mig},
+        system::{kfd_link, kfd_node, numa_node, pci_function, pci_slot},
+    },
+    gpus::{
+        GpuCard, Layer, Layers, NVIDIA,
+        nvidia::{NvLinks, Nvml},
+    },
+    join::PciTree,
     links::Links,
     metrics::{self, Labels},
-    nics, options, output,
+    nics, options, output, text,
 };
 use serde::Serialize;
 
@@ -32,6 +39,10 @@ struct Report<'a> {
 }
 
 fn run() -> Result<(), Failure> {
+    let (name, rank) = (options::text("gpu"), options::integer("local-rank"));
+    if name.is_some() && rank.is_some() {
+        return Err(Failure::Usage("give --gpu or --local-rank, not both".into()));
+    }
     let (purposes, mut fault) = (site_profile::read_purposes()?, None);
     let functions = pci_function::KIND.all().keeping_fault(&mut fault);
     let numa_nodes = numa_node::KIND.all().keeping_fault(&mut fault);
@@ -40,7 +51,17 @@ fn run() -> Result<(), Failure> {
     let network = nics::Facts::ask(&mut fault);
 
     let pci = PciTree::new(&functions);
-    let gpus = GpuCard::all(Layers::on_pci(&functions).with(Layer::Kfd, &kfd));
+    let in_kernel = Layers::on_pci(&functions).with(Layer::Kfd, &kfd);
+    // NVML can take seconds to start, and only a rank and the NVLinks need it. A sandbox may show no PCI at all.
+    let shows_links = !(options::flag("env") && output::wants_text());
+    let may_have_nvidias =
+        functions.is_empty() || GpuCard::all(in_kernel).iter().any(|it| it.is_of(NVIDIA));
+    let nvml = if may_have_nvidias && (shows_links || rank.is_some()) {
+        Nvml::ask()
+    } else {
+        Nvml::default()
+    };
+    let gpus = GpuCard::all(in_kernel.with(Layer::Nvml, &nvml.gpus));
     let mut nics = network.nics(&pci);
     purposes.overrule(&mut nics);
     purposes.note_unknown(&nics);
@@ -49,6 +70,9 @@ fn run() -> Result<(), Failure> {
     let links = Links::ask(&pci, devices.iter().map(|device| device.address), &mut fault);
     let slots = pci_slot::KIND.all().keeping_fault(&mut fault);
     devices.iter_mut().for_each(|device| device.connect(&links, &slots));
+    if shows_links {
+        add_nvlinks(&mut devices, &gpus, &nvml);
+    }
 
     let mut report = Report {
         matrix: matrix::rows(&devices),
@@ -58,21 +82,10 @@ fn run() -> Result<(), Failure> {
     };
     report.problems.collect_unidentified(&functions);
     report.problems.tell_user();
-    if let Some(wanted) = options::text("gpu") {
-        report.nearest.retain(|it| {
-            wanted.to_lowercase().trim_start_matches("gpu").parse() == Ok(it.number)
-                || PciAddress::parse(&wanted) == Some(it.pci_address)
-        });
-        if report.nearest.is_empty() {
-            return Err(Failure::Incomplete(format!("there is no GPU {wanted}")));
-        }
-        if PciAddress::parse(&wanted).is_none()
-            && excludes_one_before(report.nearest[0].pci_address)
-        {
-            output::note(
-                "an excluded GPU gets no number, so this may be another one than you mean; name it by its address",
-            );
-        }
+    if let Some(name) = name {
+        choice::by_name(&mut report.nearest, &name)?;
+    } else if let Some(rank) = rank {
+        choice::by_rank(&mut report.nearest, rank, &gpus, &nvml)?;
     }
 
     let branches = tree::of(&devices, &pci, &links, &numa_nodes);
@@ -95,10 +108,24 @@ fn run() -> Result<(), Failure> {
     fault.map_or(Ok(()), |fault| Err(fault.into()))
 }
 
-/// Nothing is read of an excluded device, so nothing says whether it is a GPU.
-fn excludes_one_before(gpu: PciAddress) -> bool {
-    let excluded = excluded_device::KIND.all().objects;
-    excluded.iter().filter_map(|it| PciAddress::of(it, excluded_device::NAME)).any(|it| it < gpu)
+fn add_nvlinks(devices: &mut [Device], cards: &[GpuCard], nvml: &Nvml) {
+    let [links, fabrics, instances] = [nvml_link::KIND, nvml_fabric::KIND, nvml_mig::KIND]
+        .map(|kind| Children::from(nvml.all(kind)));
+    for device in devices.iter_mut() {
+        let card = cards.iter().find(|card| card.address == Some(device.address));
+        let Some(gpu) = card.and_then(|card| card.views(Layer::Nvml).next()) else { continue };
+        device.nvlinks = NvLinks::of(links.of(gpu), fabrics.one_of(Some(gpu)));
+        device.partitions = Some(instances.of(gpu).len().max(1));
+    }
+    // Only with NVSwitches is it sure that there are links to miss.
+    let has_switches = devices.iter().any(|it| it.role == Role::NvSwitch);
+    let is_of_a_live_node = |it: &Fault| !matches!(it.cause, Cause::Off | Cause::NotCaptured);
+    if let Some(fault) = nvml.fault().filter(|it| has_switches && is_of_a_live_node(it)) {
+        output::note(&format!(
+            "NVLinks may be missing from the matrix: {}",
+            text::one_line(&fault.message)
+        ));
+    }
 }
 
 fn add_metrics(devices: &[Device]) {
@@ -106,6 +133,6 @@ fn add_metrics(devices: &[Device]) {
         let labels = (Labels::default().with("pci_address", Some(device.address)))
             .with("role", Some(device.role))
             .with("numa_node", device.numa_node);
-        labels.gauge("device_info", "A GPU, accelerator or NIC.", Some(1.0));
+        labels.gauge("device_info", "A GPU, accelerator, NVSwitch or NIC.", Some(1.0));
     }
 }

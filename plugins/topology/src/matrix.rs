@@ -22,7 +22,7 @@ pub struct Nearest<'a> {
     pub gpu: &'a str,
     pub pci_address: PciAddress,
     pub numa_node: Option<u64>,
-    pub cpus: Option<&'a str>,
+    pub cpus: Option<String>,
     pub nic: Option<&'a str>,
     pub nic_pci_address: Option<PciAddress>,
     pub rdma_device: Option<&'a str>,
@@ -46,8 +46,14 @@ pub fn rows<'a>(devices: &'a [Device]) -> Vec<Row<'a>> {
     let name = |device: &'a Device| device.name.as_deref().unwrap_or_default();
     let row = |&gpu: &&'a Device| {
         let cell = |other: &Device| {
+            let nvlinks = gpu
+                .nvlinks
+                .as_ref()
+                .map(|it| it.shared_with(other.address, other.nvlinks.as_ref()));
             if other.address == gpu.address {
                 Some("X".into())
+            } else if let Some(count @ 1..) = nvlinks {
+                Some(format!("NV{count}"))
             } else if other.kfd_nodes.iter().any(|it| gpu.xgmi_nodes.contains(it)) {
                 Some("XGMI".into())
             } else {
@@ -90,7 +96,7 @@ pub fn nearest<'a>(devices: &'a [Device]) -> Vec<Nearest<'a>> {
             gpu: gpu.name.as_deref().unwrap_or_default(),
             pci_address: gpu.address,
             numa_node: gpu.numa_node,
-            cpus: gpu.cpus,
+            cpus: gpu.cpus.map(Into::into),
             nic: nic.and_then(|nic| nic.name.as_deref()),
             nic_pci_address: nic.map(|nic| nic.address),
             rdma_device: nic.and_then(|nic| nic.rdma_device),

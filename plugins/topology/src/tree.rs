@@ -74,6 +74,7 @@ fn device_branch(depth: usize, device: &Device) -> Branch {
         Role::Gpu => "GPU",
         Role::FabricNic | Role::Nic => "NIC",
         Role::Accelerator => "Accelerator",
+        Role::NvSwitch => "NVSwitch",
         Role::Other => "Device",
     };
     let names = [device.name.as_deref().unwrap_or(noun)].into_iter().chain(device.rdma_device);
@@ -81,6 +82,7 @@ fn device_branch(depth: usize, device: &Device) -> Branch {
     let remarks = [
         device.slot.map(|slot| format!("slot {slot}")),
         device.partitions.filter(|&count| count > 1).map(|count| format!("{count} partitions")),
+        (device.nvlinks.as_ref().filter(|it| it.up > 0)).map(|it| format!("{} NVLinks up", it.up)),
         (device.driver.is_none() && device.is_on_pci).then(|| "no driver".into()),
         (device.purpose.filter(|it| !matches!(it, Purpose::Compute | Purpose::Unknown)))
             .map(|purpose| purpose.to_string()),

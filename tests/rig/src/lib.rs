@@ -8,6 +8,7 @@ pub mod lspci;
 pub mod machines;
 pub mod namespace;
 pub mod nics;
+pub mod nvidia;
 pub mod pcie;
 pub mod server;
 mod tree;

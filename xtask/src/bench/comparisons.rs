@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use rig::{
     Tree, gpus, lspci,
     namespace::{self, Wrapper},
-    nics, server,
+    nics, nvidia, server,
 };
 
 use super::binary;
@@ -67,6 +67,16 @@ pub const COMPARISONS: &[Comparison] = &[
     }),
     comparison("agent-info on 32 partitions, beside rocminfo", 1.05, || {
         with_rocm(Stage::new("run agent-info", "rocminfo"), partitions())
+    }),
+    comparison("gpu-report on 8 stand-in NVIDIA GPUs, beside a Python script", 0.5, || {
+        let node = nvidia::Node::hgx_h100();
+        let [python, script] = nvidia::python_reader()?;
+        let peer = format!("'{}' '{}' --report", python.display(), script.display());
+        let wrapper = node.wrapper()?.with_variable("PYTHONDONTWRITEBYTECODE", "");
+        Ok(Stage::new("run gpu-report", peer).within(wrapper).keeping(node.machine.board.tree))
+    }),
+    comparison("gpu-report on this machine's GPUs, beside nvidia-smi -q", 1.0, || {
+        Ok(Stage::new("run gpu-report", format!("'{}' -q", nvidia::real_smi()?.display())))
     }),
     comparison("urinfo -v on PoCL, beside clinfo -l", 1.3, || {
         with_pocl(Stage::new("run urinfo -v", "clinfo -l"))

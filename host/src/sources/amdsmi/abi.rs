@@ -222,11 +222,50 @@ c_structs! {
         status: [u32; 8],
         _reserved: [u64; 7],
     }
+
+    struct BadPage = "amdsmi_retired_page_record_t" {
+        _place: [u64; 2],
+        status: u32,
+    }
+
+    /// As it is from ROCm 7.
+    struct Violations = "amdsmi_violation_status_t" {
+        _totals: [u64; 9],
+        per_prochot_thrm: u64,
+        per_ppt_pwr: u64,
+        per_socket_thrm: u64,
+        per_vr_thrm: u64,
+        per_hbm_thrm: u64,
+        _rest: [u64; 738],
+    }
 }
 
+pub const HOTSPOT: u32 = 1;
+pub const VRAM: u32 = 2;
+pub const CURRENT: u32 = 0;
+pub const CRITICAL: u32 = 5;
+pub const PAGE_PENDING: u32 = 1;
+pub const PAGE_UNRESERVABLE: u32 = 2;
+
+/// Under the newest header's names.
+pub const GPU_CONSTANTS: &[(&str, u64)] = &[
+    ("AMDSMI_TEMPERATURE_TYPE_HOTSPOT", HOTSPOT as u64),
+    ("AMDSMI_TEMPERATURE_TYPE_VRAM", VRAM as u64),
+    ("AMDSMI_TEMP_CURRENT", CURRENT as u64),
+    ("AMDSMI_TEMP_CRITICAL", CRITICAL as u64),
+    ("AMDSMI_MEM_PAGE_STATUS_PENDING", PAGE_PENDING as u64),
+    ("AMDSMI_MEM_PAGE_STATUS_UNRESERVABLE", PAGE_UNRESERVABLE as u64),
+];
+
 /// What every generation has alike.
-pub const GPU_LAYOUTS: &[Layout] =
-    &[PcieStatic::LAYOUT, PcieMetric::LAYOUT, Pcie::LAYOUT, ErrorCount::LAYOUT, Xgmi::LAYOUT];
+pub const GPU_LAYOUTS: &[Layout] = &[
+    PcieStatic::LAYOUT,
+    PcieMetric::LAYOUT,
+    Pcie::LAYOUT,
+    ErrorCount::LAYOUT,
+    Xgmi::LAYOUT,
+    BadPage::LAYOUT,
+];
 pub const OLDEST_GPU_LAYOUTS: &[Layout] = &[GpuAsic61::LAYOUT, Vram61::LAYOUT, GpuDriver61::LAYOUT];
 pub const NEWEST_GPU_LAYOUTS: &[Layout] =
-    &[GpuAsic::LAYOUT, Vram::LAYOUT, GpuDriver::LAYOUT, XgmiLinks::LAYOUT];
+    &[GpuAsic::LAYOUT, Vram::LAYOUT, GpuDriver::LAYOUT, XgmiLinks::LAYOUT, Violations::LAYOUT];

@@ -50,6 +50,8 @@ pub const ECC_BLOCKS: Getter<u64> = getter("amdsmi_get_gpu_ecc_enabled");
 pub const ECC_TOTAL: Getter<abi::ErrorCount> = getter("amdsmi_get_gpu_total_ecc_count");
 pub const XGMI: Getter<abi::Xgmi> = getter("amdsmi_get_xgmi_info");
 pub const XGMI_LINKS: Getter<abi::XgmiLinks> = getter("amdsmi_get_gpu_xgmi_link_status");
+pub const BAD_PAGE_LIMIT: Getter<u32> = getter("amdsmi_get_gpu_bad_page_threshold");
+pub const VIOLATIONS: Getter<abi::Violations> = getter("amdsmi_get_violation_status");
 
 // Which of these a library fills depends on its release. `Out` has room for any of them.
 pub const GPU_ASIC_61: Getter<abi::GpuAsic61> = getter(GPU_ASIC.0);
@@ -142,6 +144,22 @@ impl Smi {
             call!(self.0, "amdsmi_get_gpu_memory_total", gpu.0 => *mut c_void, VRAM_MEMORY_TYPE => u32, &mut bytes => *mut u64)
         }?;
         Ok(bytes)
+    }
+
+    pub fn temperature(&self, gpu: Processor, sensor: u32, metric: u32) -> Result<i64, CallError> {
+        let mut degrees = 0;
+        // SAFETY: the handle is the library's own, and it writes one integer.
+        unsafe {
+            call!(self.0, "amdsmi_get_temp_metric", gpu.0 => *mut c_void, sensor => u32, metric => u32, &mut degrees => *mut i64)
+        }?;
+        Ok(degrees)
+    }
+
+    pub fn bad_pages(&self, gpu: Processor) -> Result<Vec<abi::BadPage>, CallError> {
+        // SAFETY: the handle is the library's own, and `list` passes null or room for `count` entries.
+        list(|count, array| unsafe {
+            call!(self.0, "amdsmi_get_gpu_bad_page_info", gpu.0 => *mut c_void, count => *mut u32, array => *mut abi::BadPage)
+        })
     }
 
     /// `block` is one bit of [`ECC_BLOCKS`].

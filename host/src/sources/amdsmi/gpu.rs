@@ -2,6 +2,7 @@
 
 use super::{
     Started, abi,
+    condition::{self, CONDITION, THROTTLING},
     ffi::{self, Processor},
     no_value, number,
     release::{Asic, Driver, Vram},
@@ -93,7 +94,7 @@ kind! {
 }
 
 pub fn kinds() -> Vec<&'static Kind> {
-    vec![&GPU, &STATUS]
+    vec![&GPU, &STATUS, &CONDITION, &THROTTLING]
 }
 
 pub fn open(settings: &Settings, sink: &mut Sink) -> Opened {
@@ -120,9 +121,17 @@ impl Session for Gpus {
                     &started.driver(gpu),
                 );
                 sink.object(GPU.object(id, None, rows));
-            } else if question.covers(Some(&id)) {
+            } else if !question.covers(Some(&id)) {
+                continue;
+            } else if question.kind == STATUS.name {
                 let (pcie, xgmi) = (started.get(ffi::PCIE, gpu), started.get(ffi::XGMI_LINKS, gpu));
                 sink.object(STATUS.detail_of(&id, status_rows(&pcie, &ecc(started, gpu), &xgmi)));
+            } else if started.address(gpu).is_ok_and(|address| address.ends_with(".0")) {
+                sink.object(if question.kind == CONDITION.name {
+                    CONDITION.detail_of(&id, condition::condition(started, gpu))
+                } else {
+                    THROTTLING.detail_of(&id, condition::throttling(started, gpu))
+                });
             }
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! AMD SMI's view of AMD's devices.
 
 pub mod abi;
+mod condition;
 mod ffi;
 mod gpu;
 mod nic;

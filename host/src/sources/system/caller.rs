@@ -1,6 +1,6 @@
 //! What the process that ran probe-host passes on to a vendor's runtime.
 
-use std::env;
+use std::{env, fs};
 
 use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
 
@@ -27,8 +27,12 @@ kind! {
         rocr_visible_devices: String, Identity + DeviceList = variable(&live, "ROCR_VISIBLE_DEVICES");
         /// `HIP_VISIBLE_DEVICES`, which hides GPUs from HIP.
         hip_visible_devices: String, Identity + DeviceList = variable(&live, "HIP_VISIBLE_DEVICES");
-        /// `CUDA_VISIBLE_DEVICES`, which HIP obeys in its place.
+        /// `CUDA_VISIBLE_DEVICES`, which hides GPUs from CUDA. HIP obeys it if its own is not set.
         cuda_visible_devices: String, Identity + DeviceList = variable(&live, "CUDA_VISIBLE_DEVICES");
+        /// `CUDA_DEVICE_ORDER`. Unless it is `PCI_BUS_ID`, CUDA numbers the fastest GPU first.
+        cuda_device_order: String, State = variable(&live, "CUDA_DEVICE_ORDER");
+        /// The CPUs that it may run on, as in `0-7,16-23`.
+        allowed_cpus: String, State + Drifts = live.clone().and_then(|()| allowed_cpus());
         /// `HSA_OVERRIDE_GFX_VERSION` and its forms for one node, each as `NAME=value`.
         gfx_overrides: Vec<String>, State = live.clone().map(|()| {
             gfx_overrides().into_iter().map(|(name, value)| format!("{name}={value}")).collect()
@@ -70,6 +74,13 @@ pub fn gfx_overrides() -> Vec<(String, String)> {
         .collect();
     overrides.sort();
     overrides
+}
+
+fn allowed_cpus() -> Reading<String> {
+    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let list = status.lines().find_map(|line| line.strip_prefix("Cpus_allowed_list:"));
+    list.map(|it| it.trim().into())
+        .ok_or_else(|| Reason::Unknown.because("the kernel does not say"))
 }
 
 fn variable(live: &Reading<()>, name: &str) -> Reading<String> {

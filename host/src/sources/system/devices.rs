@@ -68,9 +68,18 @@ impl Devices {
     }
 
     pub fn excludes_one_driven_by(&self, driver: &str) -> bool {
-        members(&self.sys, &[&format!("bus/pci/drivers/{driver}")])
-            .iter()
-            .any(|dir| self.is_excluded(dir))
+        self.driven_by(driver).iter().any(|dir| self.is_excluded(dir))
+    }
+
+    /// The PCI functions, excluded or not. A capture may lack the driver's own list of them.
+    pub fn driven_by(&self, driver: &str) -> Vec<Dir> {
+        let listed = members(&self.sys, &[&format!("bus/pci/drivers/{driver}")]).into_iter();
+        let listed = Vec::from_iter(listed.filter(|dir| dir.name().parse::<PciAddress>().is_ok()));
+        let is_bound = |dir: &Dir| dir.link_name("driver").is_ok_and(|it| it == driver);
+        if listed.is_empty() {
+            return members(&self.sys, &[PCI_FUNCTIONS]).into_iter().filter(is_bound).collect();
+        }
+        listed
     }
 
     pub fn excludes_a_nic(&self) -> bool {

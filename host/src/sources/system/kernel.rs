@@ -17,6 +17,8 @@ kind! {
         host_name: String, Identity + HostName = proc.clone().and_then(|proc| proc.text("sys/kernel/hostname"));
         /// It is new after each boot.
         boot_id: String, Identity + Transient = proc.clone().and_then(|proc| proc.text("sys/kernel/random/boot_id"));
+        /// The time since that boot.
+        uptime: u64 ["s"], State + Drifts = proc.clone().and_then(|proc| proc.parse("uptime", |text| text.split(['.', ' ']).next()?.parse().ok()));
         /// The first processor's name.
         cpu_model: String, Configuration + ModelName = cpu_field(cpuinfo, "model name");
         /// Whether the processor says that a hypervisor runs it. Only x86 does.

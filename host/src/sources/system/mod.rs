@@ -11,6 +11,7 @@ mod kfd;
 mod net;
 mod network;
 mod numa;
+pub mod nvidia;
 mod pci;
 mod pci_details;
 mod pci_names;
@@ -76,6 +77,7 @@ static PROBES: &[Probe] = {
         probe(&caller::EXCLUDED, Exclusions, Device(caller::excluded)),
         probe(&kernel::KERNEL, Machine, Device(kernel::read)),
         probe(&network::NETWORK, Machine, Device(network::read)),
+        probe(&nvidia::MODULE, Machine, Children(nvidia::module)),
         probe(&numa::NODE, NumaNodes, Device(numa::node)),
         probe(&pci::FUNCTION, PciFunctions, Device(pci::function)),
         probe(&pci_details::SLOT, PciSlots, Device(pci_details::slot)),
@@ -99,6 +101,7 @@ static PROBES: &[Probe] = {
         probe(&rdma::PORT_COUNTERS, RdmaPorts, Detail(rdma::standard_counters)),
         probe(&rdma::PORT_DRIVER_COUNTERS, RdmaPorts, Detail(rdma::driver_counters)),
         probe(&vpd::VPD, PciFunctions, Detail(vpd::read)),
+        probe(&nvidia::GPU, PciFunctions, Children(nvidia::gpu)),
     ]
 };
 

@@ -2,9 +2,16 @@
 
 mod acs;
 mod affinity;
-mod cards;
 mod count;
 mod drivers;
+mod firmware;
+mod gpu_driver;
+mod gpu_fabric;
+mod gpu_lanes;
+mod gpu_links;
+mod gpu_memory;
+mod gpu_slowdown;
+mod gpu_state;
 mod layers;
 mod pcie;
 mod pcie_errors;
@@ -25,7 +32,7 @@ use probe_host_sdk::{
     output::{Finding, Status},
 };
 
-pub use self::cards::{gpu_board, gpu_firmware};
+pub use self::firmware::{gpu_board, gpu_firmware};
 use crate::{
     node::{Node, Rail},
     verdict::Verdict,
@@ -33,6 +40,8 @@ use crate::{
 
 const NO_DEVICE: &str = "there is no GPU and no fabric NIC";
 const NO_GPU: &str = "there is no GPU";
+const NO_NVIDIA_GPU: &str = "the nvidia driver has no GPU here";
+const UNREAD_GPUS: &str = "no source reads these GPUs";
 const NO_NIC: &str = "there is no fabric NIC with RDMA";
 
 #[derive(serde::Serialize)]
@@ -71,14 +80,27 @@ pub static CHECKS: &[Check] = &[
     check("port-state", ports::state, "every fabric port active, at the rate of its like"),
     check("mtu", roce::mtu, "one MTU on like fabric ports"),
     check("roce-gid", roce::gid, "a routable RoCE v2 GID on each rail"),
-    check("firmware", cards::firmware, "one firmware version on like boards"),
+    check("firmware", firmware::judge, "one firmware version on like boards"),
     check("affinity", affinity::judge, "a fabric NIC on each GPU's NUMA node"),
     check(
         "rdma-errors",
         rdma_errors::judge,
         "no link that goes down, and few errors and retransmits",
     ),
-    check("gpu-memory", cards::memory, "no uncorrectable ECC error"),
+    check(
+        "gpu-memory",
+        gpu_memory::judge,
+        "no uncorrectable ECC error, and no repair that failed or waits",
+    ),
+    check("gpu-state", gpu_state::judge, "no GPU that is lost or needs a reset"),
+    check("gpu-links", gpu_links::judge, "the links between GPUs up, with few errors"),
+    check("gpu-fabric", gpu_fabric::judge, "every GPU joined to the fabric of its switches"),
+    check("gpu-slowdown", gpu_slowdown::judge, "no GPU too hot, or held back by its hardware"),
+    check(
+        "gpu-driver",
+        gpu_driver::judge,
+        "a GPU driver that matches its library, and is set up for jobs",
+    ),
     check("layers", layers::agreement, "drivers and runtimes that see every device"),
     check(
         "fabric-provider",

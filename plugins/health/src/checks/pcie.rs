@@ -10,7 +10,7 @@ use probe_host_sdk::{
     output::Status,
 };
 
-use super::{NO_DEVICE, note_devices_off_pci};
+use super::{NO_DEVICE, gpu_lanes, note_devices_off_pci};
 use crate::{
     node::{Device, Node},
     subject::Subject,
@@ -49,6 +49,10 @@ pub fn links(node: &Node, verdict: &mut Verdict) {
         let subject = serving(link, &Vec::from_iter(devices.iter().map(|it| it.name.clone())));
         let is_a_gpus_slot =
             devices.iter().all(|it| it.nic.is_none() && node.tree.card(it.address) == link.lower);
+        let in_nvml = node.nvidia().at(devices[0].address).filter(|_| is_a_gpus_slot);
+        if in_nvml.is_some_and(|gpu| gpu_lanes::is_judged_by_driver(node, gpu, &link, verdict)) {
+            continue;
+        }
         let advice = match link.status() {
             Status::Fail => "reseat the card, and its riser or cable",
             Status::Warn if is_a_gpus_slot => {

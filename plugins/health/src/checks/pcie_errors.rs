@@ -4,7 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use probe_host_sdk::{
     Children, Kind,
-    catalogue::system::{pci_config, pci_errors},
+    catalogue::{
+        nvml::nvml_status,
+        system::{pci_config, pci_errors},
+    },
     output::Status,
 };
 
@@ -35,7 +38,8 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
         Children::from(verdict.take(kind.children_of(functions.values().map(|it| it.0))))
     };
     let (configs, all_totals) = (ask(pci_config::KIND), ask(pci_errors::KIND));
-    let baseline = Baseline::of(pci_errors::KIND, node, verdict);
+    let baseline =
+        Baseline::of(pci_errors::KIND, node, verdict).map(|it| it.and(nvml_status::KIND));
     let is_lost = |function| {
         configs.one_of(Some(function)).and_then(|it| it.get(pci_config::RESPONDS)) == Some(false)
     };
@@ -68,7 +72,16 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
         let excesses = lesser
             .iter()
             .filter_map(|(key, limit)| baseline.as_ref()?.excess(totals?, key.name, limit));
-        let excesses = Vec::from_iter(excesses);
+        // Where the firmware handles errors, or in a virtual machine, only the GPU counts them.
+        let replays = || {
+            let status = node.nvidia().at(address)?.status.0.as_ref()?;
+            baseline.as_ref()?.excess(
+                status,
+                nvml_status::LINK_REPLAYS.name,
+                limits::PCIE_CORRECTABLE,
+            )
+        };
+        let excesses = Vec::from_iter(excesses.chain(baseline.as_ref().and_then(|_| replays())));
         let is_unread = config.is_some_and(|it| it.is_unreadable(pci_config::FATAL_ERRORS))
             || counted.is_none() && !lacks_capability(config, pci_config::FATAL_ERRORS);
         match fatal {

@@ -6,9 +6,9 @@ use probe_host_sdk::{
     output::Status,
 };
 
-use crate::{node::Node, verdict::Verdict};
+use crate::{node::Node, subject::Subject, verdict::Verdict};
 
-/// A cheap kind for each worker of a vendor's source.
+/// A cheap kind for each worker of a vendor's source. NVML is asked for all, since one GPU can hang alone.
 const PROBES: &[(&str, Kind)] = &[
     ("amdsmi", amdsmi::gpu::KIND),
     ("amdsmi", amdsmi::nic::KIND),
@@ -21,6 +21,9 @@ const PROBES: &[(&str, Kind)] = &[
 pub fn judge(node: &Node, verdict: &mut Verdict) {
     let answers = PROBES.iter().filter_map(|&(source, kind)| Some((source, kind.all_if_known()?)));
     let faults = answers.map(|(source, answer)| (source, answer.fault));
+    let nvidia = node.nvidia();
+    let in_nvml = nvidia.nvml.fault().filter(|fault| fault.cause != Cause::NotCaptured);
+    let faults = faults.chain(in_nvml.map(|fault| ("nvml", Some(fault))));
     let mut broken = Vec::new();
     for (source, fault) in [("system", node.facts.fault.clone())].into_iter().chain(faults) {
         let Some(fault) = fault else {
@@ -32,7 +35,9 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
                 broken.push(source);
                 let Diagnosis { symptom, advice } = fault.diagnosis();
                 let advice = advice.unwrap_or("check the kernel log".into());
-                let subject = &*format!("source {source}");
+                let hung = nvidia.gpus.iter().filter(|gpu| source == "nvml" && gpu.is_hung());
+                let subject =
+                    Subject::at(format!("source {source}"), hung.filter_map(|gpu| gpu.address));
                 verdict.problem(Status::Fail, subject, symptom, "an answer", advice);
             }
             Cause::NotCaptured => verdict.unknown(source, fault.message),

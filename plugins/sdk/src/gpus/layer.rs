@@ -4,10 +4,10 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::AMD;
+use super::{AMD, NVIDIA};
 use crate::{
     Key, Object,
-    catalogue::{amdsmi, hip::hip_device, hsa::hsa_agent, system::kfd_node},
+    catalogue::{amdsmi, hip::hip_device, hsa::hsa_agent, nvml::nvml_gpu, system::kfd_node},
     join::PciAddress,
     value::Text,
 };
@@ -26,6 +26,8 @@ pub enum Layer {
     Hsa,
     /// The HIP runtime, with `hip-device` objects.
     Hip,
+    /// NVIDIA's NVML, with `nvml-gpu` objects.
+    Nvml,
 }
 
 pub(super) struct Row {
@@ -37,7 +39,7 @@ pub(super) struct Row {
 }
 
 /// In the order of the cases, with each vendor's lowest layer first.
-pub(super) const LAYERS: [Row; 4] = [
+pub(super) const LAYERS: [Row; 5] = [
     Row {
         layer: Layer::Kfd,
         title: "KFD",
@@ -65,6 +67,13 @@ pub(super) const LAYERS: [Row; 4] = [
         title: "HIP",
         vendor: AMD,
         address: hip_device::PCI_ADDRESS,
+        is_gpu: |_| true,
+    },
+    Row {
+        layer: Layer::Nvml,
+        title: "NVML",
+        vendor: NVIDIA,
+        address: nvml_gpu::PCI_ADDRESS,
         is_gpu: |_| true,
     },
 ];

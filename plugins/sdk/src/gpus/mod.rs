@@ -6,7 +6,9 @@
 mod amd;
 mod card;
 mod companions;
+mod job;
 mod layer;
+pub mod nvidia;
 #[cfg(test)]
 mod tests;
 
@@ -15,9 +17,10 @@ pub use self::{
     amd::{Blame, Gpu, Gpus, Missing, Partition, override_notes, xgmi_nodes},
     card::{GpuCard, GpuInstance},
     companions::{DirectPath, direct_paths, other_accelerators, switches},
+    job::Job,
     layer::{Layer, Layers},
 };
-pub use crate::pci_ids::AMD;
+pub use crate::pci_ids::{AMD, NVIDIA};
 use crate::{Object, class};
 
 /// Whether a PCI function is a GPU, and not the console of a BMC or a hypervisor.

@@ -6,10 +6,11 @@ use serde::Serialize;
 
 use super::{Gpu, Gpus, Layer};
 use crate::{
-    Children, Object,
+    Children, Key, Object,
     catalogue::system::{caller, kfd_node, kfd_render_node, pci_function},
     join::PciAddress,
     text,
+    value::Text,
 };
 
 /// GPUs, or partitions, that a layer lacks for one cause.
@@ -144,6 +145,28 @@ impl<'a> CallersView<'a> {
         self.render_nodes.one_of(Some(node))?.get(kfd_render_node::OBSTACLE)
     }
 
+    fn reachable(&self) -> Vec<&'a Object> {
+        self.nodes.iter().copied().filter(|node| self.obstacle(node).is_none()).collect()
+    }
+
+    fn variable(&self, name: &'static str, key: Key<Text>) -> Option<(&'static str, &str)> {
+        Some((name, self.caller.as_ref()?.get(key)?))
+    }
+
+    fn rocr_variable(&self) -> Option<(&'static str, &str)> {
+        self.variable("ROCR_VISIBLE_DEVICES", caller::ROCR_VISIBLE_DEVICES)
+    }
+
+    fn hip_variables(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let own = self.variable("HIP_VISIBLE_DEVICES", caller::HIP_VISIBLE_DEVICES);
+        own.into_iter().chain(self.variable("CUDA_VISIBLE_DEVICES", caller::CUDA_VISIBLE_DEVICES))
+    }
+
+    /// HIP 5 passes over an empty variable, and to HIP 6 it means no GPUs.
+    fn hip_variable(&self) -> Option<(&'static str, &str)> {
+        self.hip_variables().find(|(_, list)| !list.is_empty()).or(self.hip_variables().next())
+    }
+
     fn why_not(&self, layer: Layer, node: &Object, is_seen_by_hsa: bool) -> Why {
         if let Some(obstacle) = self.obstacle(node) {
             let is_broken = self
@@ -157,19 +180,11 @@ impl<'a> CallersView<'a> {
             return (Blame::Node, "it gives no reason; see whether `amd-smi list` has it".into());
         }
         let caller = self.caller.as_ref();
-        let variable = |name, key| Some((name, caller?.get(key)?));
-        let hip_variables = [
-            variable("HIP_VISIBLE_DEVICES", caller::HIP_VISIBLE_DEVICES),
-            variable("CUDA_VISIBLE_DEVICES", caller::CUDA_VISIBLE_DEVICES),
-        ];
-        // HIP 5 passes over an empty variable, and to HIP 6 it means no GPUs.
-        let set = || hip_variables.into_iter().flatten().filter(|_| layer == Layer::Hip);
-        let hip_variable = set().find(|(_, list)| !list.is_empty()).or(set().next());
+        let set = || self.hip_variables().filter(|_| layer == Layer::Hip);
+        let hip_variable = self.hip_variable().filter(|_| layer == Layer::Hip);
 
         // Each variable counts among the GPUs that the one before has left.
-        let mut left: Vec<_> =
-            self.nodes.iter().copied().filter(|node| self.obstacle(node).is_none()).collect();
-        let rocr_variable = variable("ROCR_VISIBLE_DEVICES", caller::ROCR_VISIBLE_DEVICES);
+        let (mut left, rocr_variable) = (self.reachable(), self.rocr_variable());
         for (name, list) in rocr_variable.into_iter().chain(hip_variable) {
             left = selected(&left, list);
             if !left.iter().any(|kept| kept.id == node.id) {
@@ -212,6 +227,17 @@ impl<'a> CallersView<'a> {
         };
         (blame, cause)
     }
+}
+
+/// Of KFD's GPU nodes, in the order of their numbers, those that HIP would have, in its order.
+pub(in crate::gpus) fn nodes_of_job(nodes: Vec<&Object>) -> Vec<&Object> {
+    let view = CallersView::ask(nodes);
+    let [for_rocr, for_hip] = [view.rocr_variable(), view.hip_variable()].map(|it| Some(it?.1));
+    let narrowed =
+        |nodes: Vec<_>, list: Option<&str>| list.map_or(nodes.clone(), |it| selected(&nodes, it));
+    let in_hsa = narrowed(view.reachable(), for_rocr);
+    // Slurm gives every vendor's variable the same list, and means it once.
+    if for_hip == for_rocr { in_hsa } else { narrowed(in_hsa, for_hip) }
 }
 
 /// What a list of indexes, UUIDs and starts of UUIDs leaves. It ends at the first item that is bad, repeated,

@@ -2,6 +2,7 @@
 
 mod missing;
 
+pub(super) use self::missing::nodes_of_job;
 pub use self::missing::{Blame, Missing, override_notes};
 use super::{AMD, GpuCard, GpuInstance, Layer, Layers};
 use crate::{
@@ -99,6 +100,7 @@ impl Layer {
             Self::Smi => smi,
             Self::Hsa => hsa,
             Self::Hip => hip,
+            Self::Nvml => &None,
         }
         .is_some()
     }

@@ -1,23 +1,17 @@
-//! The cards as wholes: their firmware and their memory.
+//! The cards' firmware.
 
 use probe_host_sdk::{
-    Answer, Children, Fault,
+    Children, Fault,
     catalogue::{
-        amdsmi::{gpu, gpu_status},
+        nvml::nvml_gpu,
         system::{gpu_firmware, pci_function, rdma_device},
     },
-    gpus::{AMD, GpuCard},
-    join::{self, PciAddress},
-    output::Status,
+    gpus::GpuCard,
+    join,
 };
 
-use super::{NO_GPU, fail_if, usual};
-use crate::{
-    counters::{self, Baseline},
-    node::Node,
-    subject::Subject,
-    verdict::Verdict,
-};
+use super::{fail_if, usual};
+use crate::{node::Node, subject::Subject, verdict::Verdict};
 
 pub struct Firmware {
     device: Subject,
@@ -47,10 +41,15 @@ pub fn gpu_firmware(node: &Node) -> (Vec<Firmware>, Option<Fault>) {
             version: version.map(Into::into),
         }
     };
-    (gpus.map(firmware).collect(), answer.fault)
+    let in_nvml = |gpu: &GpuCard| {
+        let version = node.nvidia().at(gpu.address?)?.identity.get(nvml_gpu::VBIOS_VERSION)?;
+        let (device, board) = (Subject::gpu(gpu.address).added(), gpu_board(gpu));
+        Some(Firmware { device, board, version: Some(version.into()) })
+    };
+    (gpus.map(firmware).chain(node.gpus.iter().filter_map(in_nvml)).collect(), answer.fault)
 }
 
-pub fn firmware(node: &Node, verdict: &mut Verdict) {
+pub fn judge(node: &Node, verdict: &mut Verdict) {
     verdict.skip("no two boards are alike, and no profile gives a version");
     super::note_unknown_boards(node, verdict);
     let (gpus, fault) = gpu_firmware(node);
@@ -91,39 +90,6 @@ pub fn firmware(node: &Node, verdict: &mut Verdict) {
                 verdict.skip_part("the driver gives no firmware version for any like board")
             }
             (None, _) => verdict.unknown(device, "its driver gives no firmware version"),
-        }
-    }
-}
-
-/// Correctable errors are routine, and the counts are those since the driver loaded.
-pub fn memory(node: &Node, verdict: &mut Verdict) {
-    let cards = Vec::from_iter(node.gpus.iter().filter(|gpu| gpu.is_of(AMD)));
-    if cards.is_empty() {
-        return verdict.skip(if node.gpus.is_empty() { NO_GPU } else { "it is for AMD's GPUs" });
-    }
-    let Answer { objects: gpus, fault } = gpu::KIND.all();
-    if let Some(fault) = fault {
-        return verdict.unknown("AMD SMI", fault.message);
-    }
-    let statuses = Children::from(verdict.take(gpu_status::KIND.children_of(&gpus)));
-    let baseline = Baseline::of(gpu_status::KIND, node, verdict);
-
-    for card in cards {
-        // A card's first partition speaks for it.
-        let own = gpus.iter().find(|it| PciAddress::of(it, gpu::PCI_ADDRESS) == card.address);
-        let (status, subject) = (statuses.one_of(own), Subject::gpu(card.address));
-        let key = gpu_status::ECC_UNCORRECTABLE;
-        match status.and_then(|it| counters::new_errors(baseline.as_ref(), it, key.name)) {
-            Some((0, since)) => verdict.ok(subject, format!("none {since}")),
-            Some((count, since)) => verdict.problem(
-                Status::Fail,
-                subject,
-                format!("{count} uncorrectable ECC errors {since}"),
-                "none",
-                "reset the GPU, see `amd-smi bad-pages`, and replace it if this recurs",
-            ),
-            None if own.is_none() => verdict.unknown(subject, "AMD SMI does not see it"),
-            None => verdict.lacks(subject, status, key),
         }
     }
 }
