@@ -80,6 +80,8 @@ fn fabric_structs_and_names_match_the_header() {
 
 fn ethtool_structs_match_the_header() {
     compile_assertions("linux/ethtool.h", Path::new("."), ethtool::ffi::LAYOUTS).exits(0);
+    compile("linux/ethtool_netlink.h", Path::new("."), equalities(ethtool::messages::CONSTANTS))
+        .exits(0);
 }
 
 fn a_wrong_offset_is_noticed() {

@@ -264,6 +264,11 @@ fn shadowing_needs_its_flag() {
     assert_refused(&site, "2.bundle", "from built-in");
     site.run("bundle install 2.bundle --allow-shadow").exits(0);
     site.run("run nic-report --help").prints("--stats");
+
+    // Release 1.0 has no such built-in, and installed this bundle.
+    site.pack("3", Report { name: "cables", ..Report::default() }, SIGNED);
+    site.run("bundle install 3.bundle").exits(0);
+    assert_eq!(site.run("run cables").stdout, "hello\n");
 }
 
 fn one_vendor_cannot_replace_anothers_bundle() {

@@ -166,8 +166,11 @@ fn a_source_that_no_chosen_check_needs_is_not_started() {
         (sources.as_object().unwrap().len(), scratch.path("planted-ran").exists())
     };
     assert_eq!(run("--only pcie-link,acs"), (1, false));
-    assert_eq!(run("--skip sources,layers --skip gpu-memory,fabric-provider"), (1, false));
-    assert_eq!(run(""), (6, true));
+    assert_eq!(
+        run("--skip sources,layers --skip gpu-memory,fabric-provider,kernel-log"),
+        (1, false)
+    );
+    assert_eq!(run(""), (7, true));
 }
 
 fn a_kernel_that_stalls_makes_no_check_ok() {
@@ -178,7 +181,8 @@ fn a_kernel_that_stalls_makes_no_check_ok() {
         let expected =
             if finding["check"] == "sources" { ["fail", "unknown"] } else { ["unknown", "skip"] };
         assert!(expected.contains(&finding["status"].as_str().unwrap()), "{finding}");
-        let says_why = finding["observed"].as_str().unwrap().contains("mlx5_1");
+        let reasons = ["mlx5_1", "off under --sysroot", "it runs only if"];
+        let says_why = reasons.iter().any(|it| finding["observed"].as_str().unwrap().contains(it));
         assert!(says_why || finding["status"] != "skip", "{finding}");
     }
 }

@@ -9,6 +9,7 @@ mod amd_health;
 mod amdsmi;
 mod authoring;
 mod bundles;
+mod cables;
 mod captures;
 mod cards_and_links;
 mod command_line;
@@ -24,6 +25,7 @@ mod health_rules;
 mod hostile_plugins;
 mod job_ranks;
 mod kernel;
+mod kernel_log;
 mod layers;
 mod nic_purposes;
 mod nic_report;
@@ -32,6 +34,7 @@ mod nvidia_machines;
 mod nvml;
 mod other_languages;
 mod planted_faults;
+mod platform;
 mod plugin_folders;
 mod promises;
 mod public_machines;
@@ -98,6 +101,9 @@ fn main() -> std::process::ExitCode {
         command_line::CASES,
         hostile_plugins::CASES,
         kernel::CASES,
+        kernel_log::CASES,
+        cables::CASES,
+        platform::CASES,
         layers::CASES,
         nic_purposes::CASES,
         nic_report::CASES,

@@ -19,6 +19,7 @@ crate::cases![
     a_dropped_formatter_adds_a_format,
     flags_and_help_come_from_the_manifest,
     only_plugin_dir_can_shadow_a_builtin,
+    a_builtin_newer_than_release_1_0_shadows_nobody,
     in_one_folder_the_file_named_after_the_plugin_wins,
     the_current_folder_is_never_searched,
     one_bad_file_is_a_warning,
@@ -115,6 +116,12 @@ fn only_plugin_dir_can_shadow_a_builtin() {
         assert_eq!(run(&arguments).stdout, "hello\n");
     }
     run(&format!("list {flag}")).prints("any_name.wasm)");
+}
+
+fn a_builtin_newer_than_release_1_0_shadows_nobody() {
+    let home = home_with(Report { name: "events", ..Report::default() });
+    let outcome = probe_host("run events").env("HOME", home.root()).outcome();
+    assert_eq!(outcome.succeeds_quietly().stdout, "hello\n");
 }
 
 fn in_one_folder_the_file_named_after_the_plugin_wins() {

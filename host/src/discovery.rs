@@ -22,7 +22,7 @@ use crate::{
 const PACKAGED_PLUGINS: &str = "/usr/share/probe-host/plugins";
 
 pub struct Search<'a> {
-    /// The folders of `--plugin-dir`, which alone may shadow a built-in.
+    /// The folders of `--plugin-dir`, which alone may shadow any built-in.
     pub plugin_dirs: &'a [PathBuf],
     pub config: &'a Config,
 }
@@ -39,7 +39,7 @@ enum Place {
 }
 
 impl Search<'_> {
-    /// Reads no further than it must, so a built-in never waits for a plugin folder.
+    /// Reads no further than it must, so a built-in of release 1.0 never waits for a plugin folder.
     pub fn find(&self, kind: PluginKind, name: &str) -> Result<Plugin> {
         let places = self.shelves().flat_map(|mut shelf| {
             shelf.sort_by_cached_key(|place| !place.is_meant_by(name));
@@ -132,8 +132,12 @@ impl Search<'_> {
         let packaged = [PACKAGED_PLUGINS].into_iter().map(|it| files_in(it.as_ref(), false));
 
         let mut seen = HashSet::new();
-        (named.chain([BUILTINS.iter().map(Place::Builtin).collect()]))
-            .chain(in_variable.chain(installed).chain(packaged))
+        let builtins = |is_early| {
+            let chosen = BUILTINS.iter().filter(|it| it.comes_first() == is_early);
+            [chosen.map(Place::Builtin).collect()]
+        };
+        (named.chain(builtins(true)))
+            .chain(in_variable.chain(installed).chain(packaged).chain(builtins(false)))
             .map(move |mut shelf: Vec<Place>| {
                 shelf.retain(|place| match place {
                     Place::File(path) | Place::Bundle(_, path) => seen.insert(path.clone()),

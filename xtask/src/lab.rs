@@ -58,6 +58,8 @@ const SID_PACKAGES: &[&str] = &[
     // For the header of the newer HIP properties.
     "libamdhip64-dev",
     "amd-smi",
+    // It knows more of CMIS than Debian 12's.
+    "ethtool",
     "libe-smi64-1",
     "libc6",
     "libgcc-s1",

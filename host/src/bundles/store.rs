@@ -150,6 +150,7 @@ impl Store<'_> {
         (installed.into_iter())
             // Another installation may have put it there since `old` was read.
             .filter(|other| !matches!(&other.origin, Origin::Bundle { file, .. } if file == replaced))
+            .filter(|other| !matches!(other.origin, Origin::Builtin(it) if !it.comes_first()))
             .filter(|other| has(new, other) && !old.is_some_and(|old| has(old, other)))
             .map(|Plugin { manifest, origin, .. }| {
                 format!(

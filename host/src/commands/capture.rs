@@ -16,7 +16,7 @@ use crate::{
     inventory::Live,
     output,
     snapshot::{self, Snapshot},
-    sources::Source,
+    sources::{self, Access, SOURCES, Source},
 };
 
 #[derive(Args)]
@@ -25,11 +25,14 @@ pub struct CaptureLine {
     /// The node's name [default: Slurm's, else the host name]
     #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     pub node: Option<String>,
+    /// Read the cables' modules too, which is slow and can stall a NIC
+    #[arg(long, conflicts_with = "from")]
+    pub cables: bool,
     #[command(flatten)]
     pub flags: HostFlags,
 }
 
-pub fn execute(invocation: &Invocation, node: Option<String>) -> Result<u8> {
+pub fn execute(invocation: &Invocation, node: Option<String>, with_cables: bool) -> Result<u8> {
     let pattern = invocation.flags.output.as_deref();
     let pattern = pattern
         .context(UsageError("name the snapshot with --output FILE, or - for stdout".into()))?;
@@ -37,7 +40,7 @@ pub fn execute(invocation: &Invocation, node: Option<String>) -> Result<u8> {
         invocation.flags.format.as_ref().is_none_or(|name| name.eq_ignore_ascii_case("json")),
         UsageError("a snapshot is always JSON, so capture takes no other --format".into())
     );
-    let mut snapshot = invocation.snapshot()?.map_or_else(|| take(invocation), Ok)?;
+    let mut snapshot = invocation.snapshot()?.map_or_else(|| take(invocation, with_cables), Ok)?;
     let host_name = invocation.flags.from.is_none().then(|| invocation.host_name()).flatten();
     let names = [snapshot.node.clone(), node.clone(), host_name];
     snapshot.node = node.or(snapshot.node);
@@ -55,7 +58,9 @@ pub fn execute(invocation: &Invocation, node: Option<String>) -> Result<u8> {
     let mut status = SUCCESS;
     for (name, parts) in &snapshot.sources {
         let state = snapshot::state_of(parts);
-        state.warnings.iter().for_each(|warning| output::warn(format_args!("{name}: {warning}")));
+        sources::warnings_of(name, &state)
+            .iter()
+            .for_each(|warning| output::warn(format_args!("{name}: {warning}")));
         if state.broke_down() {
             status = INCOMPLETE;
         }
@@ -63,10 +68,12 @@ pub fn execute(invocation: &Invocation, node: Option<String>) -> Result<u8> {
     Ok(status)
 }
 
-fn take(invocation: &Invocation) -> Result<Snapshot> {
+fn take(invocation: &Invocation, with_cables: bool) -> Result<Snapshot> {
     let time = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
     let denial = |source: &Source| invocation.config.denial("capture", source.name);
-    let sources = Live::new(invocation.source_settings()?).capture(denial);
+    let wanted =
+        SOURCES.iter().copied().filter(|source| with_cables || source.access != Access::OnRequest);
+    let sources = Live::new(invocation.source_settings()?).capture(wanted, denial);
     Ok(Snapshot { node: invocation.node_name(), time, redaction: None, sources })
 }
 

@@ -116,7 +116,9 @@ fn dispatch(Cli { command, flags }: Cli) -> Result<u8> {
         Command::Run { flags, report: ReportLine::Words(words) } => {
             run::execute(invocation.with(flags), &words)
         }
-        Command::Capture(line) => capture::execute(&invocation.with(line.flags), line.node),
+        Command::Capture(line) => {
+            capture::execute(&invocation.with(line.flags), line.node, line.cables)
+        }
         Command::Diff { line, flags } => diff::execute(&line, &invocation.for_listing(flags)?),
         Command::Fleet { line, flags } => fleet::execute(&line, &invocation.for_listing(flags)?),
         Command::Plugin(command) => plugin::execute(command, invocation),

@@ -16,6 +16,7 @@ use crate::{
     plugins::{Arguments, BUILTINS, Plugin, PluginKind},
     runner::{Baseline, Outcome, Report, Request},
     sandbox::Failure,
+    sources,
 };
 
 /// `words` are the report's name and everything after it.
@@ -81,12 +82,17 @@ fn run(plugin: &Plugin, arguments: Arguments, invocation: &Invocation) -> Result
     let Outcome { provenance, report } = invocation.runner()?.run(request)?;
 
     for (source, state) in &provenance.sources {
-        state.warnings.iter().for_each(|warning| output::warn(format_args!("{source}: {warning}")));
+        sources::warnings_of(source, state)
+            .iter()
+            .for_each(|warning| output::warn(format_args!("{source}: {warning}")));
     }
     let Report { content, status, failure } = report?;
     // A report that fails with a source's fault need not repeat it.
     if let Some(Failure::Usage(message) | Failure::Incomplete(message)) = &failure
-        && !provenance.sources.values().any(|state| state.warnings.contains(message))
+        && !provenance
+            .sources
+            .iter()
+            .any(|(name, it)| sources::warnings_of(name, it).contains(message))
     {
         output::note(name, message);
     }

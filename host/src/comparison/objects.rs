@@ -75,6 +75,12 @@ pub fn of<'a>(file: &'a File<Raw>) -> Vec<NamedObject<'a>> {
     let mut places = QuickMap::<(&str, &str), usize>::default();
     for (source, answer) in answers(file).filter(|(_, answer)| !answer.objects.is_empty()) {
         let schema = Rc::new(Schema::of(file, source, answer));
+        // Events and sensors come and go on a healthy node.
+        if !schema.meanings.is_empty()
+            && schema.meanings.iter().all(|(_, it)| it.traits.has(Trait::Drifts))
+        {
+            continue;
+        }
         // Ours wherever we have the kind, or one object could get two names from two releases.
         let templates = match schema.catalogued {
             Some(kind) => kind.names.to_vec(),

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Facts;
+use super::{Facts, Recent};
 use crate::{
     model::{Answer, Cause, Fault, Question, Status},
     snapshot::{Part, Recorded},
-    sources::{SOURCES, Settings, Source},
+    sources::{Access, Settings, Source},
     worker::{self, Worker},
 };
 
@@ -18,21 +18,35 @@ pub struct Live {
     workers: BTreeMap<PartId, Worker>,
     /// The parts that count in the outcome. One that was only started early does not.
     asked: BTreeSet<PartId>,
+    recent: Recent,
+    /// The sources whose answers came from there.
+    reused: Vec<(&'static str, Status)>,
 }
 
 impl Live {
     pub fn new(settings: Settings) -> Self {
-        Self { settings, workers: BTreeMap::new(), asked: BTreeSet::new() }
+        Self {
+            settings,
+            workers: BTreeMap::new(),
+            asked: BTreeSet::new(),
+            recent: Recent::default(),
+            reused: Vec::new(),
+        }
     }
 
-    /// Puts every question to every source that has no `denial`, side by side.
+    pub fn sharing(self, recent: Recent) -> Self {
+        Self { recent, ..self }
+    }
+
+    /// Puts every question to each of these sources that has no `denial`, side by side.
     pub fn capture(
         mut self,
+        wanted: impl DoubleEndedIterator<Item = &'static Source>,
         denial: impl Fn(&Source) -> Option<Fault>,
     ) -> BTreeMap<String, Vec<Part>> {
         let (mut asked, mut sources) = (Vec::new(), BTreeMap::new());
         // Vendor libraries take longest to start, and stand last.
-        for source in SOURCES.iter().rev() {
+        for source in wanted.rev() {
             if let Some(fault) = denial(source) {
                 let kinds = source.kinds().map(|kind| kind.name.into()).collect();
                 let status = Status { fault: Some(fault), ..Status::default() };
@@ -65,6 +79,17 @@ impl Live {
         sources
     }
 
+    fn wait_for(&mut self, id: PartId, question: &Question) -> Answer {
+        self.asked.insert(id);
+        let ticket = self.worker(id).submit(question);
+        loop {
+            if let Some(answer) = self.workers[&id].answer(ticket) {
+                return answer;
+            }
+            worker::advance(self.workers.values_mut());
+        }
+    }
+
     fn worker(&mut self, id: PartId) -> &mut Worker {
         self.workers.entry(id).or_insert_with(|| Worker::start(id.0, id.1, &self.settings))
     }
@@ -72,7 +97,7 @@ impl Live {
 
 impl Facts for Live {
     fn prefetch(&mut self, source: &'static Source, kind: &str) {
-        if let Some(part) = source.part_with(kind) {
+        if let Some(part) = source.part_with(kind).filter(|_| source.access != Access::OnRequest) {
             self.worker((source.name, part)).submit(&Question::all(kind));
         }
     }
@@ -85,15 +110,17 @@ impl Facts for Live {
             );
             return Cause::Unsupported.because(message).into();
         };
-        let id = (source.name, part);
-        self.asked.insert(id);
-        let ticket = self.worker(id).submit(question);
-        loop {
-            if let Some(answer) = self.workers[&id].answer(ticket) {
-                return answer;
-            }
-            worker::advance(self.workers.values_mut());
+        if source.access != Access::OnRequest {
+            return self.wait_for((source.name, part), question);
         }
+        if let Some(answer) = self.recent.answer(&self.settings, question) {
+            self.reused
+                .push((source.name, Status { fault: answer.fault.clone(), ..Status::default() }));
+            return answer;
+        }
+        let answer = self.wait_for((source.name, part), question);
+        self.recent.keep(&self.settings, question, &answer);
+        answer
     }
 
     fn open(&mut self, sources: &[&'static Source]) {
@@ -110,6 +137,10 @@ impl Facts for Live {
 
     fn close(mut self: Box<Self>) -> Vec<(&'static str, Status)> {
         worker::end_all(self.workers.values_mut());
-        self.asked.iter().map(|id| (id.0, self.workers[id].status().clone())).collect()
+        self.asked
+            .iter()
+            .map(|id| (id.0, self.workers[id].status().clone()))
+            .chain(self.reused.clone())
+            .collect()
     }
 }

@@ -1,12 +1,13 @@
 //! What the sources know, live or from a snapshot, as policy and redaction let a plugin see it.
 
 mod live;
+mod recent;
 mod replay;
 
 use std::{collections::BTreeMap, sync::Arc};
 
-pub use self::live::Live;
 use self::replay::Replay;
+pub use self::{live::Live, recent::Recent};
 use crate::{
     model::{Answer, Fault, Provenance, Question, SourceState, Status},
     redaction::Redactor,
@@ -73,9 +74,11 @@ pub struct Inventory {
 }
 
 impl Inventory {
-    pub fn new(node: &Node, mut redactor: Option<Redactor>) -> Self {
+    pub fn new(node: &Node, mut redactor: Option<Redactor>, recent: &Recent) -> Self {
         let facts: Box<dyn Facts> = match node {
-            Node::Live { settings, .. } => Box::new(Live::new(settings.clone())),
+            Node::Live { settings, .. } => {
+                Box::new(Live::new(settings.clone()).sharing(recent.clone()))
+            }
             Node::Replayed(snapshot) => {
                 redactor.iter_mut().for_each(|redactor| redactor.learn_all(snapshot));
                 Box::new(Replay::new(snapshot.clone()))

@@ -6,7 +6,7 @@ use super::Facts;
 use crate::{
     model::{Answer, Cause, Fault, Question, Status},
     snapshot::Snapshot,
-    sources::Source,
+    sources::{Access, Source},
 };
 
 pub struct Replay {
@@ -28,7 +28,7 @@ impl Facts for Replay {
         // The node is none the worse for a snapshot that is older than the kind.
         if let (None, Some(release)) = (place, source.kind(&question.kind).and_then(|it| it.since))
         {
-            return lacking(&question.kind).advising(take_another(release)).into();
+            return lacking(&question.kind).advising(take_another(source, release)).into();
         }
 
         let part = place.map(|place| &parts[place]);
@@ -64,7 +64,7 @@ impl Facts for Replay {
             }
             // A source that is newer than the snapshot still has a state to show.
             if let Some(release) = source.kinds().filter_map(|kind| kind.since).min() {
-                let fault = Some(lacking(source.name).advising(take_another(release)));
+                let fault = Some(lacking(source.name).advising(take_another(source, release)));
                 self.asked.entry((source.name, 0)).or_insert(Status { fault, ..Status::default() });
             }
         }
@@ -79,8 +79,11 @@ fn lacking(what: &str) -> Fault {
     Cause::NotCaptured.because(format!("not captured: the snapshot has no {what}"))
 }
 
-fn take_another(release: &str) -> String {
-    format!("capture the node with probe-host {release} or later")
+fn take_another(source: &Source, release: &str) -> String {
+    match source.access {
+        Access::OnRequest => format!("take one with `probe-host capture --{}`", source.name),
+        _ => format!("capture the node with probe-host {release} or later"),
+    }
 }
 
 #[cfg(test)]
@@ -105,12 +108,14 @@ mod tests {
         name: "grown",
         library: None,
         takes_hints: false,
+        access: Access::Free,
         parts: &[sources::Part { kinds: || vec![&OLD, &NEW], open: |_, _| unreachable!() }],
     };
     static ADDED: Source = Source {
         name: "added",
         library: None,
         takes_hints: false,
+        access: Access::Free,
         parts: &[sources::Part { kinds: || vec![&NEW], open: |_, _| unreachable!() }],
     };
 

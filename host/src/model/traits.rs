@@ -31,6 +31,8 @@ named_cases!(Trait {
     DeviceList = "device-list",
     /// libfabric's text for an entry. Redaction replaces its addresses and keeps the rest.
     FabricDump = "fabric-dump",
+    /// Text that can name a process or a user. Redaction drops it.
+    Personal = "personal",
 });
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -95,6 +95,7 @@ impl Redactor {
                 let has = |wanted| traits_of(&object.kind, attribute).has(wanted);
                 match (attribute.class, &attribute.value) {
                     (_, Ok(Value::Text(name))) if has(Trait::HostName) => self.learn_host(name),
+                    _ if has(Trait::Personal) => {}
                     (Class::Identity, Ok(Value::Text(text))) if !has(Trait::DeviceList) => {
                         self.finder.add(text)
                     }
@@ -122,6 +123,7 @@ impl Redactor {
             for attribute in &mut object.attributes {
                 let traits = traits_of(&object.kind, attribute);
                 attribute.value = match attribute.class {
+                    _ if traits.has(Trait::Personal) => Err(Reason::Unknown.because("redacted")),
                     Class::Identity => self.identity(&attribute.value, traits),
                     // A node may be called h100, and a pseudonym here would give its name away.
                     _ if traits.has(Trait::ModelName) && attribute.value.is_ok() => continue,

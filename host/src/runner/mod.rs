@@ -11,7 +11,7 @@ pub use self::baseline::Baseline;
 use crate::{
     config::Config,
     exit::{INCOMPLETE, SUCCESS, WRONG_USAGE},
-    inventory::{Inventory, Node},
+    inventory::{Inventory, Node, Recent},
     model::{
         Provenance, SourceState,
         document::{Content, Document},
@@ -26,6 +26,7 @@ pub struct Runner {
     config: Config,
     sandbox: Sandbox,
     redaction_key: Option<Vec<u8>>,
+    recent: Recent,
 }
 
 /// One run of a report.
@@ -57,7 +58,7 @@ impl Runner {
     /// `timeout` is each plugin's. With a `redaction_key`, no plugin sees an identity.
     pub fn new(config: Config, timeout: Option<Duration>, redaction_key: Option<Vec<u8>>) -> Self {
         let sandbox = Sandbox::new(Limits::new(timeout, &config), config.guard.clone());
-        Self { config, sandbox, redaction_key }
+        Self { config, sandbox, redaction_key, recent: Recent::default() }
     }
 
     /// An error means that a baseline does not fit the node, and that nothing was read.
@@ -72,7 +73,8 @@ impl Runner {
                             .with_context(|| format!("cannot use {}", baseline.file.display()))?;
                     let then = Node::Replayed(snapshot.clone());
                     let redactor = self.redactor(then.names().chain(node.names()));
-                    let facts = self.under_policy(plugin, Inventory::new(&then, redactor));
+                    let facts =
+                        self.under_policy(plugin, Inventory::new(&then, redactor, &self.recent));
                     Earlier { seconds_ago: age, facts: Ok(facts) }
                 }
                 Err(fault) => Earlier { seconds_ago: 0, facts: Err(fault.clone()) },
@@ -104,7 +106,7 @@ impl Runner {
 
     /// A new reading of a node.
     pub fn inventory(&self, node: &Node) -> Inventory {
-        Inventory::new(node, self.redactor(node.names()))
+        Inventory::new(node, self.redactor(node.names()), &self.recent)
     }
 
     /// `None` unless this runner redacts.

@@ -9,6 +9,7 @@ pub mod fabric;
 mod generated;
 pub mod hip;
 pub mod hsa;
+pub mod kmsg;
 mod library;
 pub mod nvml;
 mod sink;
@@ -30,12 +31,14 @@ pub use self::{
     sink::{Message, Sink},
 };
 use crate::{
-    model::{Cause, Fault, Kind, Question},
+    model::{Cause, Fault, Kind, Question, SourceState},
     ownership::Guard,
 };
 
 pub static SOURCES: &[&Source] = &[
     &system::SOURCE,
+    &kmsg::SOURCE,
+    &system::cables::SOURCE,
     &amdsmi::SOURCE,
     &hsa::SOURCE,
     &hip::SOURCE,
@@ -49,6 +52,12 @@ pub const DEFAULT_TIME: Duration = Duration::from_secs(20);
 
 pub fn named(name: &str) -> Option<&'static Source> {
     SOURCES.iter().copied().find(|source| source.name == name)
+}
+
+/// Without the refusal of a source that an ordinary user is not expected to have.
+pub fn warnings_of<'a>(name: &str, state: &'a SourceState) -> &'a [String] {
+    let is_privileged = named(name).is_some_and(|source| source.access == Access::Privileged);
+    if is_privileged && state.cause == Some(Cause::Denied) { &[] } else { &state.warnings }
 }
 
 /// A kind of any source, by its name, which no two sources share.
@@ -71,7 +80,18 @@ pub struct Source {
     pub library: Option<LibrarySpec>,
     /// Whether its interface has `query` as well as `objects`.
     pub takes_hints: bool,
+    pub access: Access,
     pub parts: &'static [Part],
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    Free,
+    /// An ordinary user is often refused it, which is worth no warning.
+    Privileged,
+    /// Reading it disturbs the hardware. So it is never read ahead, a snapshot has it only if the user
+    /// says so, and a runner keeps its answers for a while.
+    OnRequest,
 }
 
 /// Kinds that are served by one worker.

@@ -98,7 +98,8 @@ fn agreement(report: &Report) -> Vec<String> {
             .next()
             .map(|_| format!("{name} devices seen: PCI {in_pci}{}", String::from_iter(counts)))
     };
-    let makers: [(_, _, fn(&Card) -> bool); 2] =
+    type IsOfMaker = fn(&Card) -> bool;
+    let makers: [(_, _, IsOfMaker); 2] =
         [("AMD", AMD, |it| it.is_amd), ("NVIDIA", NVIDIA, |it| it.nvidia.is_some())];
     let faults = report
         .layers

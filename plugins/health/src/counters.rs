@@ -33,7 +33,7 @@ pub enum Change {
 pub struct Excess {
     pub status: Status,
     pub rise: u64,
-    observed: String,
+    pub observed: String,
     expected: String,
 }
 

@@ -32,8 +32,9 @@ pub const NVLINK_RECOVERIES: &Limit = &limit("nvlink-recoveries", 0.0, HOUR, Fai
 pub const NVLINK_REPLAYS: &Limit = &limit("nvlink-replays", 0.0, HOUR, Fail);
 pub const NVLINK_ERRORS: &Limit = &limit("nvlink-errors", 0.0, HOUR, Warn);
 pub const NVLINK_ERROR_FLOOD: &Limit = &limit("nvlink-error-flood", 360_000.0, TEN_MINUTES, Fail);
+pub const FEC_UNCORRECTABLE: &Limit = &limit("fec-uncorrectable", 0.0, HOUR, Warn);
 
-const ALL: [&Limit; 14] = [
+const ALL: [&Limit; 15] = [
     LINK_DOWNS,
     OVERRUNS,
     INTEGRITY_ERRORS,
@@ -48,6 +49,7 @@ const ALL: [&Limit; 14] = [
     NVLINK_REPLAYS,
     NVLINK_ERRORS,
     NVLINK_ERROR_FLOOD,
+    FEC_UNCORRECTABLE,
 ];
 
 pub fn named(name: &str) -> Result<&'static str, String> {

@@ -68,6 +68,8 @@ pub struct Node<'a> {
     pub minor_nics: Vec<Nic<'a>>,
     /// The profile's `ignore` entries that name something.
     pub ignored: Vec<&'a String>,
+    /// The NICs that they name.
+    pub ignored_nics: Vec<Nic<'a>>,
     pub counts: Counts,
     pub gaps: Vec<Gap>,
     links: OnceCell<(Links<'a>, Option<Fault>)>,
@@ -116,12 +118,13 @@ impl<'a> Node<'a> {
         accelerators.retain(|&address| is_kept(&at(address)));
         switches.retain(|&address| is_kept(&at(address)));
         gaps.retain(|gap| is_kept(&at(gap.switch)));
-        let (mut nics, mut minor_nics) = (Vec::new(), Vec::new());
+        let (mut nics, mut minor_nics, mut ignored_nics) = (Vec::new(), Vec::new(), Vec::new());
         for (nic, was_fabric) in all_nics.into_iter().zip(were_fabric) {
             match is_kept(&|entry| nic.answers_to(entry)) {
                 true if nic.is_fabric || was_fabric => nics.push(nic),
                 true if nic.rdma.is_some() => minor_nics.push(nic),
-                _ => {}
+                true => {}
+                false => ignored_nics.push(nic),
             }
         }
         Self {
@@ -134,12 +137,19 @@ impl<'a> Node<'a> {
             nics,
             minor_nics,
             ignored,
+            ignored_nics,
             counts,
             gaps,
             links: OnceCell::new(),
             nvidia: OnceCell::new(),
             amd: OnceCell::new(),
         }
+    }
+
+    /// Whether the profile names the device, by its address or by a name of its NIC's.
+    pub fn ignores(&self, address: Option<PciAddress>) -> bool {
+        self.profile.ignores(address)
+            || address.is_some() && self.ignored_nics.iter().any(|nic| nic.address == address)
     }
 
     pub fn fabric(&self) -> impl Iterator<Item = &Nic<'a>> + Clone {

@@ -80,6 +80,92 @@ pub mod system {
         /// Whether a peer-memory module is loaded, which is the older way to share it.
         pub const HAS_PEER_MEMORY: Key<Flag> = Key::new("has_peer_memory");
     }
+    /// The machine, as its firmware and the kernel describe it. Only root can read the serials.
+    pub mod platform {
+        use crate::{Key, value::*};
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: true, name: "platform" };
+        /// Who made it.
+        pub const VENDOR: Key<Text> = Key::new("vendor");
+        /// Its model.
+        pub const MODEL: Key<Text> = Key::new("model");
+        /// Its serial number.
+        pub const SERIAL_NUMBER: Key<Text> = Key::new("serial_number");
+        /// Its UUID.
+        pub const UUID: Key<Text> = Key::new("uuid");
+        /// Who made its chassis.
+        pub const CHASSIS_VENDOR: Key<Text> = Key::new("chassis_vendor");
+        /// The chassis's model or version.
+        pub const CHASSIS_MODEL: Key<Text> = Key::new("chassis_model");
+        /// The chassis's serial number.
+        pub const CHASSIS_SERIAL_NUMBER: Key<Text> = Key::new("chassis_serial_number");
+        /// Who made its mainboard.
+        pub const BOARD_VENDOR: Key<Text> = Key::new("board_vendor");
+        /// The board's model.
+        pub const BOARD_MODEL: Key<Text> = Key::new("board_model");
+        /// The board's serial number.
+        pub const BOARD_SERIAL_NUMBER: Key<Text> = Key::new("board_serial_number");
+        /// Who made its BIOS.
+        pub const BIOS_VENDOR: Key<Text> = Key::new("bios_vendor");
+        /// The BIOS's version.
+        pub const BIOS_VERSION: Key<Text> = Key::new("bios_version");
+        /// The BIOS's date, as month/day/year.
+        pub const BIOS_DATE: Key<Text> = Key::new("bios_date");
+        /// The version of the first processor's microcode.
+        pub const MICROCODE: Key<Text> = Key::new("microcode");
+        /// Its sockets with a CPU online.
+        pub const SOCKETS: Key<Unsigned> = Key::new("sockets");
+        /// Its cores that are online.
+        pub const CORES: Key<Unsigned> = Key::new("cores");
+        /// Its CPUs that are online, which counts each thread of a core.
+        pub const CPUS: Key<Unsigned> = Key::new("cpus");
+        /// The memory that the kernel can use. In bytes.
+        pub const MEMORY: Key<Unsigned> = Key::new("memory");
+        /// The names of the kernel's parameters that differ from node to node by design, such as `ip` and `root`.
+        pub const PER_NODE_PARAMETERS: Key<Texts> = Key::new("per_node_parameters");
+    }
+    /// A parameter on the kernel's command line.
+    pub mod kernel_parameter {
+        use crate::{Key, value::*};
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: true, name: "kernel-parameter" };
+        /// Its name. The kernel takes `-` and `_` for the same, and here it has `_`.
+        pub const NAME: Key<Text> = Key::new("name");
+        /// Its value, if that is known to be harmless. The values of one that is given twice have a space between them.
+        pub const VALUE: Key<Text> = Key::new("value");
+    }
+    /// A memory controller that an EDAC driver watches. The counts are since that driver loaded.
+    pub mod memory_controller {
+        use crate::{Key, value::*};
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: true, name: "memory-controller" };
+        /// The kernel's number for it.
+        pub const NUMBER: Key<Unsigned> = Key::new("number");
+        /// The driver's name for it.
+        pub const NAME: Key<Text> = Key::new("name");
+        /// The memory behind it. In bytes.
+        pub const SIZE: Key<Unsigned> = Key::new("size");
+        /// Errors that were corrected.
+        pub const CORRECTABLE: Key<Unsigned> = Key::new("correctable");
+        /// Errors that could not be.
+        pub const UNCORRECTABLE: Key<Unsigned> = Key::new("uncorrectable");
+    }
+    /// A memory module of a `memory-controller`, or a rank of one.
+    pub mod memory_module {
+        use crate::{Key, value::*};
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: true, name: "memory-module" };
+        /// Its slot, as the firmware or the driver names it.
+        pub const LABEL: Key<Text> = Key::new("label");
+        /// Such as `Registered-DDR5`.
+        pub const MEMORY_TYPE: Key<Text> = Key::new("memory_type");
+        /// Its size. In bytes.
+        pub const SIZE: Key<Unsigned> = Key::new("size");
+        /// Errors that were corrected.
+        pub const CORRECTABLE: Key<Unsigned> = Key::new("correctable");
+        /// Errors that could not be.
+        pub const UNCORRECTABLE: Key<Unsigned> = Key::new("uncorrectable");
+    }
     /// A NUMA node. Numbers can skip, and a node of GPU memory has no CPUs.
     pub mod numa_node {
         use crate::{Key, value::*};
@@ -420,6 +506,20 @@ pub mod system {
         /// Whether it sends them.
         pub const PAUSE_TX: Key<Flag> = Key::new("pause_tx");
     }
+    /// What the driver of a `netdev` knows of its link's signal. An interface whose driver says none of this has none.
+    pub mod link_quality {
+        use crate::{Key, value::*};
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: true, name: "link-quality" };
+        /// Blocks that forward error correction has mended, which is normal on fast links.
+        pub const FEC_CORRECTED_BLOCKS: Key<Unsigned> = Key::new("fec_corrected_blocks");
+        /// Blocks that it could not.
+        pub const FEC_UNCORRECTABLE_BLOCKS: Key<Unsigned> = Key::new("fec_uncorrectable_blocks");
+        /// Bits that it has mended.
+        pub const FEC_CORRECTED_BITS: Key<Unsigned> = Key::new("fec_corrected_bits");
+        /// Why the link is down, as in `no cable`.
+        pub const DOWN_REASON: Key<Text> = Key::new("down_reason");
+    }
     /// What the driver of a `pci-function` tells devlink. Each version adds a text under the driver's name for it, after `fixed.`, `running.` or `stored.`.
     pub mod devlink {
         use crate::{Key, value::*};
@@ -456,6 +556,34 @@ pub mod system {
     pub mod rdma_port_driver_counters {
         /// What to ask for.
         pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: false, name: "rdma-port-driver-counters" };
+    }
+    /// One of hwmon's sensors. `diff` and `fleet` leave them out, since like chips number theirs differently.
+    pub mod sensor {
+        use crate::{Key, value::*};
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: true, name: "sensor" };
+        /// Its driver's name for the chip, such as `coretemp`.
+        pub const CHIP: Key<Text> = Key::new("chip");
+        /// The kernel's name for the device that the chip is on.
+        pub const DEVICE: Key<Text> = Key::new("device");
+        /// The address of the PCI function that it is on or behind.
+        pub const PCI_ADDRESS: Key<Text> = Key::new("pci_address");
+        /// What its driver calls it, or else its files' name.
+        pub const LABEL: Key<Text> = Key::new("label");
+        /// `temperature`, `fan`, `voltage`, `current` or `power`.
+        pub const QUANTITY: Key<Text> = Key::new("quantity");
+        /// The unit of the values below: `°C`, `rpm`, `V`, `A` or `W`.
+        pub const UNIT: Key<Text> = Key::new("unit");
+        /// What it reads.
+        pub const VALUE: Key<Real> = Key::new("value");
+        /// The least that is normal.
+        pub const MIN: Key<Real> = Key::new("min");
+        /// The most that is normal.
+        pub const MAX: Key<Real> = Key::new("max");
+        /// Its lower critical limit.
+        pub const CRITICAL_MIN: Key<Real> = Key::new("critical_min");
+        /// Its upper critical limit.
+        pub const CRITICAL_MAX: Key<Real> = Key::new("critical_max");
     }
     /// The Vital Product Data of a `pci-function`. Reading it is slow, and needs root.
     pub mod pci_vpd {
@@ -498,6 +626,164 @@ pub mod system {
         pub const IS_EXCLUDED: Key<Flag> = Key::new("is_excluded");
         /// Whether the caller lacks that file, or may not open it.
         pub const IS_WITHHELD: Key<Flag> = Key::new("is_withheld");
+    }
+}
+
+/// The kinds of the source `kmsg`.
+pub mod kmsg {
+    /// How much of this boot the kernel's log covers.
+    pub mod kernel_log {
+        use crate::{Key, value::*};
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::kmsg::objects, is_later: true, name: "kernel-log" };
+        /// Its records.
+        pub const RECORDS: Key<Unsigned> = Key::new("records");
+        /// Whether earlier records have been overwritten.
+        pub const HAS_WRAPPED: Key<Flag> = Key::new("has_wrapped");
+        /// Whether every record that it has was read and summed up.
+        pub const IS_WHOLE: Key<Flag> = Key::new("is_whole");
+        /// Lines that are no records.
+        pub const GARBLED_LINES: Key<Unsigned> = Key::new("garbled_lines");
+        /// When its first record was written, counted from the boot. In s.
+        pub const FIRST_TIME: Key<Real> = Key::new("first_time");
+        /// The same for its last. In s.
+        pub const LAST_TIME: Key<Real> = Key::new("last_time");
+        /// The kernel's number for its last record.
+        pub const LAST_SEQUENCE: Key<Unsigned> = Key::new("last_sequence");
+    }
+    /// The kernel's own messages of one sort about one device.
+    pub mod kernel_event {
+        use crate::{Key, value::*};
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::kmsg::objects, is_later: true, name: "kernel-event" };
+        /// `xid`, `sxid`, `nvidia`, `amdgpu`, `nic`, `aer`, `mce` or `edac`.
+        pub const EVENT_TYPE: Key<Text> = Key::new("event_type");
+        /// The number of an Xid or SXid, or a word such as `reset-failed`.
+        pub const CODE: Key<Text> = Key::new("code");
+        /// `fault` of the hardware, `warning`, `application` or `note`.
+        pub const SEVERITY: Key<Text> = Key::new("severity");
+        /// The address of the device that it is about.
+        pub const PCI_ADDRESS: Key<Text> = Key::new("pci_address");
+        /// The memory module that it is about.
+        pub const PLACE: Key<Text> = Key::new("place");
+        /// How often it happened.
+        pub const COUNT: Key<Unsigned> = Key::new("count");
+        /// When it first did, counted from the boot. In s.
+        pub const FIRST_TIME: Key<Real> = Key::new("first_time");
+        /// When it last did. In s.
+        pub const LAST_TIME: Key<Real> = Key::new("last_time");
+        /// The kernel's number for its last record.
+        pub const LAST_SEQUENCE: Key<Unsigned> = Key::new("last_sequence");
+        /// Whether the driver has said since then that it has recovered.
+        pub const IS_OVER: Key<Flag> = Key::new("is_over");
+        /// What it means.
+        pub const MEANING: Key<Text> = Key::new("meaning");
+        /// What to do about it.
+        pub const ADVICE: Key<Text> = Key::new("advice");
+        /// The start of its last message. This can hold a process's name, which any user can choose.
+        pub const MESSAGE: Key<Text> = Key::new("message");
+    }
+}
+
+/// The kinds of the source `cables`.
+pub mod cables {
+    /// The cage of a `netdev` of the `system` source, and the module in it. An interface whose driver reads no module has none.
+    pub mod cable_module {
+        use crate::{Key, value::*};
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::cables::objects, is_later: true, name: "cable-module" };
+        /// The interface's name.
+        pub const INTERFACE: Key<Text> = Key::new("interface");
+        /// The address of its PCI function.
+        pub const PCI_ADDRESS: Key<Text> = Key::new("pci_address");
+        /// The module's shape, such as `QSFP28`. An empty cage has none.
+        pub const IDENTIFIER: Key<Choice> = Key::new("identifier");
+        /// `SFF-8472`, `SFF-8636` or `CMIS`.
+        pub const STANDARD: Key<Text> = Key::new("standard");
+        /// Who made it.
+        pub const VENDOR: Key<Text> = Key::new("vendor");
+        /// Its part number.
+        pub const PART_NUMBER: Key<Text> = Key::new("part_number");
+        /// That part's revision.
+        pub const REVISION: Key<Text> = Key::new("revision");
+        /// Its serial number. Both ends of a cable often have the same.
+        pub const SERIAL_NUMBER: Key<Text> = Key::new("serial_number");
+        /// When it was made, as YYMMDD and a lot.
+        pub const DATE_CODE: Key<Text> = Key::new("date_code");
+        /// `optical`, `passive copper` or `active cable`.
+        pub const MEDIUM: Key<Text> = Key::new("medium");
+        /// The link that it is made for, such as `400GBASE-DR4`.
+        pub const COMPLIANCE: Key<Text> = Key::new("compliance");
+        /// What plugs into it, such as `LC`.
+        pub const CONNECTOR: Key<Choice> = Key::new("connector");
+        /// Its laser's wavelength. In nm.
+        pub const WAVELENGTH: Key<Real> = Key::new("wavelength");
+        /// The length of a cable that is fixed to it. In m.
+        pub const LENGTH: Key<Real> = Key::new("length");
+        /// Under CMIS: `ready`, `low power`, `powering up`, `powering down` or `fault`.
+        pub const STATE: Key<Choice> = Key::new("state");
+        /// Its temperature. In °C.
+        pub const TEMPERATURE: Key<Real> = Key::new("temperature");
+        /// Its supply's voltage. In V.
+        pub const VOLTAGE: Key<Real> = Key::new("voltage");
+        /// Its high alarm for temperature. In °C.
+        pub const TEMPERATURE_HIGH_ALARM: Key<Real> = Key::new("temperature_high_alarm");
+        /// Its low alarm for temperature. In °C.
+        pub const TEMPERATURE_LOW_ALARM: Key<Real> = Key::new("temperature_low_alarm");
+        /// Its high warning for temperature. In °C.
+        pub const TEMPERATURE_HIGH_WARNING: Key<Real> = Key::new("temperature_high_warning");
+        /// Its low warning for temperature. In °C.
+        pub const TEMPERATURE_LOW_WARNING: Key<Real> = Key::new("temperature_low_warning");
+        /// Its high alarm for voltage. In V.
+        pub const VOLTAGE_HIGH_ALARM: Key<Real> = Key::new("voltage_high_alarm");
+        /// Its low alarm for voltage. In V.
+        pub const VOLTAGE_LOW_ALARM: Key<Real> = Key::new("voltage_low_alarm");
+        /// Its high warning for voltage. In V.
+        pub const VOLTAGE_HIGH_WARNING: Key<Real> = Key::new("voltage_high_warning");
+        /// Its low warning for voltage. In V.
+        pub const VOLTAGE_LOW_WARNING: Key<Real> = Key::new("voltage_low_warning");
+        /// Its high alarm for a lane's received power. In mW.
+        pub const RX_POWER_HIGH_ALARM: Key<Real> = Key::new("rx_power_high_alarm");
+        /// Its low alarm for a lane's received power. In mW.
+        pub const RX_POWER_LOW_ALARM: Key<Real> = Key::new("rx_power_low_alarm");
+        /// Its high warning for a lane's received power. In mW.
+        pub const RX_POWER_HIGH_WARNING: Key<Real> = Key::new("rx_power_high_warning");
+        /// Its low warning for a lane's received power. In mW.
+        pub const RX_POWER_LOW_WARNING: Key<Real> = Key::new("rx_power_low_warning");
+        /// Its high alarm for a lane's transmitted power. In mW.
+        pub const TX_POWER_HIGH_ALARM: Key<Real> = Key::new("tx_power_high_alarm");
+        /// Its low alarm for a lane's transmitted power. In mW.
+        pub const TX_POWER_LOW_ALARM: Key<Real> = Key::new("tx_power_low_alarm");
+        /// Its high warning for a lane's transmitted power. In mW.
+        pub const TX_POWER_HIGH_WARNING: Key<Real> = Key::new("tx_power_high_warning");
+        /// Its low warning for a lane's transmitted power. In mW.
+        pub const TX_POWER_LOW_WARNING: Key<Real> = Key::new("tx_power_low_warning");
+        /// Its high alarm for a laser's current. In mA.
+        pub const BIAS_HIGH_ALARM: Key<Real> = Key::new("bias_high_alarm");
+        /// Its low alarm for a laser's current. In mA.
+        pub const BIAS_LOW_ALARM: Key<Real> = Key::new("bias_low_alarm");
+        /// Its high warning for a laser's current. In mA.
+        pub const BIAS_HIGH_WARNING: Key<Real> = Key::new("bias_high_warning");
+        /// Its low warning for a laser's current. In mA.
+        pub const BIAS_LOW_WARNING: Key<Real> = Key::new("bias_low_warning");
+    }
+    /// One lane of the module of a `netdev`. Copper has none.
+    pub mod cable_lane {
+        use crate::{Key, value::*};
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::cables::objects, is_later: true, name: "cable-lane" };
+        /// The interface's name.
+        pub const INTERFACE: Key<Text> = Key::new("interface");
+        /// Its number, from 1.
+        pub const NUMBER: Key<Unsigned> = Key::new("number");
+        /// The light that it receives. In mW.
+        pub const RX_POWER: Key<Real> = Key::new("rx_power");
+        /// The light that it sends. In mW.
+        pub const TX_POWER: Key<Real> = Key::new("tx_power");
+        /// Its laser's current. In mA.
+        pub const BIAS: Key<Real> = Key::new("bias");
+        /// Whether the host has turned its laser off.
+        pub const IS_DISABLED: Key<Flag> = Key::new("is_disabled");
     }
 }
 

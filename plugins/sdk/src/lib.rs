@@ -23,6 +23,7 @@
 pub mod bindings;
 #[rustfmt::skip]
 pub mod catalogue;
+pub mod cables;
 pub mod class;
 mod control;
 pub mod document;

@@ -152,7 +152,7 @@ pub(crate) mod imports {
             }
         )*};
     }
-    sources!(system, amdsmi, hsa, hip, nvml, ur);
+    sources!(system, kmsg, cables, amdsmi, hsa, hip, nvml, ur);
 
     pub mod fabric {
         pub fn objects(kind: &str, parents: Option<&[String]>) -> crate::Answer {

@@ -6,6 +6,7 @@ pub mod fingerprint;
 pub mod gpus;
 pub mod lspci;
 pub mod machines;
+pub mod modules;
 pub mod namespace;
 pub mod nics;
 pub mod nvidia;

@@ -9,7 +9,7 @@ use rig::{
     nics, nvidia, server,
 };
 
-use super::binary;
+use super::{binary, kernel_log};
 
 pub struct Comparison {
     pub name: &'static str,
@@ -89,6 +89,24 @@ pub const COMPARISONS: &[Comparison] = &[
         let wrapper = Wrapper::default().with_variable("LD_LIBRARY_PATH", libraries);
         Ok(Stage::new("run fabric-info", "fi_info").within(wrapper))
     }),
+    comparison("events on a log of 32 MB, beside grep -E with the same patterns", 3.0, || {
+        let tree = kernel_log::tree(32);
+        // Writing to /dev/null, grep would stop at the first match.
+        let peer = format!(
+            "sh -c 'cd {}; LC_ALL=C grep -c -E -f patterns dev/kmsg >count'",
+            tree.root().display()
+        );
+        Ok(Stage::new(on("run events --sysroot", &tree), peer).keeping(tree))
+    }),
+    Comparison {
+        name: "events on a log of 32 MB, beside itself on 1 MB",
+        target: None,
+        stage: || {
+            let [large, small] = [32, 1].map(kernel_log::tree);
+            let [arguments, peer] = [&large, &small].map(|tree| on("run events --sysroot", tree));
+            Ok(Stage::new(arguments, ours(&peer)).keeping(large).keeping(small))
+        },
+    },
     comparison("A cached copy of nic-report, beside the built-in", 1.5, || {
         let cache = Tree::default();
         let stage = Stage::new("run nic-report --plugin-dir host/builtins", ours("run nic-report"));

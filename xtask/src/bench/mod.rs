@@ -1,6 +1,7 @@
 //! Times the release binary beside the tools that it stands in for.
 
 mod comparisons;
+mod kernel_log;
 
 use std::path::{Path, PathBuf};
 

@@ -13,7 +13,7 @@ use self::{
     release::Release,
 };
 use super::{
-    Part, Settings, Sink, Source,
+    Access, Part, Settings, Sink, Source,
     c_abi::{self, Out, Plain},
     library::{LibrarySpec, rocm_folders},
     system::PciAddress,
@@ -24,6 +24,7 @@ pub static SOURCE: Source = Source {
     name: "amdsmi",
     library: Some(LIBRARY),
     takes_hints: false,
+    access: Access::Free,
     parts: &[
         Part { kinds: gpu::kinds, open: gpu::open },
         Part { kinds: nic::kinds, open: nic::open },

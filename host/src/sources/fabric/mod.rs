@@ -18,7 +18,8 @@ use self::{
     sections::SECTIONS,
 };
 use super::{
-    Opened, Part, Session, Settings, Sink, Source, environment, library::LibrarySpec, system,
+    Access, Opened, Part, Session, Settings, Sink, Source, environment, library::LibrarySpec,
+    system,
 };
 use crate::model::{Attribute, Cause, Fault, Kind, Question};
 
@@ -26,6 +27,7 @@ pub static SOURCE: Source = Source {
     name: "fabric",
     library: Some(LIBRARY),
     takes_hints: true,
+    access: Access::Free,
     parts: &[Part { kinds, open }],
 };
 

@@ -7,7 +7,7 @@ mod status;
 
 use self::{ffi::Runtime, kinds::DEVICE};
 use super::{
-    Opened, Part, Session, Settings, Sink, Source,
+    Access, Opened, Part, Session, Settings, Sink, Source,
     library::{LibrarySpec, rocm_folders},
     system::rocm,
 };
@@ -17,6 +17,7 @@ pub static SOURCE: Source = Source {
     name: "hip",
     library: Some(LIBRARY),
     takes_hints: false,
+    access: Access::Free,
     parts: &[Part { kinds: || vec![&DEVICE], open }],
 };
 

@@ -9,7 +9,7 @@ use self::{
     kinds::{AGENT, CACHE, ISA, POOL, SYSTEM},
 };
 use super::{
-    Opened, Part, Session, Settings, Sink, Source,
+    Access, Opened, Part, Session, Settings, Sink, Source,
     library::{LibrarySpec, rocm_folders},
     system::rocm,
 };
@@ -19,6 +19,7 @@ pub static SOURCE: Source = Source {
     name: "hsa",
     library: Some(LIBRARY),
     takes_hints: false,
+    access: Access::Free,
     parts: &[Part { kinds: || vec![&SYSTEM, &AGENT, &CACHE, &ISA, &POOL], open }],
 };
 

@@ -20,7 +20,7 @@ use self::{
     status::Trouble,
 };
 use super::{
-    Opened, Part, Session, Settings, Sink, Source,
+    Access, Opened, Part, Session, Settings, Sink, Source,
     library::LibrarySpec,
     system::{self, PciAddress, nvidia},
 };
@@ -30,6 +30,7 @@ pub static SOURCE: Source = Source {
     name: "nvml",
     library: Some(LIBRARY),
     takes_hints: false,
+    access: Access::Free,
     parts: &[Part { kinds, open }],
 };
 

@@ -27,6 +27,8 @@ pub enum Family {
     RdmaPorts,
     NumaNodes,
     KfdNodes,
+    MemoryControllers,
+    SensorChips,
     /// One device, which stands for the whole machine.
     Machine,
 }
@@ -82,6 +84,12 @@ impl Devices {
         listed
     }
 
+    pub fn excludes(&self, function: PciAddress) -> bool {
+        self.sys
+            .follow(format!("{PCI_FUNCTIONS}/{function}"))
+            .is_some_and(|dir| self.is_excluded(&dir))
+    }
+
     pub fn excludes_a_nic(&self) -> bool {
         members(&self.sys, &[NETDEVS, RDMA_DEVICES]).iter().any(|dir| self.is_excluded(dir))
     }
@@ -128,6 +136,10 @@ impl Devices {
                     name: String::new(),
                     dir: self.sys.clone(),
                 }],
+                Family::MemoryControllers => {
+                    numbered(self.sys.follow("devices/system/edac/mc"), "mc", "memory", None)
+                }
+                Family::SensorChips => self.class("class/hwmon", "sensor", sink)?,
                 Family::NumaNodes => {
                     numbered(self.sys.follow("devices/system/node"), "node", "numa", None)
                 }

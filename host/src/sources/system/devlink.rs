@@ -1,23 +1,10 @@
 //! What `devlink dev info` shows, over generic netlink (linux/devlink.h).
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
-use neli::{
-    consts::{
-        genl::{CtrlAttr, CtrlCmd},
-        nl::{GenlId, NlmF},
-        socket::NlFamily,
-    },
-    genl::{AttrTypeBuilder, Genlmsghdr, GenlmsghdrBuilder, Nlattr, NlattrBuilder},
-    nl::{NlPayload, NlmsghdrBuilder},
-    socket::synchronous::NlSocketHandle,
-    types::Buffer,
-    utils::Groups,
-};
 use nix::errno::Errno;
 
 use super::{
     devices::Device,
+    netlink::{self, Family, Reply},
     sysfs::{errno_absence, filled, require_live},
     watchdog,
 };
@@ -36,7 +23,7 @@ const VERSION_NAME: u16 = 103;
 const VERSION_VALUE: u16 = 104;
 const BOARD_SERIAL_NUMBER: u16 = 146;
 
-type Reply = Genlmsghdr<u8, u16>;
+static FAMILY: Family = Family::named("devlink");
 
 kind! {
     /// What the driver of a `pci-function` tells devlink. Each version adds a text under the driver's
@@ -75,55 +62,18 @@ pub fn read(device: &Device) -> Vec<Attribute> {
 }
 
 fn info(address: &str) -> anyhow::Result<Reply> {
-    // Each search for a family that is not there has the kernel run modprobe.
-    static LACKS_DEVLINK: AtomicBool = AtomicBool::new(false);
-    anyhow::ensure!(!LACKS_DEVLINK.load(Relaxed), Errno::ENOENT);
-
-    let socket = NlSocketHandle::connect(NlFamily::Generic, None, Groups::empty())?;
-    let name = [(CtrlAttr::FamilyName.into(), "devlink")];
-    let family = exchange(&socket, GenlId::Ctrl.into(), CtrlCmd::Getfamily.into(), &name)
-        .inspect_err(|error| {
-            LACKS_DEVLINK.store(error.downcast_ref() == Some(&Errno::ENOENT), Relaxed)
-        })?;
-    let family = family.attrs().get_attr_handle().get_attr_payload_as(CtrlAttr::FamilyId.into())?;
-    exchange(&socket, family, INFO_GET, &[(BUS_NAME, "pci"), (DEV_NAME, address)])
-}
-
-/// Sends one request. If the kernel refuses it, the error is an `Errno`.
-fn exchange(
-    socket: &NlSocketHandle,
-    family: u16,
-    command: u8,
-    texts: &[(u16, &str)],
-) -> anyhow::Result<Reply> {
-    let attribute = |&(number, text): &(u16, &str)| {
-        let number = AttrTypeBuilder::default().nla_type(number).build()?;
-        anyhow::Ok(NlattrBuilder::default().nla_type(number).nla_payload(text).build()?)
-    };
-    let attributes = texts.iter().map(attribute).collect::<Result<_, _>>()?;
-    let request: Reply =
-        GenlmsghdrBuilder::default().cmd(command).version(1).attrs(attributes).build()?;
-    let request = NlmsghdrBuilder::default()
-        .nl_type(family)
-        .nl_flags(NlmF::REQUEST)
-        .nl_payload(NlPayload::Payload(request))
-        .build()?;
-    socket.send(&request)?;
-
-    let (mut replies, _) = socket.recv::<u16, Reply>()?;
-    match replies.next().ok_or(Errno::EPROTO)??.nl_payload() {
-        NlPayload::Payload(reply) => Ok(reply.clone()),
-        NlPayload::Err(error) => Err(Errno::from_raw(error.error().saturating_neg()).into()),
-        _ => Err(Errno::EPROTO.into()),
-    }
+    FAMILY.ask(INFO_GET, vec![netlink::text(BUS_NAME, "pci")?, netlink::text(DEV_NAME, address)?])
 }
 
 fn text(info: &Reading<Reply>, number: u16) -> Reading<String> {
-    let attributes = info.as_ref().map_err(Clone::clone)?.attrs().get_attr_handle();
-    filled(attributes.get_attribute(number).map(payload_text).unwrap_or_default())
+    filled(
+        netlink::find(info.as_ref().map_err(Clone::clone)?, number)
+            .map(payload_text)
+            .unwrap_or_default(),
+    )
 }
 
-fn version(attribute: &Nlattr<u16, Buffer>) -> Option<Attribute> {
+fn version(attribute: &netlink::Attribute) -> Option<Attribute> {
     let (_, group) =
         VERSION_GROUPS.iter().find(|(number, _)| number == attribute.nla_type().nla_type())?;
     let nested = attribute.get_attr_handle::<u16>().ok()?;
@@ -137,6 +87,6 @@ fn version(attribute: &Nlattr<u16, Buffer>) -> Option<Attribute> {
     })
 }
 
-fn payload_text(attribute: &Nlattr<u16, Buffer>) -> String {
+fn payload_text(attribute: &netlink::Attribute) -> String {
     c_abi::text(attribute.nla_payload().as_ref())
 }

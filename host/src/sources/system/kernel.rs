@@ -1,11 +1,10 @@
 //! The kernel, and those of its settings that GPUs care about.
 
-use super::{devices::Device, sysfs::Dir};
+use super::{devices::Device, parameters, sysfs::Dir};
 use crate::model::{Attribute, Reading, Reason, kind};
 
 /// The first processor's entry, and no more: reading the others interrupts each of them.
 const CPUINFO_BYTES: u64 = 4096;
-/// The rest of the command line is no plugin's business, and can hold secrets.
 const IOMMU_OPTIONS: [&str; 4] = ["iommu=", "iommu.", "amd_iommu=", "intel_iommu="];
 
 kind! {
@@ -31,13 +30,18 @@ kind! {
 }
 
 pub fn read(machine: &Device) -> Vec<Attribute> {
-    let proc =
-        machine.dir.follow("../proc").ok_or_else(|| Reason::Unknown.because("there is no /proc"));
-    let cpuinfo = proc.clone().and_then(|proc| proc.bytes("cpuinfo", CPUINFO_BYTES));
-    rows(&proc, &cpuinfo.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
+    rows(&proc(&machine.dir), &cpuinfo(&machine.dir))
 }
 
-fn cpu_field(cpuinfo: &Reading<String>, name: &str) -> Reading<String> {
+pub fn proc(sys: &Dir) -> Reading<Dir> {
+    sys.follow("../proc").ok_or_else(|| Reason::Unknown.because("there is no /proc"))
+}
+
+pub fn cpuinfo(sys: &Dir) -> Reading<String> {
+    Ok(String::from_utf8_lossy(&proc(sys)?.bytes("cpuinfo", CPUINFO_BYTES)?).into_owned())
+}
+
+pub fn cpu_field(cpuinfo: &Reading<String>, name: &str) -> Reading<String> {
     let mut fields =
         cpuinfo.as_ref().map_err(Clone::clone)?.lines().filter_map(|it| it.split_once(':'));
     let value = fields.find(|(key, _)| key.trim() == name).map(|(_, value)| value.trim().into());
@@ -46,5 +50,5 @@ fn cpu_field(cpuinfo: &Reading<String>, name: &str) -> Reading<String> {
 
 fn iommu_options(line: &str) -> Option<Vec<String>> {
     let is_option = |word: &&str| IOMMU_OPTIONS.iter().any(|start| word.starts_with(start));
-    Some(line.split_whitespace().filter(is_option).map(Into::into).collect())
+    Some(parameters::words(line).filter(is_option).map(Into::into).collect())
 }

@@ -1,5 +1,6 @@
 //! The kernel's view: sysfs, the ethtool ioctl and devlink. It needs no root.
 
+pub mod cables;
 mod caller;
 mod config_space;
 mod device_file;
@@ -9,14 +10,18 @@ pub mod ethtool;
 mod kernel;
 mod kfd;
 mod net;
+mod netlink;
 mod network;
 mod numa;
 pub mod nvidia;
+mod parameters;
 mod pci;
 mod pci_details;
 mod pci_names;
+mod platform;
 mod rdma;
 pub mod rocm;
+mod sensors;
 mod sysfs;
 mod vpd;
 mod watchdog;
@@ -29,7 +34,7 @@ use self::{
     sysfs::Dir,
     watchdog::Watchdog,
 };
-use super::{Opened, Part, Session, Settings, Sink, Source};
+use super::{Access, Opened, Part, Session, Settings, Sink, Source};
 use crate::model::{Attribute, Cause, Fault, Kind, Object, Question};
 
 /// The kinds whose structure other modules go by.
@@ -46,6 +51,7 @@ pub static SOURCE: Source = Source {
     name: "system",
     library: None,
     takes_hints: false,
+    access: Access::Free,
     parts: &[Part { kinds: || PROBES.iter().map(|probe| probe.kind).collect(), open }],
 };
 
@@ -64,6 +70,8 @@ enum Read {
     Detail(fn(&Device) -> Vec<Attribute>),
     /// Any number of children, likewise.
     Children(fn(&Device) -> Vec<Object>),
+    /// Children of several kinds from one read, which the probes with this name share.
+    Together(&'static str, fn(&Device) -> Vec<Object>),
 }
 
 static PROBES: &[Probe] = {
@@ -78,6 +86,10 @@ static PROBES: &[Probe] = {
         probe(&kernel::KERNEL, Machine, Device(kernel::read)),
         probe(&network::NETWORK, Machine, Device(network::read)),
         probe(&nvidia::MODULE, Machine, Children(nvidia::module)),
+        probe(&platform::PLATFORM, Machine, Device(platform::read)),
+        probe(&parameters::PARAMETER, Machine, Children(parameters::all)),
+        probe(&platform::CONTROLLER, MemoryControllers, Device(platform::controller)),
+        probe(&platform::MODULE, MemoryControllers, Children(platform::modules)),
         probe(&numa::NODE, NumaNodes, Device(numa::node)),
         probe(&pci::FUNCTION, PciFunctions, Device(pci::function)),
         probe(&pci_details::SLOT, PciSlots, Device(pci_details::slot)),
@@ -94,12 +106,14 @@ static PROBES: &[Probe] = {
         probe(&pci_details::GPU_FIRMWARE, PciFunctions, Detail(pci_details::gpu_firmware)),
         probe(&kfd::RENDER_NODE, KfdNodes, Detail(kfd::render_node)),
         probe(&ethtool::ETHTOOL, Netdevs, Detail(ethtool::read)),
+        probe(&ethtool::quality::QUALITY, Netdevs, Children(ethtool::quality::read)),
         probe(&devlink::DEVLINK, PciFunctions, Detail(devlink::read)),
         probe(&net::COUNTERS, Netdevs, Detail(net::counters)),
         probe(&ethtool::COUNTERS, Netdevs, Detail(ethtool::counters)),
         probe(&rdma::DEVICE_COUNTERS, RdmaDevices, Detail(rdma::driver_counters)),
         probe(&rdma::PORT_COUNTERS, RdmaPorts, Detail(rdma::standard_counters)),
         probe(&rdma::PORT_DRIVER_COUNTERS, RdmaPorts, Detail(rdma::driver_counters)),
+        probe(&sensors::SENSOR, SensorChips, Children(sensors::all)),
         probe(&vpd::VPD, PciFunctions, Detail(vpd::read)),
         probe(&nvidia::GPU, PciFunctions, Children(nvidia::gpu)),
     ]
@@ -114,19 +128,24 @@ impl Probe {
                 vec![self.kind.object(id.into(), device.parent.as_deref(), read(device))]
             }
             Read::Detail(read) => vec![self.kind.detail_of(&device.id, read(device))],
-            Read::Children(read) => read(device),
+            Read::Children(read) | Read::Together(_, read) => read(device),
         }
+    }
+
+    fn name_of_read(&self) -> &'static str {
+        if let Read::Together(name, _) = self.read { name } else { self.kind.name }
     }
 
     fn is_wanted(&self, device: &Device, question: &Question) -> bool {
         question.covers(match self.read {
             Read::Device(_) => device.parent.as_deref(),
-            Read::Detail(_) | Read::Children(_) => Some(&device.id),
+            _ => Some(&device.id),
         })
     }
 }
 
 struct System {
+    probes: &'static [Probe],
     devices: Devices,
     watchdog: Watchdog,
     /// By kind and device. Some reads are costly or upset the device, so none is made twice.
@@ -134,25 +153,33 @@ struct System {
 }
 
 fn open(settings: &Settings, sink: &mut Sink) -> Opened {
-    let devices = Devices::new(settings)?;
-    for name in devices.unmatched_exclusions() {
-        sink.warn(format!("--exclude {name} matches no PCI address, interface or RDMA device"));
+    System::open(PROBES, settings, sink)
+}
+
+impl System {
+    fn open(probes: &'static [Probe], settings: &Settings, sink: &mut Sink) -> Opened {
+        let devices = Devices::new(settings)?;
+        for name in devices.unmatched_exclusions() {
+            sink.warn(format!("--exclude {name} matches no PCI address, interface or RDMA device"));
+        }
+        // A few reads can stall before the whole source is out of time.
+        let watchdog = Watchdog::new(settings.timeout / 5);
+        Ok(Box::new(Self { probes, devices, watchdog, read: HashMap::new() }))
     }
-    // A few reads can stall before the whole source is out of time.
-    let watchdog = Watchdog::new(settings.timeout / 5);
-    Ok(Box::new(System { devices, watchdog, read: HashMap::new() }))
 }
 
 impl Session for System {
     fn answer(&mut self, question: &Question, sink: &mut Sink) -> Result<(), Fault> {
-        let Some(probe) = PROBES.iter().find(|probe| probe.kind.name == question.kind) else {
+        let Some(probe) = self.probes.iter().find(|probe| probe.kind.name == question.kind) else {
             return Ok(());
         };
         let activity = format!("while reading {} objects", probe.kind.name);
         sink.activity(&activity);
         let jobs: Arc<[_]> = (self.devices.of(probe.family, sink)?.iter())
             .filter(|device| probe.is_wanted(device, question))
-            .map(|device| (device.clone(), self.read.remove(&(probe.kind.name, device.id.clone()))))
+            .map(|device| {
+                (device.clone(), self.read.remove(&(probe.name_of_read(), device.id.clone())))
+            })
             .collect();
 
         let stalled = self.watchdog.run(
@@ -162,7 +189,7 @@ impl Session for System {
             |jobs, batch| {
                 for ((device, _), objects) in jobs.iter().zip(batch) {
                     objects.iter().for_each(|object| sink.object(object.clone()));
-                    self.read.insert((probe.kind.name, device.id.clone()), objects);
+                    self.read.insert((probe.name_of_read(), device.id.clone()), objects);
                 }
                 // This sends them, in case the next read takes the rest of the source's time.
                 sink.activity(&activity);
@@ -180,6 +207,17 @@ impl Session for System {
 /// Whether `--exclude` names a device that is there.
 pub fn excludes_a_device(settings: &Settings) -> bool {
     Devices::new(settings).is_ok_and(|devices| devices.excluded().next().is_some())
+}
+
+/// Tells whether it names an address, or a bridge above it. The device may have left the bus.
+pub fn exclusion_test(settings: &Settings) -> impl Fn(PciAddress) -> bool {
+    let devices = (!settings.exclude.is_empty()).then(|| Devices::new(settings).ok()).flatten();
+    let typed = Vec::from_iter(
+        settings.exclude.iter().filter_map(|it| it.trim().parse::<PciAddress>().ok()),
+    );
+    move |address| {
+        typed.contains(&address) || devices.as_ref().is_some_and(|it| it.excludes(address))
+    }
 }
 
 /// Whether it names one that has an interface or is an RDMA device.

@@ -18,7 +18,7 @@ use self::{
     property::Offered,
 };
 use super::{
-    Opened, Part, Session, Settings, Sink, Source, c_abi, call::CallError, environment,
+    Access, Opened, Part, Session, Settings, Sink, Source, c_abi, call::CallError, environment,
     library::LibrarySpec, system,
 };
 use crate::model::{Attribute, Cause, Class, Fault, Kind, Question, Reading, Reason};
@@ -27,6 +27,7 @@ pub static SOURCE: Source = Source {
     name: "ur",
     library: Some(LIBRARY),
     takes_hints: false,
+    access: Access::Free,
     parts: &[Part {
         kinds: || vec![&LOADER, &BROKEN_ADAPTER, &ADAPTER, &PLATFORM, &DEVICE, &LABELS],
         open,

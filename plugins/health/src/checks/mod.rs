@@ -2,6 +2,7 @@
 
 mod acs;
 mod affinity;
+mod cables;
 mod count;
 mod drivers;
 mod firmware;
@@ -12,9 +13,12 @@ mod gpu_links;
 mod gpu_memory;
 mod gpu_slowdown;
 mod gpu_state;
+mod kernel_log;
 mod layers;
+mod mended;
 mod pcie;
 mod pcie_errors;
+mod platform;
 mod ports;
 mod providers;
 mod rdma_errors;
@@ -43,6 +47,9 @@ const NO_GPU: &str = "there is no GPU";
 const NO_NVIDIA_GPU: &str = "the nvidia driver has no GPU here";
 const UNREAD_GPUS: &str = "no source reads these GPUs";
 const NO_NIC: &str = "there is no fabric NIC with RDMA";
+
+/// Reading a module is slow, and can stall its NIC.
+const ON_REQUEST: &str = "cables";
 
 #[derive(serde::Serialize)]
 pub struct Check {
@@ -101,6 +108,14 @@ pub static CHECKS: &[Check] = &[
         gpu_driver::judge,
         "a GPU driver that matches its library, and is set up for jobs",
     ),
+    check("kernel-log", kernel_log::judge, "no fault of the hardware in the kernel's log"),
+    check("memory-errors", platform::memory, "no uncorrectable error in the node's memory"),
+    check("sensors", platform::sensors, "every sensor within its critical limits"),
+    check(
+        ON_REQUEST,
+        cables::judge,
+        "every cable's module within its own thresholds, and no block lost to FEC",
+    ),
     check("layers", layers::agreement, "drivers and runtimes that see every device"),
     check(
         "fabric-provider",
@@ -150,6 +165,8 @@ impl Check {
         let severity = node.profile.severity(self.name);
         if severity == Some(Status::Skip) {
             verdict.skip("the profile leaves it out");
+        } else if self.name == ON_REQUEST && !is_named && severity.is_none() {
+            verdict.skip("it runs only if --only or the profile's [severity] names it");
         } else {
             node.facts.fault.iter().for_each(|fault| verdict.unknown("node", &fault.message));
             (self.judge)(node, &mut verdict);

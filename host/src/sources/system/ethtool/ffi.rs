@@ -16,10 +16,13 @@ const GPAUSEPARAM: u32 = 0x12;
 const GSTRINGS: u32 = 0x1b;
 const GSTATS: u32 = 0x1d;
 const GPERMADDR: u32 = 0x20;
+const GMODULEINFO: u32 = 0x42;
+const GMODULEEEPROM: u32 = 0x43;
 const GLINKSETTINGS: u32 = 0x4c;
 const GFECPARAM: u32 = 0x50;
 const STATISTICS_SET: u32 = 1;
 const MAX_ADDRESS_BYTES: usize = 32;
+const HALF_A_PAGE: usize = 128;
 const NAME_BYTES: usize = 32;
 /// A ConnectX with 256 channels has about 16,000.
 const MAX_STATISTICS: usize = 1 << 17;
@@ -68,6 +71,21 @@ c_structs! {
         size: u32,
     }
 
+    struct ModuleInfo = "struct ethtool_modinfo" {
+        cmd: u32,
+        _type: u32,
+        eeprom_len: u32,
+        _reserved: [u32; 8],
+    }
+
+    // The bytes follow it.
+    struct Eeprom = "struct ethtool_eeprom" {
+        cmd: u32,
+        magic: u32,
+        offset: u32,
+        len: u32,
+    }
+
     // The names follow it.
     struct Strings = "struct ethtool_gstrings" {
         cmd: u32,
@@ -88,6 +106,8 @@ pub const LAYOUTS: &[Layout] = &[
     Fec::LAYOUT,
     LinkSettings::LAYOUT,
     PermanentAddress::LAYOUT,
+    ModuleInfo::LAYOUT,
+    Eeprom::LAYOUT,
     Strings::LAYOUT,
     Statistics::LAYOUT,
 ];
@@ -144,6 +164,18 @@ impl Interface {
             *header = PermanentAddress { cmd: GPERMADDR, size: MAX_ADDRESS_BYTES as u32 };
         })?;
         Ok(reply.1.get(..reply.0.size as usize).ok_or(Errno::EPROTO)?.to_vec())
+    }
+
+    /// At most half a page of the module's memory, from an offset in all of it.
+    pub fn module_bytes(&self, offset: u32, length: u32) -> nix::Result<Vec<u8>> {
+        let len = length.min(HALF_A_PAGE as u32);
+        if offset + len > self.ask(|info: &mut ModuleInfo| info.cmd = GMODULEINFO)?.eeprom_len {
+            return Err(Errno::EOPNOTSUPP);
+        }
+        let reply = self.ask(|Followed::<_, u8, HALF_A_PAGE>(header, _)| {
+            *header = Eeprom { cmd: GMODULEEEPROM, magic: 0, offset, len };
+        })?;
+        Ok(reply.1[..reply.0.len.min(len) as usize].into())
     }
 
     /// Older kernels write as many entries as the driver has, whatever room there is. So the buffers

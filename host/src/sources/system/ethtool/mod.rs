@@ -1,6 +1,8 @@
 //! What an interface's driver tells ethtool.
 
 pub mod ffi;
+pub mod messages;
+pub(super) mod quality;
 
 use std::collections::HashMap;
 
@@ -107,14 +109,18 @@ pub fn fec_modes(bits: u32) -> Reading<BitSet> {
     known(bits, &[0, u32::MAX]).map(|bits| BitSet::of(bits, FEC_MODES))
 }
 
-struct Driver {
+pub(super) struct Driver {
     interface: Reading<Interface>,
     description: String,
 }
 
 impl Driver {
     fn of(device: &Device) -> Self {
-        let description = format!("the ethtool facts of {}", device.name);
+        Self::about("the ethtool facts", device)
+    }
+
+    pub fn about(topic: &str, device: &Device) -> Self {
+        let description = format!("{topic} of {}", device.name);
         let interface = require_live(&device.dir).and_then(|()| {
             // A container may show the host's sysfs, and have an `eth0` of its own.
             if let (Ok(ours), Ok(shown)) =
@@ -128,7 +134,7 @@ impl Driver {
         Self { interface, description }
     }
 
-    fn ask<T>(&self, ask: impl FnOnce(&Interface) -> nix::Result<T>) -> Reading<T> {
+    pub fn ask<T>(&self, ask: impl FnOnce(&Interface) -> nix::Result<T>) -> Reading<T> {
         let interface = self.interface.as_ref().map_err(Clone::clone)?;
         let ask = || {
             ask(interface).map_err(|errno| match errno {

@@ -1,0 +1,95 @@
+//! The modules in the ports, beside their own thresholds, and the blocks that FEC could not mend.
+
+use probe_host_sdk::{
+    Children, Object,
+    cables::{Cable, Quantity},
+    catalogue::{
+        cables::{cable_lane, cable_module},
+        system::{link_quality, netdev},
+    },
+    join::{self, PciAddress},
+    nics,
+    output::Status::{Fail, Warn},
+    text::shown,
+};
+
+use crate::{
+    counters::Baseline,
+    limits,
+    node::Node,
+    subject::{Stake, Subject},
+    symptoms::Symptoms,
+    verdict::Verdict,
+};
+
+const CLEAN: &str = "clean and reseat both ends of the cable; if that does not help, replace it";
+const REPLACE: &str = "reseat the module, and replace it if this stays so";
+const COOL: &str = "check the airflow over the NIC; if its neighbours are cool, replace the module";
+/// A module has 24 readings, and the first few tell the story.
+const NAMED_BREACHES: usize = 4;
+
+pub fn judge(node: &Node, verdict: &mut Verdict) {
+    verdict.skip("no port has a module that can be read");
+    let is_ignored = |it: &Object| {
+        node.ignores(PciAddress::of(it, netdev::PCI_ADDRESS))
+            || node.profile.ignore.iter().any(|name| Some(name.trim()) == it.get(netdev::NAME))
+    };
+    let ports = Vec::from_iter(
+        node.facts.network.netdevs.iter().filter(|it| join::is_own_port(it) && !is_ignored(it)),
+    );
+    let [modules, lanes, qualities] = [cable_module::KIND, cable_lane::KIND, link_quality::KIND]
+        .map(|kind| Children::from(verdict.take(kind.children_of(ports.iter().copied()))));
+    let baseline = Baseline::of_later(link_quality::KIND, node);
+
+    for port in ports {
+        let (cage, mut symptoms) = (modules.one_of(Some(port)), Symptoms::default());
+        let cable = Cable::of(port, cage, lanes.of(port));
+        let name = name_of(node, port, cable);
+        cable.iter().for_each(|cable| add_readings(cable, &mut symptoms));
+        let lost = link_quality::FEC_UNCORRECTABLE_BLOCKS.name;
+        if let Some(excess) = baseline.as_ref().and_then(|it| {
+            it.excess(qualities.one_of(Some(port))?, lost, limits::FEC_UNCORRECTABLE)
+        }) {
+            symptoms.add(excess.status, excess.observed, CLEAN);
+        }
+        match cage {
+            _ if symptoms.report(
+                &name,
+                "within the module's own thresholds, and no lost block",
+                verdict,
+            ) => {}
+            Some(cage) if cage.is_unreadable(cable_module::IDENTIFIER) => {
+                verdict.lacks(&name, Some(cage), cable_module::IDENTIFIER)
+            }
+            _ if cable.is_some() => verdict.ok(&name, "within their thresholds"),
+            _ => {}
+        }
+    }
+}
+
+fn add_readings(cable: &Cable, symptoms: &mut Symptoms) {
+    let has_failed = cable.module.get(cable_module::STATE).map(|it| it.label() == "fault");
+    symptoms.add_if(has_failed, Fail, "the module reports a fault", REPLACE);
+    // `port-state` knows whether a port that is down is a spare.
+    let is_down = nics::has_link(cable.interface) == Some(false);
+    let mut breaches = cable.breaches();
+    breaches.sort_by_key(|it| !it.is_alarm);
+    for breach in breaches.iter().take(NAMED_BREACHES) {
+        let advice = match breach.quantity {
+            Quantity::RxPower => CLEAN,
+            Quantity::Temperature => COOL,
+            _ => REPLACE,
+        };
+        symptoms.add(if is_down { Warn } else { breach.status() }, breach.to_string(), advice);
+    }
+}
+
+fn name_of(node: &Node, port: &Object, cable: Option<Cable>) -> Subject {
+    let label = cable.map(|it| format!(" ({})", it.name())).unwrap_or_default();
+    let can_fail = node.fabric().any(|nic| nic.netdevs.iter().any(|it| it.id == port.id));
+    Subject::at(
+        format!("cable of {}{label}", shown(port.get(netdev::NAME))),
+        PciAddress::of(port, netdev::PCI_ADDRESS),
+    )
+    .staking(Stake { can_fail, ..Stake::FULL })
+}
