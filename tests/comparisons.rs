@@ -23,6 +23,8 @@ crate::cases![
     snapshots_of_two_keys_are_compared_without_identities,
     the_odd_nodes_are_named_field_by_field,
     identities_counters_and_passing_interfaces_make_no_noise,
+    interfaces_that_each_node_names_itself_are_summed_up,
+    a_file_that_is_named_twice_is_one_node,
     kinds_of_node_are_compared_apart,
     nodes_that_lack_devices_are_odd_unless_that_is_meant,
     a_missing_card_renumbers_the_others_and_that_is_no_difference,
@@ -265,6 +267,25 @@ fn identities_counters_and_passing_interfaces_make_no_noise() {
     node(4, 15 << 26);
     let odd = outliers(fleet(&folder, ""));
     assert!(odd.len() == 1 && odd[0].starts_with("memory of NUMA node 0"), "{odd:?}");
+}
+
+fn interfaces_that_each_node_names_itself_are_summed_up() {
+    let (folder, tree) = (Tree::default(), server::with_rails(1));
+    tree.value("sys/devices/virtual/net/podNODE/mtu", 1500);
+    tree.link("sys/class/net/podNODE", "sys/devices/virtual/net/podNODE");
+    add(&folder, &tree, (1..=130).map(|number| format!("n{number:03}")));
+    let lines = outliers(fleet(&folder, ""));
+    assert_eq!(lines.len(), 101, "{lines:?}");
+    assert_eq!(lines[0], "podn001: missing on 129 nodes; present on n001");
+    assert_eq!(lines[100], "30 more objects that few nodes have: present on 30 nodes");
+}
+
+fn a_file_that_is_named_twice_is_one_node() {
+    let folder = Tree::default();
+    add(&folder, &server::with_rails(1), ["n1"]);
+    symlink("n1.json", folder.path("latest.json")).unwrap();
+    let again = folder.folder("below").join("../n1.json");
+    fleet(&folder, again.to_str().unwrap()).succeeds_quietly().prints("1 node with");
 }
 
 fn kinds_of_node_are_compared_apart() {

@@ -1,9 +1,10 @@
 //! Plugins that are broken or mean harm. Each is stopped with a short message that names the cause.
 
 use rig::nics;
+use serde_json::{Value, json};
 
 use crate::support::{
-    Outcome, Run,
+    Outcome, Run, capture, tool,
     wasm::{self, DATA, NOTE, Report, TEXT},
 };
 
@@ -17,6 +18,9 @@ crate::cases![
     eating_memory_is_stopped,
     flooding_is_stopped,
     endless_questions_are_stopped,
+    the_answers_that_the_host_keeps_are_bounded,
+    the_hosts_work_for_a_plugin_is_the_plugins_time,
+    a_plugin_that_is_too_much_for_the_compiler_is_refused,
     terminal_escapes_are_spelled_out,
     an_import_that_the_host_lacks_is_named,
     a_formatter_can_read_no_source,
@@ -112,9 +116,9 @@ fn eating_memory_is_stopped() {
     let greedy = |body, functions| run(Report { body, functions, ..Report::default() }, "");
     assert_stopped(
         greedy("(loop (drop (memory.grow (i32.const 500))) (br 0))", ""),
-        "256 MiB of memory",
+        "512 MiB of memory",
     );
-    assert_stopped(greedy("", "(memory 3000) (memory 3000)"), "256 MiB of memory");
+    assert_stopped(greedy("", "(memory 5000) (memory 5000)"), "512 MiB of memory");
     assert_stopped(
         greedy("", "(table 90000 funcref) (table 90000 funcref)"),
         "100000 table elements",
@@ -122,10 +126,11 @@ fn eating_memory_is_stopped() {
 }
 
 fn flooding_is_stopped() {
-    let string = &"flood ".repeat(5000);
-    let body = "(loop (call $text STRING) (br 0))";
-    assert_stopped(run(Report { string, body, ..Report::default() }, ""), "16 MiB of output");
+    // These 24 MB of zeros would be spelled out in 144 MB.
+    let body = &"(call $text (i32.const 65536) (i32.const 4000000))".repeat(6);
+    assert_stopped(run(Report { body, ..Report::default() }, "--timeout 60"), "128 MiB of output");
 
+    let string = &"flood ".repeat(5000);
     let body = "(loop (call $note STRING) (br 0))";
     let noisy = run(Report { imports: &[NOTE], string, body, ..Report::default() }, "");
     assert!(noisy.exits(1).says("1 MiB of messages").stderr.len() < 2 << 20);
@@ -136,6 +141,48 @@ fn endless_questions_are_stopped() {
     let report =
         Report { imports: &[ASK_SYSTEM], string: "no-such-kind", body, ..Report::default() };
     assert_stopped(run(report, ""), "10000 questions");
+}
+
+/// Runs a report on a snapshot in which `kernel` has 5 MB.
+fn on_a_long_answer(body: &str, arguments: &str) -> Outcome {
+    let tree = nics::empty();
+    let mut snapshot: Value = serde_json::from_str(&capture(&tree, "")).unwrap();
+    let answers = snapshot["sources"]["system"]["parts"][0]["answers"].as_array_mut().unwrap();
+    let kernel = answers.iter_mut().find(|it| it["kind"] == "kernel").unwrap();
+    kernel["objects"] = json!([{ "id": "k".repeat(5_000_000), "parent": "kernel", "values": {} }]);
+    let file = tree.bytes("long.json", snapshot.to_string());
+    // Each answer lands where the last one did.
+    let body = &format!(
+        "(drop (memory.grow (i32.const 100))) (loop (global.set $heap (i32.const 65536)) {body} (br 0))"
+    );
+    let report = Report { imports: &[ASK_SYSTEM], string: "kernel", body, ..Report::default() };
+    run(report, &format!("--from {} {arguments}", file.display()))
+}
+
+fn the_answers_that_the_host_keeps_are_bounded() {
+    // The parents are "kernel" and a text that grows, so each question is new.
+    let body = "(i64.store (i32.const 128) (i64.const 0x0000000600000400))
+        (i32.store (i32.const 136) (i32.const 2048))
+        (i32.store (i32.const 140) (i32.add (i32.load (i32.const 140)) (i32.const 1)))
+        (call $ask STRING (i32.const 1) (i32.const 128) (i32.const 2) (i32.const 64))";
+    assert_stopped(on_a_long_answer(body, "--timeout 60"), "256 MiB of answers");
+}
+
+fn the_hosts_work_for_a_plugin_is_the_plugins_time() {
+    assert_stopped(on_a_long_answer(ASK, "--timeout 0.2"), "time limit");
+}
+
+fn a_plugin_that_is_too_much_for_the_compiler_is_refused() {
+    let body = &format!(
+        "(local {}) (loop {} (br 0))",
+        "i64 ".repeat(20_000),
+        "(block (br_if 0 (i32.const 0)))".repeat(20_000)
+            + &String::from_iter((0..20_000).map(|it| format!("(drop (local.get {it}))")))
+    );
+    let (_folder, command) = Report { body, ..Report::default() }.install();
+    let mut limited = tool("prlimit", "--as=900000000");
+    limited.arg(command.get_program()).args(command.get_args());
+    assert_stopped(limited.outcome(), "its limit of 900 MB of memory");
 }
 
 fn terminal_escapes_are_spelled_out() {
@@ -178,9 +225,9 @@ fn a_formatter_can_read_no_source() {
 }
 
 fn a_formatter_is_held_to_the_same_limits() {
-    let flood =
-        "(drop (memory.grow (i32.const 300))) (i32.store (i32.const 8) (i32.const 17000000))";
-    for (body, cause) in [("(loop (br 0))", "time limit"), (flood, "16 MiB of output")] {
+    // It returns 22 MiB of zeros, and each is spelled out in six bytes.
+    let flood = "(drop (memory.grow (i32.const 400))) (i64.store (i32.const 4) (i64.const 0x0160000000100000))";
+    for (body, cause) in [("(loop (br 0))", "time limit"), (flood, "128 MiB of output")] {
         let (_folder, mut command) =
             wasm::install(&wasm::formatter(body), "list --format demo --timeout 0.2");
         assert_stopped(command.outcome(), cause);

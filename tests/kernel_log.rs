@@ -15,6 +15,7 @@ crate::cases![
     the_real_log_agrees_with_dmesg,
     without_the_privilege_the_check_is_skipped_unless_it_is_named,
     the_layout_is_as_reviewed,
+    the_brief_line_reads_well_with_no_apostrophe,
     one_cause_is_one_finding,
     a_fault_fails_until_the_gpu_shows_that_it_is_mended,
     a_nic_that_works_again_only_warns,
@@ -147,6 +148,12 @@ fn the_layout_is_as_reviewed() {
         &report_on(&tree, "events").exits(0).says("the first 10 min after the boot").stdout,
     );
     report_on(&tree, "events --format prometheus").prints("code=\"48\"");
+}
+
+fn the_brief_line_reads_well_with_no_apostrophe() {
+    let tree = server::with_rails(1);
+    write_log(&tree, 0, &[xid("0000:13:00.0", 48)]);
+    report_on(&tree, "health --only kernel-log --brief").exits(2).prints("in the GPU memory");
 }
 
 fn one_cause_is_one_finding() {

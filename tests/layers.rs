@@ -18,7 +18,17 @@ crate::cases![
 
 /// From the bottom up. A module may use those of its own layer and of lower ones.
 const LAYERS: [&[&str]; 7] = [
-    &["model", "exit", "input", "output", "ownership", "sanitiser", "scope", "threads"],
+    &[
+        "model",
+        "exit",
+        "input",
+        "output",
+        "ownership",
+        "sanitiser",
+        "scope",
+        "stopwatch",
+        "threads",
+    ],
     &["sources"],
     &["config", "plugins", "redaction", "snapshot", "worker"],
     &["inventory"],

@@ -26,6 +26,7 @@ mod hostile_plugins;
 mod job_ranks;
 mod kernel;
 mod kernel_log;
+mod large_snapshots;
 mod layers;
 mod nic_purposes;
 mod nic_report;
@@ -33,6 +34,7 @@ mod nvidia_health;
 mod nvidia_machines;
 mod nvml;
 mod other_languages;
+mod own_trouble;
 mod planted_faults;
 mod platform;
 mod plugin_folders;
@@ -63,14 +65,16 @@ macro_rules! cases {
 use cases;
 
 fn main() -> std::process::ExitCode {
-    // The runner's tests start workers, as this program.
-    if probe_host::worker::is_this_process() {
-        return probe_host::worker::serve();
+    // The runner's tests start workers and compilers, as this program.
+    if let Some(status) = probe_host::serve_as_child() {
+        return status;
     }
     let modules = [
         // The slowest first.
         public_machines::CASES,
         runner::CASES,
+        large_snapshots::CASES,
+        own_trouble::CASES,
         other_languages::CASES,
         nvml::CASES,
         nvidia_health::CASES,

@@ -220,7 +220,7 @@ fn each_run_has_a_budget_and_a_listener_of_its_own() {
     if !is_alone() {
         return alone("each_run_has_a_budget_and_a_listener_of_its_own", &Wrapper::default());
     }
-    // Three of these texts would pass the limit of 16 MiB, and an instance that was used before traps.
+    // Spelled out, four of these texts would pass the limit of 128 MiB, and an instance that was used before traps.
     let body = "(if (global.get $has_run) (then unreachable)) (global.set $has_run (i32.const 1))
         (call $note STRING)
         (call $text (i32.const 65536) (i32.const 3000000))

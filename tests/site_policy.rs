@@ -8,13 +8,15 @@ use std::{
 
 use rig::Missing;
 
-use crate::support::{Run, need, site::Site, tool, wasm::Report};
+use crate::support::{Run, capture, need, site::Site, tool, wasm::Report};
 
 crate::cases![
     defaults_yield_to_the_user_and_to_flags,
     a_mistake_in_a_config_is_named_with_its_line,
     signed_only_admits_builtins_and_what_the_system_trusts,
     a_denied_source_is_never_started,
+    a_denial_holds_for_every_command,
+    list_names_a_denial_that_denies_nothing,
     a_pinned_library_cannot_be_replaced,
     limits_can_be_lowered_but_not_raised,
     root_refuses_a_plugin_that_another_user_can_write,
@@ -89,6 +91,38 @@ fn a_denied_source_is_never_started() {
     site.run("run fabric-info").exits(1).says(&format!("policy.deny.* {SYSTEM} denies it"));
 }
 
+fn a_denial_holds_for_every_command() {
+    let (site, tree) = (Site::default(), rig::server::with_rails(1));
+    let snapshot = capture(&tree, "--node a");
+    site.tree.bytes("a.json", &snapshot);
+    site.tree.bytes(
+        "b.json",
+        snapshot
+            .replace("\"mtu\":9000", "\"mtu\":1500")
+            .replace("\"node\":\"a\"", "\"node\":\"b\""),
+    );
+    let commands =
+        ["capture --from b.json --output -", "diff a.json b.json", "fleet a.json b.json"];
+    let shows_the_mtu = |command| site.run(command).stdout.contains("1500");
+    let loads_the_library = || {
+        let mut sources = site.command("sources --format json");
+        sources.env("PROBE_HOST_LIB_AMDSMI", rig::c_library("faulty_amdsmi", &[]));
+        sources.env("FAULT", "crash-on-load").outcome().json()["sources"]["amdsmi"]["state"]
+            != "denied"
+    };
+    assert_eq!((commands.map(shows_the_mtu), loads_the_library()), ([true; 3], true));
+    site.system_config("policy.deny.'*' = ['system', 'amdsmi']");
+    assert_eq!((commands.map(shows_the_mtu), loads_the_library()), ([false; 3], false));
+}
+
+fn list_names_a_denial_that_denies_nothing() {
+    let site = Site::default();
+    site.system_config("[policy.deny]\nnic-report = ['ur']\ncapture = ['ur']\n'*' = ['hsa']");
+    site.run("list").succeeds_quietly();
+    site.system_config("[policy.deny]\nnic-reprot = ['ur']");
+    site.run("list").exits(0).says(&format!("policy.deny.nic-reprot {SYSTEM} denies nothing"));
+}
+
 fn a_pinned_library_cannot_be_replaced() {
     let site = Site::default();
     site.system_config("policy.libraries.hsa = '/pinned/hsa.so'");
@@ -123,8 +157,8 @@ fn limits_can_be_lowered_but_not_raised() {
         site.run("run demo --timeout 600").exits(1).says(&denial);
     }
     site.system_config("");
-    site.drop_in(Report { body: "(drop (memory.grow (i32.const 5000)))", ..Report::default() });
-    site.run("run demo").exits(1).says("256 MiB of memory");
+    site.drop_in(Report { body: "(drop (memory.grow (i32.const 9000)))", ..Report::default() });
+    site.run("run demo").exits(1).says("512 MiB of memory");
 }
 
 fn roots_site() -> Site {

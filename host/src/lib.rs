@@ -27,11 +27,20 @@ pub mod sanitiser;
 pub mod scope;
 pub mod snapshot;
 pub mod sources;
+pub mod stopwatch;
 pub mod threads;
 pub mod worker;
 
 use std::process::ExitCode;
 
+use self::sandbox::compiler_process;
+
 pub fn main() -> ExitCode {
-    if worker::is_this_process() { worker::serve() } else { ExitCode::from(commands::execute()) }
+    serve_as_child().unwrap_or_else(|| commands::execute().into())
+}
+
+/// The host starts its own executable as a worker or a compiler. `None` if this process is neither.
+pub fn serve_as_child() -> Option<ExitCode> {
+    (worker::is_this_process().then(worker::serve))
+        .or_else(|| compiler_process::is_this_process().then(compiler_process::serve))
 }

@@ -11,12 +11,23 @@ use self::control::is_control;
 ///
 /// The `\uXXXX` form means the same character in a JSON string, so sanitised JSON keeps its value.
 pub fn block(text: &str) -> Cow<'_, str> {
-    escape(text, |c| is_control(c) && c != '\n' && c != '\t')
+    escape(text, is_unsafe_in_a_block)
 }
 
 /// Like [`block`], for text that must stay on its line and in its column.
 pub fn line(text: &str) -> Cow<'_, str> {
     escape(text, is_control)
+}
+
+/// The length of what [`block`] gives.
+pub fn escaped_len(text: &str) -> usize {
+    const ESCAPE: &str = "\\u0000";
+    let escaped = text.chars().filter(|&c| is_unsafe_in_a_block(c));
+    text.len() + escaped.map(|c| ESCAPE.len() - c.len_utf8()).sum::<usize>()
+}
+
+fn is_unsafe_in_a_block(c: char) -> bool {
+    is_control(c) && c != '\n' && c != '\t'
 }
 
 fn escape(text: &str, is_unsafe: impl Fn(char) -> bool) -> Cow<'_, str> {
@@ -63,6 +74,7 @@ mod tests {
             let text: String = (0..8).filter_map(|_| random.choice(alphabet)).collect();
             let json = serde_json::to_string(&text).unwrap();
             let clean = block(&json);
+            assert_eq!(escaped_len(&text), block(&text).len());
             assert!(clean.bytes().all(|byte| byte.is_ascii_graphic()));
             assert_eq!(serde_json::from_str::<String>(&clean).unwrap(), text);
         }

@@ -15,7 +15,7 @@ use crate::{
     exit::UsageError,
     inventory::Live,
     output,
-    snapshot::{self, Snapshot},
+    snapshot::{self, Part, Snapshot},
     sources::{self, Access, SOURCES, Source},
 };
 
@@ -40,7 +40,10 @@ pub fn execute(invocation: &Invocation, node: Option<String>, with_cables: bool)
         invocation.flags.format.as_ref().is_none_or(|name| name.eq_ignore_ascii_case("json")),
         UsageError("a snapshot is always JSON, so capture takes no other --format".into())
     );
-    let mut snapshot = invocation.snapshot()?.map_or_else(|| take(invocation, with_cables), Ok)?;
+    let mut snapshot = match invocation.snapshot()? {
+        Some(earlier) => under_policy(earlier, invocation),
+        None => take(invocation, with_cables)?,
+    };
     let host_name = invocation.flags.from.is_none().then(|| invocation.host_name()).flatten();
     let names = [snapshot.node.clone(), node.clone(), host_name];
     snapshot.node = node.or(snapshot.node);
@@ -53,9 +56,11 @@ pub fn execute(invocation: &Invocation, node: Option<String>, with_cables: bool)
     }
 
     let file = with_node(pattern, snapshot.node.as_deref())?;
-    output::write_bytes(&snapshot.to_bytes(&file)?, Some(&file))?;
+    let (text, left_out) = snapshot.text_that_opens()?;
+    output::write_bytes(&snapshot::packed_for(&file, text)?, Some(&file))?;
 
-    let mut status = SUCCESS;
+    left_out.iter().for_each(output::warn);
+    let mut status = if left_out.is_empty() { SUCCESS } else { INCOMPLETE };
     for (name, parts) in &snapshot.sources {
         let state = snapshot::state_of(parts);
         sources::warnings_of(name, &state)
@@ -75,6 +80,15 @@ fn take(invocation: &Invocation, with_cables: bool) -> Result<Snapshot> {
         SOURCES.iter().copied().filter(|source| with_cables || source.access != Access::OnRequest);
     let sources = Live::new(invocation.source_settings()?).capture(wanted, denial);
     Ok(Snapshot { node: invocation.node_name(), time, redaction: None, sources })
+}
+
+fn under_policy(mut snapshot: Snapshot, invocation: &Invocation) -> Snapshot {
+    for (source, parts) in &mut snapshot.sources {
+        if let Some(denial) = invocation.config.denial("capture", source) {
+            *parts = vec![Part::denied(parts.drain(..).flat_map(|it| it.kinds).collect(), denial)];
+        }
+    }
+    snapshot
 }
 
 /// Puts the node's name in place of each `%h`.

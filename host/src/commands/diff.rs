@@ -25,8 +25,12 @@ pub fn execute(line: &DiffLine, invocation: &Invocation) -> Result<u8> {
     let unusable = |path: &PathBuf| format!("cannot use {}", path.display());
     let read = |path| format::read_text(path).with_context(|| unusable(&path.into()));
     let (old, new) = (read(&line.old)?, read(&line.new)?);
-    let old = format::parse(&old).with_context(|| unusable(&line.old))?;
-    let new = format::parse(&new).with_context(|| unusable(&line.new))?;
+    let mut old = format::parse(&old).with_context(|| unusable(&line.old))?;
+    let mut new = format::parse(&new).with_context(|| unusable(&line.new))?;
+    for source in invocation.config.denied_sources("diff") {
+        old.sources.remove(source);
+        new.sources.remove(source);
+    }
     if old.redaction != new.redaction {
         output::warn(
             "the two are not redacted with one key, so identities are left out and devices go by address; see --redact-key",

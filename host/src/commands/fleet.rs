@@ -3,6 +3,7 @@
 use std::{
     collections::{HashMap, HashSet},
     fs,
+    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
 };
 
@@ -25,7 +26,7 @@ use crate::{
 
 /// Each holds a whole snapshot, and a login node is shared.
 const MAX_THREADS: usize = 8;
-/// Files that are read side by side. They are added in their order while the next are read.
+/// Files that are read side by side. They are added in their order before the next are read: doing both at once is slower.
 const BATCH: usize = 32;
 
 #[derive(Args)]
@@ -69,10 +70,13 @@ pub fn execute(line: &FleetLine, invocation: &Invocation) -> Result<u8> {
     let mut files = Vec::new();
     line.paths.iter().try_for_each(|path| collect(path, &mut files))?;
     let mut seen = HashSet::new();
-    files.retain(|file| seen.insert(file.clone()));
+    files.retain(|file| {
+        seen.insert(file.metadata().map(|it| (it.dev(), it.ino())).map_err(|_| file.clone()))
+    });
     ensure!(!files.is_empty() || !line.expect.is_empty(), "there are no files to compare");
 
-    let (fleet, broken) = read_all(&files, &line.own_kind)?;
+    let denied = Vec::from_iter(invocation.config.denied_sources("fleet"));
+    let (fleet, broken) = read_all(&files, &line.own_kind, &denied)?;
     let stale = hostlist::fold(fleet.stale_nodes());
     if !stale.is_empty() {
         output::warn(format_args!(
@@ -130,7 +134,11 @@ fn collect(path: &Path, files: &mut Vec<PathBuf>) -> Result<()> {
     Ok(())
 }
 
-fn read_all<'a>(files: &'a [PathBuf], own_kinds: &[Hosts]) -> Result<(Fleet, Vec<Broken>)> {
+fn read_all(
+    files: &[PathBuf],
+    own_kinds: &[Hosts],
+    denied_sources: &[&str],
+) -> Result<(Fleet, Vec<Broken>)> {
     let own_kinds = own_kinds.iter().enumerate();
     let own_kinds = HashMap::<_, _>::from_iter(
         own_kinds.flat_map(|(kind, hosts)| hosts.0.iter().map(move |it| (it.to_lowercase(), kind))),
@@ -142,8 +150,10 @@ fn read_all<'a>(files: &'a [PathBuf], own_kinds: &[Hosts]) -> Result<(Fleet, Vec
 
     let (mut fleet, mut broken) = (Fleet::default(), Vec::new());
     let mut origins = HashMap::<String, &Path>::new();
-    let mut add = |digests: Vec<(&'a PathBuf, Result<Digest>)>| {
-        for (file, digest) in digests {
+    for batch in files.chunks(BATCH) {
+        let read = || batch.par_iter().map(|file| Digest::read(file, denied_sources)).collect();
+        let digests: Vec<_> = pool.install(read);
+        for (file, digest) in batch.iter().zip(digests) {
             let digest = digest.and_then(|digest| {
                 match *origins.entry(digest.node.clone()).or_insert(file) {
                     first if first == file => Ok(digest),
@@ -158,15 +168,9 @@ fn read_all<'a>(files: &'a [PathBuf], own_kinds: &[Hosts]) -> Result<(Fleet, Vec
                 Err(error) => broken
                     .push(Broken { file: file.display().to_string(), cause: format!("{error:#}") }),
             }
-            progress.inc(1);
         }
-    };
-    let mut digests = Vec::new();
-    for batch in files.chunks(BATCH) {
-        let read = || batch.par_iter().map(|file| (file, Digest::read(file))).collect();
-        (_, digests) = pool.join(|| add(digests), read);
+        progress.inc(batch.len() as u64);
     }
-    add(digests);
     progress.finish_and_clear();
     Ok((fleet, broken))
 }

@@ -9,12 +9,22 @@ use super::{
 };
 use crate::{
     discovery::Listed,
+    output,
     plugins::{Origin, Plugin},
 };
+
+/// Policy can deny these a source, as it can a plugin.
+const COMMANDS_THAT_READ: [&str; 4] = ["capture", "diff", "fleet", "sources"];
 
 pub fn execute(invocation: &Invocation) -> Result<u8> {
     let presenter = Presenter::new(invocation)?;
     let listed = invocation.search().list();
+    for (name, rule) in invocation.config.denied_names() {
+        let is_listed = listed.iter().any(|it| it.plugin.manifest.name == name);
+        if !is_listed && !COMMANDS_THAT_READ.contains(&name) {
+            output::warn(format_args!("{rule} denies nothing, since no plugin has that name"));
+        }
+    }
     let header = ["NAME", "KIND", "VERSION", "READS", "FROM", "SUMMARY"];
     let data = json!({ "plugins": Vec::from_iter(listed.iter().map(record)) });
     presenter.listing("list", table(header, listed.iter().map(row))?, &data).map(|()| SUCCESS)

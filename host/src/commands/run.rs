@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, Result};
 use clap::{Args, Command, FromArgMatches};
 
-use super::{HostFlags, Invocation, present::Presenter};
+use super::{HostFlags, Invocation, SUCCESS, present::Presenter};
 use crate::{
     discovery::Search,
     output,
@@ -86,7 +86,7 @@ fn run(plugin: &Plugin, arguments: Arguments, invocation: &Invocation) -> Result
             .iter()
             .for_each(|warning| output::warn(format_args!("{source}: {warning}")));
     }
-    let Report { content, status, failure } = report?;
+    let Report { mut content, status, failure } = report?;
     // A report that fails with a source's fault need not repeat it.
     if let Some(Failure::Usage(message) | Failure::Incomplete(message)) = &failure
         && !provenance
@@ -101,6 +101,10 @@ fn run(plugin: &Plugin, arguments: Arguments, invocation: &Invocation) -> Result
     }
     if !wants_text && !content.has_data() && content.text.is_some() {
         output::warn(format_args!("{name} gives only text, so its data is null"));
+    }
+    if status == SUCCESS && !content.has_data() {
+        // Even no output replaces an old file.
+        content.text.get_or_insert_default();
     }
     presenter.with(provenance).present(name, content).map(|()| status)
 }

@@ -15,6 +15,11 @@ use crate::{
 pub fn execute(invocation: &Invocation) -> Result<u8> {
     let presenter = Presenter::new(invocation)?;
     let mut inventory = invocation.runner()?.inventory(&invocation.node()?);
+    for source in SOURCES {
+        if let Some(denial) = invocation.config.denial("sources", source.name) {
+            inventory.deny(source, denial);
+        }
+    }
     inventory.open(SOURCES);
     let provenance = inventory.close();
     let sources = &provenance.sources;

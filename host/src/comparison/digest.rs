@@ -116,9 +116,10 @@ pub(super) struct Model {
 }
 
 impl Digest {
-    pub fn read(path: &Path) -> Result<Self> {
+    pub fn read(path: &Path, denied_sources: &[&str]) -> Result<Self> {
         let text = format::read_text(path)?;
-        let file = format::parse(&text)?;
+        let mut file = format::parse(&text)?;
+        file.sources.retain(|name, _| !denied_sources.contains(&name.as_str()));
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let by_file = || name.trim_end_matches(".zst").trim_end_matches(".json").into();
         Ok(Self::of(file.node.clone().unwrap_or_else(by_file), &file))

@@ -17,6 +17,14 @@ pub(super) struct Subject {
     pub is_object: bool,
     /// Each state, and the nodes that have it.
     pub states: QuickMap<State, Vec<u32>>,
+    /// How many nodes have it.
+    pub count: usize,
+}
+
+impl Subject {
+    pub fn nodes(&self) -> impl Iterator<Item = u32> {
+        self.states.values().flatten().copied()
+    }
 }
 
 #[derive(Default)]
@@ -53,10 +61,18 @@ impl Fleet {
             let place = *self.places.entry(key).or_insert_with_key(|key| {
                 let [parent, completeness] = [parent, completeness].map(|it| Some(places[it?]));
                 let (key, states) = (key.clone(), QuickMap::default());
-                self.subjects.push(Subject { key, parent, completeness, is_object, states });
+                self.subjects.push(Subject {
+                    key,
+                    parent,
+                    completeness,
+                    is_object,
+                    states,
+                    count: 0,
+                });
                 self.subjects.len() - 1
             });
             places.push(place);
+            self.subjects[place].count += 1;
             self.subjects[place].states.entry(state).or_default().push(node);
         }
     }

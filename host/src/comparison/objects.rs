@@ -1,6 +1,6 @@
 //! A snapshot's objects, under names that mean the same on another node or another day.
 
-use std::{borrow::Cow, rc::Rc};
+use std::{borrow::Cow, iter, rc::Rc};
 
 use super::{QuickMap, pci_ids::PciIds, value::FieldValue};
 use crate::{
@@ -10,7 +10,12 @@ use crate::{
     sources::{self, system::kinds::PCI_FUNCTION},
 };
 
-const MAX_NAME_BYTES: usize = 1024;
+/// Children's names hold their parent's, so a long one would be copied many times.
+const MAX_NAME_BYTES: usize = 256;
+/// An object below this many others is taken to have no parent. Real ones are below three at most.
+const MAX_DEPTH: usize = 8;
+/// Of one kind's keys that say which device an object is.
+const MAX_DEVICE_KEYS: usize = 16;
 const VENDOR_ID: &str = PCI_FUNCTION.key("vendor_id");
 const DEVICE_ID: &str = PCI_FUNCTION.key("device_id");
 const CLASS: &str = PCI_FUNCTION.key("class");
@@ -36,6 +41,8 @@ struct Schema<'a> {
     has_broken_down: bool,
     /// In the order of the keys.
     meanings: Vec<(&'a str, Meaning)>,
+    /// Those of the keys that say which device an object is.
+    of_device: Vec<(&'a str, Meaning)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -89,6 +96,8 @@ pub fn of<'a>(file: &'a File<Raw>) -> Vec<NamedObject<'a>> {
         for object in &answer.objects {
             let (id, parent_id) = (&*object.id.0, object.parent.as_ref().map(|id| &*id.0));
             let parent = parent_id.and_then(|id| places.get(&(source, id)).copied());
+            let ancestors = iter::successors(parent, |&it| named[it].parent);
+            let parent = parent.filter(|_| ancestors.count() <= MAX_DEPTH);
             let own_part = parent_id.and_then(|parent| id.strip_prefix(parent)?.strip_prefix('/'));
             let above = parent.map(|parent| named[parent].name.as_str());
             let is_detail = parent.is_some() && own_part == Some(schema.kind);
@@ -101,6 +110,8 @@ pub fn of<'a>(file: &'a File<Raw>) -> Vec<NamedObject<'a>> {
                     Some((above, own_part)) => format!("{above} {}", own_part.replace('/', " ")),
                     None => format!("{source} {}", id.replace('/', " ")),
                 });
+            next.name.truncate(next.name.floor_char_boundary(MAX_NAME_BYTES));
+            next.name.shrink_to(MAX_NAME_BYTES);
             if !is_detail {
                 places.insert((source, id), named.len());
             }
@@ -121,13 +132,20 @@ impl<'a> Schema<'a> {
             let is_size = key.unit.as_ref().is_some_and(|unit| unit.0 == "bytes");
             (&**name, Meaning { class: key.class(), is_size, traits })
         };
+        let meanings = Vec::from_iter(answer.keys.iter().map(meaning));
+        let of_device = meanings.iter().copied().filter(|(_, Meaning { traits, .. })| {
+            traits.has(Trait::Function)
+                || traits.has(Trait::Numbered)
+                || traits.serial_rank.is_some()
+        });
         Self {
+            of_device: of_device.take(MAX_DEVICE_KEYS).collect(),
             source,
             kind,
             catalogued,
             has_broken_down: Cause::named(&file.sources[source].state)
                 .is_some_and(Cause::is_breakdown),
-            meanings: answer.keys.iter().map(meaning).collect(),
+            meanings,
         }
     }
 
@@ -169,20 +187,21 @@ impl<'a> NamedObject<'a> {
 
     /// The address of the PCI function that it belongs to.
     pub fn function_address(&self) -> Option<Cow<'a, str>> {
-        let mut keys = self.schema.meanings.iter();
+        let mut keys = self.schema.of_device.iter();
         self.text(keys.find(|(_, meaning)| meaning.traits.has(Trait::Function))?.0)
+            .filter(|it| it.len() <= MAX_NAME_BYTES)
     }
 
     /// The part of its name that the kernel has numbered, such as `mlx5_3`.
     pub fn numbered_name(&self) -> Option<Cow<'a, str>> {
-        let mut keys = self.schema.meanings.iter();
+        let mut keys = self.schema.of_device.iter();
         let name = self.text(keys.find(|(_, meaning)| meaning.traits.has(Trait::Numbered))?.0);
         name.filter(|name| !name.is_empty() && self.name.contains(&**name))
     }
 
     /// Its values that tell a card from its like, each with its key's traits.
     pub fn serials(&self) -> impl Iterator<Item = (&'a str, Traits, Cow<'a, str>)> {
-        let keys = self.schema.meanings.iter().filter(|(_, it)| it.traits.serial_rank.is_some());
+        let keys = self.schema.of_device.iter().filter(|(_, it)| it.traits.serial_rank.is_some());
         keys.filter_map(|&(key, meaning)| Some((key, meaning.traits, self.text(key)?)))
     }
 

@@ -21,6 +21,10 @@ use crate::model::Trait;
 
 /// In a line of text. The data has them all.
 const SHOWN_VALUES: usize = 8;
+/// A subject is rare if fewer than one node in so many has it.
+const RARE: usize = 16;
+/// In each group. Each lists nearly all nodes as lacking it, so if every node had its own, the result would grow with the square.
+const LISTED_RARITIES: usize = 100;
 
 #[derive(Serialize)]
 pub struct Group {
@@ -69,10 +73,25 @@ pub fn groups(fleet: &Fleet) -> Vec<Group> {
     }));
 
     let mut differences = Vec::new();
+    let mut rarities = Vec::from_iter(kinds.iter().map(|_| Vec::new()));
     for subject in &fleet.subjects {
         for (group, states) in states_by_group(subject, &group_of) {
-            let absences = absences(fleet, subject, &states, &kinds[group].1);
-            let found = absences.into_iter().chain(disagreements(&states));
+            let (members, present) =
+                (&kinds[group].1, states.values().map(Vec::len).sum::<usize>());
+            let parent = subject.parent.map(|it| &fleet.subjects[it]);
+            let could_have = parent.map_or(members.len(), |it| it.count.min(members.len()));
+            let is_rare = subject.is_object && present * RARE < could_have;
+            if is_rare {
+                rarities[group].push(subject);
+            }
+            let is_unlisted = is_rare && rarities[group].len() > LISTED_RARITIES;
+            let absences =
+                (subject.is_object && present < members.len() && !is_unlisted).then(|| {
+                    absences(fleet, subject, &states, members, |node| {
+                        group_of[node as usize] == group
+                    })
+                });
+            let found = absences.flatten().into_iter().chain(disagreements(&states));
             differences.extend(found.map(|(field, values)| Difference {
                 group,
                 subject,
@@ -91,6 +110,25 @@ pub fn groups(fleet: &Fleet) -> Vec<Group> {
         if said.insert((group, outlier.to_string())) {
             groups[group].outliers.push(outlier);
         }
+    }
+    for (group, rarities) in rarities.iter().enumerate().filter(|it| it.1.len() > LISTED_RARITIES) {
+        let unlisted = &rarities[LISTED_RARITIES..];
+        let having =
+            unlisted.iter().flat_map(|it| it.nodes()).filter(|&it| group_of[it as usize] == group);
+        let nodes = Vec::from_iter(BTreeSet::from_iter(having));
+        let [source, kind] =
+            [&unlisted[0].key.source, &unlisted[0].key.kind].map(|it| it.to_string());
+        groups[group].outliers.push(Outlier {
+            source,
+            kind,
+            subject: format!("{} more objects that few nodes have", unlisted.len()),
+            field: None,
+            values: vec![Share {
+                value: "present".into(),
+                count: nodes.len(),
+                nodes: fold(fleet, &nodes),
+            }],
+        });
     }
     groups
 }
@@ -157,22 +195,19 @@ fn absences<'a>(
     subject: &Subject,
     states: &States,
     group: &[u32],
+    is_in_group: impl Fn(u32) -> bool,
 ) -> Option<(Option<(&'a str, Meaning)>, Values)> {
     let present = Vec::from_iter(states.values().flatten().copied());
-    if !subject.is_object || present.len() == group.len() {
-        return None;
-    }
-    let having = |subject: &Subject| {
-        let mut has = vec![false; fleet.nodes.len()];
-        subject.states.values().flatten().for_each(|&node| has[node as usize] = true);
-        has
+    let has = HashSet::<u32>::from_iter(present.iter().copied());
+    let could_see = &fleet.subjects[subject.completeness?];
+    let mut missing = match subject.parent {
+        Some(parent) => fleet.subjects[parent].nodes().filter(|&node| is_in_group(node)).collect(),
+        None => group.to_vec(),
     };
-    let (has, could_see) = (having(subject), having(&fleet.subjects[subject.completeness?]));
-    let has_parent = subject.parent.map(|parent| having(&fleet.subjects[parent]));
-    let lacks = |node: usize| {
-        !has[node] && could_see[node] && has_parent.as_ref().is_none_or(|has| has[node])
-    };
-    let missing = Vec::from_iter(group.iter().copied().filter(|&node| lacks(node as usize)));
+    missing.retain(|node| {
+        !has.contains(node)
+            && could_see.states.values().any(|nodes| nodes.binary_search(node).is_ok())
+    });
     (!missing.is_empty())
         .then(|| (None, vec![("present".into(), present), ("missing".into(), missing)]))
 }
@@ -239,7 +274,9 @@ impl fmt::Display for Outlier {
         for (index, Share { value, count, nodes }) in self.values.iter().enumerate() {
             match index {
                 // With no majority, no node is the odd one.
-                0 if *count > self.values[1].count => write!(f, " {value} on {count} nodes")?,
+                0 if self.values.get(1).is_none_or(|next| *count > next.count) => {
+                    write!(f, " {value} on {count} nodes")?
+                }
                 0 => write!(f, " {value} on {nodes}")?,
                 SHOWN_VALUES => {
                     return write!(f, "; and {} more values", self.values.len() - index);

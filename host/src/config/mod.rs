@@ -71,10 +71,22 @@ impl Config {
 
     /// The answer that a plugin gets from a source that policy keeps from it.
     pub fn denial(&self, plugin: &str, source: &str) -> Option<Fault> {
-        let mut denials = self.denials.iter();
-        let denial =
-            denials.find(|(whom, what, _)| (whom == "*" || whom == plugin) && what == source);
+        let denial = self.denials_to(plugin).find(|(_, what, _)| what == source);
         denial.map(|(_, _, rule)| Cause::Denied.because(format!("{rule} denies it to {plugin}")))
+    }
+
+    /// The sources that policy keeps from a plugin or a command.
+    pub fn denied_sources<'a>(&'a self, plugin: &'a str) -> impl Iterator<Item = &'a str> {
+        self.denials_to(plugin).map(|(_, source, _)| source.as_str())
+    }
+
+    /// The names under `deny`, each with its rule.
+    pub fn denied_names(&self) -> impl Iterator<Item = (&str, &Rule)> {
+        self.denials.iter().map(|(whom, _, rule)| (whom.as_str(), rule)).filter(|it| it.0 != "*")
+    }
+
+    fn denials_to(&self, plugin: &str) -> impl Iterator<Item = &(String, String, Rule)> {
+        self.denials.iter().filter(move |(whom, ..)| whom == "*" || whom == plugin)
     }
 
     fn add(&mut self, File { defaults, policy }: File, path: &Path, scope: Scope) {

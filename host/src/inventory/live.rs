@@ -1,6 +1,9 @@
 //! This machine's facts, gathered by workers as they are asked for.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::{Duration, Instant},
+};
 
 use super::{Facts, Recent};
 use crate::{
@@ -21,6 +24,7 @@ pub struct Live {
     recent: Recent,
     /// The sources whose answers came from there.
     reused: Vec<(&'static str, Status)>,
+    waited: Duration,
 }
 
 impl Live {
@@ -31,6 +35,7 @@ impl Live {
             asked: BTreeSet::new(),
             recent: Recent::default(),
             reused: Vec::new(),
+            waited: Duration::ZERO,
         }
     }
 
@@ -49,9 +54,7 @@ impl Live {
         for source in wanted.rev() {
             if let Some(fault) = denial(source) {
                 let kinds = source.kinds().map(|kind| kind.name.into()).collect();
-                let status = Status { fault: Some(fault), ..Status::default() };
-                sources
-                    .insert(source.name.into(), vec![Part { kinds, status, answers: Vec::new() }]);
+                sources.insert(source.name.into(), vec![Part::denied(kinds, fault)]);
                 continue;
             }
             for (index, part) in source.parts.iter().enumerate() {
@@ -86,7 +89,9 @@ impl Live {
             if let Some(answer) = self.workers[&id].answer(ticket) {
                 return answer;
             }
+            let start = Instant::now();
             worker::advance(self.workers.values_mut());
+            self.waited += start.elapsed();
         }
     }
 
@@ -121,6 +126,10 @@ impl Facts for Live {
         let answer = self.wait_for((source.name, part), question);
         self.recent.keep(&self.settings, question, &answer);
         answer
+    }
+
+    fn waited(&self) -> Duration {
+        self.waited
     }
 
     fn open(&mut self, sources: &[&'static Source]) {

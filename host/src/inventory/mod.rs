@@ -4,7 +4,7 @@ mod live;
 mod recent;
 mod replay;
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use self::replay::Replay;
 pub use self::{live::Live, recent::Recent};
@@ -56,6 +56,11 @@ trait Facts: Send {
     fn prefetch(&mut self, _source: &'static Source, _kind: &str) {}
 
     fn ask(&mut self, source: &'static Source, question: &Question) -> Answer;
+
+    /// For how long `ask` has waited for sources, in all.
+    fn waited(&self) -> Duration {
+        Duration::ZERO
+    }
 
     /// Opens every part of these sources, to learn their states.
     fn open(&mut self, sources: &[&'static Source]);
@@ -109,8 +114,17 @@ impl Inventory {
         answer
     }
 
+    /// For how long it has waited for sources, in all.
+    pub fn waited(&self) -> Duration {
+        self.facts.waited()
+    }
+
     pub fn open(&mut self, sources: &[&'static Source]) {
-        self.facts.open(sources);
+        let mut allowed = sources.to_vec();
+        allowed.retain(|source| {
+            self.denied.get_mut(source.name).map(|(_, was_asked)| *was_asked = true).is_none()
+        });
+        self.facts.open(&allowed);
     }
 
     /// Ends the workers, and gives the state of each source that was asked.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Fault, Object};
+use super::{Attribute, Fault, Object, Value};
 
 /// A request for the objects of one kind, or only for the children of some parents.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -32,6 +32,30 @@ impl Question {
 pub struct Answer {
     pub objects: Vec<Object>,
     pub fault: Option<Fault>,
+}
+
+impl Answer {
+    /// Roughly.
+    pub fn size_in_memory(&self) -> usize {
+        let texts = |texts: &[String]| texts.iter().map(|it| size_of::<String>() + it.len()).sum();
+        let attribute = |it: &Attribute| {
+            let value = match &it.value {
+                Ok(Value::Text(text)) => text.len(),
+                Ok(Value::Bytes(bytes)) => bytes.len(),
+                Ok(Value::Numbers(numbers)) => size_of_val(&numbers[..]),
+                Ok(Value::Texts(all)) => texts(all),
+                Ok(Value::BitSet(set)) => texts(&set.names),
+                Ok(Value::Choice(choice)) => choice.name.as_ref().map_or(0, String::len),
+                Ok(Value::Flag(_) | Value::Unsigned(_) | Value::Signed(_) | Value::Real(_)) => 0,
+                Err(absence) => absence.detail.len(),
+            };
+            size_of::<Attribute>() + it.key.len() + value
+        };
+        let object = |it: &Object| {
+            size_of::<Object>() + it.id.len() + it.attributes.iter().map(attribute).sum::<usize>()
+        };
+        self.objects.iter().map(object).sum()
+    }
 }
 
 impl From<Fault> for Answer {

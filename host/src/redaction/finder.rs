@@ -16,6 +16,7 @@ static SHAPES: LazyLock<Regex> = LazyLock::new(|| {
     let shapes = [
         &format!("(?:{}|GPU-)X{{12,16}}", NAME_PREFIXES.join("|")),
         "X{2}(?::X{2}){5,}",
+        "X{2}(?:-X{2}){5,}",
         "X{4}(?::X{4}){3,}",
         "X{8}(?:-X{4}){3}-X{12}",
     ];
@@ -94,5 +95,14 @@ fn an_address_is_found_whatever_punctuation_touches_it() {
     {
         let found = Finder::default().find(text, true).into_iter().map(|range| &text[range]);
         assert_eq!(Vec::from_iter(found), [address]);
+    }
+}
+
+#[test]
+fn a_mac_is_found_with_colons_or_dashes() {
+    for mac in ["0c:42:a1:b2:c3:d4", "0C-42-A1-B2-C3-D4"] {
+        let text = format!("lease of {mac} on 2024-01-02");
+        let found = Finder::default().find(&text, false).into_iter().map(|range| &text[range]);
+        assert_eq!(Vec::from_iter(found), [mac]);
     }
 }

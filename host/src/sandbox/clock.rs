@@ -4,17 +4,17 @@ use std::{
     io,
     sync::{Arc, Mutex},
     thread,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use wasmtime::Engine;
 
-use crate::threads::locked;
+use crate::{stopwatch::Stopwatch, threads::locked};
 
 const TICK: Duration = Duration::from_millis(25);
 
 /// One thread serves all plugins, and ends when none is running.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Clock(Arc<Mutex<Running>>);
 
 #[derive(Default)]
@@ -22,12 +22,18 @@ struct Running {
     /// One for each plugin that is running.
     engines: Vec<Engine>,
     has_thread: bool,
+    stopped: Duration,
 }
 
 /// The clock ticks for an engine for as long as this lives.
 pub struct Ticking<'a>(&'a Clock, &'a Engine);
 
 impl Clock {
+    /// For how long this process has been stopped while plugins ran.
+    pub fn stopped(&self) -> Duration {
+        locked(&self.0).stopped
+    }
+
     pub fn tick_for<'a>(&'a self, engine: &'a Engine) -> io::Result<Ticking<'a>> {
         let mut running = locked(&self.0);
         if !running.has_thread {
@@ -42,8 +48,10 @@ impl Clock {
 
 fn tick(running: &Mutex<Running>) {
     loop {
+        let (mut watch, start) = (Stopwatch::start(), Instant::now());
         thread::sleep(TICK);
         let mut running = locked(running);
+        running.stopped += start.elapsed().saturating_sub(watch.lap());
         running.engines.iter().for_each(Engine::increment_epoch);
         if running.engines.is_empty() {
             running.has_thread = false;

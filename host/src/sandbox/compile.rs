@@ -1,25 +1,22 @@
 //! From a plugin to native code: embedded, cached, or compiled now.
 
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use wasmtime::{Config, CustomCodeMemory, Engine, component::Component};
 
-use super::{cache::Key, engine, kept::Kept, limits};
+use super::{cache::Key, compiler_process::compile, engine, kept::Kept};
 use crate::{
     ownership::Guard,
     plugins::{Origin, Plugin},
     scope::Scope,
 };
 
-/// Each thread takes address space, which `ulimit -v` rations, and more gain little.
-const MAX_THREADS: usize = 4;
-
 fn config() -> Result<Config> {
     Ok(engine::config(env!("PROBE_HOST_TARGET"))?)
 }
 
-fn new_engine() -> Result<Engine> {
+pub fn new_engine() -> Result<Engine> {
     Ok(Engine::new(&config()?)?)
 }
 
@@ -56,7 +53,7 @@ impl Compiler {
         if let Some(component) = Scope::BOTH.into_iter().find_map(cached) {
             return Ok(component);
         }
-        let code = compile(engine.clone(), plugin.wasm.to_vec())?;
+        let code = compile(&plugin.wasm)?;
         key.write(Scope::User, &self.guard, &code);
         Ok(trust(&code)?)
     }
@@ -70,9 +67,8 @@ pub struct Precompiled {
 
 impl Precompiled {
     pub fn of(plugin: &Plugin) -> Result<Self> {
-        let engine = new_engine()?;
-        let key = Key::of(&engine, plugin);
-        let code = compile(engine, plugin.wasm.to_vec())
+        let key = Key::of(&new_engine()?, plugin);
+        let code = compile(&plugin.wasm)
             .with_context(|| format!("cannot load plugin {}", plugin.manifest.name))?;
         Ok(Self { key, code })
     }
@@ -107,21 +103,4 @@ fn in_place_engine() -> Result<Engine> {
     }
 
     Ok(Engine::new(config()?.with_custom_code_memory(Some(Arc::new(AlreadyExecutable))))?)
-}
-
-/// Compiles on other threads, since nothing can interrupt the compiler. They end with the process.
-fn compile(engine: Engine, wasm: Vec<u8>) -> Result<Vec<u8>> {
-    let pool = crate::threads::pool(MAX_THREADS)
-        .panic_handler(drop)
-        .build()
-        .context("cannot start the compiler's threads")?;
-    let (sender, receiver) = mpsc::channel();
-    pool.spawn(move || drop(sender.send(engine.precompile_component(&wasm))));
-    match receiver.recv_timeout(limits::COMPILE_TIME) {
-        Ok(compiled) => compiled.map_err(|error| anyhow!("it is not valid WebAssembly: {error:#}")),
-        Err(mpsc::RecvTimeoutError::Timeout) => {
-            Err(anyhow!("compiling it takes over {} s", limits::COMPILE_TIME.as_secs()))
-        }
-        Err(mpsc::RecvTimeoutError::Disconnected) => Err(anyhow!("the compiler failed on it")),
-    }
 }

@@ -1,6 +1,9 @@
 //! The host's side of each interface that a plugin can import.
 
-use std::{collections::HashMap, sync::Arc, time::Instant};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use serde_json::{Number, value::RawValue};
 use wasmtime::{
@@ -21,6 +24,7 @@ use crate::{
         document::{Branch, Content, Finding, Metric},
     },
     plugins::{Arguments, Plugin, api},
+    sanitiser::escaped_len,
     sources::Source,
 };
 
@@ -40,7 +44,7 @@ pub struct Guest<Job> {
 impl<Job> Guest<Job> {
     /// Counts a message for stderr, where each of its lines follows the plugin's name.
     pub fn charge_for(&mut self, message: &str) -> Result<()> {
-        self.budget.log.spend(message.lines().count() * self.name.len() + message.len())
+        self.budget.log.spend(message.lines().count() * self.name.len() + escaped_len(message))
     }
 
     pub fn tell(&mut self, message: &str) -> Result<()> {
@@ -59,6 +63,8 @@ pub struct ReportJob {
     wants_text: bool,
     /// The faults that the plugin has been given, by their messages.
     faults: HashMap<String, Fault>,
+    /// The host keeps one answer to each of these, however often it is asked.
+    asked: HashSet<Question>,
 }
 
 /// The snapshot of a `snapshot` option.
@@ -75,9 +81,8 @@ impl ReportJob {
         earlier: HashMap<String, Earlier>,
         wants_text: bool,
     ) -> Self {
-        let (sources, content, faults) =
-            (plugin.sources.clone(), Content::default(), HashMap::new());
-        Self { inventory, content, sources, arguments, earlier, wants_text, faults }
+        let (sources, (content, faults, asked)) = (plugin.sources.clone(), Default::default());
+        Self { inventory, content, sources, arguments, earlier, wants_text, faults, asked }
     }
 
     fn hand_over(&mut self, answer: Answer) -> types::Answer {
@@ -136,9 +141,12 @@ impl Guest<ReportJob> {
             );
         }
 
-        let start = Instant::now();
+        let waited_before = self.job.inventory.waited();
         let answer = self.job.inventory.ask(source, question);
-        self.budget.refund(start.elapsed());
+        self.budget.refund(self.job.inventory.waited() - waited_before);
+        if self.job.asked.insert(question.clone()) {
+            self.budget.answers.spend(answer.size_in_memory())?;
+        }
         Ok(self.job.hand_over(answer))
     }
 }
@@ -201,13 +209,13 @@ impl output::Host for Guest<ReportJob> {
     }
 
     fn text(&mut self, text: String) -> Result<()> {
-        self.budget.output.spend(text.len())?;
+        self.budget.output.spend(escaped_len(&text))?;
         self.job.content.text.get_or_insert_default().push_str(&text);
         Ok(())
     }
 
     fn data(&mut self, json: String) -> Result<()> {
-        self.budget.output.spend(json.len())?;
+        self.budget.output.spend(escaped_len(&json))?;
         let data = RawValue::from_string(json)
             .map_err(|error| format_err!("its data is not JSON: {error}"))?;
         self.job.content.data = Some(data);
@@ -215,6 +223,7 @@ impl output::Host for Guest<ReportJob> {
     }
 
     fn add_finding(&mut self, finding: output::Finding) -> Result<()> {
+        self.budget.records.spend(1)?;
         let output::Finding { check, status, subject, pci_addresses, observed, expected, advice } =
             finding;
         let texts = [&check, &subject, &observed, &expected, &advice];
@@ -226,6 +235,7 @@ impl output::Host for Guest<ReportJob> {
     }
 
     fn add_branch(&mut self, branch: output::Branch) -> Result<()> {
+        self.budget.records.spend(1)?;
         let output::Branch { depth, label, detail, is_prominent, edge, edge_status } = branch;
         self.budget.output.spend(size_of::<Branch>() + size_in_memory([&label, &detail, &edge]))?;
         let (edge_status, children) = (name_of(edge_status), Vec::new());
@@ -234,6 +244,7 @@ impl output::Host for Guest<ReportJob> {
     }
 
     fn add_metric(&mut self, metric: output::Metric) -> Result<()> {
+        self.budget.records.spend(1)?;
         let output::Metric { name, help, labels, sample } = metric;
         self.budget.output.spend(size_in_memory(
             labels.iter().flat_map(|(name, value)| [name, value]).chain([&name, &help]),
@@ -264,5 +275,5 @@ fn name_of(status: output::Status) -> &'static str {
 
 /// Empty strings count too, or a plugin could have the host keep any number of them.
 fn size_in_memory<'a>(texts: impl IntoIterator<Item = &'a String>) -> usize {
-    texts.into_iter().map(|text| size_of::<String>() + text.len()).sum()
+    texts.into_iter().map(|text| size_of::<String>() + escaped_len(text)).sum()
 }

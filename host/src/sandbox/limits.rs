@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use wasmtime::{ResourceLimiter, Result, ensure};
 
+use super::clock::Clock;
 use crate::{
     config::{Config, Rule},
     scope::Scope,
@@ -12,14 +13,20 @@ use crate::{
 const DEFAULT_TIME: Duration = Duration::from_secs(10);
 /// An 18 MB Python component takes 12 s on one core.
 pub const COMPILE_TIME: Duration = Duration::from_secs(120);
+/// The compiler's address space.
+pub const COMPILE_BYTES: u64 = 2_000_000_000;
+pub const NATIVE_CODE_BYTES: usize = 256 << 20;
 /// Over all of a plugin's memories.
-const MEMORY_BYTES: usize = 256 << 20;
+const MEMORY_BYTES: usize = 512 << 20;
 pub const MEMORIES: usize = 8;
 pub const TABLES: usize = 64;
 /// Over all of its tables.
 pub const TABLE_ELEMENTS: usize = 100_000;
 pub const INSTANCES: usize = 200;
-const OUTPUT_BYTES: usize = 16 << 20;
+/// The metrics of eight ports with 16,000 counters each take about half of it.
+const OUTPUT_BYTES: usize = 128 << 20;
+/// Findings, branches and metrics together.
+const RECORDS: usize = 400_000;
 pub const LOG_BYTES: usize = 1 << 20;
 pub const WASI_HANDLES: usize = 10_000;
 /// In one call.
@@ -27,6 +34,7 @@ pub const RANDOM_BYTES: u64 = 1 << 20;
 /// The host keeps every question and its answer.
 pub const QUESTIONS: usize = 10_000;
 pub const QUESTION_BYTES: usize = 8 << 20;
+const ANSWER_BYTES: usize = 256 << 20;
 
 /// The limits that can be set, each with the rule that set it.
 #[derive(Clone)]
@@ -98,22 +106,30 @@ impl Allowance {
 pub struct Budget {
     time: (Duration, Option<Rule>),
     deadline: Instant,
+    clock: Clock,
+    stopped_before: Duration,
     memory: Allowance,
     table_elements: Allowance,
     pub output: Allowance,
+    pub records: Allowance,
+    pub answers: Allowance,
     pub log: Allowance,
     pub questions: Allowance,
     pub question_bytes: Allowance,
 }
 
 impl Budget {
-    pub fn starting_now(Limits { time, memory, output }: Limits) -> Self {
+    pub fn starting_now(Limits { time, memory, output }: Limits, clock: Clock) -> Self {
         Self {
+            stopped_before: clock.stopped(),
+            clock,
             deadline: Instant::now() + time.0,
             time,
             memory,
             table_elements: Allowance::new("table elements", TABLE_ELEMENTS),
             output,
+            records: Allowance::new("findings, branches and metrics", RECORDS),
+            answers: Allowance::new("answers from sources", ANSWER_BYTES),
             log: Allowance::new("messages", LOG_BYTES),
             questions: Allowance::new("questions to sources", QUESTIONS),
             question_bytes: Allowance::new("questions to sources", QUESTION_BYTES),
@@ -121,13 +137,13 @@ impl Budget {
     }
 
     pub fn deadline(&self) -> Instant {
-        self.deadline
+        self.deadline + (self.clock.stopped() - self.stopped_before)
     }
 
     pub fn check_time(&self) -> Result<()> {
         let (time, rule) = &self.time;
         ensure!(
-            Instant::now() < self.deadline,
+            Instant::now() < self.deadline(),
             "it passed its time limit of {} s{}",
             time.as_secs_f64(),
             rule.as_ref()

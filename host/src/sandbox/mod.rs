@@ -4,6 +4,7 @@ mod bindings;
 mod cache;
 mod clock;
 mod compile;
+pub mod compiler_process;
 mod engine;
 mod imports;
 mod kept;
@@ -35,6 +36,7 @@ use self::{
 use crate::{
     ownership::Guard,
     plugins::{Origin, Plugin},
+    sanitiser,
 };
 
 /// Shells use the higher statuses for signals and for commands that could not run.
@@ -101,7 +103,9 @@ impl Sandbox {
                 formatter.probe_host_api_renderer().call_render(&mut *store, document)?;
             let guest = store.data_mut();
             match rendered {
-                Ok(text) => Ok(guest.budget.output.spend(text.len()).map(|()| text)?),
+                Ok(text) => {
+                    Ok(guest.budget.output.spend(sanitiser::escaped_len(&text)).map(|()| text)?)
+                }
                 Err(message) => Err(guest.charge_for(&message).map(|()| anyhow!(message))?),
             }
         });
@@ -139,7 +143,7 @@ impl Sandbox {
         call: impl FnOnce(&mut Store<Guest<Job>>, InstancePre<Guest<Job>>) -> Result<T>,
     ) -> (Job, Result<T>) {
         let (name, engine) = (&plugin.manifest.name, linked.engine().clone());
-        let budget = Budget::starting_now(self.limits.clone());
+        let budget = Budget::starting_now(self.limits.clone(), self.clock.clone());
         let guest = Guest { name: name.clone(), budget, listener, wasi: None, job };
         let mut store = Store::new(&engine, guest);
         store.limiter(|guest| &mut guest.budget);

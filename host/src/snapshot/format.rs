@@ -11,15 +11,12 @@ use serde::{
 };
 use serde_json::value::RawValue;
 
+use super::limits::{self, MAX_BYTES};
 use crate::input;
 
 pub const FORMAT: &str = "probe-host-snapshot";
 /// Raised only for a change that an earlier release would misread.
 pub const VERSION: u64 = 1;
-/// Compressed or not. A node with 500 PCI functions and every stack has about 2 MiB.
-const MAX_BYTES: u64 = 64 << 20;
-/// The format itself has 12 levels.
-const MAX_DEPTH: usize = 64;
 const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
 
 /// Values that are still JSON.
@@ -204,7 +201,7 @@ pub fn parse(text: &str) -> Result<File<'_, Raw<'_>>> {
     }
 
     let text = text.trim_start_matches('\u{feff}');
-    ensure!(!is_too_deep(text), "it is nested deeper than the limit of {MAX_DEPTH} levels");
+    limits::check_text(text)?;
     let parsed = serde_json::from_str::<File<Raw>>(text);
     let head = match &parsed {
         Ok(file) => Head { format: file.format.clone(), format_version: file.format_version },
@@ -221,24 +218,6 @@ pub fn parse(text: &str) -> Result<File<'_, Raw<'_>>> {
         "it has format version {}, and this probe-host reads {VERSION}; use a newer probe-host",
         head.format_version
     );
-    parsed.map_err(|error| anyhow!("it is damaged: {error}"))
-}
-
-/// serde_json passes over what it is not asked for at any depth.
-fn is_too_deep(json: &str) -> bool {
-    let (mut depth, mut bytes) = (0usize, json.bytes());
-    while let Some(byte) = bytes.next() {
-        match byte {
-            b'[' | b'{' if depth == MAX_DEPTH => return true,
-            b'[' | b'{' => depth += 1,
-            b']' | b'}' => depth = depth.saturating_sub(1),
-            b'"' => {
-                while bytes.find(|byte| matches!(byte, b'"' | b'\\')) == Some(b'\\') {
-                    bytes.next();
-                }
-            }
-            _ => {}
-        }
-    }
-    false
+    let file = parsed.map_err(|error| anyhow!("it is damaged: {error}"))?;
+    limits::check_file(&file).map(|()| file)
 }

@@ -3,14 +3,15 @@
 mod decode;
 mod encode;
 pub mod format;
+mod limits;
 
 use std::{collections::BTreeMap, path::Path};
 
 use anyhow::{Context, Result};
 
 use crate::{
-    model::{Answer, Question, SourceState, Status},
-    sources,
+    model::{Answer, Cause, Fault, Question, SourceState, Status},
+    sanitiser, sources,
 };
 
 pub struct Snapshot {
@@ -29,6 +30,17 @@ pub struct Part {
     /// Its fault is the one that kept it from opening, which answers every question.
     pub status: Status,
     pub answers: Vec<Recorded>,
+}
+
+impl Part {
+    /// Stands for a whole source that policy withholds.
+    pub fn denied(kinds: Vec<String>, denial: Fault) -> Self {
+        Self {
+            kinds,
+            status: Status { fault: Some(denial), ..Status::default() },
+            answers: Vec::new(),
+        }
+    }
 }
 
 pub struct Recorded {
@@ -53,18 +65,41 @@ impl Snapshot {
             .with_context(|| format!("cannot use {}", path.display()))
     }
 
-    /// The contents of a file of that name.
-    pub fn to_bytes(&self, name: &Path) -> Result<Vec<u8>> {
-        let text = serde_json::to_string(&encode::file(self))? + "\n";
-        // It may be printed, and this leaves the JSON's value as it is.
-        let text = crate::sanitiser::block(&text);
-        if !name.extension().is_some_and(|end| end.eq_ignore_ascii_case("zst")) {
-            return Ok(text.as_bytes().into());
+    /// Its JSON. To stay within the limits it drops its largest answers, and says which.
+    pub fn text_that_opens(&mut self) -> Result<(String, Vec<Fault>)> {
+        let mut left_out = Vec::new();
+        loop {
+            let file = encode::file(self);
+            // It may be printed, and this leaves the JSON's value as it is.
+            let text = sanitiser::block(&serde_json::to_string(&file)?).into_owned() + "\n";
+            let Err(excess) = limits::check_text(&text).and_then(|()| limits::check_file(&file))
+            else {
+                return Ok((text, left_out));
+            };
+            let answers = self.sources.values_mut().flatten().flat_map(|part| &mut part.answers);
+            let largest = answers.filter(|it| !it.answer.objects.is_empty());
+            let Some(largest) = largest.max_by_key(|it| it.answer.size_in_memory()) else {
+                return Err(excess.context("cannot write the snapshot"));
+            };
+            let kind = &largest.question.kind;
+            let fault = (Cause::NotCaptured.because(format!(
+                "not captured: the snapshot leaves out {kind}, since with that {excess}"
+            )))
+            .advising("ask on the node itself");
+            largest.answer = fault.clone().into();
+            left_out.push(fault);
         }
-        let mut compressor = zstd::bulk::Compressor::new(zstd::DEFAULT_COMPRESSION_LEVEL)?;
-        compressor.include_checksum(true)?;
-        Ok(compressor.compress(text.as_bytes())?)
     }
+}
+
+/// The contents of a file of that name.
+pub fn packed_for(name: &Path, text: String) -> Result<Vec<u8>> {
+    if !name.extension().is_some_and(|end| end.eq_ignore_ascii_case("zst")) {
+        return Ok(text.into());
+    }
+    let mut compressor = zstd::bulk::Compressor::new(zstd::DEFAULT_COMPRESSION_LEVEL)?;
+    compressor.include_checksum(true)?;
+    Ok(compressor.compress(text.as_bytes())?)
 }
 
 /// How a source fared over all its questions.

@@ -61,6 +61,8 @@ pub fn work(source: &str, part: usize, host: Pid) -> Result<()> {
     ensure!(unistd::getppid() == host, "the host has gone");
     // Started as /proc/self/exe, the process would be called "exe".
     prctl::set_name(c"probe-host")?;
+    // So that the host can find a library's daemons. An emulator may lack this.
+    let _ = prctl::set_child_subreaper(true);
     // A GPU runtime's core file can run to gigabytes.
     setrlimit(Resource::RLIMIT_CORE, 0, 0)?;
 

@@ -4,6 +4,7 @@
 mod abandoned;
 mod child;
 mod launch;
+mod offspring;
 mod process;
 mod protocol;
 mod supervisor;

@@ -11,13 +11,17 @@ use nix::{
     fcntl::{FcntlArg, OFlag, fcntl},
     poll::{PollFd, PollFlags},
     sys::{
-        signal::{Signal, killpg},
+        resource::{Resource, getrlimit, setrlimit},
         wait::{WaitPidFlag, WaitStatus, waitpid},
     },
     unistd::Pid,
 };
 
-use super::{abandoned, launch::launch};
+use super::{
+    abandoned,
+    launch::launch,
+    offspring::{self, Tether},
+};
 
 /// What one turn reads from one stream, so that a flood on it starves nothing else.
 const TURN_BYTES: u64 = 1 << 20;
@@ -25,10 +29,14 @@ const READ_BYTES: usize = 64 << 10;
 /// Enough of stderr's end to hold a dying library's last words.
 const STDERR_TAIL_BYTES: usize = 4096;
 const LAST_WORDS_CHARS: usize = 300;
+/// A library that runs out of descriptors says that devices are missing, or crashes.
+const LEAST_OPEN_FILES: u64 = 64;
+const USUAL_OPEN_FILES: u64 = 1024;
 
 pub struct Process {
     id: Pid,
     is_reaped: bool,
+    _tether: Option<Tether>,
     socket: UnixStream,
     stderr: Option<PipeReader>,
     stderr_tail: Vec<u8>,
@@ -41,12 +49,24 @@ pub struct Process {
 impl Process {
     pub fn spawn(source: &str, part: usize) -> io::Result<Self> {
         abandoned::collect();
+        ensure_open_files()?;
         let ((socket, childs_socket), (stderr, childs_stderr)) = (UnixStream::pair()?, io::pipe()?);
         socket.set_nonblocking(true)?;
         fcntl(&stderr, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
         let id = launch(source, part, childs_socket.into(), childs_stderr.into())?;
         let (stderr_tail, outbox, inbox) = Default::default();
-        Ok(Self { id, is_reaped: false, socket, stderr: Some(stderr), stderr_tail, outbox, inbox })
+        // Without one, only the worker itself dies with the host.
+        let _tether = Tether::to(id).ok();
+        Ok(Self {
+            id,
+            is_reaped: false,
+            _tether,
+            socket,
+            stderr: Some(stderr),
+            stderr_tail,
+            outbox,
+            inbox,
+        })
     }
 
     pub fn id(&self) -> Pid {
@@ -95,8 +115,7 @@ impl Process {
 
     /// Kills the worker and whatever it has started.
     pub fn kill(&self) {
-        // This fails only if all of them have gone already.
-        let _ = killpg(self.id, Signal::SIGKILL);
+        offspring::kill_with(self.id);
     }
 
     /// Collects a killed worker's status, unless the kernel holds on to it past `deadline`.
@@ -126,6 +145,16 @@ impl Drop for Process {
             abandoned::add(self.id);
         }
     }
+}
+
+fn ensure_open_files() -> io::Result<()> {
+    let (soft, hard) = getrlimit(Resource::RLIMIT_NOFILE)?;
+    if hard < LEAST_OPEN_FILES {
+        return Err(io::Error::other(format!(
+            "only {hard} files may be open, and it needs {LEAST_OPEN_FILES}"
+        )));
+    }
+    Ok(setrlimit(Resource::RLIMIT_NOFILE, soft.max(USUAL_OPEN_FILES).min(hard), hard)?)
 }
 
 /// Appends what a non-blocking stream has ready. Returns false at its end.

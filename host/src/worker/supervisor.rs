@@ -14,6 +14,7 @@ use super::{process::Process, protocol};
 use crate::{
     model::{Answer, Cause, Fault, Question, Status},
     sources::{Message, Settings},
+    stopwatch::{STEP, Stopwatch},
 };
 
 /// How long a killed worker may take to go. Past that it is stuck in the kernel.
@@ -64,7 +65,7 @@ impl Worker {
             Ok(process) => worker.process = Some(process),
             Err(error) => worker.break_down(
                 (Cause::Crashed.because(format!("cannot start a worker process: {error}")))
-                    .advising("check the process limits and that /proc is mounted"),
+                    .advising("check `ulimit -a`, and that /proc is mounted"),
             ),
         }
         worker.send(&protocol::encode(settings));
@@ -212,19 +213,18 @@ pub fn advance<'a>(workers: impl Iterator<Item = &'a mut Worker>) {
     let busy: Vec<_> = workers.filter(|worker| worker.is_busy()).collect();
     let patience = busy.iter().map(|worker| worker.allowed().saturating_sub(worker.waited)).min();
     // Rounded up, or the last millisecond would be spent spinning.
-    let patience = patience.unwrap_or_default() + Duration::from_millis(1);
+    let patience = patience.unwrap_or_default().min(STEP) + Duration::from_millis(1);
     let mut interests: Vec<_> =
         busy.iter().flat_map(|worker| &worker.process).flat_map(Process::interests).collect();
 
-    let start = Instant::now();
+    let mut watch = Stopwatch::start();
     // An interrupted wait is only a short turn.
     let _ = poll(&mut interests, PollTimeout::try_from(patience).unwrap_or(PollTimeout::MAX));
-    let waited = start.elapsed();
+    let waited = watch.lap();
     for worker in busy {
-        let turn = Instant::now();
         worker.take_turn(waited);
         // Draining a flood takes time too, and must bring the deadline nearer.
-        worker.waited += turn.elapsed();
+        worker.waited += watch.lap();
     }
 }
 

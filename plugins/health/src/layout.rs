@@ -52,5 +52,6 @@ pub fn brief(findings: &[Finding], worst: Status) -> String {
     // Slurm and its database have their own ideas of quotes.
     let plain =
         |c: char| if c == ' ' || c.is_ascii_graphic() && !"\"'`\\$".contains(c) { c } else { '_' };
+    let line = line.replace("'s ", " ");
     line.chars().map(plain).take(BRIEF_CHARS - more.len()).chain(more.chars()).collect()
 }

@@ -80,6 +80,24 @@ uint32_t amdsmi_init(uint64_t flags) {
       hang();
     abort();
   }
+  if (is("fork-and-hang")) {
+    if (fork() != 0)
+      unsetenv("PID_FILE");
+    hang();
+  }
+  if (is("daemon")) {
+    if (fork() == 0 && daemon(1, 0) == 0)
+      hang();
+    while (access(getenv("PID_FILE"), F_OK))
+      usleep(1000);
+  }
+  if (is("killed"))
+    raise(SIGKILL);
+  if (is("slow")) {
+    fclose(fopen(getenv("PID_FILE"), "w"));
+    while (access(getenv("RELEASE_FILE"), F_OK))
+      usleep(1000);
+  }
   if (is("flood"))
     for (int i = 0; i < 200000; i++)
       puts("flooding stdout, line after line"), fputs("flooding stderr, line after line\n", stderr);

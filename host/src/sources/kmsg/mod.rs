@@ -12,7 +12,6 @@ use std::{
     io::{self, ErrorKind},
     os::unix::fs::OpenOptionsExt,
     path::Path,
-    time::Instant,
 };
 
 use nix::libc;
@@ -23,7 +22,10 @@ use self::{
     summary::{Classifier, Code, Event, Key, Summary},
 };
 use super::{Access, Opened, Part, Session, Settings, Sink, Source, system};
-use crate::model::{Cause, Fault, Object, Question, Reading, Reason, kind};
+use crate::{
+    model::{Cause, Fault, Object, Question, Reading, Reason, kind},
+    stopwatch::Stopwatch,
+};
 
 pub static SOURCE: Source = Source {
     name: "kmsg",
@@ -127,9 +129,10 @@ impl Session for Log {
 }
 
 fn read(file: File, settings: &Settings) -> Result<Vec<Object>, Fault> {
-    let (classifier, mut log, start) = (Classifier::default(), Summary::default(), Instant::now());
+    let (classifier, mut log, mut watch) =
+        (Classifier::default(), Summary::default(), Stopwatch::start());
     // A driver can flood the log as fast as it is read.
-    let should_stop = || start.elapsed() > settings.timeout / 2;
+    let should_stop = || watch.elapsed() > settings.timeout / 2;
     let is_whole = record::read_all(file, should_stop, |it| log.add(&classifier, it))
         .map_err(|it| unreadable(&it))?;
     if log.records == 0 && log.garbled > 0 {

@@ -49,7 +49,7 @@ impl<'a> Record<'a> {
 /// Reads to the end, or until `should_stop`, in a buffer of one size. Gives whether it got to the end.
 pub fn read_all(
     mut log: impl Read,
-    should_stop: impl Fn() -> bool,
+    mut should_stop: impl FnMut() -> bool,
     mut take: impl FnMut(Entry),
 ) -> io::Result<bool> {
     let (mut buffer, mut kept, mut is_in_a_long_line) = (vec![0; BUFFER_BYTES], 0, false);

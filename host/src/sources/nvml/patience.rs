@@ -1,12 +1,11 @@
 //! Reads GPUs side by side, each on a thread that can be left behind.
 
-use std::{
-    sync::mpsc,
-    thread,
-    time::{Duration, Instant},
-};
+use std::{sync::mpsc, thread, time::Duration};
 
-use crate::model::{Cause, Fault};
+use crate::{
+    model::{Cause, Fault},
+    stopwatch::Stopwatch,
+};
 
 /// The time that a worker has left for reads that may never return.
 pub struct Patience(pub Duration);
@@ -19,7 +18,7 @@ impl Patience {
         jobs: impl IntoIterator<Item = Job>,
         read: impl Fn(Job) -> T + Copy + Send + 'static,
     ) -> Result<Vec<Option<T>>, Fault> {
-        let (start, (sender, arrivals)) = (Instant::now(), mpsc::channel());
+        let (mut watch, (sender, arrivals)) = (Stopwatch::start(), mpsc::channel());
         let mut results = Vec::new();
         for (place, job) in jobs.into_iter().enumerate() {
             let sender = sender.clone();
@@ -29,12 +28,10 @@ impl Patience {
             results.push(None);
         }
         drop(sender);
-        while let Ok((place, result)) =
-            arrivals.recv_timeout((self.0 / 2).saturating_sub(start.elapsed()))
-        {
+        while let Ok((place, result)) = watch.receive(&arrivals, self.0 / 2) {
             results[place] = Some(result);
         }
-        self.0 = self.0.saturating_sub(start.elapsed());
+        self.0 = self.0.saturating_sub(watch.elapsed());
         Ok(results)
     }
 }

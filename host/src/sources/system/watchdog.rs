@@ -17,6 +17,7 @@ use std::{
 
 use crate::{
     model::{Cause, Fault, Reading, Reason},
+    stopwatch::{STEP, Stopwatch},
     threads::locked,
 };
 
@@ -45,6 +46,8 @@ struct Attempt {
     name: String,
     needs_network_lock: bool,
     start: Instant,
+    /// Without the time for which this process was stopped.
+    waited: Duration,
 }
 
 /// What the watchdog sees of one thread.
@@ -73,8 +76,12 @@ pub fn guard<T>(name: &str, read: impl FnOnce() -> Reading<T>) -> Reading<T> {
             DEVICE.with_borrow(|it| format!("{it} seems to hang, so more of it is not read")),
         ));
     }
-    *locked(&watch.current) =
-        Some(Attempt { name: name.into(), needs_network_lock, start: Instant::now() });
+    *locked(&watch.current) = Some(Attempt {
+        name: name.into(),
+        needs_network_lock,
+        start: Instant::now(),
+        waited: Duration::ZERO,
+    });
     let reading = read();
     *locked(&watch.current) = None;
     reading
@@ -130,8 +137,9 @@ impl Watchdog {
                 }
             }))?;
 
+            let mut stopwatch = Stopwatch::start();
             while next < jobs.len() {
-                let rung = rings.recv_timeout(self.patience / 8);
+                let rung = rings.recv_timeout(STEP.min(self.patience / 8));
                 let batch = mem::take(&mut *locked(&results));
                 let first = next;
                 next += batch.len();
@@ -141,8 +149,11 @@ impl Watchdog {
                         .because("a reader panicked")
                         .advising("please report this"));
                 }
-                let stall =
-                    locked(&watch.current).take_if(|it| it.start.elapsed() >= self.patience);
+                let lap = stopwatch.lap();
+                let stall = locked(&watch.current).take_if(|it| {
+                    it.waited += lap.min(it.start.elapsed());
+                    it.waited >= self.patience
+                });
                 if let Some(Attempt { name, needs_network_lock, .. }) = stall {
                     let by_device = &mut self.stalls.by_device[usize::from(needs_network_lock)];
                     *by_device.entry(device_of(&jobs[next]).into()).or_default() += 1;

@@ -81,6 +81,7 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
                     );
                 }
             }
+            _ if function.lacks_rdma && node.facts.fault.is_some() => {}
             _ if function.lacks_rdma && node.facts.network.may_be_elsewhere() => {
                 verdict.skip_part("the RDMA devices may be in other network namespaces")
             }
@@ -123,7 +124,8 @@ fn rdma_stack(node: &Node, verdict: &mut Verdict) {
     let wants_rdma = drivers.any(|it| !it.starts_with("cxi") && !PASSTHROUGH_DRIVERS.contains(&it));
     let has_none =
         node.fabric().all(|nic| nic.rdma.is_none()) && node.counts.fabric.active_ports == 0;
-    if wants_rdma && has_none && !node.gpus.is_empty() && !node.facts.network.may_be_elsewhere() {
+    let is_sure = node.facts.fault.is_none() && !node.facts.network.may_be_elsewhere();
+    if wants_rdma && has_none && !node.gpus.is_empty() && is_sure {
         verdict.problem(
             Status::Warn,
             "fabric NICs",

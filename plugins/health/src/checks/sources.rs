@@ -18,6 +18,10 @@ const PROBES: &[(&str, Kind)] = &[
     ("fabric", fabric_entry::KIND),
 ];
 
+/// How the host words a breakdown that is not the source's: it has run out of something, or its worker was ended from outside.
+const OWN_TROUBLE: [&str; 4] =
+    ["cannot start a ", "crashed with SIGKILL", "crashed with SIGTERM", "crashed with SIGXCPU"];
+
 pub fn judge(node: &Node, verdict: &mut Verdict) {
     let answers = PROBES.iter().filter_map(|&(source, kind)| Some((source, kind.all_if_known()?)));
     let faults = answers.map(|(source, answer)| (source, answer.fault));
@@ -31,6 +35,9 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
             continue;
         };
         match fault.cause {
+            Cause::Crashed if OWN_TROUBLE.iter().any(|it| fault.message.starts_with(it)) => {
+                verdict.unknown(source, fault.message)
+            }
             Cause::Crashed | Cause::TimedOut if !broken.contains(&source) => {
                 broken.push(source);
                 let Diagnosis { symptom, advice } = fault.diagnosis();
