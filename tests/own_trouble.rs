@@ -17,7 +17,7 @@ use rig::{
     machines::{self, CX7_INFINIBAND},
 };
 
-use crate::support::{BINARY, Run, eventually, probe_host, read, report_on, tool, wasm::Report};
+use crate::support::{BINARY, Run, eventually, read, report_on, tool, wasm::Report};
 
 crate::cases![
     a_list_that_is_cut_short_blames_no_card,
@@ -34,8 +34,7 @@ fn healthy() -> Tree {
 }
 
 fn with_fault(fault: &str, arguments: &str, scratch: &Tree) -> Command {
-    let mut command = probe_host(arguments);
-    command.env("FAULT", fault).env("PROBE_HOST_LIB_AMDSMI", rig::c_library("faulty_amdsmi", &[]));
+    let mut command = crate::source_faults::with_fault(fault, arguments);
     command.env("PID_FILE", scratch.path("pid")).env("RELEASE_FILE", scratch.path("release"));
     command
 }

@@ -24,7 +24,7 @@ fn faulty_library() -> std::path::PathBuf {
     rig::c_library("faulty_amdsmi", &[])
 }
 
-fn with_fault(fault: &str, arguments: &str) -> Command {
+pub fn with_fault(fault: &str, arguments: &str) -> Command {
     let mut command = probe_host(arguments);
     command.env("FAULT", fault).env("PROBE_HOST_LIB_AMDSMI", faulty_library());
     command

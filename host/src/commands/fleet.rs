@@ -27,7 +27,7 @@ use crate::{
 /// Each holds a whole snapshot, and a login node is shared.
 const MAX_THREADS: usize = 8;
 /// Files that are read side by side. They are added in their order before the next are read: doing both at once is slower.
-const BATCH: usize = 32;
+const BATCH: usize = 64;
 
 #[derive(Args)]
 pub struct FleetLine {

@@ -14,12 +14,8 @@ use crate::{
 
 pub fn execute(invocation: &Invocation) -> Result<u8> {
     let presenter = Presenter::new(invocation)?;
-    let mut inventory = invocation.runner()?.inventory(&invocation.node()?);
-    for source in SOURCES {
-        if let Some(denial) = invocation.config.denial("sources", source.name) {
-            inventory.deny(source, denial);
-        }
-    }
+    let inventory = invocation.runner()?.inventory(&invocation.node()?);
+    let mut inventory = inventory.under_policy(&invocation.config, "sources", SOURCES);
     inventory.open(SOURCES);
     let provenance = inventory.close();
     let sources = &provenance.sources;

@@ -9,6 +9,7 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 use self::replay::Replay;
 pub use self::{live::Live, recent::Recent};
 use crate::{
+    config::Config,
     model::{Answer, Fault, Provenance, Question, SourceState, Status},
     redaction::Redactor,
     snapshot::Snapshot,
@@ -92,8 +93,14 @@ impl Inventory {
         Self { facts, node: node.name().map(Into::into), redactor, denied: BTreeMap::new() }
     }
 
-    pub fn deny(&mut self, source: &Source, denial: Fault) {
-        self.denied.insert(source.name, (denial, false));
+    /// Withholds those of `sources` that policy denies to this plugin or command.
+    pub fn under_policy(mut self, config: &Config, reader: &str, sources: &[&Source]) -> Self {
+        for source in sources {
+            if let Some(denial) = config.denial(reader, source.name) {
+                self.denied.insert(source.name, (denial, false));
+            }
+        }
+        self
     }
 
     pub fn prefetch(&mut self, source: &'static Source, kind: &str) {
@@ -120,10 +127,13 @@ impl Inventory {
     }
 
     pub fn open(&mut self, sources: &[&'static Source]) {
-        let mut allowed = sources.to_vec();
-        allowed.retain(|source| {
-            self.denied.get_mut(source.name).map(|(_, was_asked)| *was_asked = true).is_none()
-        });
+        let mut allowed = Vec::new();
+        for &source in sources {
+            match self.denied.get_mut(source.name) {
+                Some((_, was_asked)) => *was_asked = true,
+                None => allowed.push(source),
+            }
+        }
         self.facts.open(&allowed);
     }
 

@@ -114,13 +114,8 @@ impl Runner {
         Some(Redactor::new(self.redaction_key.as_ref()?, host_names))
     }
 
-    fn under_policy(&self, plugin: &Plugin, mut inventory: Inventory) -> Inventory {
-        for source in &plugin.sources {
-            if let Some(denial) = self.config.denial(&plugin.manifest.name, source.name) {
-                inventory.deny(source, denial);
-            }
-        }
-        inventory
+    fn under_policy(&self, plugin: &Plugin, inventory: Inventory) -> Inventory {
+        inventory.under_policy(&self.config, &plugin.manifest.name, &plugin.sources)
     }
 }
 

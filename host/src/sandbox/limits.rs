@@ -23,7 +23,7 @@ pub const TABLES: usize = 64;
 /// Over all of its tables.
 pub const TABLE_ELEMENTS: usize = 100_000;
 pub const INSTANCES: usize = 200;
-/// The metrics of eight ports with 16,000 counters each take about half of it.
+/// It must hold the metrics of eight ports with 16,000 counters each.
 const OUTPUT_BYTES: usize = 128 << 20;
 /// Findings, branches and metrics together.
 const RECORDS: usize = 400_000;
