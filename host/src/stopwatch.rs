@@ -16,6 +16,12 @@ pub struct Stopwatch {
     elapsed: Duration,
 }
 
+impl Default for Stopwatch {
+    fn default() -> Self {
+        Self::start()
+    }
+}
+
 impl Stopwatch {
     pub fn start() -> Self {
         Self { last_look: Instant::now(), elapsed: Duration::ZERO }

@@ -4,7 +4,7 @@ use std::{
     io,
     sync::{Arc, Mutex},
     thread,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use wasmtime::Engine;
@@ -22,16 +22,16 @@ struct Running {
     /// One for each plugin that is running.
     engines: Vec<Engine>,
     has_thread: bool,
-    stopped: Duration,
+    watch: Stopwatch,
 }
 
 /// The clock ticks for an engine for as long as this lives.
 pub struct Ticking<'a>(&'a Clock, &'a Engine);
 
 impl Clock {
-    /// For how long this process has been stopped while plugins ran.
-    pub fn stopped(&self) -> Duration {
-        locked(&self.0).stopped
+    /// It does not move on while this process is stopped.
+    pub fn now(&self) -> Duration {
+        locked(&self.0).watch.elapsed()
     }
 
     pub fn tick_for<'a>(&'a self, engine: &'a Engine) -> io::Result<Ticking<'a>> {
@@ -48,10 +48,9 @@ impl Clock {
 
 fn tick(running: &Mutex<Running>) {
     loop {
-        let (mut watch, start) = (Stopwatch::start(), Instant::now());
         thread::sleep(TICK);
         let mut running = locked(running);
-        running.stopped += start.elapsed().saturating_sub(watch.lap());
+        running.watch.lap();
         running.engines.iter().for_each(Engine::increment_epoch);
         if running.engines.is_empty() {
             running.has_thread = false;

@@ -1,6 +1,6 @@
 //! What a plugin may use. Each limit is far above what the built-ins need on the largest nodes.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use wasmtime::{ResourceLimiter, Result, ensure};
 
@@ -105,9 +105,9 @@ impl Allowance {
 /// What is left to one run of a plugin.
 pub struct Budget {
     time: (Duration, Option<Rule>),
-    deadline: Instant,
+    /// By `clock`.
+    deadline: Duration,
     clock: Clock,
-    stopped_before: Duration,
     memory: Allowance,
     table_elements: Allowance,
     pub output: Allowance,
@@ -121,9 +121,8 @@ pub struct Budget {
 impl Budget {
     pub fn starting_now(Limits { time, memory, output }: Limits, clock: Clock) -> Self {
         Self {
-            stopped_before: clock.stopped(),
+            deadline: clock.now() + time.0,
             clock,
-            deadline: Instant::now() + time.0,
             time,
             memory,
             table_elements: Allowance::new("table elements", TABLE_ELEMENTS),
@@ -136,14 +135,14 @@ impl Budget {
         }
     }
 
-    pub fn deadline(&self) -> Instant {
-        self.deadline + (self.clock.stopped() - self.stopped_before)
+    pub fn time_left(&self) -> Duration {
+        self.deadline.saturating_sub(self.clock.now())
     }
 
     pub fn check_time(&self) -> Result<()> {
         let (time, rule) = &self.time;
         ensure!(
-            Instant::now() < self.deadline(),
+            !self.time_left().is_zero(),
             "it passed its time limit of {} s{}",
             time.as_secs_f64(),
             rule.as_ref()

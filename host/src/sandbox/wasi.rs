@@ -1,6 +1,6 @@
 //! WASI 0.2 with an empty context, for the languages whose runtimes import it whether they need it or not.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use tokio::runtime::{self, Runtime};
 use wasmtime::{
@@ -76,7 +76,7 @@ impl<Job: Send> monotonic_clock::Host for Guest<Job> {
 
     fn subscribe_duration(&mut self, nanoseconds: u64) -> Result<Resource<DynPollable>> {
         self.budget.check_time()?;
-        let left = self.budget.deadline().saturating_duration_since(Instant::now());
+        let left = self.budget.time_left();
         let wait = Duration::from_nanos(nanoseconds).min(left);
         self.clocks().subscribe_duration(wait.as_nanos() as u64)
     }
