@@ -1,11 +1,10 @@
 //! Plugins that are broken or mean harm. Each is stopped with a short message that names the cause.
 
 use rig::nics;
-use serde_json::{Value, json};
 
 use crate::support::{
-    Outcome, Run, capture, tool,
-    wasm::{self, DATA, NOTE, Report, TEXT},
+    Outcome, Run, tool,
+    wasm::{self, ASK_SYSTEM, DATA, NOTE, Report, TEXT},
 };
 
 crate::cases![
@@ -17,9 +16,6 @@ crate::cases![
     endless_recursion_is_stopped,
     eating_memory_is_stopped,
     flooding_is_stopped,
-    endless_questions_are_stopped,
-    the_answers_that_the_host_keeps_are_bounded,
-    the_hosts_work_for_a_plugin_is_the_plugins_time,
     a_plugin_that_is_too_much_for_the_compiler_is_refused,
     terminal_escapes_are_spelled_out,
     an_import_that_the_host_lacks_is_named,
@@ -30,7 +26,6 @@ crate::cases![
     waiting_for_a_source_is_not_the_plugins_time,
 ];
 
-const ASK_SYSTEM: &str = r#"(import "probe-host:api/system@1.0.0" "objects" (func $ask (param i32 i32 i32 i32 i32 i32)))"#;
 /// Asks for all objects of the kind in the plugin's string.
 const ASK: &str = "(call $ask STRING (i32.const 0) (i32.const 0) (i32.const 0) (i32.const 64))";
 
@@ -85,10 +80,6 @@ fn a_trap_is_reported() {
     assert_stopped(trapping("(call $text STRING) unreachable"), "plugin demo failed: it trapped");
     assert_stopped(trapping("(drop (i32.load (i32.const -8)))"), "out of bounds memory access");
     assert_stopped(trapping("(call $text (i32.const -8) (i32.const 64))"), "out of bounds");
-    assert_stopped(
-        trapping("(i32.store8 (i32.const 4) (i32.const 137))"),
-        "exit status 137 is above 125",
-    );
 }
 
 fn a_loop_is_stopped() {
@@ -134,42 +125,6 @@ fn flooding_is_stopped() {
     let body = "(loop (call $note STRING) (br 0))";
     let noisy = run(Report { imports: &[NOTE], string, body, ..Report::default() }, "");
     assert!(noisy.exits(1).says("1 MiB of messages").stderr.len() < 2 << 20);
-}
-
-fn endless_questions_are_stopped() {
-    let body = &format!("(loop {ASK} (br 0))");
-    let report =
-        Report { imports: &[ASK_SYSTEM], string: "no-such-kind", body, ..Report::default() };
-    assert_stopped(run(report, ""), "10000 questions");
-}
-
-/// Runs a report on a snapshot in which `kernel` has 5 MB.
-fn on_a_long_answer(body: &str, arguments: &str) -> Outcome {
-    let tree = nics::empty();
-    let mut snapshot: Value = serde_json::from_str(&capture(&tree, "")).unwrap();
-    let answers = snapshot["sources"]["system"]["parts"][0]["answers"].as_array_mut().unwrap();
-    let kernel = answers.iter_mut().find(|it| it["kind"] == "kernel").unwrap();
-    kernel["objects"] = json!([{ "id": "k".repeat(5_000_000), "parent": "kernel", "values": {} }]);
-    let file = tree.bytes("long.json", snapshot.to_string());
-    // Each answer lands where the last one did.
-    let body = &format!(
-        "(drop (memory.grow (i32.const 100))) (loop (global.set $heap (i32.const 65536)) {body} (br 0))"
-    );
-    let report = Report { imports: &[ASK_SYSTEM], string: "kernel", body, ..Report::default() };
-    run(report, &format!("--from {} {arguments}", file.display()))
-}
-
-fn the_answers_that_the_host_keeps_are_bounded() {
-    // The parents are "kernel" and a text that grows, so each question is new.
-    let body = "(i64.store (i32.const 128) (i64.const 0x0000000600000400))
-        (i32.store (i32.const 136) (i32.const 2048))
-        (i32.store (i32.const 140) (i32.add (i32.load (i32.const 140)) (i32.const 1)))
-        (call $ask STRING (i32.const 1) (i32.const 128) (i32.const 2) (i32.const 64))";
-    assert_stopped(on_a_long_answer(body, "--timeout 60"), "256 MiB of answers");
-}
-
-fn the_hosts_work_for_a_plugin_is_the_plugins_time() {
-    assert_stopped(on_a_long_answer(ASK, "--timeout 0.2"), "time limit");
 }
 
 fn a_plugin_that_is_too_much_for_the_compiler_is_refused() {

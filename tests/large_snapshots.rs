@@ -3,10 +3,12 @@
 use rig::{Tree, server};
 use serde_json::{Map, Value, json};
 
-use crate::support::{BINARY, Outcome, Run, capture, tool};
+use crate::support::{Outcome, at_the_limit, capture, within_2_gb as run};
 
 crate::cases![
     eight_ports_with_16000_counters_each_are_printed,
+    size_depth_values_and_objects,
+    names_and_traits,
     what_many_objects_share_is_bounded,
     a_long_name_or_a_long_chain_of_parents_costs_no_more_than_its_file,
     capture_leaves_out_what_would_keep_its_file_from_opening,
@@ -21,12 +23,6 @@ fn edited(edit: impl FnOnce(&mut Vec<Value>)) -> Tree {
     folder.bytes("clean.json", clean);
     folder.bytes("edited.json", snapshot.to_string());
     folder
-}
-
-fn run(folder: &Tree, arguments: &str) -> Outcome {
-    tool("prlimit", &format!("--as=2000000000 {BINARY} {arguments}"))
-        .current_dir(folder.root())
-        .outcome()
 }
 
 fn eight_ports_with_16000_counters_each_are_printed() {
@@ -55,6 +51,50 @@ fn eight_ports_with_16000_counters_each_are_printed() {
         let count = outcome.stdout.matches("123456789").count();
         assert!(outcome.status == Some(0) && count >= 8 * 16_000, "{format}: {}", outcome.stderr);
     }
+}
+
+fn size_depth_values_and_objects() {
+    let (folder, clean) = (Tree::default(), capture(&rig::nics::empty(), ""));
+    let with = |text: String| {
+        folder.bytes("edited.json", text);
+        run(&folder, "run nic-report --from edited.json")
+    };
+    let with_key = |value: String| with(format!("{{\"later\": {value}, {}", &clean[1..]));
+    at_the_limit(64 << 20, "limit of 64 MiB", |size| {
+        with(clean.clone() + &" ".repeat(size - clean.len()))
+    });
+    at_the_limit(63, "limit of 64 levels", |depth| {
+        with_key("[".repeat(depth) + &"]".repeat(depth))
+    });
+
+    let bare: Value = json!({
+        "format": "probe-host-snapshot", "format_version": 1, "producer": "", "time": "",
+        "sources": { "later": { "state": "ok", "parts": [{
+            "kinds": [], "warnings": [], "answers": [{ "kind": "later", "keys": {}, "objects": ["OBJECTS"] }]
+        }] } }
+    });
+    let with_objects = |objects: Vec<String>| {
+        folder.bytes("edited.json", bare.to_string().replace("\"OBJECTS\"", &objects.join(",")));
+        run(&folder, "sources --from edited.json")
+    };
+    let object = |values: usize| {
+        let values = Vec::from_iter((0..values).map(|key| format!("\"{key:x}\":0")));
+        format!(r#"{{"id":"","values":{{{}}}}}"#, values.join(","))
+    };
+    at_the_limit(250_000, "250000 objects", |count| with_objects(vec![object(0); count]));
+    let own = bare.to_string().matches(',').count() + 1;
+    at_the_limit(3_000_000, "3000000 values", |count| with_objects(vec![object(count - own)]));
+}
+
+fn names_and_traits() {
+    let with = |names: usize, traits: usize| {
+        let keys = json!({ "a": { "class": "state", "traits": vec!["later"; traits] } });
+        let answer =
+            json!({ "kind": "later", "names": vec!["{a}"; names], "keys": keys, "objects": [] });
+        run(&edited(|answers| answers.push(answer)), "run nic-report --from edited.json")
+    };
+    at_the_limit(32, "32 names", |count| with(count, 0));
+    at_the_limit(32, "32 traits", |count| with(0, count));
 }
 
 fn statuses(folder: &Tree) -> [Outcome; 3] {

@@ -38,6 +38,7 @@ mod own_trouble;
 mod planted_faults;
 mod platform;
 mod plugin_folders;
+mod plugin_limits;
 mod promises;
 mod public_machines;
 mod runner;
@@ -74,6 +75,7 @@ fn main() -> std::process::ExitCode {
         public_machines::CASES,
         runner::CASES,
         large_snapshots::CASES,
+        plugin_limits::CASES,
         own_trouble::CASES,
         other_languages::CASES,
         nvml::CASES,

@@ -46,7 +46,7 @@ fn a_list_that_is_cut_short_blames_no_card() {
             tree.hang(&format!("sys/class/infiniband/mlx5_{device}/{file}"));
         }
     }
-    report_on(&tree, "health --skip sources --timeout 2").exits(3).prints("timed out");
+    report_on(&tree, "health --timeout 2").exits(3).prints("timed out");
 }
 
 fn too_few_descriptors_are_unknown() {

@@ -22,7 +22,7 @@ pub fn line(text: &str) -> Cow<'_, str> {
 /// The length of what [`block`] gives.
 pub fn escaped_len(text: &str) -> usize {
     const ESCAPE: &str = "\\u0000";
-    let escaped = text.chars().filter(|&c| is_unsafe_in_a_block(c));
+    let escaped = after_plain_start(text).chars().filter(|&c| is_unsafe_in_a_block(c));
     text.len() + escaped.map(|c| ESCAPE.len() - c.len_utf8()).sum::<usize>()
 }
 
@@ -30,12 +30,15 @@ fn is_unsafe_in_a_block(c: char) -> bool {
     is_control(c) && c != '\n' && c != '\t'
 }
 
-fn escape(text: &str, is_unsafe: impl Fn(char) -> bool) -> Cow<'_, str> {
-    // Most text is plain ASCII, which can be seen many bytes at a time.
+/// Most text is plain ASCII, which can be seen many bytes at a time.
+fn after_plain_start(text: &str) -> &str {
     let is_plain =
         |chunk: &[u8]| chunk.iter().fold(true, |all, it| all & matches!(it, b' '..=b'~'));
-    let plain = 64 * text.as_bytes().chunks_exact(64).take_while(|chunk| is_plain(chunk)).count();
-    if !text[plain..].contains(&is_unsafe) {
+    &text[64 * text.as_bytes().chunks_exact(64).take_while(|chunk| is_plain(chunk)).count()..]
+}
+
+fn escape(text: &str, is_unsafe: impl Fn(char) -> bool) -> Cow<'_, str> {
+    if !after_plain_start(text).contains(&is_unsafe) {
         return text.into();
     }
     let mut escaped = String::with_capacity(text.len());

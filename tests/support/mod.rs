@@ -65,6 +65,20 @@ pub fn capture(tree: &Tree, flags: &str) -> String {
     command.arg(tree.root()).outcome().exits(0).stdout
 }
 
+/// The binary in a folder, with 2 GB of address space.
+pub fn within_2_gb(folder: &Tree, arguments: &str) -> Outcome {
+    let mut command = tool("prlimit", &format!("--as=2000000000 {BINARY} {arguments}"));
+    command.env("HOME", "/proc/no-home").current_dir(folder.root()).outcome()
+}
+
+/// With `limit` of something the command succeeds. With one more it is refused, in these words.
+#[track_caller]
+pub fn at_the_limit(limit: usize, words: &str, with: impl Fn(usize) -> Outcome) {
+    let under = with(limit);
+    assert_eq!(under.status, Some(0), "under {words}: {:.400}", under.stderr);
+    Outcome { stdout: String::new(), ..with(limit + 1) }.exits(1).says(words);
+}
+
 pub trait Run {
     fn outcome(&mut self) -> Outcome;
 }

@@ -14,6 +14,25 @@ pub const DATA: &str =
     r#"(import "probe-host:api/output@1.0.0" "data" (func $data (param i32 i32)))"#;
 pub const NOTE: &str = r#"(import "probe-host:api/log@1.0.0" "note" (func $note (param i32 i32)))"#;
 
+/// Ours, with a little of WASI. A component imports only what its module does.
+const WORLDS: &str = "package tests:plugins;
+    package wasi:io@0.2.0 { interface poll { resource pollable; } }
+    package wasi:random@0.2.0 { interface random { get-random-bytes: func(len: u64) -> list<u8>; } }
+    package wasi:clocks@0.2.0 {
+        interface monotonic-clock {
+            use wasi:io/poll@0.2.0.{pollable};
+            subscribe-duration: func(when: u64) -> pollable;
+        }
+    }
+    world formatter { include probe-host:api/formatter@1.0.0; }
+    world report {
+        include probe-host:api/report@1.0.0;
+        import wasi:clocks/monotonic-clock@0.2.0;
+        import wasi:random/random@0.2.0;
+    }";
+
+pub const ASK_SYSTEM: &str = r#"(import "probe-host:api/system@1.0.0" "objects" (func $ask (param i32 i32 i32 i32 i32 i32)))"#;
+
 /// Where a plugin's `string` is in its memory.
 pub const STRING_AT: usize = 1024;
 
@@ -110,7 +129,8 @@ fn component(world: &str, manifest: &str, imports: &str, functions: &str, string
     ))
     .unwrap();
     let mut resolve = Resolve::new();
-    let (package, _) = resolve.push_dir(rig::root().join("wit")).unwrap();
+    resolve.push_dir(rig::root().join("wit")).unwrap();
+    let package = resolve.push_str("worlds.wit", WORLDS).unwrap();
     let world = resolve.select_world(&[package], Some(world)).unwrap();
     wit_component::embed_component_metadata(
         &mut module,

@@ -2,6 +2,7 @@
 
 mod bench;
 mod dist;
+mod fuzz;
 mod lab;
 mod plugins;
 mod toolchain;
@@ -38,6 +39,14 @@ enum Chore {
     Plugins,
     /// Make the tarball and the Debian package, in target/dist
     Dist,
+    /// Fuzz the project's own parsers
+    Fuzz {
+        /// For each target
+        #[arg(long, default_value_t = 260)]
+        seconds: u32,
+        /// Run only the targets whose names contain this
+        filter: Option<String>,
+    },
     /// Time the release binary beside the tools that it stands in for
     Bench {
         /// Time it beside this build of probe-host instead
@@ -58,6 +67,7 @@ fn main() -> Result<()> {
         Chore::Lint => lint(sh),
         Chore::Plugins => plugins::refresh(sh),
         Chore::Dist => dist::run(sh),
+        Chore::Fuzz { seconds, filter } => fuzz::run(sh, seconds, &filter.unwrap_or_default()),
         Chore::Bench { beside, filter } => {
             bench::run(sh, beside.as_deref(), filter.as_deref().unwrap_or_default())
         }

@@ -63,9 +63,7 @@ pub fn execute(invocation: &Invocation, node: Option<String>, with_cables: bool)
     let mut status = if left_out.is_empty() { SUCCESS } else { INCOMPLETE };
     for (name, parts) in &snapshot.sources {
         let state = snapshot::state_of(parts);
-        sources::warnings_of(name, &state)
-            .iter()
-            .for_each(|warning| output::warn(format_args!("{name}: {warning}")));
+        sources::warn_of(name, &state);
         if state.broke_down() {
             status = INCOMPLETE;
         }

@@ -81,11 +81,7 @@ fn run(plugin: &Plugin, arguments: Arguments, invocation: &Invocation) -> Result
     let request = Request { plugin, arguments, node, baselines, wants_text, listener };
     let Outcome { provenance, report } = invocation.runner()?.run(request)?;
 
-    for (source, state) in &provenance.sources {
-        sources::warnings_of(source, state)
-            .iter()
-            .for_each(|warning| output::warn(format_args!("{source}: {warning}")));
-    }
+    provenance.sources.iter().for_each(|(source, state)| sources::warn_of(source, state));
     let Report { mut content, status, failure } = report?;
     // A report that fails with a source's fault need not repeat it.
     if let Some(Failure::Usage(message) | Failure::Incomplete(message)) = &failure

@@ -32,6 +32,7 @@ pub use self::{
 };
 use crate::{
     model::{Cause, Fault, Kind, Question, SourceState},
+    output,
     ownership::Guard,
 };
 
@@ -58,6 +59,10 @@ pub fn named(name: &str) -> Option<&'static Source> {
 pub fn warnings_of<'a>(name: &str, state: &'a SourceState) -> &'a [String] {
     let is_privileged = named(name).is_some_and(|source| source.access == Access::Privileged);
     if is_privileged && state.cause == Some(Cause::Denied) { &[] } else { &state.warnings }
+}
+
+pub fn warn_of(name: &str, state: &SourceState) {
+    warnings_of(name, state).iter().for_each(|it| output::warn(format_args!("{name}: {it}")));
 }
 
 /// A kind of any source, by its name, which no two sources share.

@@ -48,6 +48,11 @@ const fn comparison(name: &'static str, target: f64, stage: fn() -> Result<Stage
     Comparison { name, target: Some(target), stage }
 }
 
+/// Ten times the work may take 12 times the time.
+const fn growth(name: &'static str, stage: fn() -> Result<Stage>) -> Comparison {
+    comparison(name, 12.0, stage)
+}
+
 pub const COMPARISONS: &[Comparison] = &[
     Comparison {
         name: "health --list, which asks no source, beside true",
@@ -90,7 +95,7 @@ pub const COMPARISONS: &[Comparison] = &[
         Ok(Stage::new("run fabric-info", "fi_info").within(wrapper))
     }),
     comparison("events on a log of 32 MB, beside grep -E with the same patterns", 3.0, || {
-        let tree = kernel_log::tree(32);
+        let tree = kernel_log::tree(32_000);
         // Writing to /dev/null, grep would stop at the first match.
         let peer = format!(
             "sh -c 'cd {}; LC_ALL=C grep -c -E -f patterns dev/kmsg >count'",
@@ -98,15 +103,6 @@ pub const COMPARISONS: &[Comparison] = &[
         );
         Ok(Stage::new(on("run events --sysroot", &tree), peer).keeping(tree))
     }),
-    Comparison {
-        name: "events on a log of 32 MB, beside itself on 1 MB",
-        target: None,
-        stage: || {
-            let [large, small] = [32, 1].map(kernel_log::tree);
-            let [arguments, peer] = [&large, &small].map(|tree| on("run events --sysroot", tree));
-            Ok(Stage::new(arguments, ours(&peer)).keeping(large).keeping(small))
-        },
-    },
     comparison("A cached copy of nic-report, beside the built-in", 1.5, || {
         let cache = Tree::default();
         let stage = Stage::new("run nic-report --plugin-dir host/builtins", ours("run nic-report"));
@@ -121,14 +117,9 @@ pub const COMPARISONS: &[Comparison] = &[
         capture(partitions())
     }),
     comparison("fleet on 10,000 nodes, beside zstd -dc piped to jq empty", 0.3, || {
-        let nodes = fleet(10_000)?;
+        let nodes = fleet(10_000, false)?;
         let peer = format!("sh -c 'zstd -dcr {} | jq empty'", nodes.root().display());
         Ok(Stage { is_long: true, ..Stage::new(on("fleet", &nodes), peer).keeping(nodes) })
-    }),
-    comparison("fleet on 10,000 nodes, beside itself on 1,000", 11.0, || {
-        let (many, few) = (fleet(10_000)?, fleet(1000)?);
-        let stage = Stage::new(on("fleet", &many), ours(&on("fleet", &few)));
-        Ok(Stage { is_long: true, ..stage.keeping(many).keeping(few) })
     }),
     comparison("topology on 517 functions, beside lspci -vvv on the same tree", 1.0, || {
         let tree = lspci::h100_server(1)?;
@@ -138,12 +129,41 @@ pub const COMPARISONS: &[Comparison] = &[
         );
         Ok(Stage::new(on("run topology --sysroot", &tree), peer).keeping(tree))
     }),
-    comparison("topology on 5,170 functions, beside itself on 517", 12.0, || {
-        let [many, few] = [lspci::h100_server(10)?, lspci::h100_server(1)?];
-        let [arguments, peer] = [&many, &few].map(|tree| on("run topology --sysroot", tree));
-        Ok(Stage::new(arguments, ours(&peer)).keeping(many).keeping(few))
+    growth("topology on 5,170 functions, beside itself on 517", || {
+        tenfold("run topology --sysroot", |scale| Ok(lspci::h100_server(scale.try_into()?)?))
+    }),
+    growth("fleet on 10,000 nodes, beside itself on 1,000", || {
+        Ok(Stage { is_long: true, ..tenfold("fleet", |scale| fleet(1000 * scale, false))? })
+    }),
+    growth("fleet on 3,000 nodes that share no interface name, beside itself on 300", || {
+        Ok(Stage { is_long: true, ..tenfold("fleet", |scale| fleet(300 * scale, true))? })
+    }),
+    growth("nic-report --stats on 128,000 counters, beside itself on 12,800", || {
+        let stage = tenfold("run nic-report --stats --sysroot", |scale| Ok(counters(1600 * scale)));
+        Ok(Stage { is_long: true, ..stage? })
+    }),
+    growth("events on a log of 32 MB, beside itself on 3.2 MB", || {
+        tenfold("run events --sysroot", |scale| Ok(kernel_log::tree(3200 * scale)))
     }),
 ];
+
+/// One command on a tree of scale 10, beside itself on one of scale 1.
+fn tenfold(arguments: &str, tree: impl Fn(u32) -> Result<Tree>) -> Result<Stage> {
+    let (large, small) = (tree(10)?, tree(1)?);
+    Ok(Stage::new(on(arguments, &large), ours(&on(arguments, &small)))
+        .keeping(large)
+        .keeping(small))
+}
+
+/// Eight ports with so many driver counters each.
+fn counters(count: u32) -> Tree {
+    let tree = server::with_rails(8);
+    for (port, number) in (0..8).flat_map(|port| (0..count).map(move |number| (port, number))) {
+        let folder = format!("sys/class/infiniband/mlx5_{port}/ports/1/hw_counters");
+        tree.value(&format!("{folder}/rx{}_counter_{}", number / 40, number % 40), number);
+    }
+    tree
+}
 
 fn ours(arguments: &str) -> String {
     format!("'{}' {arguments}", binary().display())
@@ -183,7 +203,7 @@ fn with_pocl(stage: Stage) -> Result<Stage> {
 }
 
 /// Snapshots of servers with 8 GPUs and 8 NICs, each with its own name, identities and counters.
-fn fleet(count: u32) -> Result<Tree> {
+fn fleet(count: u32, has_own_interfaces: bool) -> Result<Tree> {
     let (server, folder) = (server::with_rails(8), Tree::default());
     let mut capture = Command::new(binary());
     let capture = capture.args(["capture", "--output", "-", "--node", "NAME", "--sysroot"]);
@@ -191,7 +211,10 @@ fn fleet(count: u32) -> Result<Tree> {
     ensure!(captured.status.success(), "cannot capture the server");
     let template = String::from_utf8(captured.stdout)?;
     for number in 0..count {
+        let interface = if has_own_interfaces { format!("net{number}x") } else { "ens".into() };
         let snapshot = (template.replace("\"NAME\"", &format!("\"n{number:05}\"")))
+            .replace("\"ens", &format!("\"{interface}"))
+            .replace("/ens", &format!("/{interface}"))
             .replace("MT2232X", &format!("MT{number}X"))
             .replace("0200:00ff", &format!("{number:04x}:00ff"))
             .replace(&(1u64 << 40).to_string(), &number.to_string());

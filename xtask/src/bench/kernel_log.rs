@@ -19,10 +19,10 @@ const MESSAGES: [&str; 8] = [
 ];
 
 /// It has `dev/kmsg`, and `patterns` for `grep -E -f`.
-pub fn tree(megabytes: usize) -> Tree {
+pub fn tree(kilobytes: u32) -> Tree {
     let (tree, mut log) = (rig::nics::empty(), String::new());
     for (number, message) in MESSAGES.iter().cycle().enumerate() {
-        if log.len() >= megabytes * 1_000_000 {
+        if log.len() >= kilobytes as usize * 1000 {
             break;
         }
         log += &format!("4,{number},{number}000,-;{message}\n");

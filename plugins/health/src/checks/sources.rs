@@ -38,6 +38,12 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
             Cause::Crashed if OWN_TROUBLE.iter().any(|it| fault.message.starts_with(it)) => {
                 verdict.unknown(source, fault.message)
             }
+            // Its lists are cut short, and no one device is known to be the cause.
+            Cause::TimedOut
+                if source == "system" && fault.message.starts_with("timed out after") =>
+            {
+                verdict.unknown(source, fault.message)
+            }
             Cause::Crashed | Cause::TimedOut if !broken.contains(&source) => {
                 broken.push(source);
                 let Diagnosis { symptom, advice } = fault.diagnosis();

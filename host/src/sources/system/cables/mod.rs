@@ -14,9 +14,10 @@ use std::{cell::Cell, ops::Range};
 
 use nix::errno::Errno;
 
+pub use self::memory::Page;
 use self::{
     kinds::{LANE, MODULE},
-    memory::{BASE, Memory, Page, Reader},
+    memory::{BASE, Memory, Reader},
     module::Module,
 };
 use super::{
@@ -80,7 +81,7 @@ fn read(device: &Device) -> Vec<Object> {
 }
 
 /// The first byte picks the standard, and not the plug's shape.
-fn decode(reader: Reader) -> (Reading<u8>, Reading<Module>) {
+pub fn decode(reader: Reader) -> (Reading<u8>, Reading<Module>) {
     let mut memory = Memory::new(reader);
     // No standard has a flag in these.
     memory.fetch(BASE, 0..3);

@@ -1,0 +1,121 @@
+//! What the kernel and the devices give.
+
+#[path = "../../host/src/sources/kmsg/patterns.rs"]
+#[expect(dead_code)]
+mod patterns;
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use probe_host::{
+    model::Question,
+    sources::{
+        DEFAULT_TIME, Settings, Sink, Source, kmsg,
+        system::{
+            self,
+            cables::{self, Page},
+        },
+    },
+};
+use rig::{Tree, gpus, machines, modules::Image, nvidia, server};
+
+use crate::{Named, Target};
+
+pub const TARGETS: &[Named] = &[
+    ("kernel-log", kernel_log),
+    ("cable-module", cable_module),
+    ("vpd", || one_file("vpd", "pci-vpd")),
+    ("config-space", || one_file("config", "pci-config")),
+    ("sysfs-of-a-server", || any_file(server::with_rails(1))),
+    ("sysfs-of-amdgpu", || any_file(gpus::node(&[gpus::MI210]))),
+    ("sysfs-of-nvidia", || {
+        let machine = machines::without_switches(machines::H100, 1, machines::CX7_INFINIBAND, 1);
+        any_file(nvidia::Node::of(machine).machine.board.tree)
+    }),
+];
+
+/// Reads one kind, or all, as a worker does.
+fn read(source: &Source, tree: &Tree, kind: Option<&str>) {
+    let settings = Settings {
+        sysroot: Some(tree.root().into()),
+        exclude: Vec::new(),
+        libraries: Default::default(),
+        timeout: DEFAULT_TIME,
+        guard: Default::default(),
+    };
+    let mut discard = drop;
+    let sink = &mut Sink::new(&mut discard);
+    let mut session = source.open(&source.parts[0], &settings, sink).unwrap();
+    for kind in source.kinds().filter(|it| kind.is_none_or(|kind| kind == it.name)) {
+        let _ = session.answer(&Question::all(kind.name), sink);
+    }
+}
+
+fn kernel_log() -> Target {
+    let filled = |piece: &str| match piece.split_once('}') {
+        Some(("pci", text)) => format!("0000:38:00.0{text}"),
+        Some((_, text)) => format!("79{text}"),
+        None => piece.into(),
+    };
+    let record = |template: &str| {
+        format!("4,1,2,-;{}\n", String::from_iter(template.split('{').map(filled)))
+    };
+    let tree = rig::nics::empty();
+    Target::new(patterns::PATTERNS.iter().map(|it| record(it.template)), move |log| {
+        tree.bytes("dev/kmsg", log);
+        read(&kmsg::SOURCE, &tree, None);
+    })
+}
+
+fn cable_module() -> Target {
+    let images = [Image::cmis, Image::copper, Image::qsfp28, Image::sfp_calibrated_outside];
+    Target::new(images.map(|make| make().0), |image| {
+        let _ = cables::decode(&|page, range| {
+            let shift = match page {
+                Page::Number(number) => 128 * usize::from(number),
+                Page::Diagnostics => 256,
+            };
+            Ok(image.iter().skip(shift + range.start).take(range.len()).copied().collect())
+        });
+    })
+}
+
+fn one_file(name: &str, kind: &'static str) -> Target {
+    let tree = server::with_rails(1);
+    let mut files = files_below(tree.root());
+    files.retain(|file| file.ends_with(name));
+    let seeds = Vec::from_iter(files.iter().map(|file| fs::read(file).unwrap()));
+    Target::new(seeds, move |contents| {
+        fs::write(&files[0], contents).unwrap();
+        read(&system::SOURCE, &tree, Some(kind));
+    })
+}
+
+/// An input's first two bytes choose a file, and the rest replace it.
+fn any_file(tree: Tree) -> Target {
+    let files = files_below(tree.root());
+    let own = Vec::from_iter(files.iter().map(|file| fs::read(file).unwrap()));
+    let seeds = (0u16..).zip(&own).map(|(number, it)| [&number.to_le_bytes(), &it[..]].concat());
+    Target::new(Vec::from_iter(seeds), move |input| {
+        let Some((number, contents)) = input.split_first_chunk() else { return };
+        let index = usize::from(u16::from_le_bytes(*number)) % files.len();
+        fs::write(&files[index], contents).unwrap();
+        read(&system::SOURCE, &tree, None);
+        fs::write(&files[index], &own[index]).unwrap();
+    })
+}
+
+/// In order, and without following links.
+fn files_below(path: &Path) -> Vec<PathBuf> {
+    match path.symlink_metadata().unwrap() {
+        it if it.is_file() => vec![path.into()],
+        it if it.is_dir() => {
+            let mut entries = Vec::from_iter(path.read_dir().unwrap().map(|it| it.unwrap().path()));
+            entries.sort();
+            entries.iter().flat_map(|entry| files_below(entry)).collect()
+        }
+        _ => Vec::new(),
+    }
+}
