@@ -15,7 +15,7 @@ const DRAFTS: &str = "PROBE_HOST_DRAFT_BUILTINS";
 
 fn main() -> Result<()> {
     // `include_dir!` does not notice new files.
-    for folder in ["sdk-source", "wit"] {
+    for folder in ["sdk-source", "template", "wit"] {
         println!("cargo::rerun-if-changed={folder}");
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);

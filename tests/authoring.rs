@@ -7,12 +7,15 @@ use rig::Tree;
 use crate::support::{
     Outcome, Run,
     guide::{self, Reader},
-    probe_host, read,
+    probe_host, read, slurm,
     wasm::{self, Report},
 };
 
 crate::cases![
     the_guide_works_word_for_word_and_a_panic_shows_its_message,
+    the_guide_leads_from_nothing_to_a_drained_node,
+    a_new_formatter_works_and_survives_an_update_of_its_sdk,
+    a_mistake_stops_a_build_and_only_warns_in_a_built_plugin,
     a_new_project_overwrites_nothing_and_needs_a_usable_name,
     a_missing_wasm_target_is_named_with_the_cure,
     another_languages_component_gets_its_manifest,
@@ -43,6 +46,95 @@ fn the_guide_works_word_for_word_and_a_panic_shows_its_message() {
         "probe-host plugin build mtus --output mtus.wasm; probe-host run mtus --plugin-dir .",
     );
     assert_eq!(rebuilt.exits(1).says("mtus: too few ports").says("src/lib.rs:").stdout, "");
+}
+
+fn the_guide_leads_from_nothing_to_a_drained_node() {
+    let reader = Reader::with_toolchains();
+    let (home, steps) = (&reader.home, |heading| guide::steps("checks.md", heading));
+    reader.types(&steps("Making the bundle")).exits(0).prints("test result: ok. 2 passed");
+    let built = std::fs::read(home.path("acme/bundle/acme.wasm")).unwrap();
+    let (built, real_home) = (String::from_utf8_lossy(&built), std::env::home_dir().unwrap());
+    assert!(built.contains("crates/"));
+    for folder in [home.root(), rig::root(), &real_home.join(".cargo"), "registry/src".as_ref()] {
+        assert!(!built.contains(folder.to_str().unwrap()), "{folder:?}");
+    }
+
+    // The nodes share this machine, so each is told to read a tree of its own.
+    let root = home.root().display();
+    let program = guide::steps("clusters.md", "As Slurm's health check")
+        .replace("export PATH=", &format!("export SLURM_CONF={root}/slurm.conf PATH={root}/bin:"))
+        .replace("run health", &format!("run health --sysroot {root}/$SLURMD_NODENAME"));
+    let settings = format!(
+        "HealthCheckProgram={}\nHealthCheckInterval=2",
+        home.script("check", &program).display()
+    );
+    let script = format!(
+        r#"export HOME=$PWD
+        mkdir etc; cp -a /etc/passwd /etc/group /etc/hosts /etc/nsswitch.conf /etc/alternatives /etc/ld.so.cache etc
+        mount --bind etc /etc; mount -t tmpfs -o mode=755 none /usr/local/share; mount -t tmpfs -o mode=755 none /var/cache
+        {}
+        ({}) || echo "status $?"
+        cp -r node n1; echo 2.10.0 > n1/sys/class/accel/accel0/fw_version; cp -r n1 n3; cp -r node n2
+        await '[ -n "$(sinfo -h -R)" ]'; sinfo -h -N -o '%N %t %E'
+        probe-host run health --sysroot n1 --only expect --profile acme:eight-cards --brief || true"#,
+        steps("Installing it"),
+        steps("Trying it with no card")
+    );
+    home.remove("bin/probe-host");
+    let outcome = slurm::run(home, &settings, &script).exits(0).prints("acme can fail the node");
+    let outcome = outcome
+        .prints(&guide::block("checks.md", "Trying it with no card", "text"))
+        .prints("status 2");
+    let outcome = outcome.prints(
+        "n1 idle none\nn2 drain fail acme-firmware: accel0: 2.3.7, expected >=2.4, !=2.9.1",
+    );
+    outcome.prints("n3 idle none\nfail expect: acme-card: 1, expected 8");
+}
+
+fn a_new_formatter_works_and_survives_an_update_of_its_sdk() {
+    let reader = Reader::with_toolchains();
+    let script = "probe-host plugin new my_lines --kind formatter
+        echo 'not Rust' > my_lines/sdk/src/gpus.rs
+        probe-host plugin update my_lines
+        (cd my_lines && cargo test && cat target/sdk-*/old/src/gpus.rs)
+        probe-host plugin build my_lines --output my_lines.wasm
+        probe-host list --format my_lines --plugin-dir .
+        probe-host plugin new my_check --kind check
+        grep kind my_check/plugin.toml";
+    let outcome =
+        reader.types(script).exits(0).prints("not Rust").prints("data.plugins[0].kind=\"report\"");
+    outcome.prints("kind = \"my-check-card\"");
+    reader.types("probe-host plugin update .").exits(1).says("has no copy of the SDK");
+}
+
+fn a_mistake_stops_a_build_and_only_warns_in_a_built_plugin() {
+    let scratch = Tree::default();
+    let build = || in_folder(&scratch, "plugin build . --wasm demo.wasm --output out.bin");
+    let flag = r#"(import "probe-host:api/options@1.0.0" "flag" (func $flag (param i32 i32) (result i32)))"#;
+    let metric = r#"(import "probe-host:api/output@1.0.0" "add-metric" (func $metric (param i32 i32 i32 i32 i32 i32 i32 i64)))"#;
+    let body = &format!(
+        "(drop (call $flag STRING)) {}",
+        format!("(call $metric STRING {} (i64.const 0))", "(i32.const 0)".repeat(5)).repeat(2)
+    );
+    let careless = Report {
+        manifest: "prefetch.system = ['netdevs']",
+        imports: &[flag, metric],
+        string: "loud",
+        body,
+        ..Report::default()
+    };
+    scratch.bytes("demo.wasm", careless.build());
+    build().exits(1).says("prefetches \"netdevs\"");
+    let run =
+        in_folder(&scratch, "run demo --plugin-dir .").exits(0).says("prefetches \"netdevs\"");
+    run.says("the option loud, which its manifest does not declare").says("the metric loud twice");
+
+    scratch.bytes("demo.wasm", Report::default().build());
+    let same = "# The same, in other words.\r\nkind = 'report'\nname = 'demo'\nversion = '0.1'\nvendor = 'tests'\nsummary = 'A demonstration'";
+    scratch.bytes("plugin.toml", same);
+    build().succeeds_quietly();
+    scratch.bytes("plugin.toml", same.replace("0.1", "0.2"));
+    build().exits(1).says("plugin.toml differs from the manifest that is inside it");
 }
 
 fn in_folder(scratch: &Tree, arguments: &str) -> Outcome {

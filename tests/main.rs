@@ -8,12 +8,14 @@ mod agent_info;
 mod amd_health;
 mod amdsmi;
 mod authoring;
+mod bundle_files;
 mod bundles;
 mod cables;
 mod captures;
 mod cards_and_links;
 mod command_line;
 mod comparisons;
+mod expectations;
 mod fabric_info;
 mod formatters;
 mod gpu_arch;
@@ -37,8 +39,10 @@ mod other_languages;
 mod own_trouble;
 mod planted_faults;
 mod platform;
+mod plugin_checks;
 mod plugin_folders;
 mod plugin_limits;
+mod plugin_reads;
 mod promises;
 mod public_machines;
 mod runner;
@@ -85,6 +89,10 @@ fn main() -> std::process::ExitCode {
         amd_health::CASES,
         upgrades::CASES,
         bundles::CASES,
+        bundle_files::CASES,
+        plugin_checks::CASES,
+        plugin_reads::CASES,
+        expectations::CASES,
         site_policy::CASES,
         snapshots::CASES,
         comparisons::CASES,

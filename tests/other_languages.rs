@@ -14,6 +14,7 @@ use crate::support::{
 
 crate::cases![
     the_python_example_runs_and_is_compiled_once,
+    the_python_check_joins_the_verdict,
     the_c_example_runs_and_is_compiled_once,
     wasi_reaches_no_file_variable_listener_or_terminal_and_cannot_outsleep_its_time,
 ];
@@ -39,6 +40,17 @@ fn follow(heading: &str, name: &str) {
 
 fn the_python_example_runs_and_is_compiled_once() {
     follow("Python", "mtus-python");
+}
+
+fn the_python_check_joins_the_verdict() {
+    let reader = Reader::with_toolchains();
+    reader.types(&guide::steps("checks.md", "A check in Python")).exits(0).prints("site-zswap");
+    for (enabled, status, line) in [("N", 0, "ok"), ("Y", 1, "warn site-zswap: zswap: on")] {
+        reader.home.value("node/sys/module/zswap/parameters/enabled", enabled);
+        let health =
+            "probe-host run health --only site-zswap --plugin-dir . --brief --sysroot node";
+        reader.types(health).exits(status).prints(line);
+    }
 }
 
 fn the_c_example_runs_and_is_compiled_once() {

@@ -65,7 +65,7 @@ fn live(fault: &str, seconds: u64) -> Node {
 
 struct Health {
     runner: Runner,
-    plugin: Plugin,
+    plugin: Arc<Plugin>,
     arguments: Arc<Arguments>,
 }
 
@@ -78,7 +78,7 @@ impl Health {
         let arguments = Arguments::read(&plugin.manifest, &matches).unwrap().into();
         Self {
             runner: Runner::new(Config::default(), Some(Duration::from_secs(60)), None),
-            plugin,
+            plugin: plugin.into(),
             arguments,
         }
     }
@@ -86,8 +86,15 @@ impl Health {
     fn run(&self, node: &Node) -> Outcome {
         let (plugin, arguments, listener) =
             (&self.plugin, self.arguments.clone(), Box::new(|_: &str, _: &str| ()));
-        let request =
-            Request { plugin, arguments, node, baselines: &[], wants_text: false, listener };
+        let request = Request {
+            plugin,
+            extensions: Arc::default(),
+            arguments,
+            node,
+            baselines: &[],
+            wants_text: false,
+            listener,
+        };
         self.runner.run(request).unwrap()
     }
 
@@ -227,7 +234,7 @@ fn each_run_has_a_budget_and_a_listener_of_its_own() {
         (call $text (i32.const 65536) (i32.const 3000000))";
     let functions = "(global $has_run (mut i32) (i32.const 0))";
     let wasm = Report { imports: &[TEXT, NOTE], body, functions, ..Report::default() }.build();
-    let plugin = &Plugin::parse(wasm.into(), Origin::File("demo.wasm".into())).unwrap();
+    let plugin = &Plugin::parse(wasm.into(), Origin::File("demo.wasm".into())).unwrap().into();
     let (runner, node) = (Runner::new(Config::default(), None, None), &live("none", 60));
     for _ in 0..4 {
         let (sender, heard) = std::sync::mpsc::channel();
@@ -235,6 +242,7 @@ fn each_run_has_a_budget_and_a_listener_of_its_own() {
             Box::new(move |name: &str, note: &str| sender.send(format!("{name}: {note}")).unwrap());
         let request = Request {
             plugin,
+            extensions: Arc::default(),
             arguments: Arc::default(),
             node,
             baselines: &[],

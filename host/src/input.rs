@@ -24,6 +24,11 @@ pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
     Ok(contents)
 }
 
+/// For a command that takes `-`.
+pub fn or_stdin(path: &Path) -> &Path {
+    if path == Path::new("-") { Path::new("/dev/stdin") } else { path }
+}
+
 /// For a file that was found and not named. Opening a pipe would wait for a writer.
 pub fn read_regular(path: &Path, limit: u64) -> Result<Vec<u8>> {
     ensure!(path.metadata()?.is_file(), "it is not a regular file");

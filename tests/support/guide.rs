@@ -13,9 +13,13 @@ pub struct Reader {
 
 /// The first shell block under a heading.
 pub fn steps(page: &str, heading: &str) -> String {
+    block(page, heading, "sh")
+}
+
+pub fn block(page: &str, heading: &str, language: &str) -> String {
     let text = read(rig::root().join("docs").join(page));
     let section = text.split_once(&format!("# {heading}\n")).expect(heading).1;
-    section.split_once("```sh\n").unwrap().1.split_once("```").unwrap().0.into()
+    section.split_once(&format!("```{language}\n")).unwrap().1.split_once("```").unwrap().0.into()
 }
 
 impl Reader {

@@ -146,3 +146,38 @@ fn component(world: &str, manifest: &str, imports: &str, functions: &str, string
 fn escaped(text: &str) -> String {
     text.bytes().map(|byte| format!("\\{byte:02x}")).collect()
 }
+
+pub const FINDING: &str = r#"(import "probe-host:api/output@1.0.0" "add-finding"
+    (func $finding (param i32 i32 i32 i32 i32 i32 i32 i32 i32 i32 i32 i32 i32)))"#;
+
+/// Code that puts a text into memory at this address, and leaves its address and length.
+pub fn text_at(address: usize, text: &str) -> String {
+    let store = |(offset, byte)| {
+        format!("(i32.store8 (i32.const {}) (i32.const {byte}))", address + offset)
+    };
+    let stores = String::from_iter(text.bytes().enumerate().map(store));
+    format!("{stores} (i32.const {address}) (i32.const {})", text.len())
+}
+
+/// Code that makes a finding, with at most one PCI address. `observed` is code too.
+pub fn finding(check: &str, status: &str, address: Option<&str>, observed: &str) -> String {
+    let status =
+        ["ok", "warn", "fail", "unknown", "skip"].iter().position(|it| *it == status).unwrap();
+    let (check, subject, count) =
+        (text_at(2048, check), text_at(2200, "card"), address.iter().count());
+    format!(
+        "{} (drop) (drop) (i64.store (i32.const 2400) (i64.const 0x0000000c00000900))
+        {check} (i32.const {status}) {subject} (i32.const 2400) (i32.const {count}) {observed}
+        {} (call $finding)",
+        text_at(0x900, address.unwrap_or_default()),
+        "(i32.const 0)".repeat(4)
+    )
+}
+
+/// The manifest's lines for checks of these names.
+pub fn checks(names: &[&str]) -> String {
+    names
+        .iter()
+        .map(|name| format!("[[checks]]\nname = '{name}'\nrule = 'the rule of {name}'\n"))
+        .collect()
+}

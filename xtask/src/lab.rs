@@ -45,6 +45,7 @@ const SYSTEM_PACKAGES: &[&str] = &[
     "slurm-client",
     "slurmctld",
     "slurmd",
+    "strace",
     "time",
     "wasi-libc",
     "yq",

@@ -124,9 +124,15 @@ fn lint_python(sh: &Shell) -> Result<()> {
     let (bin, scratch) = (toolchain::for_python(sh)?, sh.create_temp_dir()?);
     cmd!(sh, "{bin}/ruff format --check --no-cache examples tests").run()?;
     cmd!(sh, "{bin}/ruff check --no-cache examples tests").run()?;
-    let bindings = scratch.path().join("bindings");
-    cmd!(sh, "{bin}/componentize-py -d examples/python/wit -w plugin bindings {bindings}").run()?;
-    let mypy =
-        cmd!(sh, "{bin}/mypy --strict --follow-imports silent --cache-dir /dev/null examples");
-    Ok(mypy.env("MYPYPATH", bindings).run()?)
+    for example in ["python", "python-check"] {
+        let bindings = scratch.path().join(example);
+        cmd!(sh, "{bin}/componentize-py -d examples/{example}/wit -w plugin bindings {bindings}")
+            .run()?;
+        let mypy = cmd!(
+            sh,
+            "{bin}/mypy --strict --follow-imports silent --cache-dir /dev/null examples/{example}"
+        );
+        mypy.env("MYPYPATH", bindings).run()?;
+    }
+    Ok(())
 }

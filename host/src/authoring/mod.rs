@@ -4,4 +4,4 @@ mod component;
 mod project;
 
 pub use component::{compile_project, componentize};
-pub use project::create_project;
+pub use project::{Template, create_project, update_project};

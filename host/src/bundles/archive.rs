@@ -7,17 +7,21 @@ use tar::{Archive, Builder, EntryType, Header};
 
 use super::{LISTING, SIGNATURE, listing};
 
-const MAX_FILES: usize = 1000;
+pub const MAX_FILES: usize = 1000;
 
 pub fn write(
     listing: &[u8],
     signature: Option<&[u8]>,
     plugins: &BTreeMap<&str, &[u8]>,
+    files: &BTreeMap<&str, &[u8]>,
 ) -> Result<Vec<u8>> {
     let head = [(LISTING.into(), listing)].into_iter();
     let plugins = plugins.iter().map(|(name, &wasm)| (format!("{name}.wasm"), wasm));
+    let files = files.iter().map(|(&path, &contents)| (path.into(), contents));
     let mut archive = Builder::new(Vec::new());
-    for (name, contents) in head.chain(signature.map(|it| (SIGNATURE.into(), it))).chain(plugins) {
+    for (name, contents) in
+        head.chain(signature.map(|it| (SIGNATURE.into(), it))).chain(plugins).chain(files)
+    {
         let mut header = Header::new_ustar();
         header.set_entry_type(EntryType::Regular);
         header.set_size(contents.len() as u64);

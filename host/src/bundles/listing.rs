@@ -6,10 +6,18 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
 use super::LISTING;
-use crate::{input, plugins};
+use crate::{
+    input,
+    plugins::{self, Version},
+};
 
 pub const MAX_BYTES: u64 = 1 << 20;
-const FORMAT: u32 = 1;
+/// Format 2 adds `files`.
+const FORMATS: [u32; 2] = [1, 2];
+pub const DATA: &str = "data/";
+pub const PROFILES: &str = "profiles/";
+/// All that a ustar header has room for.
+const MAX_PATH_BYTES: usize = 100;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -22,6 +30,9 @@ pub struct Listing {
     /// Each plugin's name, and the SHA-256 of the file named after it.
     #[serde(default)]
     pub plugins: BTreeMap<String, String>,
+    /// The path of each data file and profile, and its SHA-256.
+    #[serde(default)]
+    pub files: BTreeMap<String, String>,
 }
 
 impl Listing {
@@ -37,7 +48,7 @@ impl Listing {
         ensure!(text.len() as u64 <= MAX_BYTES, "its {LISTING} is too large");
         let Head { format } = input::toml(text).with_context(wrong)?;
         ensure!(
-            format == FORMAT,
+            FORMATS.contains(&format),
             "it has bundle format {format}; a later probe-host may read that"
         );
         Self::parse_any(text).with_context(wrong)
@@ -47,7 +58,7 @@ impl Listing {
     pub fn parse_draft(text: &[u8]) -> Result<Self> {
         let draft = Self::parse_any(text)?;
         ensure!(
-            draft.format == 0 && draft.plugins.is_empty(),
+            draft.format == 0 && draft.plugins.is_empty() && draft.files.is_empty(),
             "it needs only name, version and vendor; packing adds the rest"
         );
         Ok(draft)
@@ -56,50 +67,34 @@ impl Listing {
     fn parse_any(text: &[u8]) -> Result<Self> {
         let listing: Self = input::toml(text)?;
         listing.plugins.keys().chain([&listing.name]).try_for_each(|it| plugins::check_name(it))?;
+        listing.files.keys().try_for_each(|path| check_path(path))?;
         Ok(listing)
     }
 
     /// The signed form. No value can hold a character that TOML would have escaped.
     pub fn text(&self) -> String {
         let Self { name, version, vendor, .. } = self;
-        let digests = self.plugins.iter().map(|(name, digest)| format!("{name} = \"{digest}\"\n"));
-        format!(
-            "format = {FORMAT}\nname = \"{name}\"\nversion = \"{version}\"\nvendor = \"{vendor}\"\n\n[plugins]\n{}",
-            String::from_iter(digests)
-        )
+        let format = FORMATS[usize::from(!self.files.is_empty())];
+        let mut text = format!(
+            "format = {format}\nname = \"{name}\"\nversion = \"{version}\"\nvendor = \"{vendor}\"\n\n[plugins]\n"
+        );
+        text.extend(self.plugins.iter().map(|(name, digest)| format!("{name} = \"{digest}\"\n")));
+        text.extend((!self.files.is_empty()).then_some("\n[files]\n"));
+        text.extend(self.files.iter().map(|(path, digest)| format!("\"{path}\" = \"{digest}\"\n")));
+        text
     }
 }
 
-/// A semantic version, of which the last numbers may be left out.
-#[derive(Deserialize)]
-#[serde(try_from = "String")]
-pub struct Version {
-    written: String,
-    meaning: semver::Version,
-}
-
-impl Version {
-    pub fn is_before(&self, other: &Self) -> bool {
-        self.meaning.cmp_precedence(&other.meaning).is_lt()
-    }
-}
-
-impl TryFrom<String> for Version {
-    type Error = String;
-
-    fn try_from(written: String) -> Result<Self, String> {
-        let mut padded = ["", ".0", ".0.0"].into_iter().map(|zeros| format!("{written}{zeros}"));
-        match padded.find_map(|text| text.parse().ok()) {
-            Some(meaning) => Ok(Self { written, meaning }),
-            None => Err(format!("{written:?} is not a version such as 1.2.0 or 2.0.0-rc.1")),
-        }
-    }
-}
-
-impl fmt::Display for Version {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.written.fmt(f)
-    }
+pub fn check_path(path: &str) -> Result<()> {
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || "/ .+-_".contains(c);
+    ensure!(
+        [DATA, PROFILES].iter().any(|folder| path.starts_with(folder))
+            && !path.split('/').any(|name| matches!(name, "" | "." | ".."))
+            && path.chars().all(is_allowed)
+            && path.len() <= MAX_PATH_BYTES,
+        "the path {path:?} must be below {DATA} or {PROFILES}, in up to {MAX_PATH_BYTES} ASCII letters, digits, spaces and .+-_"
+    );
+    Ok(())
 }
 
 /// ASCII alone, so that no vendor's name can look like another's. Letter case does not count.
@@ -143,12 +138,4 @@ impl fmt::Display for Vendor {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.0.fmt(f)
     }
-}
-
-#[test]
-fn versions_are_ordered_by_their_meaning() {
-    let rising = ["0.9", "0.10.0", "1.0.0-rc.2", "1.0.0-rc.10", "1", "1.0.1"];
-    let rising = rising.map(|text| Version::try_from(text.to_owned()).unwrap());
-    assert!(rising.windows(2).all(|pair| pair[0].is_before(&pair[1])));
-    assert!(Version::try_from("latest".to_owned()).is_err());
 }

@@ -1,49 +1,134 @@
 //! From a folder to an archive.
 
-use std::{collections::BTreeMap, path::Path};
+use std::{collections::BTreeMap, fs, path::Path};
 
 use anyhow::{Context, Result, bail, ensure};
-use ssh_key::{HashAlg, LineEnding, PrivateKey};
+use serde::de::IgnoredAny;
+use ssh_key::{HashAlg, LineEnding, PrivateKey, SshSig};
 
-use super::{LISTING, Listing, MAX_BYTES, NAMESPACE, archive, digest_of, listing, trust};
-use crate::{input, plugins::Plugin};
+use super::{
+    LISTING, Listing, MAX_BYTES, NAMESPACE, agent,
+    archive::{self, MAX_FILES},
+    digest_of,
+    listing::{self, DATA, PROFILES},
+    trust,
+};
+use crate::{input, output, plugins::Plugin};
+
+const PRIVATE_KEY: &[u8] = b"PRIVATE KEY-----";
+
+/// What a folder holds for its bundle.
+#[derive(Default)]
+struct Contents {
+    plugins: BTreeMap<String, Vec<u8>>,
+    files: BTreeMap<String, Vec<u8>>,
+}
 
 /// The same folder and key give the same bytes, as Ed25519 uses no randomness.
 pub fn pack(folder: &Path, key: Option<&Path>) -> Result<Vec<u8>> {
-    let unusable = |file: &Path| format!("cannot use {}", file.display());
     let draft = folder.join(LISTING);
     let mut listing = (input::read(&draft, listing::MAX_BYTES))
         .and_then(|text| Listing::parse_draft(&text))
         .with_context(|| unusable(&draft))?;
+    let mut contents = Contents::default();
+    contents.add_folder(folder, "")?;
+    let Contents { plugins, files } = &contents;
+    ensure!(!plugins.is_empty() || !files.is_empty(), "{} holds no .wasm file", folder.display());
 
-    let mut plugins = BTreeMap::new();
-    for file in input::files_in(folder, "wasm")? {
-        let plugin = Plugin::read(&file).with_context(|| unusable(&file))?;
-        let name = plugin.manifest.name;
-        listing.plugins.insert(name.clone(), digest_of(&plugin.wasm));
-        if plugins.insert(name.clone(), plugin.wasm).is_some() {
-            bail!("{} holds two plugins named {name}", folder.display());
-        }
-    }
-    ensure!(!plugins.is_empty(), "{} holds no .wasm file", folder.display());
-
+    let digest = |(name, bytes): (&String, &Vec<u8>)| (name.clone(), digest_of(bytes));
+    [listing.plugins, listing.files] = [plugins, files].map(|it| it.iter().map(digest).collect());
     let text = listing.text();
     let signature = key.map(|key| sign(&text, key).with_context(|| unusable(key))).transpose()?;
-    let plugins = plugins.iter().map(|(name, wasm)| (name.as_str(), &**wasm)).collect();
-    let bytes = archive::write(text.as_bytes(), signature.as_deref().map(str::as_bytes), &plugins)?;
-    ensure!(bytes.len() as u64 <= MAX_BYTES, "the bundle would pass {} MiB", MAX_BYTES >> 20);
-    Ok(bytes)
+    let [plugins, files] =
+        [plugins, files].map(|it| it.iter().map(|(name, bytes)| (&**name, &**bytes)).collect());
+    let bytes =
+        archive::write(text.as_bytes(), signature.as_deref().map(str::as_bytes), &plugins, &files)?;
+    check_size(bytes.len()).map(|()| bytes)
 }
 
+impl Contents {
+    /// `prefix` is the folder's path in the bundle.
+    fn add_folder(&mut self, folder: &Path, prefix: &str) -> Result<()> {
+        let entries = fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+        let mut entries = entries.with_context(|| unusable(folder))?;
+        entries.sort_by_cached_key(fs::DirEntry::file_name);
+        for entry in entries {
+            let (file, name) = (entry.path(), format!("{prefix}{}", entry.file_name().display()));
+            let below = format!("{name}/");
+            let is_wanted = [DATA, PROFILES].iter().any(|folder| below.starts_with(folder));
+            if is_wanted && entry.file_type()?.is_dir() {
+                self.add_folder(&file, &below)?;
+            } else if is_wanted {
+                self.add_file(&file, name).with_context(|| unusable(&file))?;
+            } else if file.extension().is_some_and(|end| end.eq_ignore_ascii_case("wasm")) {
+                let Plugin { manifest, wasm, .. } =
+                    Plugin::read(&file).with_context(|| unusable(&file))?;
+                if self.plugins.insert(manifest.name.clone(), wasm.into()).is_some() {
+                    bail!("{} holds two plugins named {}", folder.display(), manifest.name);
+                }
+            } else if name != LISTING {
+                output::warn(format_args!(
+                    "leaving out {}: a bundle holds .wasm files, and what is in {DATA} and {PROFILES}",
+                    file.display()
+                ));
+            }
+            // The listing and its signature count too.
+            let count = self.plugins.len() + self.files.len() + 2;
+            ensure!(count <= MAX_FILES, "the bundle would hold more than {MAX_FILES} files");
+            check_size(self.plugins.values().chain(self.files.values()).map(Vec::len).sum())?;
+        }
+        Ok(())
+    }
+
+    fn add_file(&mut self, file: &Path, name: String) -> Result<()> {
+        listing::check_path(&name)?;
+        ensure!(!file.is_symlink(), "it is a link; copy what it leads to");
+        let contents = input::read_regular(file, MAX_BYTES)?;
+        ensure!(!holds_a_private_key(&contents), "it holds a private key");
+        if name.starts_with(PROFILES) {
+            ensure!(name.ends_with(".toml"), "a profile's name ends in .toml");
+            input::toml::<IgnoredAny>(&contents)?;
+        }
+        self.files.insert(name, contents);
+        Ok(())
+    }
+}
+
+fn unusable(file: &Path) -> String {
+    format!("cannot use {}", file.display())
+}
+
+fn check_size(bytes: usize) -> Result<()> {
+    ensure!(bytes as u64 <= MAX_BYTES, "the bundle would pass {} MiB", MAX_BYTES >> 20);
+    Ok(())
+}
+
+fn holds_a_private_key(bytes: &[u8]) -> bool {
+    memchr::memmem::find(bytes, PRIVATE_KEY).is_some()
+}
+
+/// With a public key, ssh-agent signs.
 fn sign(text: &str, key_file: &Path) -> Result<String> {
-    let mut key = PrivateKey::from_openssh(input::read(key_file, trust::MAX_KEY_BYTES)?)
+    let bytes = input::read(key_file, trust::MAX_KEY_BYTES)?;
+    let signature = if holds_a_private_key(&bytes) {
+        private_key(&bytes)?.sign(NAMESPACE, HashAlg::Sha512, text.as_bytes())?
+    } else {
+        let key = trust::parse_public_key(&bytes)?;
+        let data = SshSig::signed_data(NAMESPACE, HashAlg::Sha512, text.as_bytes())?;
+        SshSig::new(key.key_data().clone(), NAMESPACE, HashAlg::Sha512, agent::sign(&key, &data)?)?
+    };
+    Ok(signature.to_pem(LineEnding::LF)?)
+}
+
+fn private_key(bytes: &[u8]) -> Result<PrivateKey> {
+    let key = PrivateKey::from_openssh(bytes)
         .ok()
         .context("it is not an OpenSSH Ed25519 private key; `ssh-keygen -t ed25519` makes one")?;
     trust::require_ed25519(key.public_key())?;
-    if key.is_encrypted() {
-        let passphrase = rpassword::prompt_password("Passphrase for the key: ")
-            .context("it has a passphrase, and there is no terminal to ask on")?;
-        key = key.decrypt(passphrase).ok().context("the passphrase is wrong")?;
+    if !key.is_encrypted() {
+        return Ok(key);
     }
-    Ok(key.sign(NAMESPACE, HashAlg::Sha512, text.as_bytes())?.to_pem(LineEnding::LF)?)
+    let passphrase = rpassword::prompt_password("Passphrase for the key: ")
+        .context("it has a passphrase, and there is no terminal to ask on")?;
+    key.decrypt(passphrase).ok().context("the passphrase is wrong")
 }

@@ -32,7 +32,7 @@ pub struct Consent {
     /// Accept a bundle that nobody has signed
     #[arg(long)]
     allow_unsigned: bool,
-    /// Accept an upgrade whose plugins may read more than before
+    /// Accept an upgrade whose plugins may read more than before, or fail the node
     #[arg(long)]
     allow_permissions: bool,
     /// Accept a lower version than the one installed
@@ -130,26 +130,25 @@ impl Store<'_> {
         if let Some(old) = old.as_ref().filter(|_| !consent.allow_permissions) {
             objections.extend(new.plugins.iter().filter_map(|it| new_permissions(it, old)));
         }
+        let mut others = installed();
+        // Another installation may have put it there since `old` was read.
+        others.retain(
+            |other| !matches!(&other.origin, Origin::Bundle { file: its, .. } if its == file),
+        );
+        objections.extend(taken_checks(new, &others));
         if !consent.allow_shadow {
-            objections.extend(Self::clashes(new, old.as_ref(), file, installed()));
+            objections.extend(Self::clashes(new, old.as_ref(), others));
         }
         ensure!(objections.is_empty(), objections.join("; "));
         Ok(old)
     }
 
     /// A name that the old version has is its own, or was accepted then.
-    fn clashes(
-        new: &Bundle,
-        old: Option<&Bundle>,
-        replaced: &Path,
-        installed: Vec<Plugin>,
-    ) -> Vec<String> {
+    fn clashes(new: &Bundle, old: Option<&Bundle>, installed: Vec<Plugin>) -> Vec<String> {
         let has = |bundle: &Bundle, other: &Plugin| {
             bundle.plugins.iter().any(|it| it.key() == other.key())
         };
         (installed.into_iter())
-            // Another installation may have put it there since `old` was read.
-            .filter(|other| !matches!(&other.origin, Origin::Bundle { file, .. } if file == replaced))
             .filter(|other| !matches!(other.origin, Origin::Builtin(it) if !it.comes_first()))
             .filter(|other| has(new, other) && !old.is_some_and(|old| has(old, other)))
             .map(|Plugin { manifest, origin, .. }| {
@@ -169,7 +168,7 @@ impl Store<'_> {
         Ok(self.scope.data().context("there is no home folder; set HOME")?.join("bundles"))
     }
 
-    fn file(&self, name: &str) -> Result<PathBuf> {
+    pub fn file(&self, name: &str) -> Result<PathBuf> {
         plugins::check_name(name)?;
         Ok(self.folder()?.join(name).with_extension(EXTENSION))
     }
@@ -180,10 +179,30 @@ fn claimed_listing(file: &Path) -> Option<Listing> {
     Listing::parse(&file.is_file().then(|| archive::peek(file))??).ok()
 }
 
+fn taken_checks(new: &Bundle, installed: &[Plugin]) -> Vec<String> {
+    let mut objections = Vec::new();
+    for (index, Plugin { manifest, .. }) in new.plugins.iter().enumerate() {
+        let others = installed.iter().chain(&new.plugins[..index]).map(|it| &it.manifest);
+        for other in others.filter(|other| other.name != manifest.name) {
+            let taken = manifest
+                .checks
+                .iter()
+                .filter(|it| other.checks.iter().any(|own| own.is_named(&it.name)));
+            objections.extend(taken.map(|check| {
+                format!(
+                    "{} declares the check {}, which is {}'s",
+                    manifest.name, check.name, other.name
+                )
+            }));
+        }
+    }
+    objections
+}
+
 fn new_permissions(plugin: &Plugin, old: &Bundle) -> Option<String> {
     let before = old.plugins.iter().find(|old| old.key() == plugin.key());
-    let before = before.map(Plugin::permissions).unwrap_or_default();
-    let mut added = plugin.permissions();
+    let before = before.map(|old| old.permissions().all()).unwrap_or_default();
+    let mut added = plugin.permissions().all();
     added.retain(|permission| !before.contains(permission));
     (!added.is_empty()).then(|| {
         format!(

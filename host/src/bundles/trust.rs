@@ -116,8 +116,11 @@ fn key_files(scope: Scope) -> Vec<(String, PathBuf)> {
 }
 
 pub fn read_public_key(file: &Path) -> Result<PublicKey> {
-    let bytes = input::read(file, MAX_KEY_BYTES)?;
-    let text = String::from_utf8_lossy(&bytes);
+    parse_public_key(&input::read(file, MAX_KEY_BYTES)?)
+}
+
+pub fn parse_public_key(bytes: &[u8]) -> Result<PublicKey> {
+    let text = String::from_utf8_lossy(bytes);
     let text = text.trim_start_matches('\u{feff}').trim();
     ensure!(!text.contains("PRIVATE KEY"), "it is a private key; name the .pub file beside it");
     ensure!(!text.contains('\n'), "it has more than one line, and must hold one public key");

@@ -20,12 +20,12 @@ use crate::{
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum BundleCommand {
-    /// Make a signed archive of a folder that holds bundle.toml and .wasm files
+    /// Make a signed archive of a folder that holds bundle.toml, .wasm files, data/ and profiles/
     Pack {
         /// The folder to pack
         #[arg(value_name = "DIR")]
         folder: PathBuf,
-        /// An OpenSSH Ed25519 private key
+        /// An OpenSSH Ed25519 private key, or the public key of one that ssh-agent holds
         #[arg(long, required_unless_present = "unsigned")]
         key: Option<PathBuf>,
         /// Leave it unsigned
@@ -39,14 +39,14 @@ pub enum BundleCommand {
     Trust(TrustLine),
     /// Check a bundle's contents and signer, and show what it holds
     Verify {
-        /// The bundle's file
+        /// The bundle's file, or - for stdin
         file: PathBuf,
         #[command(flatten)]
         flags: ListingFlags,
     },
     /// Install or upgrade a bundle
     Install {
-        /// The bundle's file
+        /// The bundle's file, or - for stdin
         file: PathBuf,
         #[command(flatten)]
         whom: Whom,
@@ -197,24 +197,29 @@ fn row(Bundle { listing, signer, .. }: &Bundle, scope: Scope) -> [String; 6] {
 fn describe(Bundle { listing, signer, plugins, .. }: &Bundle) -> Result<String> {
     let signed = signer.as_ref().map(|key| format!("signed with {}", bundles::fingerprint(key)));
     let rows = plugins.iter().map(|plugin| {
-        let reads = Some(plugin.permissions().join(", ")).filter(|reads| !reads.is_empty());
+        let reads = Some(plugin.permissions().reads.join(", ")).filter(|reads| !reads.is_empty());
         let manifest = &plugin.manifest;
         [manifest.name.clone(), manifest.kind.to_string(), reads.unwrap_or("nothing".into())]
     });
+    let checks = plugins
+        .iter()
+        .filter_map(|it| Some(format!("{} {}\n", it.manifest.name, it.permissions().of_checks()?)));
+    let files = listing.files.keys().map(|path| format!("it holds {path}\n"));
     Ok(format!(
-        "{} {} from {}, {}\n{}",
+        "{} {} from {}, {}\n{}{}",
         listing.name,
         listing.version,
         listing.vendor,
         signed.as_deref().unwrap_or("unsigned"),
-        table(["PLUGIN", "KIND", "READS"], rows)?
+        table(["PLUGIN", "KIND", "READS"], rows)?,
+        String::from_iter(checks.chain(files))
     ))
 }
 
 fn record(Bundle { listing, signer, plugins, .. }: &Bundle) -> Value {
     let plugins = Vec::from_iter(plugins.iter().map(|plugin| {
         let (kind, name) = plugin.key();
-        json!({ "name": name, "kind": kind, "sha256": listing.plugins[name], "permissions": plugin.permissions() })
+        json!({ "name": name, "kind": kind, "sha256": listing.plugins[name], "permissions": plugin.permissions().all(), "checks": plugin.manifest.checks })
     }));
     json!({
         "name": listing.name,
@@ -222,5 +227,6 @@ fn record(Bundle { listing, signer, plugins, .. }: &Bundle) -> Value {
         "vendor": listing.vendor.to_string(),
         "key": signer.as_ref().map(bundles::fingerprint),
         "plugins": plugins,
+        "files": listing.files,
     })
 }

@@ -12,6 +12,7 @@ use clap::{Args, builder::NonEmptyStringValueParser};
 
 use super::{HostFlags, INCOMPLETE, Invocation, SUCCESS};
 use crate::{
+    discovery,
     exit::UsageError,
     inventory::Live,
     output,
@@ -76,7 +77,10 @@ fn take(invocation: &Invocation, with_cables: bool) -> Result<Snapshot> {
     let denial = |source: &Source| invocation.config.denial("capture", source.name);
     let wanted =
         SOURCES.iter().copied().filter(|source| with_cables || source.access != Access::OnRequest);
-    let sources = Live::new(invocation.source_settings()?).capture(wanted, denial);
+    let extensions = invocation.search().extensions();
+    extensions.iter().filter_map(|it| it.plugin.as_ref().err()).for_each(output::warn);
+    let reads = discovery::reads_of(&extensions, &invocation.config);
+    let sources = Live::new(invocation.source_settings()?).capture(wanted, &reads, denial);
     Ok(Snapshot { node: invocation.node_name(), time, redaction: None, sources })
 }
 

@@ -80,9 +80,9 @@ fn hide_source_flags(flag: Arg) -> Arg {
     hide_among(flag, &["lib", "exclude", "sysroot", "from", "redact", "redact-key"])
 }
 
-/// For the help of a command that runs no plugin.
+/// For the help of a command that runs no formatter.
 pub fn hide_format_flags(flag: Arg) -> Arg {
-    hide_among(flag, &["format", "plugin-dir"])
+    hide_among(flag, &["format"])
 }
 
 fn hide_among(flag: Arg, names: &[&str]) -> Arg {

@@ -19,7 +19,7 @@ const COMMANDS_THAT_READ: [&str; 4] = ["capture", "diff", "fleet", "sources"];
 pub fn execute(invocation: &Invocation) -> Result<u8> {
     let presenter = Presenter::new(invocation)?;
     let listed = invocation.search().list();
-    for (name, rule) in invocation.config.denied_names() {
+    for (name, rule) in invocation.config.restricted_names() {
         let is_listed = listed.iter().any(|it| it.plugin.manifest.name == name);
         if !is_listed && !COMMANDS_THAT_READ.contains(&name) {
             output::warn(format_args!("{rule} denies nothing, since no plugin has that name"));
@@ -58,7 +58,8 @@ fn record(Listed { plugin, shadowed_by }: &Listed) -> serde_json::Value {
         "vendor": manifest.vendor,
         "signed": matches!(plugin.origin, Origin::Bundle { is_signed: true, .. }),
         "summary": manifest.summary,
-        "permissions": plugin.permissions(),
+        "permissions": plugin.permissions().all(),
+        "checks": manifest.checks,
         "origin": plugin.origin.to_string(),
         "shadowed_by": shadowed_by.as_ref().map(ToString::to_string),
     })

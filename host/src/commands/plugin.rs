@@ -8,20 +8,29 @@ use serde_json::json;
 
 use super::{INCOMPLETE, Invocation, ListingFlags, SUCCESS, present::Presenter};
 use crate::{
-    authoring,
+    authoring::{self, Template},
     bundles::digest_of,
     input, output,
-    plugins::{self, Outline, api},
+    plugins::{self, Outline, Permissions, api},
     sanitiser,
 };
 
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum PluginCommand {
-    /// Write a small working report in Rust, named after the folder
+    /// Write a small working plugin in Rust, named after the folder
     New {
         /// The folder to make
         #[arg(value_name = "DIR")]
+        folder: PathBuf,
+        /// What to start from
+        #[arg(long, value_enum, ignore_case = true, default_value = "report")]
+        kind: Template,
+    },
+    /// Replace a project's copy of the SDK with this release's
+    Update {
+        /// The folder that `plugin new` made
+        #[arg(value_name = "DIR", default_value = ".")]
         folder: PathBuf,
     },
     /// Make a plugin file from a folder
@@ -47,8 +56,13 @@ pub enum PluginCommand {
 
 pub fn execute(command: PluginCommand, invocation: Invocation) -> Result<u8> {
     match command {
-        PluginCommand::New { folder } => {
-            let name = authoring::create_project(&folder)?;
+        PluginCommand::Update { folder } => {
+            let old = authoring::update_project(&folder)?;
+            output::warn(format_args!("the old copy of the SDK is now in {}", old.display()));
+            Ok(SUCCESS)
+        }
+        PluginCommand::New { folder, kind } => {
+            let name = authoring::create_project(&folder, kind)?;
             output::warn(format_args!(
                 "next: probe-host plugin build {} --output {name}.wasm",
                 folder.display()
@@ -68,13 +82,9 @@ fn build(folder: &Path, built: Option<PathBuf>, output: &Path) -> Result<()> {
             .with_context(|| format!("cannot read {}", file.display()))
     };
     let built = built.map_or_else(|| authoring::compile_project(folder), Ok)?;
-    let component = authoring::componentize(read(&built)?, || read(&folder.join("plugin.toml")))
-        .and_then(|component| {
-            // Its author should hear of a mistake, and not its users.
-            let outline = Outline::of(&component)?;
-            outline.permissions(outline.manifest()?.kind)?;
-            Ok(component)
-        })
+    let (wasm, manifest) = (read(&built)?, folder.join("plugin.toml"));
+    let manifest = manifest.exists().then(|| read(&manifest)).transpose()?;
+    let component = authoring::componentize(wasm, manifest.as_deref())
         .with_context(|| format!("cannot make a plugin of {}", built.display()))?;
     output::write_bytes(&component, Some(output))
 }
@@ -90,13 +100,16 @@ fn inspect(file: &Path, invocation: &Invocation) -> Result<u8> {
     let interface =
         outline.exports.iter().chain(&outline.imports).find_map(|name| api::version_of(name));
     let sources = Vec::from_iter(outline.imports.iter().filter_map(|it| api::source_of(it)));
-    let permissions = manifest.permissions(&sources);
+    let permissions = Permissions::of(&manifest, &sources, api::has_checks(&outline.imports));
     let options = Vec::from_iter(
         manifest.options.iter().map(|option| format!("{} ({})", option.name, option.kind)),
     );
     let unsigned = |rule| format!("only from a signed bundle, under {rule}");
     let obstacle = (outline.permissions(manifest.kind).err().map(|error| error.to_string()))
+        .or_else(|| plugins::builtin_name_in(&manifest))
         .or(invocation.config.signed_only.as_ref().map(unsigned));
+
+    manifest.mistakes().for_each(output::warn);
 
     let list = |items: String| if items.is_empty() { "none".into() } else { items };
     let fields = [
@@ -107,7 +120,8 @@ fn inspect(file: &Path, invocation: &Invocation) -> Result<u8> {
         ("summary", manifest.summary.clone()),
         ("sha256", digest.clone()),
         ("interface", interface.unwrap_or("unknown").into()),
-        ("reads", list(permissions.join(", "))),
+        ("reads", list(permissions.reads.join(", "))),
+        ("checks", list(permissions.of_checks().unwrap_or_default())),
         ("options", list(options.join(", "))),
         ("runs here", obstacle.as_ref().map_or("yes".into(), |why| format!("no: {why}"))),
     ];
@@ -118,7 +132,7 @@ fn inspect(file: &Path, invocation: &Invocation) -> Result<u8> {
         "manifest": manifest,
         "sha256": digest,
         "interface_version": interface,
-        "permissions": permissions,
+        "permissions": permissions.all(),
         "imports": outline.imports,
         "obstacle": obstacle,
     });

@@ -10,10 +10,10 @@ use super::Invocation;
 use crate::{
     model::{
         Provenance,
-        document::{Content, Document},
+        document::{Content, Document, Maker},
     },
     output,
-    plugins::{Plugin, PluginKind},
+    plugins::{Manifest, Plugin, PluginKind},
     sanitiser,
 };
 
@@ -24,6 +24,7 @@ pub struct Presenter<'a> {
     invocation: &'a Invocation,
     formatter: Option<Plugin>,
     provenance: Provenance,
+    maker: Option<Maker>,
 }
 
 impl<'a> Presenter<'a> {
@@ -32,7 +33,7 @@ impl<'a> Presenter<'a> {
         let name = invocation.format().map(str::to_lowercase).filter(|name| name != "text");
         let formatter = name.map(|name| invocation.search().find(PluginKind::Formatter, &name));
         let provenance = Provenance { node: invocation.node_name(), ..Provenance::default() };
-        Ok(Self { invocation, formatter: formatter.transpose()?, provenance })
+        Ok(Self { invocation, formatter: formatter.transpose()?, provenance, maker: None })
     }
 
     /// For a listing that is not of this node.
@@ -42,6 +43,11 @@ impl<'a> Presenter<'a> {
 
     pub fn with(self, provenance: Provenance) -> Self {
         Self { provenance, ..self }
+    }
+
+    pub fn by(self, manifest: &Manifest) -> Self {
+        let maker = Maker { version: manifest.version.clone(), vendor: manifest.vendor.clone() };
+        Self { maker: Some(maker), ..self }
     }
 
     pub fn wants_text(&self) -> bool {
@@ -55,7 +61,7 @@ impl<'a> Presenter<'a> {
     }
 
     pub fn present(self, report: &str, content: Content) -> Result<()> {
-        let Self { invocation, formatter, provenance } = self;
+        let Self { invocation, formatter, provenance, maker } = self;
         let file = invocation.flags.output.as_deref();
         let formatter = match (formatter, &content.text) {
             (Some(formatter), _) => formatter,
@@ -65,7 +71,7 @@ impl<'a> Presenter<'a> {
             }
             (None, None) => return Ok(()),
         };
-        let document = Document { report, provenance, content };
+        let document = Document { report, maker, provenance, content };
         let text = invocation.runner()?.format(&formatter, &document, Box::new(output::note))?;
         output::write(&text, file)
     }

@@ -4,6 +4,7 @@ use std::{
     ffi::{OsStr, OsString},
     os::unix::ffi::OsStrExt,
     path::PathBuf,
+    sync::Arc,
 };
 
 use anyhow::{Context, Result};
@@ -33,7 +34,8 @@ pub fn execute(invocation: Invocation, words: &[OsString]) -> Result<u8> {
         .map_err(Into::into)
         .and_then(|matches| {
             let invocation = invocation.with(HostFlags::from_arg_matches(&matches)?);
-            run(&plugin, Arguments::read(&plugin.manifest, &matches)?, &invocation)
+            let arguments = Arguments::read(&plugin.manifest, &matches)?;
+            run(&plugin.into(), arguments, &invocation)
         });
     Ok(outcome.unwrap_or_else(|error| super::report_error(&error, error_status)))
 }
@@ -68,9 +70,12 @@ pub fn command_for(plugin: &Plugin) -> Command {
     HostFlags::augment_args(command).about(&manifest.summary)
 }
 
-fn run(plugin: &Plugin, arguments: Arguments, invocation: &Invocation) -> Result<u8> {
+fn run(plugin: &Arc<Plugin>, mut arguments: Arguments, invocation: &Invocation) -> Result<u8> {
     let name = &plugin.manifest.name;
     let presenter = Presenter::new(invocation)?;
+    for (option, typed) in &arguments.profiles {
+        arguments.files.insert(option.clone(), invocation.search().profiles(typed)?);
+    }
     let (node, wants_text) = (&invocation.node()?, presenter.wants_text());
     let options = plugin.manifest.options.iter();
     let baselines =
@@ -78,11 +83,14 @@ fn run(plugin: &Plugin, arguments: Arguments, invocation: &Invocation) -> Result
     let baselines = &baselines.collect::<Result<Vec<_>>>()?;
     baselines.iter().filter_map(|it| it.snapshot.as_ref().err()).for_each(output::warn);
     let (arguments, listener) = (arguments.into(), Box::new(output::note));
-    let request = Request { plugin, arguments, node, baselines, wants_text, listener };
+    let extensions =
+        if plugin.runs_checks { invocation.search().extensions() } else { Vec::new() }.into();
+    let request = Request { plugin, extensions, arguments, node, baselines, wants_text, listener };
     let Outcome { provenance, report } = invocation.runner()?.run(request)?;
 
     provenance.sources.iter().for_each(|(source, state)| sources::warn_of(source, state));
-    let Report { mut content, status, failure } = report?;
+    let Report { mut content, status, failure, mistakes } = report?;
+    mistakes.iter().for_each(|mistake| output::warn(format_args!("plugin {name}: {mistake}")));
     // A report that fails with a source's fault need not repeat it.
     if let Some(Failure::Usage(message) | Failure::Incomplete(message)) = &failure
         && !provenance
@@ -102,5 +110,5 @@ fn run(plugin: &Plugin, arguments: Arguments, invocation: &Invocation) -> Result
         // Even no output replaces an old file.
         content.text.get_or_insert_default();
     }
-    presenter.with(provenance).present(name, content).map(|()| status)
+    presenter.with(provenance).by(&plugin.manifest).present(name, content).map(|()| status)
 }

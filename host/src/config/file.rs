@@ -10,7 +10,7 @@ use std::{
 use anyhow::Result;
 use serde::Deserialize;
 
-use crate::{input, sources};
+use crate::{input, plugins::api, sources};
 
 const MAX_BYTES: u64 = 1 << 20;
 const MAX_TIME: Duration = Duration::from_secs(24 * 60 * 60);
@@ -28,6 +28,7 @@ pub struct Defaults {
     pub format: Option<String>,
     pub timeout: Option<Seconds>,
     pub exclude: Vec<String>,
+    pub profiles: Vec<ProfileName>,
     pub libraries: BTreeMap<LibraryName, AbsolutePath>,
 }
 
@@ -38,6 +39,7 @@ pub struct Policy {
     pub allowed_folders: Vec<AbsolutePath>,
     /// By a plugin's name, or `*`.
     pub deny: BTreeMap<PluginPattern, Vec<SourceName>>,
+    pub warn_only: Vec<PluginPattern>,
     pub libraries: BTreeMap<LibraryName, AbsolutePath>,
     pub limits: Limits,
 }
@@ -83,6 +85,11 @@ checked!(AbsolutePath(PathBuf), from "PathBuf": PathBuf, |path: PathBuf| {
     Some(path).filter(|path| path.is_absolute()).ok_or("expected a path that starts with /".into())
 });
 
+checked!(ProfileName(PathBuf), from "String": String, |name: String| {
+    let is_clear = name.starts_with('/') || name.contains(':');
+    is_clear.then(|| name.into()).ok_or("expected a path that starts with /, or BUNDLE:PROFILE".into())
+});
+
 checked!(PluginPattern(String), from "String": String, |name: String| {
     let name = name.to_lowercase();
     match crate::plugins::check_name(&name) {
@@ -91,19 +98,21 @@ checked!(PluginPattern(String), from "String": String, |name: String| {
     }
 });
 
-checked!(SourceName(String), from "String": String, |name| source_among(name, "", |_| true));
+checked!(SourceName(String), from "String": String, |name| {
+    source_among(name, "", sources::all().map(|source| source.name).chain([api::CHECKS]))
+});
 
 checked!(LibraryName(String), from "String": String, |name| {
-    source_among(name, " with a library", |source| source.library.is_some())
+    let sources = sources::all().filter(|source| source.library.is_some());
+    source_among(name, " with a library", sources.map(|source| source.name))
 });
 
 fn source_among(
     name: String,
     which: &str,
-    is_meant: fn(&sources::Source) -> bool,
+    known: impl Iterator<Item = &'static str>,
 ) -> Result<String, String> {
-    let known = sources::SOURCES.iter().filter(|source| is_meant(source));
-    let known = Vec::from_iter(known.map(|source| source.name));
+    let known = Vec::from_iter(known);
     Some(name.to_lowercase())
         .filter(|name| known.contains(&name.as_str()))
         .ok_or_else(|| format!("the sources{which} are {}, not {name:?}", known.join(", ")))

@@ -39,6 +39,8 @@ pub struct Config {
     pub format: Option<String>,
     pub timeout: Option<Duration>,
     pub exclude: Vec<String>,
+    /// The system's, then the user's.
+    pub profiles: Vec<PathBuf>,
     pub libraries: BTreeMap<String, PathBuf>,
 
     pub guard: Guard,
@@ -49,6 +51,8 @@ pub struct Config {
     pub max_output: Option<(usize, Rule)>,
     /// Each a plugin's name or `*`, and a source.
     denials: Vec<(String, String, Rule)>,
+    /// Each a plugin's name or `*`.
+    warn_only: Vec<(String, Rule)>,
 }
 
 impl Config {
@@ -80,9 +84,16 @@ impl Config {
         self.denials_to(plugin).map(|(_, source, _)| source.as_str())
     }
 
-    /// The names under `deny`, each with its rule.
-    pub fn denied_names(&self) -> impl Iterator<Item = (&str, &Rule)> {
-        self.denials.iter().map(|(whom, _, rule)| (whom.as_str(), rule)).filter(|it| it.0 != "*")
+    /// Whether a plugin's checks may fail the node.
+    pub fn lets_fail(&self, plugin: &str) -> bool {
+        !self.warn_only.iter().any(|(whom, _)| whom == "*" || whom == plugin)
+    }
+
+    /// The names under `deny` and `warn-only`, each with its rule.
+    pub fn restricted_names(&self) -> impl Iterator<Item = (&str, &Rule)> {
+        let denied = self.denials.iter().map(|(whom, _, rule)| (whom.as_str(), rule));
+        let capped = self.warn_only.iter().map(|(whom, rule)| (whom.as_str(), rule));
+        denied.chain(capped).filter(|it| it.0 != "*")
     }
 
     fn denials_to(&self, plugin: &str) -> impl Iterator<Item = &(String, String, Rule)> {
@@ -93,6 +104,7 @@ impl Config {
         self.format = defaults.format.or(self.format.take());
         self.timeout = defaults.timeout.map(|seconds| seconds.0).or(self.timeout);
         self.exclude.extend(defaults.exclude);
+        self.profiles.extend(defaults.profiles.into_iter().map(|name| name.0));
         self.libraries.extend(defaults.libraries.into_iter().map(|(name, path)| (name.0, path.0)));
 
         let rule = |key: &str| Rule { key: key.into(), file: path.into(), scope };
@@ -103,6 +115,9 @@ impl Config {
             let rule = rule(&format!("deny.{}", plugin.0));
             let denial = |source: file::SourceName| (plugin.0.clone(), source.0, rule.clone());
             self.denials.extend(sources.into_iter().map(denial));
+        }
+        for plugin in policy.warn_only {
+            self.warn_only.push((plugin.0.clone(), rule(&format!("warn-only's {}", plugin.0))));
         }
         for (name, library) in policy.libraries {
             let rule = rule(&format!("libraries.{}", name.0));

@@ -7,9 +7,9 @@ use std::{
 
 use super::{Facts, Recent};
 use crate::{
-    model::{Answer, Cause, Fault, Question, Status},
+    model::{Answer, Cause, Fault, Kind, Question, Read, Status},
     snapshot::{Part, Recorded},
-    sources::{Access, Settings, Source},
+    sources::{Access, Settings, Source, reads},
     worker::{self, Worker},
 };
 
@@ -47,20 +47,29 @@ impl Live {
     pub fn capture(
         mut self,
         wanted: impl DoubleEndedIterator<Item = &'static Source>,
+        reads: &[Read],
         denial: impl Fn(&Source) -> Option<Fault>,
     ) -> BTreeMap<String, Vec<Part>> {
         let (mut asked, mut sources) = (Vec::new(), BTreeMap::new());
+        let declared = (!reads.is_empty()).then_some(&reads::SOURCE);
         // Vendor libraries take longest to start, and stand last.
-        for source in wanted.rev() {
+        for source in wanted.rev().chain(declared) {
+            let reads = if source.name == reads::SOURCE.name { reads } else { &[] };
+            let kinds = |of: Vec<&Kind>| {
+                let catalogued = of.into_iter().map(|kind| kind.name.into());
+                Vec::from_iter(catalogued.chain(reads.iter().map(|read| read.kind.clone())))
+            };
             if let Some(fault) = denial(source) {
-                let kinds = source.kinds().map(|kind| kind.name.into()).collect();
-                sources.insert(source.name.into(), vec![Part::denied(kinds, fault)]);
+                let part = Part::denied(kinds(source.kinds().collect()), fault);
+                sources.insert(source.name.into(), vec![part]);
                 continue;
             }
             for (index, part) in source.parts.iter().enumerate() {
                 let worker = self.worker((source.name, index));
-                let questions = source.questions_for(part).map(|it| (worker.submit(&it), it));
-                asked.push(((source.name, index), part, Vec::from_iter(questions)));
+                let questions =
+                    source.questions_for(part).chain(reads.iter().map(Question::of_read));
+                let questions = Vec::from_iter(questions.map(|it| (worker.submit(&it), it)));
+                asked.push(((source.name, index), kinds((part.kinds)()), questions));
             }
         }
         // A large runtime takes a while to go, which can pass while the slowest is still at work.
@@ -69,14 +78,13 @@ impl Live {
             worker::end_all(self.workers.values_mut().filter(|worker| !worker.is_busy()));
         }
 
-        for (id, part, questions) in asked {
+        for (id, kinds, questions) in asked {
             let worker = self.worker(id);
             let status = Status { fault: worker.opening_fault(), ..worker.status().clone() };
             let answers = questions.into_iter().filter(|_| status.fault.is_none());
             let answers = answers
                 .filter_map(|(ticket, it)| Some(Recorded::new(it, worker.take_answer(ticket)?)))
                 .collect();
-            let kinds = (part.kinds)().iter().map(|kind| kind.name.into()).collect();
             sources.entry(id.0.into()).or_default().push(Part { kinds, status, answers });
         }
         sources
@@ -101,14 +109,15 @@ impl Live {
 }
 
 impl Facts for Live {
-    fn prefetch(&mut self, source: &'static Source, kind: &str) {
-        if let Some(part) = source.part_with(kind).filter(|_| source.access != Access::OnRequest) {
-            self.worker((source.name, part)).submit(&Question::all(kind));
+    fn prefetch(&mut self, source: &'static Source, question: &Question) {
+        if let Some(part) = source.part_for(question).filter(|_| source.access != Access::OnRequest)
+        {
+            self.worker((source.name, part)).submit(question);
         }
     }
 
     fn ask(&mut self, source: &'static Source, question: &Question) -> Answer {
-        let Some(part) = source.part_with(&question.kind) else {
+        let Some(part) = source.part_for(question) else {
             let message = format!(
                 "this version of probe-host has no kind {:?} in its {} source",
                 question.kind, source.name
@@ -144,7 +153,7 @@ impl Facts for Live {
         }
     }
 
-    fn close(mut self: Box<Self>) -> Vec<(&'static str, Status)> {
+    fn close(&mut self) -> Vec<(&'static str, Status)> {
         worker::end_all(self.workers.values_mut());
         self.asked
             .iter()

@@ -4,16 +4,21 @@ mod live;
 mod recent;
 mod replay;
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, Mutex},
+    time::{Duration, Instant},
+};
 
 use self::replay::Replay;
 pub use self::{live::Live, recent::Recent};
 use crate::{
     config::Config,
-    model::{Answer, Fault, Provenance, Question, SourceState, Status},
+    model::{Answer, Fault, Provenance, Question, Read, SourceState, Status},
     redaction::Redactor,
     snapshot::Snapshot,
     sources::{Settings, Source},
+    threads::locked,
 };
 
 /// The node whose facts are wanted.
@@ -54,7 +59,7 @@ impl Node {
 /// Where answers come from.
 trait Facts: Send {
     /// Has a source begin on a question that is likely to come.
-    fn prefetch(&mut self, _source: &'static Source, _kind: &str) {}
+    fn prefetch(&mut self, _source: &'static Source, _question: &Question) {}
 
     fn ask(&mut self, source: &'static Source, question: &Question) -> Answer;
 
@@ -66,17 +71,27 @@ trait Facts: Send {
     /// Opens every part of these sources, to learn their states.
     fn open(&mut self, sources: &[&'static Source]);
 
+    /// The plugins' kinds that it holds, whether or not those plugins are installed.
+    fn reads(&self) -> Vec<Read> {
+        Vec::new()
+    }
+
     /// Gives each part that was asked, with the name of its source.
-    fn close(self: Box<Self>) -> Vec<(&'static str, Status)>;
+    fn close(&mut self) -> Vec<(&'static str, Status)>;
 }
 
-/// One reading of a node. No question reaches a source twice.
+/// One reading of a node, as one plugin or command sees it. No question reaches a source twice.
 pub struct Inventory {
+    shared: Arc<Mutex<Shared>>,
+    /// The sources that policy withholds, and whether each was asked all the same.
+    denied: BTreeMap<&'static str, (Fault, bool)>,
+    waited: Duration,
+}
+
+struct Shared {
     facts: Box<dyn Facts>,
     node: Option<String>,
     redactor: Option<Redactor>,
-    /// The sources that policy withholds, and whether each was asked all the same.
-    denied: BTreeMap<&'static str, (Fault, bool)>,
 }
 
 impl Inventory {
@@ -90,7 +105,16 @@ impl Inventory {
                 Box::new(Replay::new(snapshot.clone()))
             }
         };
-        Self { facts, node: node.name().map(Into::into), redactor, denied: BTreeMap::new() }
+        Self::of(Mutex::new(Shared { facts, node: node.name().map(Into::into), redactor }).into())
+    }
+
+    fn of(shared: Arc<Mutex<Shared>>) -> Self {
+        Self { shared, denied: BTreeMap::new(), waited: Duration::ZERO }
+    }
+
+    /// The same reading, with no policy yet.
+    pub fn for_another(&self) -> Self {
+        Self::of(self.shared.clone())
     }
 
     /// Withholds those of `sources` that policy denies to this plugin or command.
@@ -103,9 +127,9 @@ impl Inventory {
         self
     }
 
-    pub fn prefetch(&mut self, source: &'static Source, kind: &str) {
+    pub fn prefetch(&mut self, source: &'static Source, question: &Question) {
         if !self.denied.contains_key(source.name) {
-            self.facts.prefetch(source, kind);
+            locked(&self.shared).facts.prefetch(source, question);
         }
     }
 
@@ -114,16 +138,27 @@ impl Inventory {
             *was_asked = true;
             return fault.clone().into();
         }
-        let Some(redactor) = &mut self.redactor else { return self.facts.ask(source, question) };
-        let mut answer = self.facts.ask(source, &redactor.restore(question));
-        redactor.learn(&answer);
-        redactor.redact(&mut answer);
+        let start = Instant::now();
+        let Shared { facts, redactor, .. } = &mut *locked(&self.shared);
+        let (for_its_turn, waited_before) = (start.elapsed(), facts.waited());
+        let restored = redactor.as_ref().map(|redactor| redactor.restore(question));
+        let mut answer = facts.ask(source, restored.as_ref().unwrap_or(question));
+        self.waited += for_its_turn + facts.waited() - waited_before;
+        if let Some(redactor) = redactor {
+            redactor.learn(&answer);
+            redactor.redact(&mut answer);
+        }
         answer
     }
 
-    /// For how long it has waited for sources, in all.
+    /// For how long it has waited for sources and for other plugins' questions, in all.
     pub fn waited(&self) -> Duration {
-        self.facts.waited()
+        self.waited
+    }
+
+    /// The plugins' kinds that a snapshot holds.
+    pub fn reads(&self) -> Vec<Read> {
+        locked(&self.shared).facts.reads()
     }
 
     pub fn open(&mut self, sources: &[&'static Source]) {
@@ -134,15 +169,16 @@ impl Inventory {
                 None => allowed.push(source),
             }
         }
-        self.facts.open(&allowed);
+        locked(&self.shared).facts.open(&allowed);
     }
 
-    /// Ends the workers, and gives the state of each source that was asked.
-    pub fn close(mut self) -> Provenance {
-        let mut parts = self.facts.close();
-        if let Some(redactor) = &mut self.redactor {
+    /// Ends the workers, and gives the state of each source that anyone has asked.
+    pub fn close(self) -> Provenance {
+        let Shared { facts, node, redactor } = &mut *locked(&self.shared);
+        let (mut parts, mut node) = (facts.close(), node.take());
+        if let Some(redactor) = redactor {
             parts.iter_mut().for_each(|(_, status)| redactor.redact_status(status));
-            self.node = self.node.map(|node| redactor.node(&node));
+            node = node.map(|node| redactor.node(&node));
         }
         for (name, (fault, _)) in self.denied.into_iter().filter(|(_, (_, was_asked))| *was_asked) {
             parts.push((name, Status { fault: Some(fault), ..Status::default() }));
@@ -150,6 +186,6 @@ impl Inventory {
         let mut by_source = BTreeMap::<_, Vec<_>>::new();
         parts.iter().for_each(|(name, status)| by_source.entry(*name).or_default().push(status));
         let sources = by_source.into_iter().map(|(name, parts)| (name, SourceState::of(&parts)));
-        Provenance { node: self.node, sources: sources.collect() }
+        Provenance { node, sources: sources.collect() }
     }
 }

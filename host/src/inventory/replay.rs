@@ -4,9 +4,9 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use super::Facts;
 use crate::{
-    model::{Answer, Cause, Fault, Question, Status},
-    snapshot::Snapshot,
-    sources::{Access, Source},
+    model::{Answer, Cause, Fault, Object, Question, Read, ReadKey, Reason, Status},
+    snapshot::{Recorded, Snapshot},
+    sources::{Access, Source, reads},
 };
 
 pub struct Replay {
@@ -33,19 +33,28 @@ impl Facts for Replay {
 
         let part = place.map(|place| &parts[place]);
         let mut recorded = part.into_iter().flat_map(|part| &part.answers);
-        let recorded = recorded.find(|it| {
-            (&it.question.kind, &it.question.hints) == (&question.kind, &question.hints)
-        });
-        let answer = match recorded.map(|it| &it.answer) {
-            Some(Answer { objects, fault }) => {
-                let covered = objects.iter().filter(|it| question.covers(it.parent.as_deref()));
-                Answer { objects: covered.cloned().collect(), fault: fault.clone() }
+        let answer = match recorded.find(|it| is_the_same(&it.question, question)) {
+            Some(Recorded { question: then, answer, .. }) => {
+                match then.read.as_ref().zip(question.read.as_ref()) {
+                    Some((then, now)) => redeclared(answer, then, now).unwrap_or_else(Into::into),
+                    None => {
+                        let covered = answer
+                            .objects
+                            .iter()
+                            .filter(|it| question.covers(it.parent.as_deref()));
+                        Answer { objects: covered.cloned().collect(), fault: answer.fault.clone() }
+                    }
+                }
             }
             None => {
                 let hints = if question.hints.is_empty() { "" } else { " for these hints" };
                 let lacking = lacking(&format!("{}{hints}", question.kind));
+                let advice = match question.read {
+                    Some(_) => "capture the node with the plugin installed",
+                    None => "ask on the node itself",
+                };
                 let opening = part.and_then(|part| part.status.fault.clone());
-                opening.unwrap_or(lacking.advising("ask on the node itself")).into()
+                opening.unwrap_or(lacking.advising(advice)).into()
             }
         };
         // A kind that no part has counts against the first, or the source would pass for whole.
@@ -70,9 +79,38 @@ impl Facts for Replay {
         }
     }
 
-    fn close(self: Box<Self>) -> Vec<(&'static str, Status)> {
-        self.asked.into_iter().map(|((source, _), status)| (source, status)).collect()
+    fn reads(&self) -> Vec<Read> {
+        let parts = self.snapshot.sources.get(reads::SOURCE.name).into_iter().flatten();
+        parts.flat_map(|part| &part.answers).filter_map(|it| it.question.read.clone()).collect()
     }
+
+    fn close(&mut self) -> Vec<(&'static str, Status)> {
+        self.asked.iter().map(|((source, _), status)| (*source, status.clone())).collect()
+    }
+}
+
+fn is_the_same(then: &Question, now: &Question) -> bool {
+    let [folders_then, folders_now] = [then, now].map(|it| it.read.as_ref().map(|it| &it.folders));
+    (&then.kind, &then.hints, folders_then) == (&now.kind, &now.hints, folders_now)
+}
+
+/// A plugin gets only the files that it declares itself, whoever has had the kind captured.
+fn redeclared(answer: &Answer, then: &Read, now: &Read) -> Result<Answer, Fault> {
+    reads::check_count(now, answer.objects.len())?;
+    let object = |object: &Object| {
+        let stored = |name: &str| object.attributes.iter().find(|it| it.key == name).cloned();
+        let declared = now.keys.iter().map(|(name, key)| {
+            let is_same = |it: &ReadKey| (&it.file, it.read_type) == (&key.file, key.read_type);
+            let absent = || {
+                key.attribute(name, Err(Reason::Unknown.because("the snapshot does not have it")))
+            };
+            stored(name).filter(|_| then.keys.get(name).is_some_and(is_same)).unwrap_or_else(absent)
+        });
+        let ours = [Read::FOLDER, Read::PCI_ADDRESS].into_iter().filter_map(stored);
+        let (id, kind) = (object.id.clone(), object.kind.clone());
+        Object { id, kind, parent: None, attributes: ours.chain(declared).collect() }
+    };
+    Ok(Answer { objects: answer.objects.iter().map(object).collect(), fault: answer.fault.clone() })
 }
 
 fn lacking(what: &str) -> Fault {
@@ -119,15 +157,15 @@ mod tests {
         parts: &[sources::Part { kinds: || vec![&NEW], open: |_, _| unreachable!() }],
     };
 
-    fn older_snapshot() -> Box<Replay> {
-        let answers = vec![crate::snapshot::Recorded::new(Question::all("old"), Answer::default())];
+    fn older_snapshot() -> Replay {
+        let answers = vec![Recorded::new(Question::all("old"), Answer::default())];
         let part = Part { kinds: vec!["old".into()], status: Status::default(), answers };
         let sources = [("grown".into(), vec![part])].into();
         let snapshot = Snapshot { node: None, time: String::new(), redaction: None, sources };
-        Box::new(Replay::new(snapshot.into()))
+        Replay::new(snapshot.into())
     }
 
-    fn states(replay: Box<Replay>) -> Vec<(&'static str, &'static str)> {
+    fn states(mut replay: Replay) -> Vec<(&'static str, &'static str)> {
         let state = |(name, status)| (name, SourceState::of(&[&status]).name());
         replay.close().into_iter().map(state).collect()
     }

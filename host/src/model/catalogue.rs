@@ -33,6 +33,11 @@ impl Kind {
         self.rows.iter().chain(self.driver_rows)
     }
 
+    /// Whether a driver adds keys that have no row, such as counters.
+    pub fn has_other_keys(&self) -> bool {
+        self.rows.is_empty() || !self.driver_rows.is_empty()
+    }
+
     pub fn row(&self, key: &str) -> Option<&'static Row> {
         self.all_rows().find(|row| row.key == key)
     }
@@ -93,6 +98,11 @@ pub struct Row {
 }
 
 impl Row {
+    /// As the WIT spells it.
+    pub fn wit_type(&self) -> String {
+        self.type_name.replace("BitSet", "bit-set").to_lowercase()
+    }
+
     pub fn attribute(&self, value: Reading<Value>) -> Attribute {
         Attribute {
             key: self.key.into(),

@@ -1,5 +1,8 @@
 //! What a formatter is given.
 
+#[path = "../../sdk-source/metric_names.rs"]
+mod metric_names;
+
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
@@ -7,6 +10,7 @@ use serde::Serialize;
 use serde_json::{Number, value::RawValue};
 
 use super::Provenance;
+use crate::sanitiser::escaped_len;
 
 /// Each level is two of JSON's, and parsers stop at about 128.
 const MAX_TREE_DEPTH: u8 = 32;
@@ -15,10 +19,20 @@ const MAX_TREE_DEPTH: u8 = 32;
 #[derive(Serialize)]
 pub struct Document<'a> {
     pub report: &'a str,
+    /// `None` for a listing of the host's own.
+    #[serde(flatten)]
+    pub maker: Option<Maker>,
     #[serde(flatten)]
     pub provenance: Provenance,
     #[serde(flatten)]
     pub content: Content,
+}
+
+/// Of the report's plugin. Only a signed bundle vouches for the vendor.
+#[derive(Serialize)]
+pub struct Maker {
+    pub version: String,
+    pub vendor: String,
 }
 
 #[derive(Default, Serialize)]
@@ -67,7 +81,7 @@ pub struct Branch {
     pub children: Vec<Branch>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct Finding {
     pub check: String,
     pub status: &'static str,
@@ -76,6 +90,8 @@ pub struct Finding {
     pub observed: String,
     pub expected: String,
     pub advice: String,
+    /// Which one made it. The host fills this in.
+    pub plugin: String,
 }
 
 #[derive(Serialize)]
@@ -88,16 +104,29 @@ pub struct Metric {
     pub value: Number,
 }
 
+impl Finding {
+    pub fn size_in_memory(&self) -> usize {
+        let Self { check, subject, pci_addresses, observed, expected, advice, .. } = self;
+        size_in_memory(
+            [check, subject, observed, expected, advice].into_iter().chain(pci_addresses),
+        )
+    }
+}
+
 impl Metric {
+    pub fn size_in_memory(&self) -> usize {
+        let labels = self.labels.iter().flat_map(|(name, value)| [name, value]);
+        size_in_memory(labels.chain([&self.name, &self.help]))
+    }
+
     /// Names are checked here, once, so that no formatter need escape them.
     pub fn check(&self) -> Result<()> {
-        for name in self.labels.keys().chain([&self.name]) {
-            let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
-            ensure!(
-                name.starts_with(|c: char| c.is_ascii_lowercase()) && name.chars().all(is_allowed),
-                "\"{name:.64}\" cannot name a metric or a label: use lower-case letters, digits and _"
-            );
-        }
-        Ok(())
+        let mut names = self.labels.keys().chain([&self.name]);
+        names.try_for_each(|name| metric_names::check(name)).map_err(anyhow::Error::msg)
     }
+}
+
+/// Empty strings count too, or a plugin could have the host keep any number of them.
+pub fn size_in_memory<'a>(texts: impl IntoIterator<Item = &'a String>) -> usize {
+    texts.into_iter().map(|text| size_of::<String>() + escaped_len(text)).sum()
 }

@@ -6,6 +6,7 @@ pub mod document;
 mod fault;
 mod object;
 mod question;
+mod read;
 mod state;
 mod traits;
 mod value;
@@ -16,6 +17,7 @@ pub use self::{
     fault::{Cause, Fault},
     object::{Absence, Attribute, Class, Object, Reading, Reason},
     question::{Answer, Question},
+    read::{Read, ReadKey, ReadType},
     state::{Provenance, SourceState, Status},
     traits::{Trait, Traits},
     value::{BitSet, Choice, Names, Value, ValueType},
@@ -24,9 +26,9 @@ pub use self::{
 /// Declares an enum with the names that the WIT and files give its cases.
 macro_rules! named_cases {
     ($name:ident { $($(#[doc = $description:literal])* $case:ident = $text:literal,)* }) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
         pub enum $name {
-            $($(#[doc = $description])* $case,)*
+            $($(#[doc = $description])* #[serde(rename = $text)] $case,)*
         }
 
         impl $name {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Attribute, Fault, Object, Value};
+use super::{Attribute, Fault, Object, Read, Value};
 
 /// A request for the objects of one kind, or only for the children of some parents.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -13,11 +13,17 @@ pub struct Question {
     pub parents: Option<BTreeSet<String>>,
     /// Keys and values, for a source that takes them.
     pub hints: Vec<(String, String)>,
+    /// What the kind is, if a plugin has declared it.
+    pub read: Option<Read>,
 }
 
 impl Question {
     pub fn all(kind: &str) -> Self {
-        Self { kind: kind.into(), parents: None, hints: Vec::new() }
+        Self { kind: kind.into(), parents: None, hints: Vec::new(), read: None }
+    }
+
+    pub fn of_read(read: &Read) -> Self {
+        Self { read: Some(read.clone()), ..Self::all(&read.kind) }
     }
 
     pub fn covers(&self, parent: Option<&str>) -> bool {

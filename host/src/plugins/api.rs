@@ -7,6 +7,8 @@ use crate::sources::{self, Source};
 
 const PACKAGE: &str = "probe-host:api";
 const VERSION: &str = "1.0.0";
+/// Not a source, but a permission that policy can deny all the same.
+pub const CHECKS: &str = "checks";
 const WASI_PACKAGES: [&str; 6] = ["cli", "clocks", "filesystem", "io", "random", "sockets"];
 
 pub fn qualified(interface: &str) -> String {
@@ -34,6 +36,10 @@ pub fn is_wasi(import: &str) -> bool {
         .is_some_and(|(package, rest)| WASI_PACKAGES.contains(&package) && rest.contains("@0.2."))
 }
 
+pub fn has_checks(imports: &[&str]) -> bool {
+    imports.iter().any(|import| interface(import) == Some(CHECKS))
+}
+
 pub fn source_of(import: &str) -> Option<&'static Source> {
     sources::named(interface(import)?)
 }
@@ -44,7 +50,11 @@ pub fn permissions(kind: PluginKind, imports: &[&str]) -> Result<Vec<&'static So
     for import in imports.iter().filter(|import| !is_wasi(import)) {
         match (kind, interface(import), source_of(import)) {
             (_, Some("types" | "log"), _)
-            | (PluginKind::Report, Some("earlier" | "faults" | "options" | "output"), _) => {}
+            | (
+                PluginKind::Report,
+                Some("bundle" | CHECKS | "earlier" | "facts" | "faults" | "options" | "output"),
+                _,
+            ) => {}
             (PluginKind::Report, _, Some(source)) => {
                 if !granted.iter().any(|known| known.name == source.name) {
                     granted.push(source);

@@ -2,13 +2,13 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result};
 use clap::{Arg, ArgAction, ArgMatches, builder::PossibleValuesParser, value_parser};
 
-use super::manifest::{Manifest, OptionKind, PluginOption};
+use super::{Manifest, OptionKind, PluginOption};
 use crate::input;
 
 const MAX_FILE_BYTES: u64 = 32 << 20;
@@ -18,15 +18,37 @@ const MAX_FILE_BYTES: u64 = 32 << 20;
 pub struct Arguments {
     pub flags: HashSet<String>,
     pub values: HashMap<String, Vec<String>>,
-    /// Each file's path and contents.
-    pub files: HashMap<String, (String, Vec<u8>)>,
+    pub files: HashMap<String, Vec<NamedFile>>,
+    /// What was typed for each `profile` option. A bundle may hold these, so the caller reads them into `files`.
+    pub profiles: HashMap<String, Vec<PathBuf>>,
     pub snapshots: HashMap<String, PathBuf>,
     /// The values of options of those two types.
     nodes: Vec<String>,
     services: Vec<String>,
 }
 
+#[derive(Clone)]
+pub struct NamedFile {
+    /// As the user gave it.
+    pub path: String,
+    pub contents: Vec<u8>,
+}
+
+impl NamedFile {
+    pub fn read(path: &Path) -> Result<Self> {
+        let contents = input::read(path, MAX_FILE_BYTES)
+            .with_context(|| format!("cannot read {}", path.display()))?;
+        Ok(Self { path: path.display().to_string(), contents })
+    }
+}
+
 impl Arguments {
+    /// As if the user had given nothing.
+    pub fn defaults(manifest: &Manifest) -> Self {
+        let default = |it: &PluginOption| Some((it.name.clone(), vec![it.default.clone()?]));
+        Self { values: manifest.options.iter().filter_map(default).collect(), ..Self::default() }
+    }
+
     pub fn declared_by(manifest: &Manifest) -> impl Iterator<Item = Arg> {
         manifest.options.iter().map(declare)
     }
@@ -76,9 +98,11 @@ impl Arguments {
                     else {
                         continue;
                     };
-                    let contents = input::read(path, MAX_FILE_BYTES)
-                        .with_context(|| format!("cannot read {}", path.display()))?;
-                    arguments.files.insert(name, (path.display().to_string(), contents));
+                    arguments.files.insert(name, vec![NamedFile::read(path)?]);
+                }
+                OptionKind::Profile => {
+                    let typed = matches.get_many::<PathBuf>(id).into_iter().flatten();
+                    arguments.profiles.insert(name, typed.cloned().collect());
                 }
             }
         }
@@ -108,9 +132,12 @@ fn declare(option: &PluginOption) -> Arg {
         OptionKind::Integer => {
             arg.value_parser(|text: &str| text.parse().map(|n: u64| n.to_string()))
         }
-        OptionKind::File | OptionKind::Snapshot => arg.value_parser(value_parser!(PathBuf)),
+        OptionKind::File | OptionKind::Profile | OptionKind::Snapshot => {
+            arg.value_parser(value_parser!(PathBuf))
+        }
     };
+    let is_multiple = option.multiple || option.kind == OptionKind::Profile;
     arg.value_name(option.value_name.clone().unwrap_or_else(|| option.name.to_uppercase()))
-        .action(if option.multiple { ArgAction::Append } else { ArgAction::Set })
+        .action(if is_multiple { ArgAction::Append } else { ArgAction::Set })
         .default_values(&option.default)
 }

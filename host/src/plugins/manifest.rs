@@ -6,32 +6,22 @@ use std::{
     num::NonZero,
 };
 
-use anyhow::{Context, Result, ensure};
-use serde::{Deserialize, Deserializer, Serialize};
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
 
-use crate::{input, sanitiser, sources::Source};
+use super::{PluginOption, Version};
+use crate::{
+    input,
+    model::{Question, Read},
+    sanitiser,
+    sources::{self, reads},
+};
 
 const MAX_BYTES: usize = 64 << 10;
 const MAX_NAME_BYTES: usize = 64;
-/// Any other variable could lead a plugin to a file that the user never meant for it.
-const FILE_VARIABLES: [&str; 1] = ["ROCROLLER_ARCHITECTURE_FILE"];
+const MAX_READS: usize = 16;
 
-/// The long flags that `run` takes, or is designed to. Later ones will start with `host-`.
-const HOST_FLAGS: [&str; 11] = [
-    "exclude",
-    "format",
-    "from",
-    "help",
-    "lib",
-    "output",
-    "plugin-dir",
-    "redact",
-    "redact-key",
-    "sysroot",
-    "timeout",
-];
-
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Manifest {
     pub name: String,
@@ -49,6 +39,28 @@ pub struct Manifest {
     pub prefetch: BTreeMap<String, Vec<String>>,
     #[serde(default)]
     pub options: Vec<PluginOption>,
+    /// The oldest release of probe-host that it runs on.
+    pub min_host: Option<Version>,
+    #[serde(default)]
+    pub checks: Vec<Check>,
+    #[serde(default)]
+    pub reads: Vec<Read>,
+}
+
+/// A name under which a report makes findings for `health`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Check {
+    pub name: String,
+    #[serde(deserialize_with = "one_line")]
+    pub rule: String,
+}
+
+impl Check {
+    /// People type `_` and `-` alike.
+    pub fn is_named(&self, name: &str) -> bool {
+        self.name.replace('_', "-") == name.replace('_', "-")
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -64,65 +76,43 @@ impl fmt::Display for PluginKind {
     }
 }
 
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub struct PluginOption {
-    pub name: String,
-    #[serde(rename = "type")]
-    pub kind: OptionKind,
-    #[serde(deserialize_with = "one_line")]
-    pub help: String,
-    pub short: Option<char>,
-    pub value_name: Option<String>,
-    #[serde(default)]
-    pub positional: bool,
-    #[serde(default)]
-    pub multiple: bool,
-    #[serde(default)]
-    pub choices: Vec<String>,
-    pub default: Option<String>,
-    /// A variable that names the file when the command line does not.
-    pub env: Option<String>,
-    /// For a snapshot: if its file is missing or unfinished, the report runs and gets a fault for it.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub may_be_missing: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum OptionKind {
-    Flag,
-    Text,
-    Integer,
-    File,
-    /// An earlier snapshot of the node, which the host reads for the plugin.
-    Snapshot,
-    /// Text that may be passed on to libfabric as a host to resolve.
-    Node,
-    /// Likewise, as a port or a service's name.
-    Service,
-}
-
-impl fmt::Display for OptionKind {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.serialize(f)
-    }
-}
-
 impl Manifest {
-    /// All that a plugin which imports these sources can read without the user naming it.
-    pub fn permissions(&self, sources: &[&Source]) -> Vec<String> {
-        let variables = self.options.iter().filter_map(|option| option.env.as_ref());
-        (sources.iter().map(|source| source.name.into()))
-            .chain(variables.map(|variable| format!("the file in ${variable}")))
-            .collect()
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        /// A later host's manifest may have keys that this one lacks.
+        #[derive(Deserialize)]
+        #[serde(rename_all = "kebab-case")]
+        struct Head {
+            min_host: Option<Version>,
+        }
+
+        let manifest = parse_as::<Self>(bytes);
+        let min_host = match &manifest {
+            Ok(manifest) => manifest.min_host.clone(),
+            Err(_) => parse_as::<Head>(bytes).ok().and_then(|head| head.min_host),
+        };
+        if let Some(needed) = min_host.filter(|needed| Version::of_host().is_before(needed)) {
+            bail!("it needs probe-host {needed} or later, and this is {}", Version::of_host());
+        }
+        manifest.and_then(|manifest| manifest.check().map(|()| manifest))
     }
 
-    pub fn parse(bytes: &[u8]) -> Result<Self> {
-        ensure!(bytes.len() <= MAX_BYTES, "it is larger than {} KiB", MAX_BYTES >> 10);
-        let manifest: Self = input::toml(bytes)?;
-        manifest.check()?;
-        Ok(manifest)
+    /// What a built plugin is forgiven, and its author is not.
+    pub fn mistakes(&self) -> impl Iterator<Item = String> {
+        let named = self
+            .prefetch
+            .iter()
+            .flat_map(|(source, kinds)| kinds.iter().map(move |it| (source, it)));
+        named.filter(|(source, kind)| self.question(source, kind).is_none()).map(|(source, kind)| {
+            format!("its manifest prefetches {kind:?} from {source:?}, and there is no such kind there")
+        })
+    }
+
+    /// The question for all of a kind, if that source has it. The source `reads` has this plugin's own.
+    pub fn question(&self, source: &str, kind: &str) -> Option<Question> {
+        match self.reads.iter().find(|read| read.kind == kind) {
+            Some(read) => (source == reads::SOURCE.name).then(|| Question::of_read(read)),
+            None => sources::kind_in(source, kind).map(|_| Question::all(kind)),
+        }
     }
 
     fn check(&self) -> Result<()> {
@@ -132,8 +122,27 @@ impl Manifest {
         if self.kind == PluginKind::Formatter {
             ensure!(self.name != "text", "the format text is each report's own layout");
             ensure!(self.options.is_empty(), "a formatter takes no options");
+            ensure!(
+                self.checks.is_empty() && self.reads.is_empty(),
+                "only a report has checks or reads"
+            );
         }
+        self.check_options()?;
+        for (index, check) in self.checks.iter().enumerate() {
+            check_name(&check.name).context("a check")?;
+            let is_repeated = self.checks[..index].iter().any(|it| it.is_named(&check.name));
+            ensure!(!is_repeated, "the check {} is declared twice", check.name);
+        }
+        ensure!(self.reads.len() <= MAX_READS, "it has more than the limit of {MAX_READS} reads");
+        let mut kinds = HashSet::new();
+        for read in &self.reads {
+            reads::check(read).with_context(|| format!("reads {:?}", read.kind))?;
+            ensure!(kinds.insert(&read.kind), "the kind {} is declared twice", read.kind);
+        }
+        Ok(())
+    }
 
+    fn check_options(&self) -> Result<()> {
         let (mut names, mut shorts) = (HashSet::new(), HashSet::from(['h']));
         let mut takes_the_rest = false;
         for option in &self.options {
@@ -155,55 +164,10 @@ impl Manifest {
     }
 }
 
-impl PluginOption {
-    fn check(&self) -> Result<()> {
-        use OptionKind::{Flag, Integer, Text};
-
-        check_name(&self.name)?;
-        ensure!(
-            !HOST_FLAGS.contains(&self.name.as_str()) && !self.name.starts_with("host-"),
-            "that name is kept for the host"
-        );
-        if let Some(short) = self.short {
-            ensure!(short.is_ascii_alphabetic(), "`short` must be a letter");
-            ensure!(!self.positional, "a positional option has no `short`");
-        }
-        ensure!(
-            self.kind != Flag || !(self.positional || self.value_name.is_some()),
-            "a flag takes no value"
-        );
-        ensure!(self.kind == Text || self.choices.is_empty(), "only text has `choices`");
-        ensure!(
-            self.kind == OptionKind::Snapshot || !self.may_be_missing,
-            "only a snapshot has `may-be-missing`"
-        );
-        // Any other default would let the plugin choose what is read, or whom a name server is asked about.
-        ensure!(
-            matches!(self.kind, Text | Integer) || !(self.multiple || self.default.is_some()),
-            "only text and integers have `multiple` or `default`"
-        );
-        if let Some(variable) = &self.env {
-            ensure!(
-                self.kind == OptionKind::File && FILE_VARIABLES.contains(&variable.as_str()),
-                "`env` is for a file, and must be one of {}",
-                FILE_VARIABLES.join(", ")
-            );
-        }
-        if let Some(default) = &self.default {
-            ensure!(
-                self.kind != Integer || default.parse::<u64>().is_ok(),
-                "its default is no integer"
-            );
-            ensure!(
-                self.choices.is_empty() || self.choices.contains(default),
-                "its default is not among its choices"
-            );
-        }
-        for shown in self.choices.iter().chain(&self.default).chain(&self.value_name) {
-            ensure!(sanitiser::line(shown) == *shown, "{shown:?} holds a control character");
-        }
-        Ok(())
-    }
+/// Some or all of a manifest's keys.
+pub fn parse_as<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    ensure!(bytes.len() <= MAX_BYTES, "it is larger than {} KiB", MAX_BYTES >> 10);
+    input::toml(bytes)
 }
 
 pub fn check_name(name: &str) -> Result<()> {
@@ -218,7 +182,7 @@ pub fn check_name(name: &str) -> Result<()> {
 }
 
 /// Sanitises on the way in, since clap prints `--help` by itself.
-fn one_line<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+pub fn one_line<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
     Ok(sanitiser::line(&String::deserialize(deserializer)?).into_owned())
 }
 

@@ -3,23 +3,32 @@
 pub mod api;
 mod arguments;
 mod builtin;
+mod claim;
 mod manifest;
+mod option;
 mod outline;
+mod permissions;
+mod version;
 
 use std::{
     borrow::Cow,
+    collections::BTreeMap,
     fmt,
     path::{Path, PathBuf},
-    sync::OnceLock,
+    sync::{Arc, LazyLock, OnceLock},
 };
 
 use anyhow::Result;
 
 pub use self::{
-    arguments::Arguments,
+    arguments::{Arguments, NamedFile},
     builtin::{BUILTINS, Builtin},
-    manifest::{Manifest, PluginKind, PluginOption, check_name},
+    claim::Claim,
+    manifest::{Check, Manifest, PluginKind, check_name},
+    option::{OptionKind, PluginOption},
     outline::{MANIFEST_SECTION, Outline},
+    permissions::Permissions,
+    version::Version,
 };
 use crate::{input, sources::Source};
 
@@ -30,7 +39,11 @@ pub struct Plugin {
     pub manifest: Manifest,
     /// The sources that it imports, which are its permissions.
     pub sources: Vec<&'static Source>,
+    /// Whether it may run other plugins' checks.
+    pub runs_checks: bool,
     pub uses_wasi: bool,
+    /// Its bundle's data files, by name.
+    pub data: Arc<BTreeMap<String, Vec<u8>>>,
     pub origin: Origin,
     pub wasm: Cow<'static, [u8]>,
     digest: OnceLock<blake3::Hash>,
@@ -66,7 +79,8 @@ impl Plugin {
         let manifest = outline.manifest()?;
         let sources = outline.permissions(manifest.kind)?;
         let uses_wasi = outline.imports.iter().any(|import| api::is_wasi(import));
-        Ok(Self { manifest, sources, uses_wasi, origin, wasm, digest: OnceLock::new() })
+        let (runs_checks, (data, digest)) = (api::has_checks(&outline.imports), Default::default());
+        Ok(Self { manifest, sources, runs_checks, uses_wasi, data, origin, wasm, digest })
     }
 
     /// Of its code. It is BLAKE3, since SHA-256 doubles a run's time on a CPU with no SHA instructions.
@@ -79,8 +93,25 @@ impl Plugin {
         (self.manifest.kind, &self.manifest.name)
     }
 
-    /// All that it can read without the user naming it.
-    pub fn permissions(&self) -> Vec<String> {
-        self.manifest.permissions(&self.sources)
+    pub fn permissions(&self) -> Permissions {
+        Permissions::of(&self.manifest, &self.sources, self.runs_checks)
     }
+}
+
+/// The report whose checks are the built-in ones.
+pub const HEALTH: &str = "health";
+
+/// Whether a plugin's check has the name of a built-in one.
+pub fn takes_a_builtin_name(plugin: &str, check: &Check) -> bool {
+    static CHECKS: LazyLock<Vec<Check>> = LazyLock::new(|| {
+        let health = BUILTINS.iter().find(|it| it.name == HEALTH);
+        health.and_then(|it| Claim::of(it.wasm).ok()).map(|it| it.checks()).unwrap_or_default()
+    });
+    plugin != HEALTH && CHECKS.iter().any(|builtin| builtin.is_named(&check.name))
+}
+
+/// Why `health` will refuse a plugin, if it is for that.
+pub fn builtin_name_in(manifest: &Manifest) -> Option<String> {
+    let taken = manifest.checks.iter().find(|check| takes_a_builtin_name(&manifest.name, check))?;
+    Some(format!("it declares the check {}, which is {HEALTH}'s", taken.name))
 }

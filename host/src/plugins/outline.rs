@@ -26,8 +26,12 @@ impl<'a> Outline<'a> {
     }
 
     pub fn manifest(&self) -> Result<Manifest> {
+        Manifest::parse(self.manifest_text()?).context("its manifest is wrong")
+    }
+
+    pub fn manifest_text(&self) -> Result<&'a [u8]> {
         match self.manifests[..] {
-            [text] => Manifest::parse(text).context("its manifest is wrong"),
+            [text] => Ok(text),
             [] => bail!("it has no manifest; `probe-host plugin build --wasm` adds one"),
             _ => bail!("it has more than one manifest"),
         }

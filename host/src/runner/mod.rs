@@ -2,36 +2,46 @@
 //! facts, workers and budgets are new for each run.
 
 mod baseline;
+mod checks;
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::Arc,
+    time::Duration,
+};
 
 use anyhow::{Context, Result};
 
 pub use self::baseline::Baseline;
 use crate::{
     config::Config,
+    discovery::Extension,
     exit::{INCOMPLETE, SUCCESS, WRONG_USAGE},
     inventory::{Inventory, Node, Recent},
     model::{
-        Provenance, SourceState,
+        Provenance, Question, SourceState,
         document::{Content, Document},
     },
-    plugins::{Arguments, Manifest, Plugin},
+    plugins::{Arguments, HEALTH, Manifest, Plugin},
     redaction::Redactor,
-    sandbox::{Earlier, Failure, Listener, ReportJob, Sandbox, limits::Limits},
-    sources::Source,
+    sandbox::{Brief, Earlier, Failure, Listener, Peers, Sandbox, limits::Limits},
+    sources::{Source, reads},
 };
 
+/// Its clones share all that it keeps.
+#[derive(Clone)]
 pub struct Runner {
-    config: Config,
-    sandbox: Sandbox,
+    config: Arc<Config>,
+    sandbox: Arc<Sandbox>,
     redaction_key: Option<Vec<u8>>,
     recent: Recent,
 }
 
 /// One run of a report.
 pub struct Request<'a> {
-    pub plugin: &'a Plugin,
+    pub plugin: &'a Arc<Plugin>,
+    /// For a report that runs other plugins' checks.
+    pub extensions: Arc<[Extension]>,
     pub arguments: Arc<Arguments>,
     pub node: &'a Node,
     pub baselines: &'a [Baseline],
@@ -52,18 +62,26 @@ pub struct Report {
     pub status: u8,
     /// Why the plugin says that it could not finish.
     pub failure: Option<Failure>,
+    /// What its author should mend.
+    pub mistakes: BTreeSet<String>,
 }
 
 impl Runner {
     /// `timeout` is each plugin's. With a `redaction_key`, no plugin sees an identity.
     pub fn new(config: Config, timeout: Option<Duration>, redaction_key: Option<Vec<u8>>) -> Self {
         let sandbox = Sandbox::new(Limits::new(timeout, &config), config.guard.clone());
-        Self { config, sandbox, redaction_key, recent: Recent::default() }
+        Self {
+            config: config.into(),
+            sandbox: sandbox.into(),
+            redaction_key,
+            recent: Recent::default(),
+        }
     }
 
     /// An error means that a baseline does not fit the node, and that nothing was read.
     pub fn run(&self, request: Request) -> Result<Outcome> {
-        let Request { plugin, arguments, node, baselines, wants_text, listener } = request;
+        let Request { plugin, extensions, arguments, node, baselines, wants_text, listener } =
+            request;
         let mut earlier = HashMap::new();
         for baseline in baselines {
             let then = match &baseline.snapshot {
@@ -73,24 +91,26 @@ impl Runner {
                             .with_context(|| format!("cannot use {}", baseline.file.display()))?;
                     let then = Node::Replayed(snapshot.clone());
                     let redactor = self.redactor(then.names().chain(node.names()));
-                    let facts =
-                        self.under_policy(plugin, Inventory::new(&then, redactor, &self.recent));
+                    let facts = Inventory::new(&then, redactor, &self.recent);
                     Earlier { seconds_ago: age, facts: Ok(facts) }
                 }
                 Err(fault) => Earlier { seconds_ago: 0, facts: Err(fault.clone()) },
             };
             earlier.insert(baseline.option.clone(), then);
         }
-        let mut inventory = self.under_policy(plugin, self.inventory(node));
-        prefetch(plugin, &mut inventory);
+        let mut brief = self.brief(plugin, self.inventory(node), earlier);
+        prefetch(plugin, &mut brief.inventory);
+        if plugin.runs_checks {
+            brief.peers = checks::peers(self, &brief, extensions);
+        }
 
-        let job = ReportJob::new(plugin, inventory, arguments, earlier, wants_text);
-        let (job, ending) = self.sandbox.report(plugin, job, listener);
-        let provenance = job.inventory.close();
+        let (job, ending) = self.sandbox.report(Brief { arguments, wants_text, ..brief }, listener);
+        let provenance = job.brief.inventory.close();
         let report = ending.map(|ending| Report {
             status: status_of(&plugin.manifest, &ending, &provenance),
             content: job.content,
             failure: ending.err(),
+            mistakes: job.mistakes,
         });
         Ok(Outcome { provenance, report })
     }
@@ -114,8 +134,35 @@ impl Runner {
         Some(Redactor::new(self.redaction_key.as_ref()?, host_names))
     }
 
-    fn under_policy(&self, plugin: &Plugin, inventory: Inventory) -> Inventory {
-        inventory.under_policy(&self.config, &plugin.manifest.name, &plugin.sources)
+    /// Puts a plugin's facts under policy, and gives it its options' defaults.
+    fn brief(
+        &self,
+        plugin: &Arc<Plugin>,
+        inventory: Inventory,
+        earlier: HashMap<String, Earlier>,
+    ) -> Brief {
+        let manifest = &plugin.manifest;
+        // Declared kinds can be reached by name too, with no import of their source.
+        let sources = [&plugin.sources[..], &[&reads::SOURCE]].concat();
+        let under_policy = |it: Inventory| it.under_policy(&self.config, &manifest.name, &sources);
+        let earlier = earlier
+            .into_iter()
+            .map(|(option, it)| (option, Earlier { facts: it.facts.map(under_policy), ..it }));
+        Brief {
+            plugin: plugin.clone(),
+            inventory: under_policy(inventory),
+            arguments: Arguments::defaults(manifest).into(),
+            earlier: earlier.collect(),
+            peers: Peers::default(),
+            wants_text: false,
+            can_fail: self.lets_fail(&manifest.name) || manifest.checks.is_empty(),
+            is_a_check: false,
+        }
+    }
+
+    /// The built-in checks have the profile's `[severity]` instead.
+    fn lets_fail(&self, plugin: &str) -> bool {
+        plugin == HEALTH || self.config.lets_fail(plugin)
     }
 }
 
@@ -125,7 +172,16 @@ fn prefetch(plugin: &Plugin, inventory: &mut Inventory) {
         plugin.sources.iter().partition(|source| source.library.is_some());
     for &source in vendors.into_iter().chain(kernel) {
         for kind in plugin.manifest.prefetch.get(source.name).into_iter().flatten() {
-            inventory.prefetch(source, kind);
+            if let Some(question) = plugin.manifest.question(source.name, kind) {
+                inventory.prefetch(source, &question);
+            }
+        }
+        if source.name == reads::SOURCE.name {
+            plugin
+                .manifest
+                .reads
+                .iter()
+                .for_each(|it| inventory.prefetch(source, &Question::of_read(it)));
         }
     }
 }

@@ -35,6 +35,8 @@ pub const RANDOM_BYTES: u64 = 1 << 20;
 pub const QUESTIONS: usize = 10_000;
 pub const QUESTION_BYTES: usize = 8 << 20;
 const ANSWER_BYTES: usize = 256 << 20;
+/// Few enough that no check can use up what a worker may send, and so cost the other checks their facts.
+const ANSWER_BYTES_OF_A_CHECK: usize = 32 << 20;
 
 /// The limits that can be set, each with the rule that set it.
 #[derive(Clone)]
@@ -133,6 +135,10 @@ impl Budget {
             questions: Allowance::new("questions to sources", QUESTIONS),
             question_bytes: Allowance::new("questions to sources", QUESTION_BYTES),
         }
+    }
+
+    pub fn share_the_workers(&mut self) {
+        self.answers.limit = ANSWER_BYTES_OF_A_CHECK;
     }
 
     pub fn time_left(&self) -> Duration {

@@ -23,7 +23,7 @@ use wasmtime::{
 pub use self::{
     bindings::exports::probe_host::api::reporter::Failure,
     compile::Precompiled,
-    imports::{Earlier, Listener, ReportJob},
+    imports::{Brief, Checked, Earlier, ListedCheck, Listener, Peers, ReportJob},
 };
 use self::{
     bindings::{ReportPre, formatter::FormatterPre},
@@ -71,16 +71,19 @@ impl Sandbox {
     /// Runs a report. The job comes back whatever happens, since it owns the workers.
     pub fn report(
         &self,
-        plugin: &Plugin,
-        job: ReportJob,
+        brief: Brief,
         listener: Listener,
     ) -> (ReportJob, Result<Result<u8, Failure>>) {
+        let (plugin, job) = (&brief.plugin.clone(), ReportJob::new(brief));
         let link = |linker: &mut _| imports::link_report(linker, &plugin.sources);
         let linked = match self.load(plugin, &self.reports, link) {
             Ok(linked) => linked,
             Err(error) => return (job, Err(error)),
         };
         self.run(plugin, linked, job, listener, |store, linked| {
+            if store.data().job.brief.is_a_check {
+                store.data_mut().budget.share_the_workers();
+            }
             let report = ReportPre::new(linked)?.instantiate(&mut *store)?;
             let outcome = report.probe_host_api_reporter().call_run(&mut *store)?;
             match &outcome {

@@ -7,9 +7,12 @@ use super::{
     Part, Recorded, Snapshot,
     format::{self, Raw},
 };
-use crate::model::{
-    Answer, Attribute, Cause, Class, Fault, Object, Question, Reading, Reason, Status, Trait,
-    Traits, Value,
+use crate::{
+    model::{
+        Answer, Attribute, Cause, Class, Fault, Object, Question, Read, Reading, Reason, Status,
+        Trait, Traits, Value,
+    },
+    sources::reads,
 };
 
 pub fn snapshot(file: format::File<Raw>) -> Result<Snapshot> {
@@ -59,7 +62,9 @@ fn answer(answer: format::Answer<Raw>) -> Result<Recorded> {
         })
     };
     let objects = answer.objects.iter().map(object).collect::<Result<_>>()?;
-    let question = Question { kind: kind.to_string(), parents: None, hints: answer.hints };
+    let read = answer.read.and_then(|json| from_str::<Read>(json.get()).ok());
+    let read = read.filter(|read| read.kind == *kind && reads::check(read).is_ok());
+    let question = Question { hints: answer.hints, read, ..Question::all(kind) };
     let names = answer.names.into_iter().map(|name| name.0.into()).collect();
     Ok(Recorded { question, names, answer: Answer { objects, fault: answer.fault.map(fault) } })
 }

@@ -60,6 +60,7 @@ fn answer(Recorded { question, names, answer }: &Recorded) -> format::Answer<'_,
         hints: question.hints.clone(),
         fault: answer.fault.as_ref().map(fault),
         names: names.iter().map(|name| text(name)).collect(),
+        read: question.read.as_ref().and_then(|read| serde_json::value::to_raw_value(read).ok()),
         keys,
         objects: answer.objects.iter().map(object).collect(),
     }

@@ -77,6 +77,9 @@ pub struct Answer<'a, V> {
     pub fault: Option<Fault>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub names: Vec<Text<'a>>,
+    /// The declaration of a plugin's kind. It stays JSON, since a later release's may not be understood.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub read: Option<Box<RawValue>>,
     pub keys: BTreeMap<Text<'a>, Key<'a>>,
     pub objects: Vec<Object<'a, V>>,
 }
@@ -166,8 +169,7 @@ impl std::fmt::Display for Unfinished {
 
 /// Reads a file, or for `-` stdin, and decompresses it if need be.
 pub fn read_text(path: &Path) -> Result<String> {
-    let path = if path == Path::new("-") { Path::new("/dev/stdin") } else { path };
-    text_of(input::read(path, MAX_BYTES)?)
+    text_of(input::read(input::or_stdin(path), MAX_BYTES)?)
 }
 
 pub fn text_of(mut bytes: Vec<u8>) -> Result<String> {

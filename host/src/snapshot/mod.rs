@@ -10,7 +10,7 @@ use std::{collections::BTreeMap, path::Path};
 use anyhow::{Context, Result};
 
 use crate::{
-    model::{Answer, Cause, Fault, Question, SourceState, Status},
+    model::{Answer, Cause, Fault, Question, Read, SourceState, Status},
     sanitiser, sources,
 };
 
@@ -54,7 +54,8 @@ impl Recorded {
     pub fn new(question: Question, answer: Answer) -> Self {
         let names =
             sources::kind_named(&question.kind).into_iter().flat_map(|(_, kind)| kind.names);
-        Self { names: names.map(|&name| name.into()).collect(), question, answer }
+        let names = names.map(|&name| name.into()).chain(question.read.as_ref().map(Read::name));
+        Self { names: names.collect(), question, answer }
     }
 }
 

@@ -92,7 +92,7 @@ fn the_manual_has_every_key() -> std::fmt::Result {
                 writeln!(page, "\n| Key | Type | Unit | Class | Meaning |\n|---|---|---|---|---|")?;
             }
             for row in kind.all_rows() {
-                let type_name = row.type_name.replace("BitSet", "bit-set").to_lowercase();
+                let type_name = row.wit_type();
                 let (unit, class) = (row.unit.unwrap_or(""), class_and_traits(row));
                 writeln!(
                     page,

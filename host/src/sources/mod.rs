@@ -29,6 +29,7 @@ use self::library::LibrarySpec;
 pub use self::{
     environment::on_thread_of_its_own,
     sink::{Message, Sink},
+    system::reads,
 };
 use crate::{
     model::{Cause, Fault, Kind, Question, SourceState},
@@ -51,8 +52,13 @@ pub static SOURCES: &[&Source] = &[
 /// Vendor runtimes take seconds to start on a node with many GPUs, and PSM2 can stall for 15.
 pub const DEFAULT_TIME: Duration = Duration::from_secs(20);
 
+/// Those, and the one whose kinds plugins declare.
+pub fn all() -> impl Iterator<Item = &'static Source> {
+    SOURCES.iter().copied().chain([&reads::SOURCE])
+}
+
 pub fn named(name: &str) -> Option<&'static Source> {
-    SOURCES.iter().copied().find(|source| source.name == name)
+    all().find(|source| source.name == name)
 }
 
 /// Without the refusal of a source that an ordinary user is not expected to have.
@@ -132,8 +138,10 @@ impl Source {
         })
     }
 
-    pub fn part_with(&self, kind: &str) -> Option<usize> {
-        self.parts.iter().position(|part| (part.kinds)().iter().any(|known| known.name == kind))
+    /// The index of the part that can answer.
+    pub fn part_for(&self, question: &Question) -> Option<usize> {
+        let has_kind = |part: &Part| (part.kinds)().iter().any(|known| known.name == question.kind);
+        self.parts.iter().position(|part| question.read.is_some() || has_kind(part))
     }
 
     pub fn open(&self, part: &Part, settings: &Settings, sink: &mut Sink) -> Opened {

@@ -6,13 +6,7 @@ use probe_host_sdk::{
     Cause, Earlier, Kind, Object, Value, catalogue::system::kernel, output::Status,
 };
 
-use crate::{
-    limits::Limit,
-    node::Node,
-    profile::Profile,
-    subject::Subject,
-    verdict::{self, Verdict},
-};
+use crate::{limits::Limit, node::Node, profile::Profile, subject::Subject, verdict::Verdict};
 
 pub struct Baseline<'a> {
     hours: f64,
@@ -106,7 +100,7 @@ impl<'a> Baseline<'a> {
 /// One bad cable moves several counters, and is one finding.
 pub fn report(excesses: &[Excess], subject: &Subject, advice: &str, verdict: &mut Verdict) {
     let statuses = excesses.iter().map(|it| it.status);
-    let Some(worst) = statuses.max_by_key(|status| verdict::rank(*status)) else { return };
+    let Some(worst) = statuses.max_by_key(|status| status.severity()) else { return };
     let joined = |text: fn(&Excess) -> &str| Vec::from_iter(excesses.iter().map(text)).join("; ");
     verdict.problem(worst, subject, joined(|it| &it.observed), joined(|it| &it.expected), advice);
 }

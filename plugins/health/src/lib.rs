@@ -3,6 +3,7 @@
 mod checks;
 mod counters;
 mod counts;
+mod expectation;
 mod first_release;
 mod gaps;
 mod layout;
@@ -15,6 +16,7 @@ mod subject;
 mod survey;
 mod symptoms;
 mod verdict;
+mod wanted;
 
 use probe_host_sdk::{
     Failure,
@@ -49,12 +51,12 @@ fn run() -> Result<u8, Failure> {
     let checks = chosen()?;
     if options::flag("list") {
         output::document(&Listing { checks }, |listing| {
-            let rows = listing.checks.iter().map(|it| [it.name, it.rule].map(Into::into));
+            let rows = listing.checks.iter().map(|it| [it.name.clone(), it.rule.clone()]);
             text::table(["CHECK", "RULE"], rows)
         });
         return Ok(0);
     }
-    let profile = site_profile::read::<Profile>()?;
+    let profile = Profile::read()?;
     let facts = Facts::ask();
     let tree = PciTree::new(&facts.functions);
     let node = Node::new(&facts, &tree, &profile);
@@ -65,13 +67,15 @@ fn run() -> Result<u8, Failure> {
 
     let are_named = !options::texts("only").is_empty();
     let mut findings = Vec::from_iter(checks.iter().flat_map(|check| check.run(&node, are_named)));
+    // Last, so that nothing that they do can change what ours have found.
+    findings.extend(checks::run_plugins(&checks, &node));
     lost::fold_consequences(&mut findings, &tree);
     let worst = verdict::worst_of(&findings);
     findings.iter().for_each(output::finding);
     let help = "The verdict: 0 ok, 1 warn, 2 fail, 3 unknown.";
     Labels::default().gauge("status", help, Some(exit_status(worst).into()));
 
-    let summary = Summary { status: verdict::name(worst), brief: layout::brief(&findings, worst) };
+    let summary = Summary { status: worst.name(), brief: layout::brief(&findings, worst) };
     output::document(&summary, |summary| lay_out(summary, &findings));
     let threshold = match options::text("fail-on").as_deref() {
         Some("never") => return Ok(0),
@@ -79,7 +83,7 @@ fn run() -> Result<u8, Failure> {
         Some("warn") => Status::Warn,
         _ => Status::Unknown,
     };
-    Ok(if verdict::rank(worst) >= verdict::rank(threshold) { exit_status(worst) } else { 0 })
+    Ok(if worst.severity() >= threshold.severity() { exit_status(worst) } else { 0 })
 }
 
 fn lay_out(summary: &Summary, findings: &[Finding]) -> String {
@@ -104,7 +108,7 @@ fn chosen() -> Result<Vec<&'static Check>, Failure> {
     };
     let (only, skip) = (named("only")?, named("skip")?);
     let is_chosen = |check: &&Check| {
-        (only.is_empty() || only.contains(&check.name)) && !skip.contains(&check.name)
+        (only.is_empty() || only.contains(&&*check.name)) && !skip.contains(&&*check.name)
     };
     Some(Vec::from_iter(CHECKS.iter().filter(is_chosen)))
         .filter(|checks| !checks.is_empty())

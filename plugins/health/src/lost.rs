@@ -13,8 +13,9 @@ pub fn fold_consequences(findings: &mut Vec<Finding>, tree: &PciTree) {
     let addresses = |it: &Finding| {
         Vec::from_iter(it.pci_addresses.iter().filter_map(|it| PciAddress::parse(it)))
     };
-    let lost =
-        Vec::from_iter(findings.iter().filter(|it| it.observed == OBSERVED).flat_map(addresses));
+    // By the check too, or another plugin could silence any finding with these words.
+    let is_a_cause = |it: &Finding| it.check == "pcie-errors" && it.observed == OBSERVED;
+    let lost = Vec::from_iter(findings.iter().filter(|it| is_a_cause(it)).flat_map(addresses));
     let cause_of = |address: PciAddress| {
         // The port above a device counts the errors of its going.
         let is_its_port =
@@ -24,7 +25,7 @@ pub fn fold_consequences(findings: &mut Vec<Finding>, tree: &PciTree) {
         };
         lost.iter().copied().find(|it| is_above(it) || is_its_port(it))
     };
-    for finding in findings.iter_mut().filter(|it| it.observed != OBSERVED) {
+    for finding in findings.iter_mut().filter(|it| !is_a_cause(it)) {
         let addresses = addresses(finding);
         let is_bridge = |address| tree.get(address).is_some_and(class::is_bridge);
         let names_a_live_device =

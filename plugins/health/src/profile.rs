@@ -2,15 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use probe_host_sdk::{join::PciAddress, output::Status};
+use probe_host_sdk::{Failure, join::PciAddress, output::Status};
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use site_profile::Purposes;
 
 use crate::{
     checks,
     counts::Counts,
+    expectation::Expectation,
     limits::{self, Limit},
     node::Node,
+    wanted::Wanted,
 };
 
 #[derive(Default, Serialize, Deserialize)]
@@ -24,12 +26,12 @@ pub struct Profile {
     pub other_nics: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub other_active_ports: Option<usize>,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub persistence_mode: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub persistence_mode: Option<bool>,
     /// These three are for every fabric NIC whose board does not say.
     rate: Option<Positive>,
     mtu: Option<u64>,
-    firmware: Option<String>,
+    firmware: Option<Versions>,
     pub ignore: Vec<String>,
     boards: BTreeMap<String, Board>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -38,6 +40,8 @@ pub struct Profile {
     pub purposes: Purposes,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     limits: BTreeMap<LimitName, Hourly>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub expect: Vec<Expectation>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -45,7 +49,30 @@ pub struct Profile {
 pub struct Board {
     pub rate: Option<Positive>,
     pub mtu: Option<u64>,
-    pub firmware: Option<String>,
+    pub firmware: Option<Versions>,
+}
+
+impl Board {
+    /// Key by key.
+    fn or(self, other: Self) -> Self {
+        Self {
+            rate: self.rate.or(other.rate),
+            mtu: self.mtu.or(other.mtu),
+            firmware: self.firmware.or(other.firmware),
+        }
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(try_from = "Wanted")]
+pub struct Versions(pub Wanted);
+
+impl TryFrom<Wanted> for Versions {
+    type Error = String;
+
+    fn try_from(wanted: Wanted) -> Result<Self, String> {
+        wanted.check_type("text").map(|()| Self(wanted)).map_err(|why| format!("firmware {why}"))
+    }
 }
 
 /// In Gb/s.
@@ -62,9 +89,40 @@ struct LimitName(&'static str);
 struct Hourly(f64);
 
 #[derive(Clone, Copy)]
-struct Severity(Status);
+pub struct Severity(pub Status);
 
 impl Profile {
+    /// All that the config and the user name, as one.
+    pub fn read() -> Result<Self, Failure> {
+        Ok(site_profile::read()?.into_iter().reduce(Self::followed_by).unwrap_or_default())
+    }
+
+    /// The later wins key by key, and the two lists add up.
+    fn followed_by(mut self, later: Self) -> Self {
+        for (name, board) in later.boards {
+            let board = board.or(self.board(&name));
+            self.boards.retain(|known, _| !known.eq_ignore_ascii_case(&name));
+            self.boards.insert(name, board);
+        }
+        Self {
+            gpus: later.gpus.or(self.gpus),
+            fabric_nics: later.fabric_nics.or(self.fabric_nics),
+            active_ports: later.active_ports.or(self.active_ports),
+            other_nics: later.other_nics.or(self.other_nics),
+            other_active_ports: later.other_active_ports.or(self.other_active_ports),
+            persistence_mode: later.persistence_mode.or(self.persistence_mode),
+            rate: later.rate.or(self.rate),
+            mtu: later.mtu.or(self.mtu),
+            firmware: later.firmware.or(self.firmware),
+            ignore: [self.ignore, later.ignore].concat(),
+            boards: self.boards,
+            severity: self.severity.into_iter().chain(later.severity).collect(),
+            purposes: self.purposes.followed_by(later.purposes),
+            limits: self.limits.into_iter().chain(later.limits).collect(),
+            expect: [self.expect, later.expect].concat(),
+        }
+    }
+
     /// Whether it has all that `--write-profile` gives.
     pub fn seems_written(&self) -> bool {
         self.gpus.and(self.fabric_nics).and(self.active_ports).is_some() && !self.boards.is_empty()
@@ -87,12 +145,11 @@ impl Profile {
 
     /// The same for a fabric NIC, which the top of the profile covers too.
     pub fn fabric_board(&self, name: &str) -> Board {
-        let Board { rate, mtu, firmware } = self.board(name);
-        Board {
-            rate: rate.or(self.rate),
-            mtu: mtu.or(self.mtu),
-            firmware: firmware.or(self.firmware.clone()),
-        }
+        self.board(name).or(Board {
+            rate: self.rate,
+            mtu: self.mtu,
+            firmware: self.firmware.clone(),
+        })
     }
 
     /// How much a counter may rise in an hour.
@@ -109,7 +166,16 @@ impl Profile {
         let boards = node.nics.iter().chain(&node.minor_nics).map(|nic| nic.board());
         let boards = Vec::from_iter(boards.chain(node.gpus.iter().map(checks::gpu_board)));
         let is_there = |name: &&String| boards.iter().any(|board| board.eq_ignore_ascii_case(name));
-        let unused = self.ignore.iter().filter(|entry| !node.ignored.contains(entry));
+        // A plugin's check may judge any PCI function.
+        let is_on_pci = |entry: &str| {
+            PciAddress::parse(entry.trim()).is_some_and(|it| node.tree.get(it).is_some())
+        };
+        let has_other_checks =
+            !self.expect.is_empty() || checks::CHECKS.iter().any(|it| !it.is_ours());
+        let unused = self
+            .ignore
+            .iter()
+            .filter(|it| !(node.ignored.contains(it) || has_other_checks && is_on_pci(it)));
         for name in unused.chain(self.boards.keys().filter(|name| !is_there(name))) {
             site_profile::note_unknown(name);
         }
@@ -129,6 +195,7 @@ impl Profile {
             severity: self.severity.clone(),
             purposes: self.purposes.clone(),
             limits: self.limits.clone(),
+            expect: self.expect.clone(),
             ..Self::default()
         }
     }
@@ -177,6 +244,6 @@ impl<'de> Deserialize<'de> for Severity {
 
 impl Serialize for Severity {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(crate::verdict::name(self.0))
+        serializer.serialize_str(self.0.name())
     }
 }

@@ -16,8 +16,9 @@ use crate::{
     checks::{self, CHECKS},
     layout,
     node::Node,
-    profile::{Board, Positive, Profile},
+    profile::{Board, Positive, Profile, Versions},
     verdict,
+    wanted::Wanted,
 };
 
 /// The checks whose expectations a profile would take from this node.
@@ -33,7 +34,7 @@ pub fn write_profile(node: &Node) -> Result<(), Failure> {
         return Err(fault.clone().into());
     }
     // Under its own profile a dead port would pass for a spare, so the node is judged without.
-    let described = CHECKS.iter().filter(|check| DESCRIBED.contains(&check.name));
+    let described = CHECKS.iter().filter(|check| DESCRIBED.contains(&&*check.name));
     let findings = Vec::from_iter(described.flat_map(|check| check.run(node, false)));
     if let worst @ (Status::Warn | Status::Fail) = verdict::worst_of(&findings) {
         let brief = layout::brief(&findings, worst);
@@ -44,7 +45,7 @@ pub fn write_profile(node: &Node) -> Result<(), Failure> {
     }
     let mut profile = node.profile.expecting(&node.counts, boards(node));
     let modes = node.nvidia().gpus.iter().map(|gpu| gpu.identity.get(nvml_gpu::PERSISTENCE_MODE));
-    profile.persistence_mode = agreed(modes) == Some(Some(true));
+    profile.persistence_mode = agreed(modes).flatten().filter(|is_on| *is_on);
     output::document(&Written { profile }, |written| written.profile.text());
     Ok(())
 }
@@ -66,17 +67,21 @@ fn boards(node: &Node) -> BTreeMap<String, Board> {
             rate: agreed(ports().filter_map(|port| port.rate())).map(Positive),
             mtu: agreed(interfaces.filter_map(|it| it.get(netdev::MTU))),
             firmware: agreed(devices.filter_map(|it| it.get(rdma_device::FIRMWARE_VERSION)))
-                .map(Into::into),
+                .map(exactly),
         };
         boards.insert(name, board);
     }
     let versions = checks::gpu_firmware(node).0;
     for gpu in versions.iter().filter(|gpu| gpu.version.is_some()) {
         let like = versions.iter().filter(|it| it.board == gpu.board);
-        let firmware = agreed(like.filter_map(|it| it.version.clone()));
+        let firmware = agreed(like.filter_map(|it| it.version.as_deref())).map(exactly);
         boards.insert(gpu.board.clone(), Board { firmware, ..Board::default() });
     }
     boards
+}
+
+fn exactly(version: &str) -> Versions {
+    Versions(Wanted::exactly(version.into()))
 }
 
 fn agreed<T: PartialEq>(mut values: impl Iterator<Item = T>) -> Option<T> {

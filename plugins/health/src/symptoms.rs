@@ -4,10 +4,7 @@ use std::cmp::Reverse;
 
 use probe_host_sdk::output::Status;
 
-use crate::{
-    subject::Subject,
-    verdict::{self, Verdict},
-};
+use crate::{subject::Subject, verdict::Verdict};
 
 pub const RESET: &str =
     "drain the node and reset the GPU with `nvidia-smi -r`; return the card if this recurs";
@@ -37,7 +34,7 @@ impl Symptoms {
 
     /// Gives whether there were any.
     pub fn report(mut self, gpu: &Subject, expected: &str, verdict: &mut Verdict) -> bool {
-        self.0.sort_by_key(|(status, ..)| Reverse(verdict::rank(*status)));
+        self.0.sort_by_key(|(status, ..)| Reverse(status.severity()));
         let Some(&(status, _, advice)) = self.0.first() else { return false };
         let observed = Vec::from_iter(self.0.into_iter().map(|(_, observed, _)| observed));
         verdict.problem(status, gpu, observed.join("; "), expected, advice);

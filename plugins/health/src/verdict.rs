@@ -138,23 +138,8 @@ fn finding(check: &str, status: Status, subject: Subject, texts: [String; 3]) ->
     }
 }
 
-/// Higher is worse. What is known to be wrong outranks what is not known.
-pub fn rank(status: Status) -> u8 {
-    match status {
-        Status::Skip => 0,
-        Status::Ok => 1,
-        Status::Unknown => 2,
-        Status::Warn => 3,
-        Status::Fail => 4,
-    }
-}
-
 /// `Skip` if nothing was checked.
 pub fn worst_of(findings: &[Finding]) -> Status {
     let statuses = findings.iter().map(|finding| finding.status);
-    statuses.max_by_key(|status| rank(*status)).unwrap_or(Status::Skip)
-}
-
-pub fn name(status: Status) -> &'static str {
-    ["skip", "ok", "unknown", "warn", "fail"][usize::from(rank(status))]
+    statuses.max_by_key(|status| status.severity()).unwrap_or(Status::Skip)
 }

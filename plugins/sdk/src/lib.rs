@@ -21,20 +21,25 @@
 
 #[doc(hidden)]
 pub mod bindings;
+pub mod bundle;
 #[rustfmt::skip]
 pub mod catalogue;
 pub mod cables;
+pub mod checks;
 pub mod class;
 mod control;
 pub mod document;
 mod earlier;
 #[doc(hidden)]
 pub mod entry;
+pub mod facts;
 pub mod gpus;
 pub mod join;
 mod json;
 pub mod links;
 pub mod locality;
+#[cfg(not(target_arch = "wasm32"))]
+mod metric_names;
 pub mod metrics;
 pub mod nics;
 mod object;
@@ -42,10 +47,12 @@ pub mod options;
 pub mod output;
 mod pci_ids;
 mod problems;
+pub mod reads;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod testing;
 pub mod text;
 pub mod value;
+pub mod versions;
 
 #[cfg(target_arch = "wasm32")]
 use bindings::report::probe_host::api as host;

@@ -27,3 +27,8 @@ pub fn integer(name: &str) -> Option<u64> {
 pub fn file(name: &str) -> Option<NamedFile> {
     host::options::file(name)
 }
+
+/// All the files of a `profile`, in the order in which they count: the later wins.
+pub fn files(name: &str) -> Vec<NamedFile> {
+    host::options::files(name)
+}

@@ -1,11 +1,53 @@
 //! Where a report's results go.
 
+use std::fmt;
+
 use serde::Serialize;
 
 pub use crate::bindings::report::probe_host::api::output::{
     Branch, Finding, Metric, Sample, Status,
 };
-use crate::host;
+use crate::{Object, host, reads};
+
+impl Status {
+    /// As documents spell it.
+    pub fn name(self) -> &'static str {
+        ["skip", "ok", "unknown", "warn", "fail"][usize::from(self.severity())]
+    }
+
+    /// Higher is worse: skip, ok, unknown, warn, fail. `Ord` has another order.
+    pub fn severity(self) -> u8 {
+        match self {
+            Self::Skip => 0,
+            Self::Ok => 1,
+            Self::Unknown => 2,
+            Self::Warn => 3,
+            Self::Fail => 4,
+        }
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl Finding {
+    /// One about an object, with its PCI address if it has the key `pci_address`. The other texts are empty.
+    pub fn about(object: &Object, check: &str, status: Status) -> Self {
+        let (observed, expected, advice) = Default::default();
+        Self {
+            check: check.into(),
+            status,
+            subject: object.get(reads::FOLDER).unwrap_or(&object.id).into(),
+            pci_addresses: object.get(reads::PCI_ADDRESS).map(Into::into).into_iter().collect(),
+            observed,
+            expected,
+            advice,
+        }
+    }
+}
 
 /// Gives the report's data in the form that the user asked for: laid out by `layout`, or as JSON
 /// for a formatter.

@@ -14,20 +14,26 @@ use serde::{
 
 const MAX_BYTES: usize = 1 << 20;
 
-/// The file of `--profile`. With none, the default.
-pub fn read<T: DeserializeOwned + Default>() -> Result<T, Failure> {
-    let Some(file) = options::file("profile") else { return Ok(T::default()) };
-    parse(&file.contents).map_err(|why| Failure::Usage(format!("{}: {why}", file.path)))
+/// Each file of `--profile`, after the config's.
+pub fn read<T: DeserializeOwned>() -> Result<Vec<T>, Failure> {
+    let files = options::files("profile").into_iter();
+    files
+        .map(|file| {
+            parse(&file.contents).map_err(|why| Failure::Usage(format!("{}: {why}", file.path)))
+        })
+        .collect()
 }
 
-/// Only its purposes. The other keys are for `health` to check.
+/// Only their purposes. The other keys are for `health` to check.
 pub fn read_purposes() -> Result<Purposes, Failure> {
-    #[derive(Default, Deserialize)]
+    #[derive(Deserialize)]
     struct Profile {
         #[serde(default)]
         purposes: Purposes,
     }
-    Ok(read::<Profile>()?.purposes)
+    Ok(read::<Profile>()?
+        .into_iter()
+        .fold(Purposes::default(), |all, it| all.followed_by(it.purposes)))
 }
 
 fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
@@ -60,6 +66,13 @@ struct Stated(Purpose);
 impl Purposes {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// For a name that both have, the later counts.
+    pub fn followed_by(mut self, later: Self) -> Self {
+        self.0.retain(|name, _| !later.0.keys().any(|it| it.eq_ignore_ascii_case(name)));
+        self.0.extend(later.0);
+        self
     }
 
     /// A NIC's own name counts before its board's.

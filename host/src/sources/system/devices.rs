@@ -198,7 +198,7 @@ impl Devices {
             && function().is_some_and(|function| self.is_excluded(&function))
     }
 
-    fn is_excluded(&self, dir: &Dir) -> bool {
+    pub fn is_excluded(&self, dir: &Dir) -> bool {
         self.excluded().any(|excluded| {
             let is_below = |dir: &Dir| dir.path().starts_with(excluded.path());
             is_below(dir) || dir.follow("device").as_ref().is_some_and(is_below)

@@ -20,6 +20,7 @@ mod pci_details;
 mod pci_names;
 mod platform;
 mod rdma;
+pub mod reads;
 pub mod rocm;
 mod sensors;
 mod sysfs;
@@ -162,8 +163,7 @@ impl System {
         for name in devices.unmatched_exclusions() {
             sink.warn(format!("--exclude {name} matches no PCI address, interface or RDMA device"));
         }
-        // A few reads can stall before the whole source is out of time.
-        let watchdog = Watchdog::new(settings.timeout / 5);
+        let watchdog = Watchdog::within(settings.timeout);
         Ok(Box::new(Self { probes, devices, watchdog, read: HashMap::new() }))
     }
 }
@@ -195,13 +195,17 @@ impl Session for System {
                 sink.activity(&activity);
             },
         )?;
-        if stalled.is_empty() {
-            return Ok(());
-        }
-        Err(Cause::TimedOut
-            .because(format!("timed out reading {}", stalled.join(", ")))
-            .advising("check the kernel log, or leave the device out with --exclude"))
+        none_stalled(&stalled)
     }
+}
+
+fn none_stalled(stalled: &[String]) -> Result<(), Fault> {
+    if stalled.is_empty() {
+        return Ok(());
+    }
+    Err(Cause::TimedOut
+        .because(format!("timed out reading {}", stalled.join(", ")))
+        .advising("check the kernel log, or leave the device out with --exclude"))
 }
 
 /// Whether `--exclude` names a device that is there.

@@ -134,16 +134,7 @@ impl Dir {
 
     /// Reads a file's trimmed text with `parse`, which gives `None` for what it cannot understand.
     pub fn parse<T>(&self, name: &str, parse: impl FnOnce(&str) -> Option<T>) -> Reading<T> {
-        let bytes = self.bytes(name, MAX_TEXT_BYTES)?;
-        let text = String::from_utf8_lossy(&bytes);
-        let text = text.trim();
-        parse(text).ok_or_else(|| {
-            let path = self.path.join(name);
-            Reason::Malformed.because(match String::from_iter(text.chars().take(QUOTED_CHARS)) {
-                start if start.is_empty() => format!("{} is empty", path.display()),
-                start => format!("{} is garbled: {start:?}", path.display()),
-            })
-        })
+        parsed(&self.path.join(name), &self.bytes(name, MAX_TEXT_BYTES)?, parse)
     }
 
     /// One line of text, which a driver may leave blank.
@@ -226,8 +217,20 @@ impl Dir {
     }
 }
 
+/// As [`Dir::parse`], for what has been read already.
+pub fn parsed<T>(path: &Path, bytes: &[u8], parse: impl FnOnce(&str) -> Option<T>) -> Reading<T> {
+    let text = String::from_utf8_lossy(bytes);
+    let text = text.trim();
+    parse(text).ok_or_else(|| {
+        Reason::Malformed.because(match String::from_iter(text.chars().take(QUOTED_CHARS)) {
+            start if start.is_empty() => format!("{} is empty", path.display()),
+            start => format!("{} is garbled: {start:?}", path.display()),
+        })
+    })
+}
+
 /// Why reading `path` gave nothing.
-fn absence(path: &Path, error: &io::Error) -> Absence {
+pub fn absence(path: &Path, error: &io::Error) -> Absence {
     match error.raw_os_error().map(Errno::from_raw) {
         Some(Errno::ENOENT) => Reason::Unsupported.because("the kernel does not provide it"),
         Some(errno) => errno_absence(&path.to_string_lossy(), errno),

@@ -105,8 +105,9 @@ pub struct Watchdog {
 }
 
 impl Watchdog {
-    pub fn new(patience: Duration) -> Self {
-        Self { patience, stalls: Stalls::default(), reader: None }
+    /// A few reads can stall before the whole source is out of time.
+    pub fn within(timeout: Duration) -> Self {
+        Self { patience: timeout / 5, stalls: Stalls::default(), reader: None }
     }
 
     /// Reads each job and delivers the results in order, some at a time. Returns the names of the reads that stalled.

@@ -7,11 +7,11 @@ use probe_host_sdk::{
         system::{gpu_firmware, pci_function, rdma_device},
     },
     gpus::GpuCard,
-    join,
+    join, versions,
 };
 
-use super::{fail_if, usual};
-use crate::{node::Node, subject::Subject, verdict::Verdict};
+use super::fail_if;
+use crate::{node::Node, subject::Subject, verdict::Verdict, wanted::Wanted};
 
 pub struct Firmware {
     device: Subject,
@@ -66,27 +66,30 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
 
     for (stated, Firmware { device, board, version }) in &all {
         let like = Vec::from_iter(all.iter().map(|(_, it)| it).filter(|it| it.board == *board));
-        // In a tie the newer wins, and 28.41 is newer than 28.9.
-        let numbers = |text: &str| {
-            Vec::from_iter(
-                text.split(|c: char| !c.is_ascii_digit()).map(|it| it.parse::<u64>().ok()),
-            )
-        };
-        let versions = Vec::from_iter(
-            like.iter().filter_map(|it| it.version.as_ref()).map(|it| (numbers(it), it)),
-        );
-        let usual = usual(&Vec::from_iter(&versions)).map(|((_, version), _)| *version);
-        match (version, stated.as_ref().or(usual)) {
+        let mut versions = Vec::from_iter(like.iter().filter_map(|it| it.version.as_ref()));
+        // In a tie the newer wins.
+        versions.sort_by(|a, b| versions::compare(a, b).then(a.cmp(b)));
+        let usual = versions.chunk_by(|a, b| a == b).max_by_key(|run| run.len());
+        let usual = usual.map(|run| Wanted::exactly(run[0].clone()));
+        match (version, stated.as_ref().map(|it| &it.0).or(usual.as_ref())) {
             _ if stated.is_none() && like.len() < 2 => {}
-            (Some(version), Some(expected)) if version != expected => verdict.problem(
-                fail_if(stated.is_some()),
-                Subject { words: format!("{} (board {board})", device.words), ..device.clone() },
-                version,
-                expected,
-                "bring its firmware to that version",
-            ),
-            (Some(version), _) => verdict.ok(device, version),
-            (None, None) => {
+            (Some(version), Some(expected)) => match expected.has_text(version) {
+                Some(true) => verdict.ok(device, version),
+                Some(false) => verdict.problem(
+                    fail_if(stated.is_some()),
+                    Subject {
+                        words: format!("{} (board {board})", device.words),
+                        ..device.clone()
+                    },
+                    version,
+                    expected,
+                    "bring its firmware to that version",
+                ),
+                None => {
+                    verdict.unknown(device, format!("{version} cannot be compared with {expected}"))
+                }
+            },
+            (_, None) => {
                 verdict.skip_part("the driver gives no firmware version for any like board")
             }
             (None, _) => verdict.unknown(device, "its driver gives no firmware version"),

@@ -45,14 +45,14 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
     let version = nvidia.nvml.driver.as_ref().and_then(|it| it.get(nvml_driver::VERSION));
     for gpu in nvidia.judged(Stake::FULL, verdict) {
         match gpu.identity.get(nvml_gpu::PERSISTENCE_MODE) {
-            Some(false) if node.profile.persistence_mode => verdict.problem(
+            Some(false) if node.profile.persistence_mode == Some(true) => verdict.problem(
                 Fail,
                 &gpu.name,
                 "persistence mode is off",
                 "on, as the profile says",
                 "start nvidia-persistenced, or run `nvidia-smi -pm 1`",
             ),
-            None if node.profile.persistence_mode => {
+            None if node.profile.persistence_mode == Some(true) => {
                 verdict.lacks(&gpu.name, Some(&gpu.identity), nvml_gpu::PERSISTENCE_MODE)
             }
             _ => verdict.ok(&gpu.name, format!("the library matches driver {}", shown(version))),

@@ -5,6 +5,7 @@ mod affinity;
 mod cables;
 mod count;
 mod drivers;
+mod expect;
 mod firmware;
 mod gpu_driver;
 mod gpu_fabric;
@@ -16,6 +17,7 @@ mod gpu_state;
 mod kernel_log;
 mod layers;
 mod mended;
+mod of_plugins;
 mod pcie;
 mod pcie_errors;
 mod platform;
@@ -26,7 +28,7 @@ mod roce;
 mod settings;
 mod sources;
 
-use std::{cmp::Ordering, collections::BTreeSet};
+use std::{cmp::Ordering, collections::BTreeSet, sync::LazyLock};
 
 use probe_host_sdk::{
     Key, Object, Reason,
@@ -36,7 +38,10 @@ use probe_host_sdk::{
     output::{Finding, Status},
 };
 
-pub use self::firmware::{gpu_board, gpu_firmware};
+pub use self::{
+    firmware::{gpu_board, gpu_firmware},
+    of_plugins::run as run_plugins,
+};
 use crate::{
     node::{Node, Rail},
     verdict::Verdict,
@@ -51,79 +56,60 @@ const NO_NIC: &str = "there is no fabric NIC with RDMA";
 /// Reading a module is slow, and can stall its NIC.
 const ON_REQUEST: &str = "cables";
 
+type Judge = fn(&Node, &mut Verdict);
+
 #[derive(serde::Serialize)]
 pub struct Check {
-    pub name: &'static str,
-    pub rule: &'static str,
+    pub name: String,
+    pub rule: String,
+    pub plugin: String,
+    /// False if the site's policy caps its plugin at `warn`.
+    pub can_fail: bool,
+    /// `None` for another plugin's.
     #[serde(skip)]
-    judge: fn(&Node, &mut Verdict),
+    judge: Option<Judge>,
 }
 
-const fn check(name: &'static str, judge: fn(&Node, &mut Verdict), rule: &'static str) -> Check {
-    Check { name, rule, judge }
-}
-
-pub static CHECKS: &[Check] = &[
-    check(
-        "device-count",
-        count::judge,
-        "as many devices as the profile, the snapshot of --since and like switches have",
-    ),
-    check(
-        "pcie-link",
-        pcie::links,
-        "every link above a GPU or fabric NIC at the lower of its ends' maxima",
-    ),
-    check(
-        "pcie-slot",
-        pcie::slots,
-        "no slot that is too slow for its NIC, or slower than those of like cards",
-    ),
-    check("pcie-errors", pcie_errors::judge, "no fatal PCIe error, and few others"),
-    check("acs", acs::judge, "no ACS redirect between a GPU and its peers"),
-    check("iommu", settings::iommu, "passthrough for MI300X and its like, and off for MI300A"),
-    check("numa-balancing", settings::numa_balancing, "automatic NUMA balancing off"),
-    check("locked-memory", settings::locked_memory, "no limit on locked memory"),
-    check("port-state", ports::state, "every fabric port active, at the rate of its like"),
-    check("mtu", roce::mtu, "one MTU on like fabric ports"),
-    check("roce-gid", roce::gid, "a routable RoCE v2 GID on each rail"),
-    check("firmware", firmware::judge, "one firmware version on like boards"),
-    check("affinity", affinity::judge, "a fabric NIC on each GPU's NUMA node"),
-    check(
-        "rdma-errors",
-        rdma_errors::judge,
-        "no link that goes down, and few errors and retransmits",
-    ),
-    check(
-        "gpu-memory",
-        gpu_memory::judge,
-        "no uncorrectable ECC error, and no repair that failed or waits",
-    ),
-    check("gpu-state", gpu_state::judge, "no GPU that is lost or needs a reset"),
-    check("gpu-links", gpu_links::judge, "the links between GPUs up, with few errors"),
-    check("gpu-fabric", gpu_fabric::judge, "every GPU joined to the fabric of its switches"),
-    check("gpu-slowdown", gpu_slowdown::judge, "no GPU too hot, or held back by its hardware"),
-    check(
-        "gpu-driver",
-        gpu_driver::judge,
-        "a GPU driver that matches its library, and is set up for jobs",
-    ),
-    check("kernel-log", kernel_log::judge, "no fault of the hardware in the kernel's log"),
-    check("memory-errors", platform::memory, "no uncorrectable error in the node's memory"),
-    check("sensors", platform::sensors, "every sensor within its critical limits"),
-    check(
-        ON_REQUEST,
-        cables::judge,
-        "every cable's module within its own thresholds, and no block lost to FEC",
-    ),
-    check("layers", layers::agreement, "drivers and runtimes that see every device"),
-    check(
-        "fabric-provider",
-        providers::judge,
-        "a hardware provider in libfabric for each fabric NIC",
-    ),
-    check("sources", sources::judge, "no source that crashes or hangs"),
+/// `plugin.toml` has their rules.
+const JUDGES: &[(&str, Judge)] = &[
+    ("device-count", count::judge),
+    ("pcie-link", pcie::links),
+    ("pcie-slot", pcie::slots),
+    ("pcie-errors", pcie_errors::judge),
+    ("acs", acs::judge),
+    ("iommu", settings::iommu),
+    ("numa-balancing", settings::numa_balancing),
+    ("locked-memory", settings::locked_memory),
+    ("port-state", ports::state),
+    ("mtu", roce::mtu),
+    ("roce-gid", roce::gid),
+    ("firmware", firmware::judge),
+    ("affinity", affinity::judge),
+    ("rdma-errors", rdma_errors::judge),
+    ("gpu-memory", gpu_memory::judge),
+    ("gpu-state", gpu_state::judge),
+    ("gpu-links", gpu_links::judge),
+    ("gpu-fabric", gpu_fabric::judge),
+    ("gpu-slowdown", gpu_slowdown::judge),
+    ("gpu-driver", gpu_driver::judge),
+    ("kernel-log", kernel_log::judge),
+    ("memory-errors", platform::memory),
+    ("sensors", platform::sensors),
+    (ON_REQUEST, cables::judge),
+    ("layers", layers::agreement),
+    ("fabric-provider", providers::judge),
+    ("sources", sources::judge),
+    (expect::NAME, expect::judge),
 ];
+
+/// Ours, and then those of the installed plugins.
+pub static CHECKS: LazyLock<Vec<Check>> = LazyLock::new(|| {
+    let check = |probe_host_sdk::checks::Check { name, rule, plugin, can_fail }| {
+        let judge = JUDGES.iter().find(|(own, _)| *own == name).map(|(_, judge)| *judge);
+        Check { name, rule, plugin, can_fail, judge }
+    };
+    probe_host_sdk::checks::all().into_iter().map(check).collect()
+});
 
 /// Only these may be `unknown` unasked. Any later check would turn a good node's status 0 into 3 with an upgrade.
 const OF_RELEASE_1_0: [&str; 18] = [
@@ -148,38 +134,50 @@ const OF_RELEASE_1_0: [&str; 18] = [
 ];
 
 pub fn named(name: &str) -> Result<&'static str, String> {
-    one_of(&Vec::from_iter(CHECKS.iter().map(|check| check.name)), "check", name)
+    one_of(&Vec::from_iter(CHECKS.iter().map(|check| &*check.name)), "check", name)
 }
 
 /// The name that a person means, in any letter case, and with `_` for `-`.
 pub fn one_of(names: &[&'static str], noun: &str, name: &str) -> Result<&'static str, String> {
     let typed = name.trim().to_lowercase().replace('_', "-");
-    (names.iter().copied().find(|known| *known == typed))
+    (names.iter().copied().find(|known| known.replace('_', "-") == typed))
         .ok_or_else(|| format!("there is no {noun} {name:?}; try one of {}", names.join(", ")))
 }
 
 impl Check {
-    /// `is_named` says whether `--only` has asked for it.
-    pub fn run(&self, node: &Node, is_named: bool) -> Vec<Finding> {
-        let mut verdict = Verdict::new(self.name, self.rule);
-        let severity = node.profile.severity(self.name);
+    pub fn is_ours(&self) -> bool {
+        self.judge.is_some()
+    }
+
+    /// `is_named` says whether `--only` has asked for it. Another plugin's finds nothing here, unless it is left out.
+    pub fn run(&'static self, node: &Node, is_named: bool) -> Vec<Finding> {
+        let mut verdict = Verdict::new(&self.name, &self.rule);
+        let severity = node.profile.severity(&self.name);
         if severity == Some(Status::Skip) {
             verdict.skip("the profile leaves it out");
         } else if self.name == ON_REQUEST && !is_named && severity.is_none() {
             verdict.skip("it runs only if --only or the profile's [severity] names it");
-        } else {
+        } else if let Some(judge) = self.judge {
             node.facts.fault.iter().for_each(|fault| verdict.unknown("node", &fault.message));
-            (self.judge)(node, &mut verdict);
+            judge(node, &mut verdict);
+        } else {
+            return Vec::new();
         }
-        let is_required = is_named || severity.is_some() || OF_RELEASE_1_0.contains(&self.name);
+        let is_stated =
+            severity.is_some() || self.name == expect::NAME && !node.profile.expect.is_empty();
+        let is_required = is_named || is_stated || OF_RELEASE_1_0.contains(&&*self.name);
         let mut findings =
             verdict.findings(if is_required { Status::Unknown } else { Status::Skip });
-        for finding in
-            findings.iter_mut().filter(|it| matches!(it.status, Status::Warn | Status::Fail))
-        {
-            finding.status = severity.unwrap_or(finding.status);
-        }
+        findings.iter_mut().for_each(|finding| self.weigh(finding, node));
         findings
+    }
+
+    /// Applies the profile's severity, which cannot lift policy's cap.
+    fn weigh(&'static self, finding: &mut Finding, node: &Node) {
+        if matches!(finding.status, Status::Warn | Status::Fail) {
+            let stated = node.profile.severity(&self.name).filter(|_| self.can_fail);
+            finding.status = stated.unwrap_or(finding.status);
+        }
     }
 }
 
@@ -241,7 +239,23 @@ mod tests {
     use super::*;
     use crate::{node::Facts, profile::Profile};
 
-    fn statuses(check: &Check, is_named: bool) -> Vec<(Status, String)> {
+    fn check(name: &str, judge: Judge) -> &'static Check {
+        let (rule, plugin) = Default::default();
+        Box::leak(
+            Check { name: name.into(), rule, plugin, can_fail: true, judge: Some(judge) }.into(),
+        )
+    }
+
+    #[test]
+    fn the_manifest_has_a_rule_for_each_judge_and_no_other() {
+        probe_host_sdk::testing::Host::default().run(|| {
+            let declared = probe_host_sdk::checks::all().into_iter().map(|check| check.name);
+            assert_eq!(Vec::from_iter(declared), Vec::from_iter(JUDGES.iter().map(|it| it.0)));
+            Ok(())
+        });
+    }
+
+    fn statuses(check: &'static Check, is_named: bool) -> Vec<(Status, String)> {
         let (facts, profile) = (Facts::ask(), Profile::default());
         let tree = PciTree::new(&facts.functions);
         let findings = check.run(&Node::new(&facts, &tree, &profile), is_named);
@@ -254,10 +268,10 @@ mod tests {
 
     #[test]
     fn a_new_check_that_lacks_data_is_skipped_with_the_reason_unless_it_is_asked_for() {
-        let [new, released] = ["new", "acs"].map(|name| check(name, lacks_data, ""));
-        assert_eq!(statuses(&new, false), [(Status::Skip, "no data".into())]);
-        assert_eq!(statuses(&new, true), [(Status::Unknown, "no data".into())]);
-        assert_eq!(statuses(&released, false), [(Status::Unknown, "no data".into())]);
+        let [new, released] = ["new", "acs"].map(|name| check(name, lacks_data));
+        assert_eq!(statuses(new, false), [(Status::Skip, "no data".into())]);
+        assert_eq!(statuses(new, true), [(Status::Unknown, "no data".into())]);
+        assert_eq!(statuses(released, false), [(Status::Unknown, "no data".into())]);
     }
 
     #[test]
@@ -266,7 +280,7 @@ mod tests {
             verdict.ok("NIC", "fine");
             lacks_data(node, verdict);
         };
-        let found = statuses(&check("new", half_done, ""), false);
+        let found = statuses(check("new", half_done), false);
         assert_eq!(found, [(Status::Ok, "fine".into()), (Status::Skip, "no data".into())]);
     }
 }

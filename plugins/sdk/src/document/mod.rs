@@ -14,6 +14,10 @@ use serde_json::{Number, Value};
 pub struct Document {
     /// The report's name.
     pub report: String,
+    /// Its plugin's version. A listing of the host's own has none.
+    pub version: Option<String>,
+    /// Its plugin's vendor, likewise.
+    pub vendor: Option<String>,
     /// The node that it is about, if that is known.
     pub node: Option<String>,
     /// How each source that was asked fared, by its name.
@@ -81,6 +85,9 @@ pub struct Finding {
     pub expected: String,
     /// The next step. Empty if there is none.
     pub advice: String,
+    /// The plugin that made it.
+    #[serde(default)]
+    pub plugin: String,
 }
 
 /// One sample for monitoring.

@@ -1,5 +1,8 @@
 //! Where plugins are looked for, and which of two with one name wins.
 
+mod extensions;
+mod profiles;
+
 use std::{
     collections::HashSet,
     env, fmt,
@@ -9,6 +12,7 @@ use std::{
 
 use anyhow::{Result, bail};
 
+pub use self::extensions::{Extension, reads_of};
 use crate::{
     bundles::Store,
     config::Config,
@@ -77,10 +81,7 @@ impl Search<'_> {
         for shelf in self.shelves() {
             let mut found = Vec::new();
             for place in shelf {
-                let admitted = self.read(&place).and_then(|plugins| {
-                    plugins.iter().try_for_each(|plugin| self.admit(plugin)).map(|()| plugins)
-                });
-                let plugins = admitted.inspect_err(|error| warn_of(&place, error));
+                let plugins = self.admitted(&place).inspect_err(|error| warn_of(&place, error));
                 let ranked = |it: Plugin| (!place.is_meant_by(&it.manifest.name), it);
                 found.extend(plugins.into_iter().flatten().map(ranked));
             }
@@ -104,6 +105,11 @@ impl Search<'_> {
             }
             Place::Bundle(scope, file) => self.store(*scope).open(file)?.plugins,
         })
+    }
+
+    fn admitted(&self, place: &Place) -> Result<Vec<Plugin>> {
+        let plugins = self.read(place)?;
+        plugins.iter().try_for_each(|plugin| self.admit(plugin)).map(|()| plugins)
     }
 
     /// A bundle has met the policy by the time that it is open.

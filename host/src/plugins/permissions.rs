@@ -1,0 +1,44 @@
+//! All that a plugin can read or do without the user naming it.
+
+use super::{Manifest, OptionKind};
+use crate::{
+    model::Read,
+    sources::{Source, reads},
+};
+
+const FAIL_THE_NODE: &str = "fail the node";
+
+pub struct Permissions {
+    pub reads: Vec<String>,
+    /// The checks by which it can fail the node.
+    pub checks: Vec<String>,
+}
+
+impl Permissions {
+    pub fn of(manifest: &Manifest, sources: &[&Source], runs_checks: bool) -> Self {
+        let sources = sources.iter().map(|source| source.name);
+        let mut reads =
+            Vec::from_iter(sources.filter(|it| *it != reads::SOURCE.name).map(String::from));
+        reads.extend(manifest.reads.iter().flat_map(Read::paths));
+        for option in &manifest.options {
+            reads.extend(option.env.as_ref().map(|variable| format!("the file in ${variable}")));
+            reads.extend(
+                (option.kind == OptionKind::Profile).then(|| "the config's profiles".into()),
+            );
+        }
+        reads.extend(runs_checks.then(|| "other plugins' findings and reads".into()));
+        Self { reads, checks: manifest.checks.iter().map(|it| it.name.clone()).collect() }
+    }
+
+    /// A second check is no more of a permission than the first.
+    pub fn all(mut self) -> Vec<String> {
+        self.reads.extend((!self.checks.is_empty()).then(|| FAIL_THE_NODE.into()));
+        self.reads
+    }
+
+    /// In words, if it has any.
+    pub fn of_checks(&self) -> Option<String> {
+        (!self.checks.is_empty())
+            .then(|| format!("can {FAIL_THE_NODE}: {}", self.checks.join(", ")))
+    }
+}

@@ -1,0 +1,72 @@
+//! Other plugins' checks, for a report that gives one verdict on them all.
+
+use std::time::Instant;
+
+use wasmtime::Result;
+
+use super::{Guest, ReportJob, api::checks, output::status_named};
+use crate::model::{
+    Read,
+    document::{Finding, Metric},
+};
+
+pub type ListedCheck = checks::Check;
+
+/// What the other plugins add.
+#[derive(Default)]
+pub struct Peers {
+    pub checks: Vec<ListedCheck>,
+    pub reads: Vec<Read>,
+    /// Runs the checks of these names. Their time is not the caller's, so it can be done only once.
+    pub run: Option<Box<dyn FnOnce(&[String]) -> Vec<Checked> + Send>>,
+}
+
+/// What is kept of one plugin's run.
+#[derive(Default)]
+pub struct Checked {
+    pub plugin: String,
+    pub findings: Vec<Finding>,
+    pub metrics: Vec<Metric>,
+    pub notes: Vec<String>,
+}
+
+impl checks::Host for Guest<ReportJob> {
+    fn all(&mut self) -> Result<Vec<ListedCheck>> {
+        let own = self.job.brief.plugin.manifest.checks.iter().map(|check| ListedCheck {
+            name: check.name.clone(),
+            rule: check.rule.clone(),
+            plugin: self.name.clone(),
+            can_fail: self.job.brief.can_fail,
+        });
+        Ok(own.chain(self.job.brief.peers.checks.iter().cloned()).collect())
+    }
+
+    fn run(&mut self, names: Vec<String>) -> Result<Vec<checks::Finding>> {
+        let start = Instant::now();
+        let checked = self.job.brief.peers.run.take().map_or(Vec::new(), |run| run(&names));
+        self.budget.refund(start.elapsed());
+
+        let mut handed = Vec::new();
+        for Checked { plugin, findings, metrics, notes } in checked {
+            notes.iter().for_each(|note| (self.listener)(&plugin, note));
+            self.job.content.metrics.extend(metrics);
+            for finding in findings {
+                let unsigned = Finding { status: "", plugin: String::new(), ..finding.clone() };
+                self.job.makers.insert(unsigned, plugin.clone());
+                let Finding { check, subject, pci_addresses, observed, expected, advice, .. } =
+                    finding;
+                let status = status_named(finding.status);
+                handed.push(checks::Finding {
+                    check,
+                    status,
+                    subject,
+                    pci_addresses,
+                    observed,
+                    expected,
+                    advice,
+                });
+            }
+        }
+        Ok(handed)
+    }
+}

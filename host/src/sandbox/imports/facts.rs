@@ -1,0 +1,154 @@
+//! A report's questions: to a source, to any source by the kind's name, and to an earlier snapshot.
+
+use wasmtime::{Result, StoreContextMut, component::Linker, ensure};
+
+use super::{
+    Earlier, Guest, ReportJob,
+    api::{earlier, facts, faults, types},
+};
+use crate::{
+    model::{Answer, Cause, Fault, Question, Read, document::size_in_memory},
+    plugins::api,
+    sources::{Source, reads},
+};
+
+pub fn link(linker: &mut Linker<Guest<ReportJob>>, source: &'static Source) -> Result<()> {
+    type Store<'a> = StoreContextMut<'a, Guest<ReportJob>>;
+    let mut interface = linker.instance(&api::qualified(source.name))?;
+    interface.func_wrap(
+        "objects",
+        move |mut store: Store, (kind, parents): (String, Option<Vec<String>>)| {
+            let guest = store.data_mut();
+            let question = match guest.job.brief.plugin.manifest.question(source.name, &kind) {
+                Some(declared) if declared.read.is_some() && parents.is_none() => declared,
+                _ => Question {
+                    parents: parents.map(FromIterator::from_iter),
+                    ..Question::all(&kind)
+                },
+            };
+            Ok((guest.ask(source, &question)?,))
+        },
+    )?;
+    if source.takes_hints {
+        interface.func_wrap("query", move |mut store: Store, (kind, hints): (String, _)| {
+            Ok((store.data_mut().ask(source, &Question { hints, ..Question::all(&kind) })?,))
+        })?;
+    }
+    Ok(())
+}
+
+impl Guest<ReportJob> {
+    fn ask(&mut self, source: &'static Source, question: &Question) -> Result<types::Answer> {
+        let hints = question.hints.iter().flat_map(|(key, value)| [key, value]);
+        let texts = question.parents.iter().flatten().chain(hints).chain([&question.kind]);
+        self.budget.questions.spend(1)?;
+        self.budget.question_bytes.spend(size_in_memory(texts))?;
+        for (key, value) in &question.hints {
+            ensure!(
+                self.job.brief.arguments.permits(key, value),
+                "it passed a {key} that the user did not give"
+            );
+        }
+        if source.name == reads::SOURCE.name && question.read.is_none() {
+            let kind = &question.kind;
+            let fault = format!(
+                "the manifest has no [[reads]] of the kind {kind:.64}, or it was asked by parent"
+            );
+            return Ok(self.job.hand_over(Cause::Unsupported.because(fault).into()));
+        }
+
+        let inventory = &mut self.job.brief.inventory;
+        let waited_before = inventory.waited();
+        let answer = inventory.ask(source, question);
+        self.budget.refund(inventory.waited() - waited_before);
+        if self.job.asked.insert(question.clone()) {
+            self.budget.answers.spend(answer.size_in_memory())?;
+        }
+        Ok(self.job.hand_over(answer))
+    }
+}
+
+impl ReportJob {
+    fn hand_over(&mut self, answer: Answer) -> types::Answer {
+        self.faults.extend(answer.fault.clone().map(|fault| (fault.to_string(), fault)));
+        answer.into()
+    }
+
+    /// The declared kinds that it may ask for. Its own come first.
+    fn reads(&self) -> impl Iterator<Item = &Read> {
+        self.brief.plugin.manifest.reads.iter().chain(&self.brief.peers.reads)
+    }
+
+    /// Whom to ask for a kind, among the sources that the plugin imports, and how.
+    fn question_for(&self, kind: &str) -> Option<(&'static Source, Question)> {
+        let declared = self.reads().find(|read| read.kind == kind);
+        declared.map(|read| (&reads::SOURCE, Question::of_read(read))).or_else(|| {
+            let source = self.brief.plugin.sources.iter().find(|it| it.kind(kind).is_some())?;
+            Some((*source, Question::all(kind)))
+        })
+    }
+}
+
+impl facts::Host for Guest<ReportJob> {
+    fn kinds(&mut self) -> Result<Vec<String>> {
+        let catalogued = self.job.brief.plugin.sources.iter().flat_map(|source| source.kinds());
+        let declared = self.job.reads().map(|read| read.kind.clone());
+        Ok(catalogued.map(|kind| kind.name.into()).chain(declared).collect())
+    }
+
+    fn describe(&mut self, kind: String) -> Result<Option<facts::Description>> {
+        let key = |name: &str, type_: String| facts::Key { name: name.into(), type_ };
+        Ok(self.job.question_for(&kind).and_then(|(source, question)| {
+            let Some(read) = question.read else {
+                let kind = source.kind(&kind)?;
+                let keys = kind.all_rows().map(|row| key(row.key, row.wit_type())).collect();
+                return Some(facts::Description { keys, has_other_keys: kind.has_other_keys() });
+            };
+            let keys = read.types().map(|(name, type_name)| key(name, type_name.into())).collect();
+            Some(facts::Description { keys, has_other_keys: false })
+        }))
+    }
+
+    fn objects(&mut self, kind: String) -> Result<types::Answer> {
+        match self.job.question_for(&kind) {
+            Some((source, question)) => self.ask(source, &question),
+            None => {
+                let fault =
+                    Cause::Unsupported.because("no source that the plugin imports has that kind");
+                Ok(self.job.hand_over(fault.into()))
+            }
+        }
+    }
+}
+
+impl earlier::Host for Guest<ReportJob> {
+    fn seconds_ago(&mut self, option: String) -> Result<Option<u64>> {
+        self.job.arguments(&option);
+        Ok(self.job.brief.earlier.get(&option).map(|earlier| earlier.seconds_ago))
+    }
+
+    fn objects(&mut self, option: String, kind: String) -> Result<types::Answer> {
+        self.budget.questions.spend(1)?;
+        let answer = match self.job.question_for(&kind).zip(self.job.brief.earlier.get_mut(&option))
+        {
+            Some(((source, question), Earlier { facts: Ok(facts), .. })) => {
+                facts.ask(source, &question)
+            }
+            Some((_, Earlier { facts: Err(fault), .. })) => fault.clone().into(),
+            None => Answer::from(
+                Cause::NotCaptured
+                    .because("no such snapshot was named, or no such source imported"),
+            ),
+        };
+        Ok(self.job.hand_over(answer))
+    }
+}
+
+impl faults::Host for Guest<ReportJob> {
+    fn diagnose(&mut self, fault: types::Fault) -> Result<faults::Diagnosis> {
+        Ok(match self.job.faults.get(&fault.message).cloned() {
+            Some(Fault { symptom, advice, .. }) => faults::Diagnosis { symptom, advice },
+            None => faults::Diagnosis { symptom: fault.message, advice: None },
+        })
+    }
+}

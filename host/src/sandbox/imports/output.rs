@@ -1,0 +1,104 @@
+//! A report's document, as it is put together.
+
+use std::hash::BuildHasher;
+
+use serde_json::{Number, value::RawValue};
+use wasmtime::{Result, format_err};
+
+use super::{
+    Guest, ReportJob,
+    api::output::{self, Status},
+};
+use crate::{
+    model::document::{Branch, Finding, Metric, size_in_memory},
+    sanitiser::escaped_len,
+};
+
+impl output::Host for Guest<ReportJob> {
+    fn wants_text(&mut self) -> Result<bool> {
+        Ok(self.job.brief.wants_text)
+    }
+
+    fn text(&mut self, text: String) -> Result<()> {
+        self.budget.output.spend(escaped_len(&text))?;
+        self.job.content.text.get_or_insert_default().push_str(&text);
+        Ok(())
+    }
+
+    fn data(&mut self, json: String) -> Result<()> {
+        self.budget.output.spend(escaped_len(&json))?;
+        let data = RawValue::from_string(json)
+            .map_err(|error| format_err!("its data is not JSON: {error}"))?;
+        self.job.content.data = Some(data);
+        Ok(())
+    }
+
+    fn add_finding(&mut self, finding: output::Finding) -> Result<()> {
+        self.budget.records.spend(1)?;
+        let output::Finding { check, status, subject, pci_addresses, observed, expected, advice } =
+            finding;
+        let finding = Finding {
+            check,
+            subject,
+            pci_addresses,
+            observed,
+            expected,
+            advice,
+            ..Finding::default()
+        };
+        self.budget.output.spend(finding.size_in_memory())?;
+        let plugin = self.job.makers.get(&finding).unwrap_or(&self.name).clone();
+        let is_capped = status == Status::Fail && !self.job.brief.can_fail;
+        let status = name_of(if is_capped { Status::Warn } else { status });
+        self.job.content.findings.push(Finding { status, plugin, ..finding });
+        Ok(())
+    }
+
+    fn add_branch(&mut self, branch: output::Branch) -> Result<()> {
+        self.budget.records.spend(1)?;
+        let output::Branch { depth, label, detail, is_prominent, edge, edge_status } = branch;
+        self.budget.output.spend(size_of::<Branch>() + size_in_memory([&label, &detail, &edge]))?;
+        let (edge_status, children) = (name_of(edge_status), Vec::new());
+        let branch = Branch { label, detail, is_prominent, edge, edge_status, children };
+        self.job.content.add_branch(depth, branch).map_err(|error| format_err!("{error}"))
+    }
+
+    fn add_metric(&mut self, metric: output::Metric) -> Result<()> {
+        self.budget.records.spend(1)?;
+        let output::Metric { name, help, labels, sample } = metric;
+        let (metric_type, value) = match sample {
+            output::Sample::Gauge(value) => ("gauge", Number::from_f64(value)),
+            output::Sample::Counter(value) => ("counter", Some(value.into())),
+        };
+        // What is not a finite number is not known, and has no metric.
+        let Some(value) = value else { return Ok(()) };
+        let metric =
+            Metric { name, help, metric_type, labels: labels.into_iter().collect(), value };
+        self.budget.output.spend(metric.size_in_memory())?;
+        metric.check().map_err(|error| format_err!("{error}"))?;
+        let series = self.job.series.hasher().hash_one((&metric.name, &metric.labels));
+        if !self.job.series.insert(series) {
+            self.job.note_mistake(format!(
+                "it gives the metric {:.64} twice, with the same labels",
+                metric.name
+            ));
+        }
+        self.job.content.metrics.push(metric);
+        Ok(())
+    }
+}
+
+fn name_of(status: Status) -> &'static str {
+    match status {
+        Status::Ok => "ok",
+        Status::Warn => "warn",
+        Status::Fail => "fail",
+        Status::Unknown => "unknown",
+        Status::Skip => "skip",
+    }
+}
+
+pub fn status_named(name: &str) -> Status {
+    let known = [Status::Ok, Status::Warn, Status::Fail, Status::Skip];
+    known.into_iter().find(|&it| name_of(it) == name).unwrap_or(Status::Unknown)
+}

@@ -1,0 +1,210 @@
+//! The profile's `[[expect]]`: any fact, as the site says that it should be.
+
+use std::collections::BTreeSet;
+
+use probe_host_sdk::{
+    Answer, Key, Object, Value, catalogue::system::excluded_device, facts, join::PciAddress,
+    output::Status, reads, value::Text,
+};
+
+use crate::{
+    expectation::{Expectation, Terms},
+    node::Node,
+    subject::{Stake, Subject, some_of},
+    verdict::Verdict,
+    wanted::Wanted,
+};
+
+pub const NAME: &str = "expect";
+const OWN_NAME: Key<Text> = Key::new("name");
+
+/// The objects that an expectation selects.
+#[derive(Default)]
+struct Sorted<'a> {
+    meeting: Vec<&'a Object>,
+    failing: Vec<&'a Object>,
+    /// Each with why it cannot be judged.
+    unsure: Vec<(&'a Object, String)>,
+}
+
+pub fn judge(node: &Node, verdict: &mut Verdict) {
+    verdict.skip("the profile has no [[expect]]");
+    for Expectation(terms) in &node.profile.expect {
+        let status = terms.severity.map_or(Status::Fail, |it| it.0);
+        if status == Status::Skip {
+            verdict.skip_part("the profile leaves it out");
+            continue;
+        }
+        let Answer { objects, fault } = facts::all(&terms.kind);
+        let sorted = sort(terms, &objects);
+        match (&terms.count, &fault) {
+            (Some(count), None) => judge_count(terms, count, status, &sorted, verdict),
+            (Some(_), Some(_)) => {}
+            (None, _) => judge_each(terms, status, sorted, fault.is_none(), node, verdict),
+        }
+        fault.into_iter().for_each(|fault| verdict.unknown(&*selected(terms), fault.message));
+    }
+}
+
+fn sort<'a>(terms: &Terms, objects: &'a [Object]) -> Sorted<'a> {
+    let mut sorted = Sorted::default();
+    for object in objects {
+        // An object that simply has no such key is not selected.
+        let selects = |(key, wanted): (&String, &Wanted)| {
+            let is_unread = object
+                .attributes
+                .iter()
+                .any(|it| it.key == *key && it.value.as_ref().is_err_and(|it| it.is_trouble()));
+            meets(object, key, wanted).or_else(|why| if is_unread { Err(why) } else { Ok(false) })
+        };
+        let selections = Vec::from_iter(terms.selection.iter().map(selects));
+        if selections.contains(&Ok(false)) {
+            continue;
+        }
+        let value = || {
+            terms
+                .key
+                .as_ref()
+                .zip(terms.value.as_ref())
+                .map_or(Ok(true), |(key, wanted)| meets(object, key, wanted))
+        };
+        match selections.into_iter().find(Result::is_err).unwrap_or_else(value) {
+            Ok(true) => sorted.meeting.push(object),
+            Ok(false) => sorted.failing.push(object),
+            Err(why) => sorted.unsure.push((object, why)),
+        }
+    }
+    sorted
+}
+
+/// The error says why that is not known.
+fn meets(object: &Object, key: &str, wanted: &Wanted) -> Result<bool, String> {
+    match object.attributes.iter().find(|it| it.key == key).map(|it| &it.value) {
+        Some(Ok(value)) => wanted
+            .is_met_by(value)
+            .ok_or_else(|| format!("{key}: {} cannot be compared with {wanted}", shown(value))),
+        Some(Err(absence)) => Err(format!("{key}: {}", absence.detail)),
+        None => Err(format!("{key}: the driver does not provide it")),
+    }
+}
+
+fn judge_each(
+    terms: &Terms,
+    status: Status,
+    sorted: Sorted,
+    is_whole: bool,
+    node: &Node,
+    verdict: &mut Verdict,
+) {
+    let Sorted { meeting, mut failing, mut unsure } = sorted;
+    if is_whole && meeting.is_empty() && failing.is_empty() && unsure.is_empty() {
+        verdict.unknown(&*selected(terms), "the node has no such object");
+    }
+    let is_judged = |object: &Object| {
+        let is_named =
+            |name: &str| node.profile.ignore.iter().any(|it| it.trim().eq_ignore_ascii_case(name));
+        !node.ignores(address_of(object)) && !object.id.split('/').skip(1).take(1).any(is_named)
+    };
+    failing.retain(|object| is_judged(object));
+    unsure.retain(|(object, _)| is_judged(object));
+    if !failing.is_empty() {
+        verdict.problem(
+            status,
+            subject_of(&failing),
+            values_of(terms, &failing),
+            wanted(terms),
+            advice(terms),
+        );
+    }
+    if !meeting.is_empty() {
+        verdict.ok(subject_of(&meeting), format!("{} {}", terms.kind, values_of(terms, &meeting)));
+    }
+    unsure.into_iter().for_each(|(object, why)| verdict.unknown(subject_of(&[object]), why));
+}
+
+fn judge_count(
+    terms: &Terms,
+    count: &Wanted,
+    status: Status,
+    sorted: &Sorted,
+    verdict: &mut Verdict,
+) {
+    let Sorted { meeting, failing, unsure } = sorted;
+    let with =
+        terms.key.as_ref().map_or(String::new(), |key| format!(" with {key} {}", wanted(terms)));
+    let (what, found) = (selected(terms), meeting.len());
+    let mut possible = (found..=found + unsure.len()).map(|it| count.has_count(it));
+    if possible.clone().all(|it| it) {
+        verdict.ok(&*what, format!("{found} {what}{with}"));
+    } else if possible.any(|it| it) {
+        unsure.iter().for_each(|(object, why)| verdict.unknown(subject_of(&[object]), why));
+    } else if !excluded_device::KIND.all().objects.is_empty() && failing.is_empty() {
+        verdict.unknown(&*what, "--exclude hides some devices");
+    } else {
+        let others = subject_of(failing);
+        let but = if failing.is_empty() {
+            String::new()
+        } else {
+            format!("; {}: {}", others.words, values_of(terms, failing))
+        };
+        let subject = Subject { words: what, ..others };
+        verdict.problem(status, subject, format!("{found}{with}{but}"), count, advice(terms));
+    }
+}
+
+fn selected(terms: &Terms) -> String {
+    let conditions =
+        Vec::from_iter(terms.selection.iter().map(|(key, wanted)| format!("{key} is {wanted}")));
+    if conditions.is_empty() {
+        terms.kind.clone()
+    } else {
+        format!("{} where {}", terms.kind, conditions.join(" and "))
+    }
+}
+
+fn wanted(terms: &Terms) -> String {
+    terms.value.as_ref().map(Wanted::to_string).unwrap_or_default()
+}
+
+fn advice(terms: &Terms) -> &str {
+    terms.advice.as_deref().unwrap_or("make it so, or change the profile's [[expect]]")
+}
+
+fn values_of(terms: &Terms, objects: &[&Object]) -> String {
+    let key = terms.key.as_deref().unwrap_or_default();
+    let values = BTreeSet::from_iter(objects.iter().filter_map(|it| it.value(key)).map(shown));
+    format!("{key} {}", some_of(&Vec::from_iter(values)))
+}
+
+fn subject_of(objects: &[&Object]) -> Subject {
+    let one = |object: &&Object| {
+        let own = object
+            .get(OWN_NAME)
+            .filter(|name| !object.id.contains(name))
+            .map(|name| format!(" ({name})"));
+        let id = object.id.strip_suffix(&format!("/{}", object.kind)).unwrap_or(&object.id);
+        Subject::at(id.replace('/', " ") + &own.unwrap_or_default(), address_of(object))
+    };
+    Subject { stake: Stake::FULL, ..Subject::of_many(&Vec::from_iter(objects.iter().map(one))) }
+}
+
+/// A PCI function's details have its address only in their ids.
+fn address_of(object: &Object) -> Option<PciAddress> {
+    PciAddress::of(object, reads::PCI_ADDRESS)
+        .or_else(|| object.id.split('/').find_map(PciAddress::parse))
+}
+
+fn shown(value: &Value) -> String {
+    match value {
+        Value::Flag(it) => it.to_string(),
+        Value::Unsigned(it) => it.to_string(),
+        Value::Signed(it) => it.to_string(),
+        Value::Real(it) => it.to_string(),
+        Value::Text(it) => it.clone(),
+        Value::Bytes(it) => format!("{} bytes", it.len()),
+        Value::Choice(it) => it.label(),
+        Value::BitSet(it) => it.labels().join(" "),
+        Value::Texts(it) => it.join(" "),
+        Value::Numbers(it) => Vec::from_iter(it.iter().map(u64::to_string)).join(" "),
+    }
+}

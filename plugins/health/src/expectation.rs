@@ -1,0 +1,90 @@
+//! One `[[expect]]` of a profile, held against the host's catalogue as it is read.
+
+use std::collections::BTreeMap;
+
+use probe_host_sdk::facts::{self, Description};
+use serde::{Deserialize, Serialize};
+
+use crate::{profile::Severity, wanted::Wanted};
+
+/// With more names than this, a mistake gets only the nearest.
+const LISTED_NAMES: usize = 40;
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(try_from = "Terms")]
+pub struct Expectation(pub Terms);
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Terms {
+    pub kind: String,
+    pub key: Option<String>,
+    pub value: Option<Wanted>,
+    /// How many of the selected objects must have the value. With none, all must.
+    pub count: Option<Wanted>,
+    pub severity: Option<Severity>,
+    pub advice: Option<String>,
+    #[serde(rename = "where", default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub selection: BTreeMap<String, Wanted>,
+}
+
+impl TryFrom<Terms> for Expectation {
+    type Error = String;
+
+    fn try_from(terms: Terms) -> Result<Self, String> {
+        let kinds = facts::kinds();
+        let kind = among(&Vec::from_iter(kinds.iter().map(|it| &**it)), &terms.kind)
+            .map_err(|hint| format!("there is no kind {:?}; {hint}", terms.kind))?;
+        let description = facts::describe(&kind).ok_or("that kind cannot be read")?;
+        let checked = |key: &str, wanted: &Wanted| key_of(&kind, &description, key, wanted);
+        let key = match (&terms.key, &terms.value, &terms.count) {
+            (Some(key), Some(value), _) => Some(checked(key, value)?),
+            (None, None, Some(_)) => None,
+            _ => {
+                return Err(
+                    "an expectation needs a key and a value, or a count, or all three".into()
+                );
+            }
+        };
+        if let Some(count) = &terms.count {
+            count.check_type("unsigned").map_err(|why| format!("count {why}"))?;
+        }
+        let selection =
+            terms.selection.into_iter().map(|(key, wanted)| Ok((checked(&key, &wanted)?, wanted)));
+        Ok(Self(Terms { selection: selection.collect::<Result<_, String>>()?, kind, key, ..terms }))
+    }
+}
+
+fn key_of(
+    kind: &str,
+    description: &Description,
+    typed: &str,
+    wanted: &Wanted,
+) -> Result<String, String> {
+    let names = Vec::from_iter(description.keys.iter().map(|key| &*key.name));
+    let name = match among(&names, typed) {
+        Err(_) if description.has_other_keys => return Ok(typed.trim().into()),
+        found => found.map_err(|hint| format!("{kind} has no key {typed:?}; {hint}"))?,
+    };
+    let mut keys = description.keys.iter().filter(|key| key.name == name);
+    keys.try_for_each(|key| wanted.check_type(&key.type_))
+        .map_err(|why| format!("{name} of {kind} {why}"))?;
+    Ok(name)
+}
+
+/// The name that a person means, in any letter case and with `_` and `-` alike. The error is a suggestion.
+fn among(names: &[&str], typed: &str) -> Result<String, String> {
+    let plain = |name: &str| name.trim().to_lowercase().replace('_', "-");
+    let typed = plain(typed);
+    let likeness = |name: &str| strsim::jaro_winkler(&plain(name), &format!("{typed:.64}"));
+    match names.iter().find(|name| plain(name) == typed) {
+        Some(name) => Ok((*name).into()),
+        None => {
+            let nearest = names.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+            Err(match nearest.filter(|name| likeness(name) > 0.8 || names.len() > LISTED_NAMES) {
+                Some(name) => format!("did you mean {name:?}?"),
+                None => format!("try one of {}", names.join(", ")),
+            })
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! Kinds by name, for a report whose user chooses them. It has those of the sources that the report uses elsewhere.
+
+pub use crate::bindings::report::probe_host::api::facts::{Description, Key};
+use crate::{Answer, host};
+
+/// Their names.
+pub fn kinds() -> Vec<String> {
+    host::facts::kinds()
+}
+
+/// A kind's keys and their types. `None` if there is no such kind.
+pub fn describe(kind: &str) -> Option<Description> {
+    host::facts::describe(kind)
+}
+
+/// Every object of a kind.
+pub fn all(kind: &str) -> Answer {
+    host::facts::objects(kind)
+}

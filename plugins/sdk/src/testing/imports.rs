@@ -1,0 +1,226 @@
+//! The WIT imports, under the names that the bindings give them.
+
+use super::RUN;
+use crate::{Answer, Object};
+
+macro_rules! sources {
+    ($($source:ident),*) => {$(
+        pub mod $source {
+            pub fn objects(kind: &str, parents: Option<&[String]>) -> crate::Answer {
+                super::objects(stringify!($source), kind, parents, &[])
+            }
+        }
+    )*};
+}
+sources!(system, kmsg, cables, amdsmi, hsa, hip, nvml, ur);
+
+pub mod fabric {
+    pub fn objects(kind: &str, parents: Option<&[String]>) -> crate::Answer {
+        super::objects("fabric", kind, parents, &[])
+    }
+
+    /// Made-up objects match any hints.
+    pub fn query(kind: &str, hints: &[(String, String)]) -> crate::Answer {
+        super::objects("fabric", kind, None, hints)
+    }
+}
+
+pub mod reads {
+    pub fn objects(kind: &str, parents: Option<&[String]>) -> crate::Answer {
+        let is_declared = super::RUN.with_borrow(|(host, _)| {
+            host.manifest.as_ref().is_none_or(|it| it.reads.iter().any(|it| it.kind == kind))
+        });
+        assert!(is_declared, "the manifest has no [[reads]] of the kind {kind:?}");
+        super::objects("reads", kind, parents, &[])
+    }
+}
+
+fn objects(
+    source: &str,
+    kind: &str,
+    parents: Option<&[String]>,
+    hints: &[(String, String)],
+) -> Answer {
+    let is_asked_for = |object: &Object| {
+        object.kind == kind
+            && parents.is_none_or(|ids| object.parent.as_ref().is_some_and(|id| ids.contains(id)))
+    };
+    RUN.with_borrow(|(host, _)| {
+        let stored = host.snapshot.as_ref().map(|it| it.answer(kind, hints));
+        let Answer { objects, fault } =
+            stored.unwrap_or(Answer { objects: Vec::new(), fault: None });
+        let made_up = host.objects.iter().filter(|it| is_asked_for(it)).cloned();
+        Answer {
+            objects: objects.into_iter().filter(is_asked_for).chain(made_up).collect(),
+            fault: host.faults.get(source).cloned().or(fault),
+        }
+    })
+}
+
+/// A test host has no catalogue, so its kinds are those of its made-up objects.
+pub mod facts {
+    use super::RUN;
+    use crate::facts::Description;
+
+    pub fn kinds() -> Vec<String> {
+        let kinds = RUN.with_borrow(|(host, _)| {
+            std::collections::BTreeSet::from_iter(host.objects.iter().map(|it| it.kind.clone()))
+        });
+        kinds.into_iter().collect()
+    }
+
+    pub fn describe(kind: &str) -> Option<Description> {
+        kinds()
+            .contains(&kind.into())
+            .then_some(Description { keys: Vec::new(), has_other_keys: true })
+    }
+
+    pub fn objects(kind: &str) -> crate::Answer {
+        super::objects("", kind, None, &[])
+    }
+}
+
+/// No other plugin is installed.
+pub mod checks {
+    use crate::{checks::Check, output::Finding};
+
+    pub fn all() -> Vec<Check> {
+        super::RUN.with_borrow(|(host, _)| {
+            let own = host
+                .manifest
+                .iter()
+                .flat_map(|manifest| manifest.checks.iter().map(move |it| (manifest, it)));
+            own.map(|(manifest, it)| Check {
+                name: it.name.clone(),
+                rule: it.rule.clone(),
+                plugin: manifest.name.clone(),
+                can_fail: true,
+            })
+            .collect()
+        })
+    }
+
+    pub fn run(_names: &[String]) -> Vec<Finding> {
+        Vec::new()
+    }
+}
+
+pub mod bundle {
+    pub fn file(name: &str) -> Option<Vec<u8>> {
+        super::RUN.with_borrow(|(host, _)| host.data.get(name).cloned())
+    }
+}
+
+pub mod options {
+    use super::RUN;
+    use crate::options::NamedFile;
+
+    pub fn flag(name: &str) -> bool {
+        RUN.with_borrow_mut(|(host, _)| host.asked_for(name).options.contains_key(name))
+    }
+
+    pub fn values(name: &str) -> Vec<String> {
+        RUN.with_borrow_mut(|(host, _)| {
+            host.asked_for(name).options.get(name).cloned().unwrap_or_default()
+        })
+    }
+
+    pub fn file(name: &str) -> Option<NamedFile> {
+        files(name).pop()
+    }
+
+    pub fn files(name: &str) -> Vec<NamedFile> {
+        RUN.with_borrow_mut(|(host, _)| {
+            host.asked_for(name).files.get(name).cloned().unwrap_or_default()
+        })
+    }
+}
+
+pub mod earlier {
+    use super::RUN;
+
+    pub fn seconds_ago(option: &str) -> Option<u64> {
+        RUN.with_borrow_mut(|(host, _)| Some(host.asked_for(option).earlier.get(option)?.0))
+    }
+
+    pub fn objects(option: &str, kind: &str) -> crate::Answer {
+        RUN.with_borrow(|(host, _)| {
+            let all = host.earlier.get(option).into_iter().flat_map(|(_, objects)| objects);
+            crate::Answer {
+                objects: all.filter(|it| it.kind == kind).cloned().collect(),
+                fault: None,
+            }
+        })
+    }
+}
+
+pub mod faults {
+    pub fn diagnose(fault: &crate::Fault) -> crate::Diagnosis {
+        crate::Diagnosis { symptom: fault.message.clone(), advice: None }
+    }
+}
+
+pub mod output {
+    use std::collections::BTreeMap;
+
+    use super::RUN;
+    use crate::{
+        metric_names,
+        output::{Branch, Finding, Metric, Sample},
+    };
+
+    pub fn wants_text() -> bool {
+        RUN.with_borrow(|(host, _)| !host.wants_data)
+    }
+
+    pub fn text(text: &str) {
+        RUN.with_borrow_mut(|(_, outcome)| outcome.text += text);
+    }
+
+    pub fn add_finding(finding: &Finding) {
+        let checks = super::checks::all();
+        assert!(
+            checks.is_empty() || checks.iter().any(|check| check.name == finding.check),
+            "the manifest declares no check {:?}",
+            finding.check
+        );
+        RUN.with_borrow_mut(|(_, outcome)| outcome.findings.push(finding.clone()));
+    }
+
+    pub fn add_branch(branch: &Branch) {
+        RUN.with_borrow_mut(|(_, outcome)| outcome.tree.push(branch.clone()));
+    }
+
+    pub fn add_metric(metric: &Metric) {
+        if matches!(metric.sample, Sample::Gauge(value) if !value.is_finite()) {
+            return;
+        }
+        for name in metric.labels.iter().map(|(name, _)| name).chain([&metric.name]) {
+            metric_names::check(name).unwrap_or_else(|why| panic!("{why}"));
+        }
+        let labels = |it: &Metric| BTreeMap::from_iter(it.labels.clone());
+        RUN.with_borrow_mut(|(_, outcome)| {
+            let is_new = outcome
+                .metrics
+                .iter()
+                .all(|it| it.name != metric.name || labels(it) != labels(metric));
+            assert!(
+                is_new,
+                "the report gives the metric {} twice, with the same labels",
+                metric.name
+            );
+            outcome.metrics.push(metric.clone());
+        });
+    }
+
+    pub fn data(json: &str) {
+        let data = serde_json::from_str(json).expect("the SDK writes JSON");
+        RUN.with_borrow_mut(|(_, outcome)| outcome.data = data);
+    }
+}
+
+pub mod log {
+    pub fn note(message: &str) {
+        super::RUN.with_borrow_mut(|(_, outcome)| outcome.notes.push(message.into()));
+    }
+}
