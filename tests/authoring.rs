@@ -34,6 +34,12 @@ fn the_guide_works_word_for_word_and_a_panic_shows_its_message() {
 
     let written = follow("A report in Rust").prints("test an_unknown_mtu_is_not_a_number ... ok");
     assert!(shows_loopback(written.prints("reads:     system\n")));
+    let built = std::fs::read(home.path("mtus.wasm")).unwrap();
+    let (built, real_home) = (String::from_utf8_lossy(&built), std::env::home_dir().unwrap());
+    assert!(built.contains("crates/"), "it has no path of a dependency's to hide");
+    for folder in [home.root(), rig::root(), &real_home.join(".cargo"), "registry/src".as_ref()] {
+        assert!(!built.contains(folder.to_str().unwrap()), "{folder:?}");
+    }
     follow("Shipping it");
     assert!(shows_loopback(follow("Accepting it").prints("mtus    report  system")));
     shell(&guide::steps("security.md", "The format")).exits(0).prints("Good");
@@ -52,12 +58,6 @@ fn the_guide_leads_from_nothing_to_a_drained_node() {
     let reader = Reader::with_toolchains();
     let (home, steps) = (&reader.home, |heading| guide::steps("checks.md", heading));
     reader.types(&steps("Making the bundle")).exits(0).prints("test result: ok. 2 passed");
-    let built = std::fs::read(home.path("acme/bundle/acme.wasm")).unwrap();
-    let (built, real_home) = (String::from_utf8_lossy(&built), std::env::home_dir().unwrap());
-    assert!(built.contains("crates/"));
-    for folder in [home.root(), rig::root(), &real_home.join(".cargo"), "registry/src".as_ref()] {
-        assert!(!built.contains(folder.to_str().unwrap()), "{folder:?}");
-    }
 
     // The nodes share this machine, so each is told to read a tree of its own.
     let root = home.root().display();

@@ -79,7 +79,8 @@ fn packing_is_reproducible_and_ssh_keygen_accepts_the_signature() {
 fn a_draft_with_a_mistake_is_not_packed() {
     let site = site();
     let pack = |key: &str| site.run(&format!("bundle pack draft --key {key} --output x")).exits(1);
-    pack("acme.pub").says("not an OpenSSH Ed25519 private key");
+    pack("acme.pub").says("it is a public key, and SSH_AUTH_SOCK names no ssh-agent");
+    pack("draft/bundle.toml").says("not an OpenSSH Ed25519 private key");
     site.run("bundle trust acme acme").exits(1).says("it is a private key");
     site.run("bundle trust ../acme acme.pub").exits(2).says("a vendor's name is");
     site.tree.bytes("draft/twin.wasm", Report::default().build());

@@ -31,7 +31,7 @@ crate::cases![
     slurm_accepts_every_host_list,
     broken_files_and_silent_nodes_are_named,
     every_formatter_serves_diff_and_fleet,
-    progress_is_shown_on_a_terminal,
+    what_the_same_nodes_share_is_folded_and_the_gravest_comes_first,
     srun_gathers_three_nodes_and_fleet_names_the_odd_one,
     clush_gathers_with_and_without_a_shared_folder,
 ];
@@ -239,10 +239,8 @@ fn the_odd_nodes_are_named_field_by_field() {
     assert_eq!(
         outliers(fleet(&folder, "")),
         [
-            "0000:24:00.0: present on 99 nodes; missing on n077",
-            "ens1: present on 99 nodes; missing on n077",
+            "0000:24:00.0, ens1, mlx5_1: present on 99 nodes; missing on n077",
             "mtu of ens1: 9000 on 96 nodes; 1500 on n[012,040-041]",
-            "mlx5_1: present on 99 nodes; missing on n077",
         ]
     );
 }
@@ -277,7 +275,7 @@ fn interfaces_that_each_node_names_itself_are_summed_up() {
     let lines = outliers(fleet(&folder, ""));
     assert_eq!(lines.len(), 101, "{lines:?}");
     assert_eq!(lines[0], "podn001: missing on 129 nodes; present on n001");
-    assert_eq!(lines[100], "30 more objects that few nodes have: present on 30 nodes");
+    assert_eq!(lines[100], "30 more objects that few nodes have: present on n[101-130]");
 }
 
 fn a_file_that_is_named_twice_is_one_node() {
@@ -305,7 +303,7 @@ fn nodes_that_lack_devices_are_odd_unless_that_is_meant() {
     add(&folder, &machine.tree, (1..=8).map(|number| format!("n{number}")));
     machine.rails.iter().for_each(|nic| machine.take_out(&nic.part));
     add(&folder, &machine.tree, ["n9", "n10.site"]);
-    fleet(&folder, "").exits(1).prints("mlx5_3: present on 8 nodes; missing on n9,n10.site");
+    fleet(&folder, "--all").exits(1).prints("mlx5_3: present on 8 nodes; missing on n9,n10.site");
     fleet(&folder, "--own-kind N[9-10]").succeeds_quietly().prints("2 nodes with 4 x GH100");
     fleet(&folder, "--own-kind n[9-11]").exits(0).says("names n11, with no snapshot");
 
@@ -338,10 +336,8 @@ fn a_missing_card_renumbers_the_others_and_that_is_no_difference() {
     assert_eq!(
         outliers(fleet(&folder, "")),
         [
+            "0000:04:00.0, eth1, mlx5_1: present on 3 nodes; missing on n1",
             "mtu of eth3: 1500 on 3 nodes; 4200 on n1",
-            "0000:04:00.0: present on 3 nodes; missing on n1",
-            "eth1: present on 3 nodes; missing on n1",
-            "mlx5_1: present on 3 nodes; missing on n1",
         ]
     );
     // With no card missing, other names are a difference: jobs go by them.
@@ -406,12 +402,31 @@ fn every_formatter_serves_diff_and_fleet() {
     }
 }
 
-fn progress_is_shown_on_a_terminal() {
-    let folder = Tree::default();
-    add(&folder, &server::with_rails(1), ["n1", "n2"]);
-    let mut terminal = tool("script", "--quiet --return /dev/null --command");
-    terminal.arg(format!("'{BINARY}' fleet '{}'", folder.root().display())).env("TERM", "xterm");
-    terminal.outcome().exits(0).prints("reading 2/2");
+fn what_the_same_nodes_share_is_folded_and_the_gravest_comes_first() {
+    let (folder, tree) = (Tree::default(), server::with_rails(8));
+    let memory = |gibibytes: u64| {
+        tree.value(
+            "sys/devices/system/node/node0/meminfo",
+            format!("Node 0 MemTotal: {} kB", gibibytes << 20),
+        )
+    };
+    memory(1024);
+    add(&folder, &tree, ["n1", "n2", "n3"]);
+    (0..8).for_each(|rail| tree.value(&format!("sys/class/net/ens{rail}/mtu"), 1500));
+    add(&folder, &tree, ["n4"]);
+    memory(960);
+    (0..8).for_each(|rail| tree.value(&format!("sys/class/net/ens{rail}/mtu"), 9000));
+    tree.value("sys/class/infiniband/mlx5_7/ports/1/state", "1: DOWN");
+    add(&folder, &tree, ["n5"]);
+    assert_eq!(
+        outliers(fleet(&folder, "")),
+        [
+            "memory of NUMA node 0: 1 TiB on 4 nodes; 960 GiB on n5",
+            "state of mlx5_7 port 1: ACTIVE on 4 nodes; DOWN on n5",
+            "mtu of ens0, ens1, ens2, ens3 and 4 more: 9000 on 4 nodes; 1500 on n4",
+        ]
+    );
+    assert_eq!(outliers(fleet(&folder, "--all")).len(), 10);
 }
 
 /// Three nodes' trees, of which n2's has another MTU, and a `probe-host` that sees its node's as `/sys`.

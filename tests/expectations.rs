@@ -20,7 +20,7 @@ crate::cases![
 ];
 
 fn expecting(tree: &Tree, terms: &str) -> Alarms {
-    alarms(tree, &profile(tree, &format!("expect = [{{ {terms} }}]")))
+    alarms(tree, &format!("--skip mtu {}", profile(tree, &format!("expect = [{{ {terms} }}]"))))
 }
 
 fn a_value_is_exact_a_list_or_a_range() {
@@ -33,7 +33,7 @@ fn a_value_is_exact_a_list_or_a_range() {
         ("netdev", "mtu", "9000", "1500"),
         ("netdev", "mtu", "'>=4200'", "'>9000'"),
         ("netdev", "is_virtual", "false", "true"),
-        ("pci_link", "current-width", "[8, 16]", "8"),
+        ("pci_link", "max-width", "[8, 16]", "8"),
         ("rdma-port", "state", "'active'", "'down'"),
         ("rdma-port", "rate", "400", "'<=200.5'"),
         ("rdma-port-counters", "link_downed", "'<4'", "0"),

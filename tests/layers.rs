@@ -21,6 +21,7 @@ const LAYERS: [&[&str]; 7] = [
     &[
         "model",
         "exit",
+        "hostlist",
         "input",
         "output",
         "ownership",
@@ -32,7 +33,7 @@ const LAYERS: [&[&str]; 7] = [
     &["sources"],
     &["config", "plugins", "redaction", "snapshot", "worker"],
     &["inventory"],
-    &["authoring", "bundles", "comparison", "discovery", "sandbox"],
+    &["authoring", "bundles", "comparison", "discovery", "query", "sandbox"],
     &["runner"],
     &["commands"],
 ];

@@ -17,6 +17,7 @@ mod command_line;
 mod comparisons;
 mod expectations;
 mod fabric_info;
+mod folders;
 mod formatters;
 mod gpu_arch;
 mod gpu_diagnosis;
@@ -45,11 +46,13 @@ mod plugin_limits;
 mod plugin_reads;
 mod promises;
 mod public_machines;
+mod queries;
 mod runner;
 mod site_policy;
 mod snapshots;
 mod source_faults;
 mod support;
+mod tickets;
 mod topology;
 mod upgrades;
 mod urinfo;
@@ -96,6 +99,9 @@ fn main() -> std::process::ExitCode {
         site_policy::CASES,
         snapshots::CASES,
         comparisons::CASES,
+        folders::CASES,
+        queries::CASES,
+        tickets::CASES,
         health::CASES,
         health_rules::CASES,
         topology::CASES,

@@ -219,7 +219,7 @@ fn a_plugin_that_is_refused_makes_its_checks_unknown() {
     site.tree.bytes("home/.local/share/probe-host/plugins/junk.wasm", "junk");
     cluster.health("").exits(0).says("junk.wasm: it is not a WebAssembly component");
     site.key("acme");
-    site.run("bundle trust acme acme.pub").exits(0);
+    site.run("bundle trust --system acme acme.pub").exits(0);
     let (manifest, body) = (&checks(&["acme-check"]), &saying("acme-check", "fail"));
     site.pack(
         "1",
@@ -231,7 +231,7 @@ fn a_plugin_that_is_refused_makes_its_checks_unknown() {
     site.system_config("policy.signed-only = true");
     cluster.alarms("--skip acme-check").are("unknown loose-check", "it is not signed");
     cluster.alarms("--skip loose-check").are("fail acme-check", "old firmware");
-    site.run("bundle trust --remove acme").exits(0);
+    site.run("bundle trust --system --remove acme").exits(0);
     cluster.alarms("--skip loose-check").are("unknown acme-check", "is not trusted");
 }
 

@@ -342,7 +342,10 @@ fn pseudonyms_agree_only_under_one_key() {
     assert_ne!(report(&first), report(&key("other", "sixteen other bytes")));
     assert_ne!(report("--redact"), report("--redact"));
     report_on(&tree, &format!("nic-report {}", key("empty", "\n"))).exits(1).says("is empty");
-    probe_host("diff a b --redact").outcome().exits(2).says("are for run, capture and sources");
+    probe_host("diff a b --redact")
+        .outcome()
+        .exits(2)
+        .says("are for run, query, export, capture and sources");
 }
 
 fn redaction_covers_a_vendors_plugin() {

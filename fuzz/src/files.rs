@@ -4,8 +4,9 @@ use std::{fs, path::PathBuf};
 
 use probe_host::{
     bundles::Bundle,
-    comparison::{diff, digest::Digest, fleet::Fleet, outliers},
+    comparison::{diff, digest::Digest, fleet::Fleet, outliers, summary},
     plugins::{Arguments, Manifest},
+    query::{Database, NodeRows, Schema, Shape},
     redaction::Redactor,
     snapshot::{Snapshot, format},
 };
@@ -35,9 +36,17 @@ fn snapshot() -> Target {
             digest.node = node.into();
             fleet.add(digest, None);
         }
-        outliers::groups(&fleet);
+        for group in outliers::groups(&fleet) {
+            summary::lines(&group.outliers, false)
+                .iter()
+                .for_each(|line| drop((line.to_string(), line.cells())));
+        }
 
         let Ok(mut snapshot) = Snapshot::read(&path) else { return };
+        let mut schema = Schema::new(&[], true);
+        schema.learn(Shape::all_in(&text).unwrap());
+        let mut database = Database::temporary(&schema.tables).unwrap();
+        database.add(NodeRows::of(&snapshot, None, &schema.tables)).unwrap();
         Redactor::new(b"key", snapshot.node.clone().as_deref()).redact_snapshot(&mut snapshot);
         let Ok((again, _)) = snapshot.text_that_opens() else { return };
         Snapshot::read(&scratch.bytes("again.json", again)).unwrap();

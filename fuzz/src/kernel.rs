@@ -11,8 +11,9 @@ use std::{
 
 use probe_host::{
     model::Question,
+    plugins::Manifest,
     sources::{
-        DEFAULT_TIME, Settings, Sink, Source, kmsg,
+        DEFAULT_TIME, Settings, Sink, Source, kmsg, reads,
         system::{
             self,
             cables::{self, Page},
@@ -28,6 +29,7 @@ pub const TARGETS: &[Named] = &[
     ("cable-module", cable_module),
     ("vpd", || one_file("vpd", "pci-vpd")),
     ("config-space", || one_file("config", "pci-config")),
+    ("declared-reads", declared_reads),
     ("sysfs-of-a-server", || any_file(server::with_rails(1))),
     ("sysfs-of-amdgpu", || any_file(gpus::node(&[gpus::MI210]))),
     ("sysfs-of-nvidia", || {
@@ -38,6 +40,11 @@ pub const TARGETS: &[Named] = &[
 
 /// Reads one kind, or all, as a worker does.
 fn read(source: &Source, tree: &Tree, kind: Option<&str>) {
+    let kinds = source.kinds().filter(|it| kind.is_none_or(|kind| kind == it.name));
+    ask(source, tree, kinds.map(|it| Question::all(it.name)));
+}
+
+fn ask(source: &Source, tree: &Tree, questions: impl Iterator<Item = Question>) {
     let settings = Settings {
         sysroot: Some(tree.root().into()),
         exclude: Vec::new(),
@@ -48,9 +55,24 @@ fn read(source: &Source, tree: &Tree, kind: Option<&str>) {
     let mut discard = drop;
     let sink = &mut Sink::new(&mut discard);
     let mut session = source.open(&source.parts[0], &settings, sink).unwrap();
-    for kind in source.kinds().filter(|it| kind.is_none_or(|kind| kind == it.name)) {
-        let _ = session.answer(&Question::all(kind.name), sink);
-    }
+    questions.for_each(|question| drop(session.answer(&question, sink)));
+}
+
+/// An input is a manifest's `[[reads]]`, and after a zero byte what one file holds.
+fn declared_reads() -> Target {
+    let tree = server::with_rails(1);
+    let seeds = ["text", "flag", "unsigned", "hex", "signed", "real"].map(|it| {
+        format!("[[reads]]\nkind='a'\nfolders='/sys/class/*/ens*'\nkeys.a={{file='device/it',type='{it}',class='state'}}\x001")
+    });
+    Target::new(seeds, move |input| {
+        let mut parts = input.splitn(2, |&byte| byte == 0);
+        let head = b"name='a'\nversion='1'\nvendor='v'\nsummary='s'\nkind='report'\n";
+        let Ok(manifest) = Manifest::parse(&[&head[..], parts.next().unwrap()].concat()) else {
+            return;
+        };
+        tree.bytes("sys/class/net/ens0/device/it", parts.next().unwrap_or_default());
+        ask(&reads::SOURCE, &tree, manifest.reads.iter().map(Question::of_read));
+    })
 }
 
 fn kernel_log() -> Target {

@@ -7,13 +7,13 @@ mod selector;
 mod target;
 
 use probe_host::{
-    comparison::hostlist,
+    hostlist,
     model::{Answer, Attribute, Class, Object},
     redaction::Redactor,
     sanitiser,
     sources::system::PciAddress,
 };
-use probe_host_sdk::{document::Document, join, locality};
+use probe_host_sdk::{document::Document, join, locality, versions};
 
 use crate::{Named, Target};
 
@@ -22,6 +22,7 @@ pub const TARGETS: &[Named] = &[
     ("redaction", redaction),
     ("short-texts", short_texts),
     ("document", document),
+    ("versions", versions),
 ];
 
 fn host_list() -> Target {
@@ -67,5 +68,15 @@ fn short_texts() -> Target {
 fn document() -> Target {
     Target::of_text(&[include_str!("../../tests/expected/nic-report.json")], |json| {
         let _ = Document::parse(json).map(|it| (it.title(), it.outline()));
+    })
+}
+
+/// The lines are a range and two versions. Their order must be one that a sort can rely on.
+fn versions() -> Target {
+    Target::of_text(&[">=6.2, <7 !=6.9\n6.8.0-45-generic\nv6.10-rc1"], |text| {
+        let mut lines = text.splitn(3, '\n');
+        let [range, one, other] = [(); 3].map(|()| lines.next().unwrap_or_default());
+        let _ = versions::Range::parse(range).map(|it| it.contains(one));
+        assert_eq!(versions::compare(one, other), versions::compare(other, one).reverse());
     })
 }

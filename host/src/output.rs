@@ -23,12 +23,15 @@ use tempfile::Builder;
 
 use crate::sanitiser;
 
+/// The speaker of the host's own messages.
+pub const HOST: &str = "probe-host";
+
 /// Prints a message of the host's to stderr, once however often its cause is met.
 pub fn warn(message: impl Display) {
     static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
     let message = message.to_string();
     if SAID.lock().is_ok_and(|mut said| said.insert(message.clone())) {
-        note("probe-host", &message);
+        note(HOST, &message);
     }
 }
 

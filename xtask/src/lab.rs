@@ -92,6 +92,7 @@ pub fn install(sh: &Shell) {
         conda(sh, &rig::lab_dir(), "rocm63", &["rocr-runtime=6.3.3", "hip-runtime-amd=6.3.3"])
             .map(drop),
         conda(sh, &rig::lab_dir(), "fabric26", &["libfabric1=2.6.0"]).map(drop),
+        python_tools(sh, "lab/duckdb", &["duckdb-cli==2.0.1"]).map(drop),
         // Unified Runtime, before and after `urPlatformGet` changed.
         wheels(
             sh,

@@ -42,7 +42,7 @@ enum Chore {
     /// Fuzz the project's own parsers
     Fuzz {
         /// For each target
-        #[arg(long, default_value_t = 260)]
+        #[arg(long, default_value_t = 225)]
         seconds: u32,
         /// Run only the targets whose names contain this
         filter: Option<String>,

@@ -35,13 +35,17 @@ pub fn build(sh: &Shell, toolchain: &Toolchain, folder: &Path) -> Result<()> {
     cmd!(sh, "cargo fetch --quiet --manifest-path plugins/Cargo.toml").run()?;
     toolchain.command(sh, "build").run()?;
     sh.remove_path(folder)?;
-    let modules = Toolchain::target_dir().join(TARGET).join("release");
     for plugin in sh.read_dir("plugins")?.iter().filter(|dir| dir.join("plugin.toml").exists()) {
         let name = plugin.file_name().context("a plugin has no name")?.to_string_lossy();
-        let module =
-            sh.read_binary_file(modules.join(name.replace('-', "_")).with_extension("wasm"))?;
-        let component = ComponentEncoder::default().module(&module)?.validate(true).encode()?;
-        sh.write_file(folder.join(&*name).with_extension("wasm"), component)?;
+        sh.write_file(folder.join(&*name).with_extension("wasm"), component(sh, &name)?)?;
     }
     Ok(())
+}
+
+/// Of a member of the plugins' workspace, once that is built.
+pub fn component(sh: &Shell, name: &str) -> Result<Vec<u8>> {
+    let modules = Toolchain::target_dir().join(TARGET).join("release");
+    let module =
+        sh.read_binary_file(modules.join(name.replace('-', "_")).with_extension("wasm"))?;
+    ComponentEncoder::default().module(&module)?.validate(true).encode()
 }

@@ -113,7 +113,8 @@ fn sign(text: &str, key_file: &Path) -> Result<String> {
     let signature = if holds_a_private_key(&bytes) {
         private_key(&bytes)?.sign(NAMESPACE, HashAlg::Sha512, text.as_bytes())?
     } else {
-        let key = trust::parse_public_key(&bytes)?;
+        let key = trust::parse_public_key(&bytes)
+            .context("it is not an OpenSSH Ed25519 private key, nor a public key for ssh-agent")?;
         let data = SshSig::signed_data(NAMESPACE, HashAlg::Sha512, text.as_bytes())?;
         SshSig::new(key.key_data().clone(), NAMESPACE, HashAlg::Sha512, agent::sign(&key, &data)?)?
     };

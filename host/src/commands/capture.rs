@@ -15,8 +15,9 @@ use crate::{
     discovery,
     exit::UsageError,
     inventory::Live,
+    model::Question,
     output,
-    snapshot::{self, Part, Snapshot},
+    snapshot::{self, Snapshot},
     sources::{self, Access, SOURCES, Source},
 };
 
@@ -42,9 +43,10 @@ pub fn execute(invocation: &Invocation, node: Option<String>, with_cables: bool)
         UsageError("a snapshot is always JSON, so capture takes no other --format".into())
     );
     let mut snapshot = match invocation.snapshot()? {
-        Some(earlier) => under_policy(earlier, invocation),
-        None => take(invocation, with_cables)?,
+        Some(earlier) => earlier,
+        None => take(invocation, "capture", with_cables, |_| true)?,
     };
+    snapshot.withhold(|source| invocation.config.denial("capture", source));
     let host_name = invocation.flags.from.is_none().then(|| invocation.host_name()).flatten();
     let names = [snapshot.node.clone(), node.clone(), host_name];
     snapshot.node = node.or(snapshot.node);
@@ -72,25 +74,23 @@ pub fn execute(invocation: &Invocation, node: Option<String>, with_cables: bool)
     Ok(status)
 }
 
-fn take(invocation: &Invocation, with_cables: bool) -> Result<Snapshot> {
+/// A snapshot of this node, for the command `reader`.
+pub fn take(
+    invocation: &Invocation,
+    reader: &str,
+    with_cables: bool,
+    is_asked: impl Fn(&Question) -> bool,
+) -> Result<Snapshot> {
     let time = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
-    let denial = |source: &Source| invocation.config.denial("capture", source.name);
+    let denial = |source: &Source| invocation.config.denial(reader, source.name);
     let wanted =
         SOURCES.iter().copied().filter(|source| with_cables || source.access != Access::OnRequest);
     let extensions = invocation.search().extensions();
     extensions.iter().filter_map(|it| it.plugin.as_ref().err()).for_each(output::warn);
     let reads = discovery::reads_of(&extensions, &invocation.config);
-    let sources = Live::new(invocation.source_settings()?).capture(wanted, &reads, denial);
+    let sources =
+        Live::new(invocation.source_settings()?).capture(wanted, &reads, is_asked, denial);
     Ok(Snapshot { node: invocation.node_name(), time, redaction: None, sources })
-}
-
-fn under_policy(mut snapshot: Snapshot, invocation: &Invocation) -> Snapshot {
-    for (source, parts) in &mut snapshot.sources {
-        if let Some(denial) = invocation.config.denial("capture", source) {
-            *parts = vec![Part::denied(parts.drain(..).flat_map(|it| it.kinds).collect(), denial)];
-        }
-    }
-    snapshot
 }
 
 /// Puts the node's name in place of each `%h`.

@@ -37,7 +37,7 @@ pub struct HostFlags {
     #[arg(long, value_name = "DIR")]
     pub sysroot: Option<PathBuf>,
 
-    /// Read this snapshot, and nothing of this machine
+    /// Read this snapshot or folder of snapshots, and nothing of this machine
     #[arg(long, value_name = "SNAPSHOT")]
     pub from: Option<PathBuf>,
 

@@ -2,15 +2,11 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    fs,
-    os::unix::fs::MetadataExt,
-    path::{Path, PathBuf},
+    path::PathBuf,
 };
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
-use indicatif::{ProgressBar, ProgressStyle};
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{DIFFERENT, Invocation, SUCCESS, TROUBLE, present::Presenter};
@@ -18,16 +14,14 @@ use crate::{
     comparison::{
         digest::Digest,
         fleet::Fleet,
-        hostlist,
         outliers::{self, Group},
+        summary::{self, Line},
     },
+    hostlist,
+    model::document::Table,
     output, sanitiser,
+    snapshot::folder::{self, Origins},
 };
-
-/// Each holds a whole snapshot, and a login node is shared.
-const MAX_THREADS: usize = 8;
-/// Files that are read side by side. They are added in their order before the next are read: doing both at once is slower.
-const BATCH: usize = 64;
 
 #[derive(Args)]
 pub struct FleetLine {
@@ -40,6 +34,9 @@ pub struct FleetLine {
     /// Compare these nodes only with each other: they are meant to have fewer devices
     #[arg(long, value_name = "HOSTLIST", value_parser = |list: &str| hostlist::expand(list).map(Hosts))]
     own_kind: Vec<Hosts>,
+    /// Give each difference a line of its own
+    #[arg(long)]
+    all: bool,
 }
 
 #[derive(Clone)]
@@ -67,12 +64,7 @@ struct Broken {
 
 pub fn execute(line: &FleetLine, invocation: &Invocation) -> Result<u8> {
     let presenter = Presenter::new(invocation)?;
-    let mut files = Vec::new();
-    line.paths.iter().try_for_each(|path| collect(path, &mut files))?;
-    let mut seen = HashSet::new();
-    files.retain(|file| {
-        seen.insert(file.metadata().map(|it| (it.dev(), it.ino())).map_err(|_| file.clone()))
-    });
+    let files = folder::files_of(&line.paths)?;
     ensure!(!files.is_empty() || !line.expect.is_empty(), "there are no files to compare");
 
     let denied = Vec::from_iter(invocation.config.denied_sources("fleet"));
@@ -100,10 +92,10 @@ pub fn execute(line: &FleetLine, invocation: &Invocation) -> Result<u8> {
 
     let survey =
         Survey { count: fleet.nodes.len(), groups: outliers::groups(&fleet), missing, broken };
-    for Broken { file, cause } in &survey.broken {
-        output::warn(sanitiser::line(&format!("cannot use {file}: {cause}")));
-    }
-    presenter.about(None).listing("fleet", layout(&survey), &survey)?;
+    let lines =
+        Vec::from_iter(survey.groups.iter().map(|it| summary::lines(&it.outliers, line.all)));
+    let presenter = presenter.about(None).showing(tables(&survey, &lines));
+    presenter.listing("fleet", layout(&survey, &lines), &survey)?;
     Ok(if !survey.broken.is_empty() {
         TROUBLE
     } else if !survey.missing.is_empty() || survey.groups.iter().any(|it| !it.outliers.is_empty()) {
@@ -111,27 +103,6 @@ pub fn execute(line: &FleetLine, invocation: &Invocation) -> Result<u8> {
     } else {
         SUCCESS
     })
-}
-
-/// All files below a folder, whatever their names end in, but for hidden ones such as a draft.
-fn collect(path: &Path, files: &mut Vec<PathBuf>) -> Result<()> {
-    if !path.is_dir() {
-        files.push(path.into());
-        return Ok(());
-    }
-    let entries = fs::read_dir(path).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-    let mut entries = entries.with_context(|| format!("cannot read {}", path.display()))?;
-    entries.retain(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-    entries.sort_by_cached_key(fs::DirEntry::file_name);
-    for entry in entries {
-        match (entry.file_type()?, entry.path()) {
-            (kind, path) if kind.is_dir() => collect(&path, files)?,
-            (kind, path) if kind.is_file() || path.is_file() || !path.exists() => files.push(path),
-            // A link to a folder could loop, and a pipe would wait for good.
-            (_, path) => output::warn(format_args!("skipping {}: it is no file", path.display())),
-        }
-    }
-    Ok(())
 }
 
 fn read_all(
@@ -143,49 +114,70 @@ fn read_all(
     let own_kinds = HashMap::<_, _>::from_iter(
         own_kinds.flat_map(|(kind, hosts)| hosts.0.iter().map(move |it| (it.to_lowercase(), kind))),
     );
-    let pool = crate::threads::pool(MAX_THREADS).build()?;
-    // It draws nothing unless stderr is a terminal.
-    let progress = ProgressBar::new(files.len() as u64)
-        .with_style(ProgressStyle::with_template("reading {pos}/{len} {wide_bar} {eta}")?);
-
-    let (mut fleet, mut broken) = (Fleet::default(), Vec::new());
-    let mut origins = HashMap::<String, &Path>::new();
-    for batch in files.chunks(BATCH) {
-        let read = || batch.par_iter().map(|file| Digest::read(file, denied_sources)).collect();
-        let digests: Vec<_> = pool.install(read);
-        for (file, digest) in batch.iter().zip(digests) {
-            let digest = digest.and_then(|digest| {
-                match *origins.entry(digest.node.clone()).or_insert(file) {
-                    first if first == file => Ok(digest),
-                    first => Err(anyhow!("node {} is in {} too", digest.node, first.display())),
-                }
-            });
-            match digest {
-                Ok(digest) => {
-                    let own_kind = spellings(&digest.node).iter().find_map(|it| own_kinds.get(it));
-                    fleet.add(digest, own_kind.copied())
-                }
-                Err(error) => broken
-                    .push(Broken { file: file.display().to_string(), cause: format!("{error:#}") }),
+    let (mut fleet, mut broken, mut origins) = (Fleet::default(), Vec::new(), Origins::default());
+    let read = |file: &_| Digest::read(file, denied_sources);
+    folder::read_each(files, folder::READING_THREADS, read, |file, digest| {
+        match digest.and_then(|digest| origins.admit(&digest.node, file).map(|()| digest)) {
+            Ok(digest) => {
+                let own_kind = spellings(&digest.node).iter().find_map(|it| own_kinds.get(it));
+                fleet.add(digest, own_kind.copied())
+            }
+            Err(error) => {
+                folder::warn_of(file, &error);
+                broken
+                    .push(Broken { file: file.display().to_string(), cause: format!("{error:#}") })
             }
         }
-        progress.inc(batch.len() as u64);
-    }
-    progress.finish_and_clear();
+        Ok(())
+    })?;
     Ok((fleet, broken))
 }
 
-fn layout(survey: &Survey) -> String {
+fn heading(Group { hardware, count, .. }: &Group) -> String {
+    format!("{count} node{} with {hardware}", if *count == 1 { "" } else { "s" })
+}
+
+/// `differences` has each group's.
+fn layout(survey: &Survey, differences: &[Vec<Line>]) -> String {
     let mut lines = Vec::new();
-    for Group { hardware, count, nodes, outliers } in &survey.groups {
-        lines.push(format!("{count} node{} with {hardware}", if *count == 1 { "" } else { "s" }));
+    for (group, differences) in survey.groups.iter().zip(differences) {
+        lines.push(heading(group));
         // Listed only to tell groups apart, so that otherwise every name in sight is an odd one.
-        lines.extend((survey.groups.len() > 1).then(|| format!("  nodes: {nodes}")));
-        lines.extend(outliers.iter().map(|outlier| format!("  {outlier}")));
-        lines.extend((outliers.is_empty() && *count > 1).then(|| "  all alike".into()));
+        lines.extend((survey.groups.len() > 1).then(|| format!("  nodes: {}", group.nodes)));
+        lines.extend(differences.iter().map(|line| format!("  {line}")));
+        lines.extend((differences.is_empty() && group.count > 1).then(|| "  all alike".into()));
     }
     lines.extend(
         (!survey.missing.is_empty()).then(|| format!("no snapshot from {}", survey.missing)),
     );
     lines.iter().map(|line| format!("{}\n", sanitiser::line(line))).collect()
+}
+
+fn tables(survey: &Survey, differences: &[Vec<Line>]) -> Vec<Table> {
+    let of_group = |(group, lines): (&Group, &Vec<Line>)| {
+        let rows = lines.iter().map(|line| line.cells().map(Into::into).into());
+        Table::new(&heading(group), &Line::COLUMNS, rows.collect())
+    };
+    let missing = (!survey.missing.is_empty()).then(|| vec![survey.missing.clone().into()]);
+    let broken =
+        survey.broken.iter().map(|it| vec![it.file.clone().into(), it.cause.clone().into()]);
+    let groups = survey.groups.iter().map(|it| {
+        vec![
+            it.count.into(),
+            it.hardware.clone().into(),
+            it.nodes.clone().into(),
+            it.outliers.len().into(),
+        ]
+    });
+    let others = [
+        Table::new("No snapshot", &["nodes"], Vec::from_iter(missing)),
+        Table::new("Broken files", &["file", "cause"], broken.collect()),
+        Table::new(
+            "Kinds of node",
+            &["count", "hardware", "nodes", "differences"],
+            groups.collect(),
+        ),
+    ];
+    let all = survey.groups.iter().zip(differences).map(of_group).chain(others);
+    all.filter(|table| !table.rows.is_empty()).collect()
 }

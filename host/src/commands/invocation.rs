@@ -1,6 +1,6 @@
 //! The flags and the config together, which decide how a command runs.
 
-use std::{cell::OnceCell, collections::BTreeMap, env, ffi::OsString, time::Duration};
+use std::{cell::OnceCell, collections::BTreeMap, env, ffi::OsString, path::Path, time::Duration};
 
 use anyhow::{Result, ensure};
 
@@ -66,8 +66,8 @@ impl Invocation {
         }
     }
 
-    /// The snapshot of `--from`.
-    pub fn snapshot(&self) -> Result<Option<Snapshot>> {
+    /// The file or folder of `--from`.
+    pub fn from(&self) -> Result<Option<&Path>> {
         let HostFlags { from: Some(file), sysroot, lib, exclude, .. } = &self.flags else {
             return Ok(None);
         };
@@ -77,7 +77,12 @@ impl Invocation {
                 "--from reads no device, so it takes no --sysroot, --lib or --exclude".into()
             )
         );
-        Snapshot::read(file).map(Some)
+        Ok(Some(file))
+    }
+
+    /// The snapshot of `--from`.
+    pub fn snapshot(&self) -> Result<Option<Snapshot>> {
+        self.from()?.map(Snapshot::read).transpose()
     }
 
     /// The node of `--from`, or else this one.
@@ -107,7 +112,7 @@ impl Invocation {
                 && lib.is_empty()
                 && exclude.is_empty(),
             UsageError(
-                "--from, --redact, --sysroot, --lib and --exclude are for run, capture and sources"
+                "--from, --redact, --sysroot, --lib and --exclude are for run, query, export, capture and sources"
                     .into()
             )
         );
@@ -136,7 +141,7 @@ impl Invocation {
         })
     }
 
-    fn timeout(&self) -> Option<Duration> {
+    pub fn timeout(&self) -> Option<Duration> {
         self.flags.timeout.or(self.config.timeout)
     }
 

@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// Policy can deny these a source, as it can a plugin.
-const COMMANDS_THAT_READ: [&str; 4] = ["capture", "diff", "fleet", "sources"];
+const COMMANDS_THAT_READ: [&str; 6] = ["capture", "diff", "export", "fleet", "query", "sources"];
 
 pub fn execute(invocation: &Invocation) -> Result<u8> {
     let presenter = Presenter::new(invocation)?;

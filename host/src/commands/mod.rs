@@ -4,6 +4,7 @@ mod bundle;
 mod capture;
 mod completions;
 mod diff;
+mod export;
 mod flags;
 mod fleet;
 mod invocation;
@@ -11,8 +12,10 @@ mod list;
 mod manual;
 mod plugin;
 mod present;
+mod query;
 mod run;
 mod sources;
+mod tables;
 
 use std::{env, ffi::OsString, path::PathBuf};
 
@@ -68,6 +71,15 @@ enum Command {
         #[command(flatten)]
         flags: ListingFlags,
     },
+    /// Ask in SQL about this node, or with --from about snapshots
+    Query {
+        #[command(flatten)]
+        line: query::QueryLine,
+        #[command(flatten)]
+        flags: HostFlags,
+    },
+    /// Write the tables of `query` as a SQLite file, or as JSON Lines
+    Export(export::ExportLine),
     /// Write, build and inspect plugins
     #[command(subcommand)]
     Plugin(plugin::PluginCommand),
@@ -121,6 +133,8 @@ fn dispatch(Cli { command, flags }: Cli) -> Result<u8> {
         }
         Command::Diff { line, flags } => diff::execute(&line, &invocation.for_listing(flags)?),
         Command::Fleet { line, flags } => fleet::execute(&line, &invocation.for_listing(flags)?),
+        Command::Query { line, flags } => query::execute(&line, &invocation.with(flags)),
+        Command::Export(line) => export::execute(&invocation.with(line.flags), line.cables),
         Command::Plugin(command) => plugin::execute(command, invocation),
         Command::Bundle(command) => bundle::execute(command, invocation),
         Command::Completions { shell } => completions::execute(shell, &invocation),

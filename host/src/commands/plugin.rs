@@ -100,7 +100,8 @@ fn inspect(file: &Path, invocation: &Invocation) -> Result<u8> {
     let interface =
         outline.exports.iter().chain(&outline.imports).find_map(|name| api::version_of(name));
     let sources = Vec::from_iter(outline.imports.iter().filter_map(|it| api::source_of(it)));
-    let permissions = Permissions::of(&manifest, &sources, api::has_checks(&outline.imports));
+    let permissions =
+        Permissions::of(&manifest, &sources, api::is_imported(api::CHECKS, &outline.imports));
     let options = Vec::from_iter(
         manifest.options.iter().map(|option| format!("{} ({})", option.name, option.kind)),
     );

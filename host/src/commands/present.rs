@@ -10,7 +10,7 @@ use super::Invocation;
 use crate::{
     model::{
         Provenance,
-        document::{Content, Document, Maker},
+        document::{Content, Document, Maker, Table},
     },
     output,
     plugins::{Manifest, Plugin, PluginKind},
@@ -25,6 +25,7 @@ pub struct Presenter<'a> {
     formatter: Option<Plugin>,
     provenance: Provenance,
     maker: Option<Maker>,
+    tables: Vec<Table>,
 }
 
 impl<'a> Presenter<'a> {
@@ -33,7 +34,13 @@ impl<'a> Presenter<'a> {
         let name = invocation.format().map(str::to_lowercase).filter(|name| name != "text");
         let formatter = name.map(|name| invocation.search().find(PluginKind::Formatter, &name));
         let provenance = Provenance { node: invocation.node_name(), ..Provenance::default() };
-        Ok(Self { invocation, formatter: formatter.transpose()?, provenance, maker: None })
+        Ok(Self {
+            invocation,
+            formatter: formatter.transpose()?,
+            provenance,
+            maker: None,
+            tables: Vec::new(),
+        })
     }
 
     /// For a listing that is not of this node.
@@ -50,6 +57,11 @@ impl<'a> Presenter<'a> {
         Self { maker: Some(maker), ..self }
     }
 
+    /// For a listing.
+    pub fn showing(self, tables: Vec<Table>) -> Self {
+        Self { tables, ..self }
+    }
+
     pub fn wants_text(&self) -> bool {
         self.formatter.is_none()
     }
@@ -60,8 +72,9 @@ impl<'a> Presenter<'a> {
         self.present(name, Content { text: Some(text), data, ..Content::default() })
     }
 
-    pub fn present(self, report: &str, content: Content) -> Result<()> {
-        let Self { invocation, formatter, provenance, maker } = self;
+    pub fn present(self, report: &str, mut content: Content) -> Result<()> {
+        let Self { invocation, formatter, provenance, maker, tables } = self;
+        content.tables.extend(tables);
         let file = invocation.flags.output.as_deref();
         let formatter = match (formatter, &content.text) {
             (Some(formatter), _) => formatter,
@@ -71,6 +84,9 @@ impl<'a> Presenter<'a> {
             }
             (None, None) => return Ok(()),
         };
+        if !formatter.manifest.tables {
+            content.tables.clear();
+        }
         let document = Document { report, maker, provenance, content };
         let text = invocation.runner()?.format(&formatter, &document, Box::new(output::note))?;
         output::write(&text, file)
@@ -78,13 +94,15 @@ impl<'a> Presenter<'a> {
 }
 
 /// Lines up the rows of one of the host's own listings.
-pub fn table<const N: usize>(
-    header: [&str; N],
-    rows: impl IntoIterator<Item = [String; N]>,
+pub fn table(
+    header: impl IntoIterator<Item = impl AsRef<str>>,
+    rows: impl IntoIterator<Item = impl IntoIterator<Item = String>>,
 ) -> Result<String> {
     let mut table = TabWriter::new(Vec::new());
-    for row in [header.map(String::from)].into_iter().chain(rows) {
-        writeln!(table, "{}", row.each_ref().map(|cell| sanitiser::line(cell)).join("\t"))?;
+    let header = Vec::from_iter(header.into_iter().map(|it| it.as_ref().to_owned()));
+    for row in [header].into_iter().chain(rows.into_iter().map(Vec::from_iter)) {
+        let cells = Vec::from_iter(row.iter().map(|cell| sanitiser::line(cell)));
+        writeln!(table, "{}", cells.join("\t"))?;
     }
     Ok(String::from_utf8(table.into_inner()?)?)
 }

@@ -13,10 +13,12 @@ use clap::{Args, Command, FromArgMatches};
 use super::{HostFlags, Invocation, SUCCESS, present::Presenter};
 use crate::{
     discovery::Search,
+    model::Provenance,
     output,
     plugins::{Arguments, BUILTINS, Plugin, PluginKind},
-    runner::{Baseline, Outcome, Report, Request},
+    runner::{Baseline, Baselines, FolderRequest, Outcome, Report, Request},
     sandbox::Failure,
+    snapshot::folder,
     sources,
 };
 
@@ -76,30 +78,16 @@ fn run(plugin: &Arc<Plugin>, mut arguments: Arguments, invocation: &Invocation) 
     for (option, typed) in &arguments.profiles {
         arguments.files.insert(option.clone(), invocation.search().profiles(typed)?);
     }
-    let (node, wants_text) = (&invocation.node()?, presenter.wants_text());
-    let options = plugin.manifest.options.iter();
-    let baselines =
-        options.filter_map(|it| Some(Baseline::read(it, arguments.snapshots.get(&it.name)?)));
-    let baselines = &baselines.collect::<Result<Vec<_>>>()?;
-    baselines.iter().filter_map(|it| it.snapshot.as_ref().err()).for_each(output::warn);
-    let (arguments, listener) = (arguments.into(), Box::new(output::note));
-    let extensions =
-        if plugin.runs_checks { invocation.search().extensions() } else { Vec::new() }.into();
-    let request = Request { plugin, extensions, arguments, node, baselines, wants_text, listener };
-    let Outcome { provenance, report } = invocation.runner()?.run(request)?;
-
+    let wants_text = presenter.wants_text();
+    let Outcome { provenance, report } = outcome(plugin, arguments.into(), invocation, wants_text)?;
     provenance.sources.iter().for_each(|(source, state)| sources::warn_of(source, state));
-    let Report { mut content, status, failure, mistakes } = report?;
-    mistakes.iter().for_each(|mistake| output::warn(format_args!("plugin {name}: {mistake}")));
-    // A report that fails with a source's fault need not repeat it.
-    if let Some(Failure::Usage(message) | Failure::Incomplete(message)) = &failure
-        && !provenance
-            .sources
-            .iter()
-            .any(|(name, it)| sources::warnings_of(name, it).contains(message))
-    {
-        output::note(name, message);
-    }
+    let report = report?;
+    report
+        .mistakes
+        .iter()
+        .for_each(|mistake| output::warn(format_args!("plugin {name}: {mistake}")));
+    report.own_failure(&provenance).inspect(|message| output::note(name, message));
+    let Report { mut content, status, failure, .. } = report;
     if let Some(Failure::Usage(_)) = failure {
         return Ok(status);
     }
@@ -111,4 +99,58 @@ fn run(plugin: &Arc<Plugin>, mut arguments: Arguments, invocation: &Invocation) 
         content.text.get_or_insert_default();
     }
     presenter.with(provenance).by(&plugin.manifest).present(name, content).map(|()| status)
+}
+
+fn outcome(
+    plugin: &Arc<Plugin>,
+    arguments: Arc<Arguments>,
+    invocation: &Invocation,
+    wants_text: bool,
+) -> Result<Outcome> {
+    let options = plugin.manifest.options.iter();
+    let earlier = Vec::from_iter(
+        options.filter_map(|it| Some((it, arguments.snapshots.get(&it.name)?.clone()))),
+    );
+    let extensions =
+        || if plugin.runs_checks { invocation.search().extensions() } else { Vec::new() }.into();
+
+    if let Some(path) = invocation.from()?.filter(|path| path.is_dir()) {
+        let files = &folder::files_in(path)?;
+        let baselines = &earlier
+            .iter()
+            .map(|(option, path)| Baselines::index(option, path))
+            .collect::<Result<Vec<_>>>()?;
+        let request = FolderRequest {
+            plugin,
+            extensions: extensions(),
+            arguments,
+            files,
+            baselines,
+            wants_text,
+        };
+        return Ok(Outcome {
+            provenance: Provenance::default(),
+            report: invocation.runner()?.run_on_folder(&request),
+        });
+    }
+    let node = &invocation.node()?;
+    let baselines = earlier.iter().map(|(option, path)| {
+        if path.is_dir() {
+            Baselines::index(option, path)?.of(node)
+        } else {
+            Baseline::read(option, path)
+        }
+    });
+    let baselines = &baselines.collect::<Result<Vec<_>>>()?;
+    baselines.iter().filter_map(|it| it.snapshot.as_ref().err()).for_each(output::warn);
+    let (extensions, listener) = (extensions(), Box::new(output::note));
+    invocation.runner()?.run(Request {
+        plugin,
+        extensions,
+        arguments,
+        node,
+        baselines,
+        wants_text,
+        listener,
+    })
 }

@@ -17,7 +17,10 @@ use super::{
 };
 use crate::{
     model::{Class, Traits},
-    snapshot::format::{self, File, Raw},
+    snapshot::{
+        folder,
+        format::{self, File, Raw},
+    },
     sources::{
         self,
         fabric::ENTRY,
@@ -120,9 +123,7 @@ impl Digest {
         let text = format::read_text(path)?;
         let mut file = format::parse(&text)?;
         file.sources.retain(|name, _| !denied_sources.contains(&name.as_str()));
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let by_file = || name.trim_end_matches(".zst").trim_end_matches(".json").into();
-        Ok(Self::of(file.node.clone().unwrap_or_else(by_file), &file))
+        Ok(Self::of(file.node.clone().unwrap_or_else(|| folder::name_by_file(path)), &file))
     }
 
     fn of(node: String, file: &File<Raw>) -> Self {

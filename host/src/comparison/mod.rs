@@ -3,16 +3,13 @@
 pub mod diff;
 pub mod digest;
 pub mod fleet;
-pub mod hostlist;
 mod kinds;
 mod matching;
 mod node;
 mod objects;
 pub mod outliers;
-#[expect(dead_code, reason = "the SDK uses the rest")]
-#[path = "../../sdk-source/pci_ids.rs"]
-mod pci_ids;
 mod state;
+pub mod summary;
 mod value;
 
 /// For the maps that every object of every snapshot goes through.

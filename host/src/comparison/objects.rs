@@ -2,9 +2,9 @@
 
 use std::{borrow::Cow, iter, rc::Rc};
 
-use super::{QuickMap, pci_ids::PciIds, value::FieldValue};
+use super::{QuickMap, value::FieldValue};
 use crate::{
-    model::{Cause, Class, Kind, Trait, Traits},
+    model::{Cause, Class, Kind, PciIds, Trait, Traits},
     redaction::NAME_PREFIXES,
     snapshot::format::{Absence, Answer, File, Key, Object, Raw, Source, Text},
     sources::{self, system::kinds::PCI_FUNCTION},
@@ -226,7 +226,7 @@ impl<'a> NamedObject<'a> {
     }
 
     /// Likewise with its class. One that is not known is 0.
-    pub fn pci_ids(&self) -> PciIds {
+    pub(super) fn pci_ids(&self) -> PciIds {
         let [vendor, device] = self.model_ids().map(Option::unwrap_or_default);
         PciIds { vendor, device, class: self.number(CLASS).unwrap_or_default() }
     }

@@ -3,24 +3,21 @@
 use std::{
     cmp::Reverse,
     collections::{BTreeSet, HashMap, HashSet},
-    fmt, iter,
+    iter,
 };
 
 use serde::Serialize;
 
 use super::{
-    digest::{Model, SubjectKey},
+    digest::{Hardware, Model, SubjectKey},
     fleet::{Fleet, Subject},
-    hostlist,
     kinds::{kinds_of_node, merged},
     objects::{Field, Meaning},
     state::State,
     value::FieldValue,
 };
-use crate::model::Trait;
+use crate::{hostlist, model::Trait};
 
-/// In a line of text. The data has them all.
-const SHOWN_VALUES: usize = 8;
 /// A subject is rare if fewer than one node in so many has it.
 const RARE: usize = 16;
 /// In each group. Each lists nearly all nodes as lacking it, so if every node had its own, the result would grow with the square.
@@ -43,9 +40,12 @@ pub struct Outlier {
     pub field: Option<String>,
     /// The commonest first.
     pub values: Vec<Share>,
+    /// Of the field.
+    #[serde(skip)]
+    pub(super) meaning: Option<Meaning>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize)]
 pub struct Share {
     pub value: FieldValue,
     pub count: usize,
@@ -58,19 +58,8 @@ pub fn groups(fleet: &Fleet) -> Vec<Group> {
     for (group, (_, nodes)) in kinds.iter().enumerate() {
         nodes.iter().for_each(|&node| group_of[node as usize] = group);
     }
-    let mut groups = Vec::from_iter(kinds.iter().map(|(hardware, nodes)| {
-        let cards = Vec::from_iter(
-            BTreeSet::from_iter(hardware.cards.values())
-                .iter()
-                .map(|Model { name, functions }| format!("{functions} x {name}")),
-        );
-        Group {
-            hardware: if cards.is_empty() { "no GPU or NIC".into() } else { cards.join(", ") },
-            count: nodes.len(),
-            nodes: fold(fleet, nodes),
-            outliers: Vec::new(),
-        }
-    }));
+    let mut groups =
+        Vec::from_iter(kinds.iter().map(|(hardware, nodes)| Group::new(fleet, hardware, nodes)));
 
     let mut differences = Vec::new();
     let mut rarities = Vec::from_iter(kinds.iter().map(|_| Vec::new()));
@@ -107,30 +96,39 @@ pub fn groups(fleet: &Fleet) -> Vec<Group> {
         let (group, name) = (difference.group, difference.subject_name(fleet, &group_of));
         let outlier = Outlier::new(fleet, name, difference);
         // Several sources can see one difference.
-        if said.insert((group, outlier.to_string())) {
+        if said.insert((
+            group,
+            outlier.subject.clone(),
+            outlier.field.clone(),
+            outlier.values.clone(),
+        )) {
             groups[group].outliers.push(outlier);
         }
     }
     for (group, rarities) in rarities.iter().enumerate().filter(|it| it.1.len() > LISTED_RARITIES) {
-        let unlisted = &rarities[LISTED_RARITIES..];
-        let having =
-            unlisted.iter().flat_map(|it| it.nodes()).filter(|&it| group_of[it as usize] == group);
-        let nodes = Vec::from_iter(BTreeSet::from_iter(having));
-        let [source, kind] =
-            [&unlisted[0].key.source, &unlisted[0].key.kind].map(|it| it.to_string());
-        groups[group].outliers.push(Outlier {
-            source,
-            kind,
-            subject: format!("{} more objects that few nodes have", unlisted.len()),
-            field: None,
-            values: vec![Share {
-                value: "present".into(),
-                count: nodes.len(),
-                nodes: fold(fleet, &nodes),
-            }],
-        });
+        let is_in_group = |node: &u32| group_of[*node as usize] == group;
+        groups[group].outliers.push(Outlier::of_unlisted(
+            fleet,
+            &rarities[LISTED_RARITIES..],
+            is_in_group,
+        ));
     }
     groups
+}
+
+impl Group {
+    fn new(fleet: &Fleet, hardware: &Hardware, nodes: &[u32]) -> Self {
+        let models = BTreeSet::from_iter(hardware.cards.values());
+        let cards = Vec::from_iter(
+            models.iter().map(|Model { name, functions }| format!("{functions} x {name}")),
+        );
+        Self {
+            hardware: if cards.is_empty() { "no GPU or NIC".into() } else { cards.join(", ") },
+            count: nodes.len(),
+            nodes: fold(fleet, nodes),
+            outliers: Vec::new(),
+        }
+    }
 }
 
 type States<'a> = HashMap<&'a State, Vec<u32>>;
@@ -261,29 +259,31 @@ impl Outlier {
         };
         let [source, kind] = [&subject.key.source, &subject.key.kind].map(|it| it.to_string());
         let values = values.into_iter().map(share).collect();
-        Self { source, kind, subject: name, field: field.map(|(key, _)| key.into()), values }
+        let (field, meaning) = field.map(|(key, meaning)| (key.into(), meaning)).unzip();
+        Self { source, kind, subject: name, field, values, meaning }
     }
-}
 
-impl fmt::Display for Outlier {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match &self.field {
-            Some(field) => write!(f, "{field} of {}:", self.subject)?,
-            None => write!(f, "{}:", self.subject)?,
+    /// Stands for the rare subjects that there is no room to list.
+    fn of_unlisted(
+        fleet: &Fleet,
+        subjects: &[&Subject],
+        is_in_group: impl Fn(&u32) -> bool,
+    ) -> Self {
+        let having = subjects.iter().flat_map(|it| it.nodes()).filter(is_in_group);
+        let nodes = Vec::from_iter(BTreeSet::from_iter(having));
+        let [source, kind] =
+            [&subjects[0].key.source, &subjects[0].key.kind].map(|it| it.to_string());
+        Self {
+            source,
+            kind,
+            subject: format!("{} more objects that few nodes have", subjects.len()),
+            field: None,
+            values: vec![Share {
+                value: "present".into(),
+                count: nodes.len(),
+                nodes: fold(fleet, &nodes),
+            }],
+            meaning: None,
         }
-        for (index, Share { value, count, nodes }) in self.values.iter().enumerate() {
-            match index {
-                // With no majority, no node is the odd one.
-                0 if self.values.get(1).is_none_or(|next| *count > next.count) => {
-                    write!(f, " {value} on {count} nodes")?
-                }
-                0 => write!(f, " {value} on {nodes}")?,
-                SHOWN_VALUES => {
-                    return write!(f, "; and {} more values", self.values.len() - index);
-                }
-                _ => write!(f, "; {value} on {nodes}")?,
-            }
-        }
-        Ok(())
     }
 }

@@ -43,11 +43,12 @@ impl Live {
         Self { recent, ..self }
     }
 
-    /// Puts every question to each of these sources that has no `denial`, side by side.
+    /// Puts its questions to each of these sources that has no `denial`, side by side. A part with no question is not started.
     pub fn capture(
         mut self,
         wanted: impl DoubleEndedIterator<Item = &'static Source>,
         reads: &[Read],
+        is_asked: impl Fn(&Question) -> bool,
         denial: impl Fn(&Source) -> Option<Fault>,
     ) -> BTreeMap<String, Vec<Part>> {
         let (mut asked, mut sources) = (Vec::new(), BTreeMap::new());
@@ -65,9 +66,13 @@ impl Live {
                 continue;
             }
             for (index, part) in source.parts.iter().enumerate() {
-                let worker = self.worker((source.name, index));
                 let questions =
                     source.questions_for(part).chain(reads.iter().map(Question::of_read));
+                let mut questions = questions.filter(&is_asked).peekable();
+                if questions.peek().is_none() {
+                    continue;
+                }
+                let worker = self.worker((source.name, index));
                 let questions = Vec::from_iter(questions.map(|it| (worker.submit(&it), it)));
                 asked.push(((source.name, index), kinds((part.kinds)()), questions));
             }

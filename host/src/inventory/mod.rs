@@ -156,6 +156,12 @@ impl Inventory {
         self.waited
     }
 
+    /// Under redaction, its pseudonym.
+    pub fn node_name(&self) -> Option<String> {
+        let Shared { node, redactor, .. } = &*locked(&self.shared);
+        node.as_ref().map(|node| redactor.as_ref().map_or(node.clone(), |it| it.node(node)))
+    }
+
     /// The plugins' kinds that a snapshot holds.
     pub fn reads(&self) -> Vec<Read> {
         locked(&self.shared).facts.reads()
@@ -174,11 +180,11 @@ impl Inventory {
 
     /// Ends the workers, and gives the state of each source that anyone has asked.
     pub fn close(self) -> Provenance {
-        let Shared { facts, node, redactor } = &mut *locked(&self.shared);
-        let (mut parts, mut node) = (facts.close(), node.take());
+        let node = self.node_name();
+        let Shared { facts, redactor, .. } = &mut *locked(&self.shared);
+        let mut parts = facts.close();
         if let Some(redactor) = redactor {
             parts.iter_mut().for_each(|(_, status)| redactor.redact_status(status));
-            node = node.map(|node| redactor.node(&node));
         }
         for (name, (fault, _)) in self.denied.into_iter().filter(|(_, (_, was_asked))| *was_asked) {
             parts.push((name, Status { fault: Some(fault), ..Status::default() }));

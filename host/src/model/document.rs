@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
-use serde_json::{Number, value::RawValue};
+use serde_json::{Number, Value, value::RawValue};
 
 use super::Provenance;
 use crate::sanitiser::escaped_len;
@@ -19,11 +19,11 @@ const MAX_TREE_DEPTH: u8 = 32;
 #[derive(Serialize)]
 pub struct Document<'a> {
     pub report: &'a str,
+    #[serde(flatten)]
+    pub provenance: Provenance,
     /// `None` for a listing of the host's own.
     #[serde(flatten)]
     pub maker: Option<Maker>,
-    #[serde(flatten)]
-    pub provenance: Provenance,
     #[serde(flatten)]
     pub content: Content,
 }
@@ -47,6 +47,8 @@ pub struct Content {
     pub metrics: Vec<Metric>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tree: Vec<Branch>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tables: Vec<Table>,
 }
 
 impl Content {
@@ -56,6 +58,7 @@ impl Content {
             || !self.findings.is_empty()
             || !self.metrics.is_empty()
             || !self.tree.is_empty()
+            || !self.tables.is_empty()
     }
 
     /// Hangs a branch below the latest one that is one less deep.
@@ -81,6 +84,30 @@ pub struct Branch {
     pub children: Vec<Branch>,
 }
 
+#[derive(Serialize)]
+pub struct Table {
+    pub title: String,
+    pub columns: Vec<Column>,
+    /// Texts, numbers and nulls.
+    pub rows: Vec<Vec<Value>>,
+    pub is_map: bool,
+}
+
+#[derive(Serialize)]
+pub struct Column {
+    pub title: String,
+    pub unit: String,
+}
+
+impl Table {
+    /// For one of the host's own, whose columns have no units.
+    pub fn new(title: &str, columns: &[impl AsRef<str>], rows: Vec<Vec<Value>>) -> Self {
+        let columns =
+            columns.iter().map(|it| Column { title: it.as_ref().into(), unit: String::new() });
+        Self { title: title.into(), columns: columns.collect(), rows, is_map: false }
+    }
+}
+
 #[derive(Clone, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct Finding {
     pub check: String,
@@ -92,6 +119,17 @@ pub struct Finding {
     pub advice: String,
     /// Which one made it. The host fills this in.
     pub plugin: String,
+    /// Only in the document of a folder.
+    #[serde(flatten)]
+    pub spread: Option<Spread>,
+}
+
+/// The nodes that have a finding.
+#[derive(Clone, PartialEq, Eq, Hash, Serialize)]
+pub struct Spread {
+    /// A host list.
+    pub nodes: String,
+    pub count: usize,
 }
 
 #[derive(Serialize)]

@@ -5,13 +5,17 @@ mod catalogue;
 pub mod document;
 mod fault;
 mod object;
+#[expect(dead_code, reason = "the SDK uses the rest")]
+#[path = "../../sdk-source/pci_ids.rs"]
+mod pci_ids;
 mod question;
 mod read;
+#[path = "../../sdk-source/sizes.rs"]
+pub mod sizes;
 mod state;
 mod traits;
 mod value;
 
-pub(crate) use self::catalogue::{kind, table};
 pub use self::{
     catalogue::{Kind, Row},
     fault::{Cause, Fault},
@@ -21,6 +25,10 @@ pub use self::{
     state::{Provenance, SourceState, Status},
     traits::{Trait, Traits},
     value::{BitSet, Choice, Names, Value, ValueType},
+};
+pub(crate) use self::{
+    catalogue::{kind, table},
+    pci_ids::PciIds,
 };
 
 /// Declares an enum with the names that the WIT and files give its cases.

@@ -14,6 +14,12 @@ pub struct Object {
     pub attributes: Vec<Attribute>,
 }
 
+impl Object {
+    pub fn value(&self, key: &str) -> Option<&Value> {
+        self.attributes.iter().find(|it| it.key == key)?.value.as_ref().ok()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Attribute {
     pub key: Cow<'static, str>,

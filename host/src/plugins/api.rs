@@ -9,6 +9,7 @@ const PACKAGE: &str = "probe-host:api";
 const VERSION: &str = "1.0.0";
 /// Not a source, but a permission that policy can deny all the same.
 pub const CHECKS: &str = "checks";
+pub const FOLDER: &str = "folder";
 const WASI_PACKAGES: [&str; 6] = ["cli", "clocks", "filesystem", "io", "random", "sockets"];
 
 pub fn qualified(interface: &str) -> String {
@@ -36,8 +37,8 @@ pub fn is_wasi(import: &str) -> bool {
         .is_some_and(|(package, rest)| WASI_PACKAGES.contains(&package) && rest.contains("@0.2."))
 }
 
-pub fn has_checks(imports: &[&str]) -> bool {
-    imports.iter().any(|import| interface(import) == Some(CHECKS))
+pub fn is_imported(name: &str, imports: &[&str]) -> bool {
+    imports.iter().any(|import| interface(import) == Some(name))
 }
 
 pub fn source_of(import: &str) -> Option<&'static Source> {
@@ -52,7 +53,10 @@ pub fn permissions(kind: PluginKind, imports: &[&str]) -> Result<Vec<&'static So
             (_, Some("types" | "log"), _)
             | (
                 PluginKind::Report,
-                Some("bundle" | CHECKS | "earlier" | "facts" | "faults" | "options" | "output"),
+                Some(
+                    "bundle" | CHECKS | "earlier" | "facts" | "faults" | FOLDER | "options"
+                    | "output",
+                ),
                 _,
             ) => {}
             (PluginKind::Report, _, Some(source)) => {

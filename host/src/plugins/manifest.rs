@@ -45,6 +45,9 @@ pub struct Manifest {
     pub checks: Vec<Check>,
     #[serde(default)]
     pub reads: Vec<Read>,
+    /// Whether a formatter is given a report's tables. They only repeat the data.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub tables: bool,
 }
 
 /// A name under which a report makes findings for `health`.
@@ -127,6 +130,10 @@ impl Manifest {
                 "only a report has checks or reads"
             );
         }
+        ensure!(
+            !self.tables || self.kind == PluginKind::Formatter,
+            "only a formatter has `tables`"
+        );
         self.check_options()?;
         for (index, check) in self.checks.iter().enumerate() {
             check_name(&check.name).context("a check")?;

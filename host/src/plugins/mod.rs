@@ -41,6 +41,8 @@ pub struct Plugin {
     pub sources: Vec<&'static Source>,
     /// Whether it may run other plugins' checks.
     pub runs_checks: bool,
+    /// Whether it sums up a folder of snapshots by itself.
+    pub sums_up: bool,
     pub uses_wasi: bool,
     /// Its bundle's data files, by name.
     pub data: Arc<BTreeMap<String, Vec<u8>>>,
@@ -79,8 +81,10 @@ impl Plugin {
         let manifest = outline.manifest()?;
         let sources = outline.permissions(manifest.kind)?;
         let uses_wasi = outline.imports.iter().any(|import| api::is_wasi(import));
-        let (runs_checks, (data, digest)) = (api::has_checks(&outline.imports), Default::default());
-        Ok(Self { manifest, sources, runs_checks, uses_wasi, data, origin, wasm, digest })
+        let [runs_checks, sums_up] =
+            [api::CHECKS, api::FOLDER].map(|it| api::is_imported(it, &outline.imports));
+        let (data, digest) = Default::default();
+        Ok(Self { manifest, sources, runs_checks, sums_up, uses_wasi, data, origin, wasm, digest })
     }
 
     /// Of its code. It is BLAKE3, since SHA-256 doubles a run's time on a CPU with no SHA instructions.

@@ -135,11 +135,11 @@ impl Redactor {
                 }
             }
         }
-        self.redact_fault(&mut answer.fault);
+        answer.fault.iter_mut().for_each(|fault| self.redact_fault(fault));
     }
 
     pub fn redact_status(&mut self, status: &mut Status) {
-        self.redact_fault(&mut status.fault);
+        status.fault.iter_mut().for_each(|fault| self.redact_fault(fault));
         status.warnings.iter_mut().for_each(|warning| *warning = self.scrub(warning, true));
         status.library = status.library.as_ref().map(|path| self.scrub(path, false));
     }
@@ -218,8 +218,7 @@ impl Redactor {
         dump.lines().map(line).collect()
     }
 
-    fn redact_fault(&mut self, fault: &mut Option<Fault>) {
-        let Some(Fault { symptom, advice, .. }) = fault else { return };
+    pub fn redact_fault(&mut self, Fault { symptom, advice, .. }: &mut Fault) {
         advice.iter_mut().chain([symptom]).for_each(|text| *text = self.scrub(text, true));
     }
 

@@ -3,6 +3,8 @@
 
 mod baseline;
 mod checks;
+mod folder;
+mod gathered;
 
 use std::{
     collections::{BTreeSet, HashMap},
@@ -12,7 +14,10 @@ use std::{
 
 use anyhow::{Context, Result};
 
-pub use self::baseline::Baseline;
+pub use self::{
+    baseline::{Baseline, Baselines},
+    folder::FolderRequest,
+};
 use crate::{
     config::Config,
     discovery::Extension,
@@ -24,8 +29,8 @@ use crate::{
     },
     plugins::{Arguments, HEALTH, Manifest, Plugin},
     redaction::Redactor,
-    sandbox::{Brief, Earlier, Failure, Listener, Peers, Sandbox, limits::Limits},
-    sources::{Source, reads},
+    sandbox::{Brief, Earlier, Failure, Listener, Peers, Sandbox, Stage, limits::Limits},
+    sources::{self, Source, reads},
 };
 
 /// Its clones share all that it keeps.
@@ -66,6 +71,16 @@ pub struct Report {
     pub mistakes: BTreeSet<String>,
 }
 
+impl Report {
+    /// Why it could not finish, unless it only repeats a source's fault.
+    pub fn own_failure(&self, provenance: &Provenance) -> Option<&str> {
+        let (Failure::Usage(message) | Failure::Incomplete(message)) = self.failure.as_ref()?;
+        let mut warnings =
+            provenance.sources.iter().flat_map(|(name, it)| sources::warnings_of(name, it));
+        warnings.all(|it| it != message).then_some(message)
+    }
+}
+
 impl Runner {
     /// `timeout` is each plugin's. With a `redaction_key`, no plugin sees an identity.
     pub fn new(config: Config, timeout: Option<Duration>, redaction_key: Option<Vec<u8>>) -> Self {
@@ -80,21 +95,31 @@ impl Runner {
 
     /// An error means that a baseline does not fit the node, and that nothing was read.
     pub fn run(&self, request: Request) -> Result<Outcome> {
+        self.run_at(Stage::Alone, request)
+    }
+
+    fn run_at(&self, stage: Stage, request: Request) -> Result<Outcome> {
         let Request { plugin, extensions, arguments, node, baselines, wants_text, listener } =
             request;
         let mut earlier = HashMap::new();
         for baseline in baselines {
             let then = match &baseline.snapshot {
                 Ok(snapshot) => {
-                    let age =
-                        baseline::seconds_between(snapshot, node, self.redaction_key.is_some())
-                            .with_context(|| format!("cannot use {}", baseline.file.display()))?;
+                    let age = baseline::seconds_between(snapshot, node, self.redacts())
+                        .with_context(|| format!("cannot use {}", baseline.file.display()))?;
                     let then = Node::Replayed(snapshot.clone());
                     let redactor = self.redactor(then.names().chain(node.names()));
                     let facts = Inventory::new(&then, redactor, &self.recent);
                     Earlier { seconds_ago: age, facts: Ok(facts) }
                 }
-                Err(fault) => Earlier { seconds_ago: 0, facts: Err(fault.clone()) },
+                Err(fault) => {
+                    // It names a file, and that its node.
+                    let mut fault = fault.clone();
+                    self.redactor(node.names())
+                        .iter_mut()
+                        .for_each(|it| it.redact_fault(&mut fault));
+                    Earlier { seconds_ago: 0, facts: Err(fault) }
+                }
             };
             earlier.insert(baseline.option.clone(), then);
         }
@@ -104,7 +129,8 @@ impl Runner {
             brief.peers = checks::peers(self, &brief, extensions);
         }
 
-        let (job, ending) = self.sandbox.report(Brief { arguments, wants_text, ..brief }, listener);
+        let (job, ending) =
+            self.sandbox.report(Brief { arguments, stage, wants_text, ..brief }, listener);
         let provenance = job.brief.inventory.close();
         let report = ending.map(|ending| Report {
             status: status_of(&plugin.manifest, &ending, &provenance),
@@ -122,6 +148,10 @@ impl Runner {
         listener: Listener,
     ) -> Result<String> {
         self.sandbox.format(formatter, &serde_json::to_string(document)?, listener)
+    }
+
+    pub fn redacts(&self) -> bool {
+        self.redaction_key.is_some()
     }
 
     /// A new reading of a node.
@@ -154,6 +184,7 @@ impl Runner {
             arguments: Arguments::defaults(manifest).into(),
             earlier: earlier.collect(),
             peers: Peers::default(),
+            stage: Stage::Alone,
             wants_text: false,
             can_fail: self.lets_fail(&manifest.name) || manifest.checks.is_empty(),
             is_a_check: false,

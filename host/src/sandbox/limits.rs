@@ -27,6 +27,9 @@ pub const INSTANCES: usize = 200;
 const OUTPUT_BYTES: usize = 128 << 20;
 /// Findings, branches and metrics together.
 const RECORDS: usize = 400_000;
+const CELLS: usize = 2_000_000;
+/// Over all the host lists that it has folded.
+const LISTED_HOSTS: usize = 4_000_000;
 pub const LOG_BYTES: usize = 1 << 20;
 pub const WASI_HANDLES: usize = 10_000;
 /// In one call.
@@ -114,6 +117,8 @@ pub struct Budget {
     table_elements: Allowance,
     pub output: Allowance,
     pub records: Allowance,
+    pub cells: Allowance,
+    pub listed_hosts: Allowance,
     pub answers: Allowance,
     pub log: Allowance,
     pub questions: Allowance,
@@ -130,6 +135,8 @@ impl Budget {
             table_elements: Allowance::new("table elements", TABLE_ELEMENTS),
             output,
             records: Allowance::new("findings, branches and metrics", RECORDS),
+            cells: Allowance::new("cells of tables", CELLS),
+            listed_hosts: Allowance::new("names in host lists", LISTED_HOSTS),
             answers: Allowance::new("answers from sources", ANSWER_BYTES),
             log: Allowance::new("messages", LOG_BYTES),
             questions: Allowance::new("questions to sources", QUESTIONS),

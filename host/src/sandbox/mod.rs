@@ -23,7 +23,10 @@ use wasmtime::{
 pub use self::{
     bindings::exports::probe_host::api::reporter::Failure,
     compile::Precompiled,
-    imports::{Brief, Checked, Earlier, ListedCheck, Listener, Peers, ReportJob},
+    imports::{
+        Brief, Checked, Earlier, ListedCheck, Listener, NodeResult, Peers, ReportJob, Results,
+        SharedFinding, Stage,
+    },
 };
 use self::{
     bindings::{ReportPre, formatter::FormatterPre},

@@ -194,6 +194,18 @@ fn decompress(compressed: &[u8]) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// Whose it is, and of when.
+#[derive(Deserialize)]
+pub struct Label {
+    pub node: Option<String>,
+    pub time: String,
+}
+
+/// Quicker than [`parse`], since it keeps nothing else.
+pub fn label(text: &str) -> Result<Label> {
+    Ok(serde_json::from_str(text.trim_start_matches('\u{feff}'))?)
+}
+
 pub fn parse(text: &str) -> Result<File<'_, Raw<'_>>> {
     /// All that another program's JSON, or a later format, need have.
     #[derive(Default, Deserialize)]

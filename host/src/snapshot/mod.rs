@@ -2,15 +2,16 @@
 
 mod decode;
 mod encode;
+pub mod folder;
 pub mod format;
 mod limits;
 
-use std::{collections::BTreeMap, path::Path};
+use std::{collections::BTreeMap, path::Path, time::SystemTime};
 
 use anyhow::{Context, Result};
 
 use crate::{
-    model::{Answer, Cause, Fault, Question, Read, SourceState, Status},
+    model::{Answer, Cause, Fault, Object, Question, Read, SourceState, Status},
     sanitiser, sources,
 };
 
@@ -62,8 +63,38 @@ impl Recorded {
 impl Snapshot {
     pub fn read(path: &Path) -> Result<Self> {
         format::read_text(path)
-            .and_then(|text| decode::snapshot(format::parse(&text)?))
+            .and_then(|text| Self::of_kinds(&text, |_| true))
             .with_context(|| format!("cannot use {}", path.display()))
+    }
+
+    /// It has only the objects of the wanted kinds, which saves decoding the others.
+    pub fn of_kinds(text: &str, is_wanted: impl Fn(&str) -> bool) -> Result<Self> {
+        let mut file = format::parse(text)?;
+        let parts = file.sources.values_mut().flat_map(|source| &mut source.parts);
+        let answers = parts.flat_map(|part| &mut part.answers);
+        answers.filter(|it| !is_wanted(&it.kind.0)).for_each(|it| it.objects.clear());
+        decode::snapshot(file)
+    }
+
+    /// Those that were asked for with no hints.
+    pub fn objects(&self, kind: &str) -> &[Object] {
+        let mut answers = self.sources.values().flatten().flat_map(|part| &part.answers);
+        let found = answers.find(|it| it.question.kind == kind && it.question.hints.is_empty());
+        found.map_or(&[], |it| &it.answer.objects)
+    }
+
+    /// Empties each source that policy denies.
+    pub fn withhold(&mut self, denial: impl Fn(&str) -> Option<Fault>) {
+        for (source, parts) in &mut self.sources {
+            if let Some(denial) = denial(source) {
+                *parts =
+                    vec![Part::denied(parts.drain(..).flat_map(|it| it.kinds).collect(), denial)];
+            }
+        }
+    }
+
+    pub fn moment(&self) -> Result<SystemTime> {
+        humantime::parse_rfc3339(&self.time).context("its time is not in RFC 3339's form")
     }
 
     /// Its JSON. To stay within the limits it drops its largest answers, and says which.

@@ -12,28 +12,40 @@ use crate::checks::CHECKS;
 /// Slurm takes more, but `sinfo -R` shows only the start.
 const BRIEF_CHARS: usize = 200;
 
+pub const WORST_FIRST: [Status; 5] =
+    [Status::Fail, Status::Warn, Status::Unknown, Status::Ok, Status::Skip];
+
 /// The worst first.
 pub fn whole(findings: &[Finding]) -> String {
     let mut findings = Vec::from_iter(findings);
     findings.sort_by_key(|finding| Reverse(finding.status.severity()));
-    let block = |it: &Finding| {
-        let (status, indent) = (it.status.name(), " ".repeat(26));
-        let head =
-            |status: &str, rest: &str| format!("{status:8} {:16} {}\n", it.check, one_line(rest));
-        let line = |label: &str, text: &str| format!("{indent}{label:10}{}\n", one_line(text));
-        match it.status {
-            Status::Ok | Status::Skip => head(status, &it.observed),
-            _ => [
-                head(&status.to_uppercase(), &it.subject),
-                line("observed:", &it.observed),
-                line("expected:", &it.expected),
-                line("next:", &it.advice),
-                plugin_of(it).map_or(String::new(), |name| line("plugin:", name)),
-            ]
-            .concat(),
-        }
+    let block = |it: &Finding| match it.status {
+        Status::Ok | Status::Skip => head(it.status.name(), &it.check, &it.observed),
+        _ => problem(it, &[("observed:", it.observed.clone())]),
     };
     findings.into_iter().map(block).collect()
+}
+
+/// `facts` are the lines before what was expected.
+pub fn problem(finding: &Finding, facts: &[(&str, String)]) -> String {
+    let rest = [("expected:", &*finding.expected), ("next:", &finding.advice)];
+    let lines = facts.iter().map(|(label, text)| (*label, &**text)).chain(rest);
+    let lines = lines.chain(plugin_of(finding).map(|name| ("plugin:", name)));
+    let lines = lines.map(|(label, text)| format!("{:26}{label:10}{}\n", "", one_line(text)));
+    head(&finding.status.name().to_uppercase(), &finding.check, &finding.subject)
+        + &String::from_iter(lines)
+}
+
+fn head(status: &str, check: &str, rest: &str) -> String {
+    format!("{status:8} {check:16} {}\n", one_line(rest))
+}
+
+/// As in `1 fail, 17 ok`.
+pub fn tally(statuses: impl Iterator<Item = Status> + Clone) -> String {
+    let counts =
+        WORST_FIRST.map(|status| (statuses.clone().filter(|it| *it == status).count(), status));
+    let present = counts.iter().filter(|(count, _)| *count > 0);
+    Vec::from_iter(present.map(|(count, status)| format!("{count} {status}"))).join(", ")
 }
 
 /// `None` for a check of our own.

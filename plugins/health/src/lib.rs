@@ -3,8 +3,10 @@
 mod checks;
 mod counters;
 mod counts;
+mod exit;
 mod expectation;
 mod first_release;
+mod fleet;
 mod gaps;
 mod layout;
 mod limits;
@@ -15,31 +17,36 @@ mod readings;
 mod subject;
 mod survey;
 mod symptoms;
+mod ticket;
 mod verdict;
 mod wanted;
 
 use probe_host_sdk::{
-    Failure,
+    Failure, folder,
     join::PciTree,
     metrics::Labels,
     options,
-    output::{self, Finding, Status},
+    output::{self, Finding, Table},
     text,
 };
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use self::{
     checks::{CHECKS, Check},
     node::{Facts, Node},
     profile::Profile,
+    ticket::Ticket,
 };
 
 probe_host_sdk::report!(run);
 
-#[derive(Serialize)]
+/// One node's.
+#[derive(Serialize, Deserialize)]
 struct Summary {
-    status: &'static str,
+    status: String,
     brief: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tickets: Option<Vec<Ticket>>,
 }
 
 #[derive(Serialize)]
@@ -48,6 +55,10 @@ struct Listing {
 }
 
 fn run() -> Result<u8, Failure> {
+    check_options()?;
+    if let Some(results) = folder::results() {
+        return Ok(fleet::sum_up(&results));
+    }
     let checks = chosen()?;
     if options::flag("list") {
         output::document(&Listing { checks }, |listing| {
@@ -73,31 +84,48 @@ fn run() -> Result<u8, Failure> {
     let worst = verdict::worst_of(&findings);
     findings.iter().for_each(output::finding);
     let help = "The verdict: 0 ok, 1 warn, 2 fail, 3 unknown.";
-    Labels::default().gauge("status", help, Some(exit_status(worst).into()));
+    Labels::default().gauge("status", help, Some(exit::number_of(worst).into()));
 
-    let summary = Summary { status: worst.name(), brief: layout::brief(&findings, worst) };
+    let tickets = options::flag("ticket").then(|| ticket::write(&node, &findings));
+    let summary =
+        Summary { status: worst.name().into(), brief: layout::brief(&findings, worst), tickets };
     output::document(&summary, |summary| lay_out(summary, &findings));
-    let threshold = match options::text("fail-on").as_deref() {
-        Some("never") => return Ok(0),
-        Some("fail") => Status::Fail,
-        Some("warn") => Status::Warn,
-        _ => Status::Unknown,
-    };
-    Ok(if worst.severity() >= threshold.severity() { exit_status(worst) } else { 0 })
+    if !output::wants_text() && !folder::is_one_of_many() {
+        let verdict =
+            [worst.name().into(), layout::tally(findings.iter().map(|it| it.status)).into()];
+        output::table(&Table::new("verdict", [("status", ""), ("findings", "")], [verdict]));
+        summary.tickets.iter().flatten().for_each(|ticket| output::table(&ticket.table()));
+    }
+    Ok(exit::status_for(worst))
 }
 
 fn lay_out(summary: &Summary, findings: &[Finding]) -> String {
-    if options::flag("brief") { format!("{}\n", summary.brief) } else { layout::whole(findings) }
+    match &summary.tickets {
+        Some(tickets) => ticket::lay_out(tickets),
+        None if options::flag("brief") => format!("{}\n", summary.brief),
+        None => layout::whole(findings),
+    }
 }
 
-/// As monitoring plugins have it.
-fn exit_status(status: Status) -> u8 {
-    match status {
-        Status::Ok | Status::Skip => 0,
-        Status::Warn => 1,
-        Status::Fail => 2,
-        Status::Unknown => 3,
-    }
+fn check_options() -> Result<(), Failure> {
+    let is_on_a_folder = folder::is_one_of_many();
+    let given = |names: &[&'static str]| {
+        Vec::from_iter(names.iter().copied().filter(|it| options::flag(it)))
+    };
+    let wrong = match (
+        &given(&["ticket", "hostlist", "brief"])[..],
+        &given(&["list", "write-profile"])[..],
+    ) {
+        ([one, other, ..], _) => {
+            format!("--{one} and --{other} each choose what is printed, so give only one")
+        }
+        (_, [flag, ..]) if is_on_a_folder => format!("--{flag} does not take a folder"),
+        (["hostlist"], _) if !is_on_a_folder && folder::results().is_none() => {
+            "--hostlist needs --from with a folder".into()
+        }
+        _ => return Ok(()),
+    };
+    Err(Failure::Usage(wrong))
 }
 
 fn chosen() -> Result<Vec<&'static Check>, Failure> {

@@ -1,8 +1,8 @@
 //! The document as one page, with no script and nothing fetched.
 
-use html_escape::encode_text;
+use html_escape::{encode_double_quoted_attribute, encode_text};
 use probe_host_sdk::{
-    document::{Block, Branch, Document},
+    document::{Block, Branch, Document, Table},
     text::UNKNOWN,
 };
 
@@ -27,6 +27,9 @@ fn render(document: &str) -> serde_json::Result<String> {
 <main>
 "#
     );
+    for table in &document.tables {
+        if table.is_map { draw_map(&mut page, table) } else { write(&mut page, &[table.block()]) }
+    }
     if !document.tree.is_empty() {
         page += "<figure class=\"tree\">\n";
         draw(&mut page, &document.tree);
@@ -34,6 +37,29 @@ fn render(document: &str) -> serde_json::Result<String> {
     }
     write(&mut page, &document.outline());
     Ok(page + "</main>\n</html>\n")
+}
+
+/// A tile for each row. Only one that is not well shows its name, and each shows all its cells when it is pointed at.
+fn draw_map(page: &mut String, table: &Table) {
+    *page += &format!(
+        "<details open><summary>{}</summary><div class=\"body map\">\n",
+        encode_text(&table.title)
+    );
+    for row in &table.rows {
+        let text = |place: usize| row.get(place).and_then(|it| it.as_str()).unwrap_or_default();
+        let (class, label) = match text(1) {
+            "ok" | "skip" => ("ok", ""),
+            status @ ("fail" | "warn") => (status, text(0)),
+            _ => ("unknown", text(0)),
+        };
+        let all = Vec::from_iter((0..row.len()).map(text)).join("\n");
+        *page += &format!(
+            "<span class=\"{class}\" title=\"{}\">{}</span>\n",
+            encode_double_quoted_attribute(all.trim_end()),
+            encode_text(label)
+        );
+    }
+    *page += "</div></details>\n";
 }
 
 /// Nested lists, which the style sheet joins with lines.

@@ -1,7 +1,7 @@
 //! The document as headings and tables, in GitHub's dialect.
 
 use probe_host_sdk::{
-    document::{Block, Document},
+    document::{Block, Document, Table},
     text::{UNKNOWN, one_line},
 };
 
@@ -12,7 +12,8 @@ const DEEPEST_HEADING: usize = 6;
 fn render(document: &str) -> serde_json::Result<String> {
     let document = Document::parse(document)?;
     let mut page = format!("# {}\n", escaped(&document.title()));
-    write(&mut page, &document.outline(), 2);
+    let tables = document.tables.iter().filter(|it| !it.is_map).map(Table::block);
+    write(&mut page, &Vec::from_iter(tables.chain(document.outline())), 2);
     Ok(page)
 }
 

@@ -3,7 +3,12 @@
 pub use crate::bindings::report::probe_host::api::facts::{Description, Key};
 use crate::{Answer, host};
 
-/// Their names.
+/// What the node is called, or its pseudonym under `--redact`.
+pub fn node_name() -> Option<String> {
+    host::facts::node_name()
+}
+
+/// The kinds' names.
 pub fn kinds() -> Vec<String> {
     host::facts::kinds()
 }

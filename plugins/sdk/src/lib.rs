@@ -33,6 +33,7 @@ mod earlier;
 #[doc(hidden)]
 pub mod entry;
 pub mod facts;
+pub mod folder;
 pub mod gpus;
 pub mod join;
 mod json;
@@ -48,6 +49,7 @@ pub mod output;
 mod pci_ids;
 mod problems;
 pub mod reads;
+mod sizes;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod testing;
 pub mod text;

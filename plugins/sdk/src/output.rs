@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 pub use crate::bindings::report::probe_host::api::output::{
-    Branch, Finding, Metric, Sample, Status,
+    Branch, Cell, Column, Finding, Metric, Sample, Status, Table,
 };
 use crate::{Object, host, reads};
 
@@ -49,6 +49,48 @@ impl Finding {
     }
 }
 
+impl Table {
+    /// Each column is a title and a unit, which may be empty.
+    pub fn new<const N: usize>(
+        title: &str,
+        columns: [(&str, &str); N],
+        rows: impl IntoIterator<Item = [Cell; N]>,
+    ) -> Self {
+        let columns =
+            columns.map(|(title, unit)| Column { title: title.into(), unit: unit.into() }).into();
+        Self {
+            title: title.into(),
+            columns,
+            rows: rows.into_iter().map(Into::into).collect(),
+            is_map: false,
+        }
+    }
+}
+
+impl From<&str> for Cell {
+    fn from(text: &str) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+impl From<String> for Cell {
+    fn from(text: String) -> Self {
+        Self::Text(text)
+    }
+}
+
+impl From<f64> for Cell {
+    fn from(number: f64) -> Self {
+        Self::Number(number)
+    }
+}
+
+impl<T: Into<Cell>> From<Option<T>> for Cell {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Unknown, Into::into)
+    }
+}
+
 /// Gives the report's data in the form that the user asked for: laid out by `layout`, or as JSON
 /// for a formatter.
 pub fn document<T: Serialize>(content: &T, layout: impl FnOnce(&T) -> String) {
@@ -82,6 +124,11 @@ pub fn finding(finding: &Finding) {
 /// Adds to the document's tree, in the order of a walk from the top.
 pub fn branch(branch: &Branch) {
     host::output::add_branch(branch);
+}
+
+/// Adds a table, which `markdown` and `html` show in place of the data. JSON, YAML and CSV do not have it.
+pub fn table(table: &Table) {
+    host::output::add_table(table);
 }
 
 /// Prints a message to stderr.

@@ -1,5 +1,5 @@
-//! What sort of device a PCI function is, by its ids. The host's `fleet` compiles this file too, so
-//! that it and the reports cannot disagree.
+//! What sort of device a PCI function is, by its ids. The host compiles this file too, so
+//! that `fleet`, `query` and the reports cannot disagree.
 
 use std::fmt;
 

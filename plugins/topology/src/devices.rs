@@ -6,7 +6,7 @@ use probe_host_sdk::{
     Children, Object,
     catalogue::{
         nvml::nvml_gpu,
-        system::{kfd_node, netdev, numa_node, pci_function, pci_slot, rdma_device},
+        system::{kfd_node, netdev, numa_node, pci_function, rdma_device},
     },
     class,
     gpus::{self, DirectPath, GpuCard, Layer, nvidia::NvLinks},
@@ -226,7 +226,7 @@ impl<'a> Device<'a> {
         }
     }
 
-    pub fn connect(&mut self, links: &Links, slots: &'a [Object]) {
+    pub fn connect(&mut self, pci: &PciTree, links: &Links, slots: &'a [Object]) {
         let card = self.place.card.first_function();
         self.links = links.above(self.address);
         let own = self.links.iter().find(|link| link.lower == card);
@@ -235,11 +235,6 @@ impl<'a> Device<'a> {
             let status = Some(own.status()).filter(|&status| status != Status::Unknown);
             self.is_degraded = status.map(|status| status != Status::Ok);
         }
-        // Some firmware puts a slot's name on the port that leads to it.
-        let at = |address| {
-            slots.iter().find(|it| PciAddress::of(it, pci_slot::ADDRESS) == Some(address))
-        };
-        let slot = at(card).or_else(|| at(*self.place.bridges.last()?));
-        self.slot = slot.and_then(|slot| slot.get(pci_slot::NAME));
+        self.slot = pci.slot_name(self.address, slots);
     }
 }

@@ -69,7 +69,7 @@ fn run() -> Result<(), Failure> {
         devices::all(&pci, &gpus, &kfd_links, &nics, &numa_nodes, options::flag("all"));
     let links = Links::ask(&pci, devices.iter().map(|device| device.address), &mut fault);
     let slots = pci_slot::KIND.all().keeping_fault(&mut fault);
-    devices.iter_mut().for_each(|device| device.connect(&links, &slots));
+    devices.iter_mut().for_each(|device| device.connect(&pci, &links, &slots));
     if shows_links {
         add_nvlinks(&mut devices, &gpus, &nvml);
     }

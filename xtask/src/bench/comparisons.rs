@@ -9,7 +9,7 @@ use rig::{
     nics, nvidia, server,
 };
 
-use super::{binary, kernel_log};
+use super::{binary, checks, kernel_log};
 
 pub struct Comparison {
     pub name: &'static str,
@@ -23,9 +23,13 @@ pub struct Comparison {
 pub struct Stage {
     pub arguments: String,
     pub peer: String,
+    /// What stands before our binary on the command line.
+    pub launcher: String,
     pub wrapper: Wrapper,
     /// Whether a run takes seconds, so that a few will do.
     pub is_long: bool,
+    /// Whether `fleet` finds differences, so that its status is 1.
+    pub differs: bool,
     trees: Vec<Tree>,
 }
 
@@ -110,6 +114,20 @@ pub const COMPARISONS: &[Comparison] = &[
             .within(Wrapper::default().with_variable("XDG_CACHE_HOME", cache.root()))
             .keeping(cache))
     }),
+    comparison("health with ten installed check plugins, beside health alone", 2.0, || {
+        let (node, site) = (server::with_rails(8), checks::install_ten()?);
+        checks::add_cards(&node);
+        let (arguments, cache) = (on("run health --sysroot", &node), site.path("cache"));
+        let with_data = |name| format!("env 'XDG_DATA_HOME={}' ", site.path(name).display());
+        let stage = Stage::new(&arguments, with_data("none") + &ours(&arguments));
+        let wrapper = Wrapper::default()
+            .with_variable("XDG_CACHE_HOME", cache)
+            .with_variable("XDG_CONFIG_HOME", site.path("config"));
+        Ok(Stage {
+            launcher: with_data("data"),
+            ..stage.within(wrapper).keeping(node).keeping(site)
+        })
+    }),
     comparison("capture on 8 GPUs, beside fi_info, the slowest tool", 1.15, || {
         capture(gpus::node(&[gpus::MI210; 8]))
     }),
@@ -121,6 +139,11 @@ pub const COMPARISONS: &[Comparison] = &[
         let peer = format!("sh -c 'zstd -dcr {} | jq empty'", nodes.root().display());
         Ok(Stage { is_long: true, ..Stage::new(on("fleet", &nodes), peer).keeping(nodes) })
     }),
+    comparison("query of one table on 10,000 nodes, beside fleet", 1.0, || beside_fleet(QUERY)),
+    comparison("query of gpus on 10,000 nodes, beside fleet", 1.0, || {
+        beside_fleet("query 'select model, count(*) from gpus group by 1' --from")
+    }),
+    comparison("health on 10,000 nodes, beside fleet", 3.0, || beside_fleet(HEALTH)),
     comparison("topology on 517 functions, beside lspci -vvv on the same tree", 1.0, || {
         let tree = lspci::h100_server(1)?;
         let peer = format!(
@@ -135,8 +158,18 @@ pub const COMPARISONS: &[Comparison] = &[
     growth("fleet on 10,000 nodes, beside itself on 1,000", || {
         Ok(Stage { is_long: true, ..tenfold("fleet", |scale| fleet(1000 * scale, false))? })
     }),
+    growth("query of one table on 10,000 nodes, beside itself on 1,000", || {
+        Ok(Stage { is_long: true, ..tenfold(QUERY, |scale| fleet(1000 * scale, false))? })
+    }),
+    growth("health on 10,000 nodes, beside itself on 1,000", || {
+        Ok(Stage { is_long: true, ..tenfold(HEALTH, |scale| fleet(1000 * scale, false))? })
+    }),
     growth("fleet on 3,000 nodes that share no interface name, beside itself on 300", || {
-        Ok(Stage { is_long: true, ..tenfold("fleet", |scale| fleet(300 * scale, true))? })
+        Ok(Stage {
+            is_long: true,
+            differs: true,
+            ..tenfold("fleet", |scale| fleet(300 * scale, true))?
+        })
     }),
     growth("nic-report --stats on 128,000 counters, beside itself on 12,800", || {
         let stage = tenfold("run nic-report --stats --sysroot", |scale| Ok(counters(1600 * scale)));
@@ -146,6 +179,17 @@ pub const COMPARISONS: &[Comparison] = &[
         tenfold("run events --sysroot", |scale| Ok(kernel_log::tree(3200 * scale)))
     }),
 ];
+
+const QUERY: &str = "query 'select firmware_version, count(*) from rdma_device group by 1' --from";
+const HEALTH: &str = "run health --from";
+
+fn beside_fleet(arguments: &str) -> Result<Stage> {
+    let nodes = fleet(10_000, false)?;
+    Ok(Stage {
+        is_long: true,
+        ..Stage::new(on(arguments, &nodes), ours(&on("fleet", &nodes))).keeping(nodes)
+    })
+}
 
 /// One command on a tree of scale 10, beside itself on one of scale 1.
 fn tenfold(arguments: &str, tree: impl Fn(u32) -> Result<Tree>) -> Result<Stage> {

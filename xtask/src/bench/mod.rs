@@ -1,5 +1,6 @@
 //! Times the release binary beside the tools that it stands in for.
 
+mod checks;
 mod comparisons;
 mod kernel_log;
 
@@ -45,16 +46,18 @@ pub fn run(sh: &Shell, other_build: Option<&Path>, filter: &str) -> Result<()> {
 fn measure(sh: &Shell, other_build: Option<&Path>, comparison: &Comparison) -> Result<String> {
     let stage = (comparison.stage)()?;
     let (wrapper, scratch) = (&stage.wrapper.0, Tree::default());
-    let command_of = |binary: &Path| format!("'{}' {}", binary.display(), stage.arguments);
+    let command_of =
+        |binary: &Path| format!("{}'{}' {}", stage.launcher, binary.display(), stage.arguments);
     let commands = &[command_of(&binary()), other_build.map_or(stage.peer, command_of)];
     // No cache can be made there, so every run is a first run.
     let _no_cache = sh.push_env("XDG_CACHE_HOME", "/proc/no-cache");
 
+    let failures = stage.differs.then_some("--ignore-failure");
     let results = scratch.path("results");
     let mut times = [Vec::new(), Vec::new()];
     let (rounds, warmup, runs) = if stage.is_long { (2, "0", "1") } else { (ROUNDS, "1", "5") };
     for _ in 0..rounds {
-        cmd!(sh, "env {wrapper...} hyperfine --shell=none --style none --warmup {warmup} --runs {runs} --export-json {results} {commands...}")
+        cmd!(sh, "env {wrapper...} hyperfine --shell=none --style none {failures...} --warmup {warmup} --runs {runs} --export-json {results} {commands...}")
             .quiet()
             .ignore_stderr()
             .run()?;
@@ -72,9 +75,13 @@ fn measure(sh: &Shell, other_build: Option<&Path>, comparison: &Comparison) -> R
 
     // Of the largest process: the host, or a worker.
     let megabytes = |command: &String| {
-        let script =
-            format!("exec /usr/bin/time --format %M --output '{}' {command}", results.display());
-        cmd!(sh, "env {wrapper...} sh -c {script}").quiet().ignore_stdout().run()?;
+        let script = format!(
+            "exec /usr/bin/time --quiet --format %M --output '{}' {command}",
+            results.display()
+        );
+        let mut timed = cmd!(sh, "env {wrapper...} sh -c {script}").quiet().ignore_stdout();
+        timed.set_ignore_status(stage.differs);
+        timed.run()?;
         anyhow::Ok(sh.read_file(&results)?.trim().parse::<f64>()? * 1024.0 / 1e6)
     };
     let (our_memory, peer_memory) = (megabytes(&commands[0])?, megabytes(&commands[1])?);

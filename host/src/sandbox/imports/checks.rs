@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use wasmtime::Result;
 
-use super::{Guest, ReportJob, api::checks, output::status_named};
+use super::{Guest, ReportJob, api::checks};
 use crate::model::{
     Read,
     document::{Finding, Metric},
@@ -53,18 +53,7 @@ impl checks::Host for Guest<ReportJob> {
             for finding in findings {
                 let unsigned = Finding { status: "", plugin: String::new(), ..finding.clone() };
                 self.job.makers.insert(unsigned, plugin.clone());
-                let Finding { check, subject, pci_addresses, observed, expected, advice, .. } =
-                    finding;
-                let status = status_named(finding.status);
-                handed.push(checks::Finding {
-                    check,
-                    status,
-                    subject,
-                    pci_addresses,
-                    observed,
-                    expected,
-                    advice,
-                });
+                handed.push(finding.into());
             }
         }
         Ok(handed)

@@ -90,6 +90,10 @@ impl ReportJob {
 }
 
 impl facts::Host for Guest<ReportJob> {
+    fn node_name(&mut self) -> Result<Option<String>> {
+        Ok(self.job.brief.inventory.node_name())
+    }
+
     fn kinds(&mut self) -> Result<Vec<String>> {
         let catalogued = self.job.brief.plugin.sources.iter().flat_map(|source| source.kinds());
         let declared = self.job.reads().map(|read| read.kind.clone());

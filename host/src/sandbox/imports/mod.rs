@@ -2,6 +2,7 @@
 
 mod checks;
 mod facts;
+mod folder;
 mod given;
 mod output;
 
@@ -15,7 +16,10 @@ use wasmtime::{
     component::{HasSelf, Linker},
 };
 
-pub use self::checks::{Checked, ListedCheck, Peers};
+pub use self::{
+    checks::{Checked, ListedCheck, Peers},
+    folder::{NodeResult, Results, SharedFinding, Stage},
+};
 use super::{bindings::probe_host::api, limits::Budget, wasi::Wasi};
 use crate::{
     inventory::Inventory,
@@ -63,6 +67,7 @@ pub struct Brief {
     /// By option.
     pub earlier: HashMap<String, Earlier>,
     pub peers: Peers,
+    pub stage: Stage,
     pub wants_text: bool,
     /// False if policy caps it at `warn`.
     pub can_fail: bool,
@@ -121,6 +126,7 @@ pub fn link_report(
     api::faults::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
     api::facts::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
     api::checks::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
+    api::folder::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
     api::output::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
     sources.iter().try_for_each(|source| facts::link(linker, source))
 }

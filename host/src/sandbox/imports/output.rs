@@ -2,15 +2,15 @@
 
 use std::hash::BuildHasher;
 
-use serde_json::{Number, value::RawValue};
-use wasmtime::{Result, format_err};
+use serde_json::{Number, Value, value::RawValue};
+use wasmtime::{Result, ensure, format_err};
 
 use super::{
     Guest, ReportJob,
     api::output::{self, Status},
 };
 use crate::{
-    model::document::{Branch, Finding, Metric, size_in_memory},
+    model::document::{Branch, Column, Finding, Metric, Table, size_in_memory},
     sanitiser::escaped_len,
 };
 
@@ -63,6 +63,33 @@ impl output::Host for Guest<ReportJob> {
         self.job.content.add_branch(depth, branch).map_err(|error| format_err!("{error}"))
     }
 
+    fn add_table(&mut self, table: output::Table) -> Result<()> {
+        let output::Table { title, columns, rows, is_map } = table;
+        ensure!(
+            !columns.is_empty() && rows.iter().all(|row| row.len() == columns.len()),
+            "a table needs columns, and a cell for each of them in every row"
+        );
+        self.budget.records.spend(1)?;
+        self.budget.cells.spend(columns.len().saturating_mul(rows.len() + 1))?;
+        let texts = rows
+            .iter()
+            .flatten()
+            .filter_map(|cell| if let output::Cell::Text(text) = cell { Some(text) } else { None });
+        let titles = columns.iter().flat_map(|it| [&it.title, &it.unit]).chain([&title]);
+        self.budget.output.spend(size_in_memory(texts.chain(titles)))?;
+
+        let cell = |cell| match cell {
+            output::Cell::Unknown => Value::Null,
+            output::Cell::Text(text) => text.into(),
+            output::Cell::Number(number) => number.into(),
+        };
+        let rows = rows.into_iter().map(|row| row.into_iter().map(cell).collect()).collect();
+        let columns =
+            columns.into_iter().map(|it| Column { title: it.title, unit: it.unit }).collect();
+        self.job.content.tables.push(Table { title, columns, rows, is_map });
+        Ok(())
+    }
+
     fn add_metric(&mut self, metric: output::Metric) -> Result<()> {
         self.budget.records.spend(1)?;
         let output::Metric { name, help, labels, sample } = metric;
@@ -98,7 +125,12 @@ fn name_of(status: Status) -> &'static str {
     }
 }
 
-pub fn status_named(name: &str) -> Status {
-    let known = [Status::Ok, Status::Warn, Status::Fail, Status::Skip];
-    known.into_iter().find(|&it| name_of(it) == name).unwrap_or(Status::Unknown)
+impl From<Finding> for output::Finding {
+    fn from(finding: Finding) -> Self {
+        let Finding { check, subject, pci_addresses, observed, expected, advice, .. } = finding;
+        let known = [Status::Ok, Status::Warn, Status::Fail, Status::Skip];
+        let status =
+            known.into_iter().find(|&it| name_of(it) == finding.status).unwrap_or(Status::Unknown);
+        Self { check, status, subject, pci_addresses, observed, expected, advice }
+    }
 }

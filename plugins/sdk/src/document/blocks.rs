@@ -112,7 +112,7 @@ fn is_simple(value: &Value) -> bool {
     }
 }
 
-fn cell(value: &Value) -> Cell {
+pub(super) fn cell(value: &Value) -> Cell {
     match value {
         Value::Null => None,
         Value::String(text) => Some(text.clone()),

@@ -1,12 +1,14 @@
 //! For formatters: the document, and two ways to see data that they know nothing about.
 
 mod blocks;
+mod table;
 
 use std::collections::BTreeMap;
 
 pub use blocks::{Block, blocks};
 use serde::Deserialize;
 use serde_json::{Number, Value};
+pub use table::{Column, Table};
 
 /// What a formatter is given.
 #[derive(Deserialize)]
@@ -33,6 +35,9 @@ pub struct Document {
     /// The roots of its tree.
     #[serde(default)]
     pub tree: Vec<Branch>,
+    /// Only a formatter whose manifest has `tables = true` gets them. It should show them first.
+    #[serde(default)]
+    pub tables: Vec<Table>,
 }
 
 /// A node of the tree.
@@ -88,6 +93,8 @@ pub struct Finding {
     /// The plugin that made it.
     #[serde(default)]
     pub plugin: String,
+    /// In the document of a folder, the nodes that have it, as a host list.
+    pub nodes: Option<String>,
 }
 
 /// One sample for monitoring.
@@ -118,13 +125,8 @@ impl Document {
         self.node.as_ref().map_or(self.report.clone(), |node| format!("{} on {node}", self.report))
     }
 
-    /// The whole document, for a person to read: findings first, and sources last.
+    /// The document but for its tables, for a person to read: findings first, and sources last. Tables stand in place of the data.
     pub fn outline(&self) -> Vec<Block> {
-        let findings = self.findings.iter().map(|it| {
-            [&it.status, &it.check, &it.subject, &it.observed, &it.expected, &it.advice]
-                .map(|text| Some(text.clone()))
-                .into()
-        });
         let sources = self.sources.iter().map(|(name, it)| {
             vec![
                 Some(name.clone()),
@@ -139,17 +141,30 @@ impl Document {
             (!rows.is_empty())
                 .then(|| Block::Section(title.into(), vec![Block::Table { header, rows }]))
         };
-        let findings = table(
-            "findings",
-            &["status", "check", "subject", "observed", "expected", "advice"],
-            findings.collect(),
-        );
+        let has_nodes = self.findings.iter().any(|it| it.nodes.is_some());
+        let header = ["status", "check", "nodes", "subject", "observed", "expected", "advice"];
+        let header = Vec::from_iter(header.into_iter().filter(|it| has_nodes || *it != "nodes"));
+        let with = |statuses: &[&str]| {
+            let of_one = |status| self.findings.iter().filter(move |it| it.status == status);
+            let row = |it: &Finding| {
+                let texts = [&it.status, &it.check].into_iter().chain(&it.nodes);
+                texts
+                    .chain([&it.subject, &it.observed, &it.expected, &it.advice])
+                    .cloned()
+                    .map(Some)
+                    .collect()
+            };
+            statuses.iter().copied().flat_map(of_one).map(row).collect()
+        };
+        let problems = table("findings", &header, with(&["fail", "warn", "unknown"]));
+        let others = table("passed or skipped", &header, with(&["ok", "skip"]));
+        let data = if self.tables.is_empty() { blocks(&self.data) } else { Vec::new() };
         let sources = table(
             "sources",
             &["source", "state", "version", "library", "message"],
             sources.collect(),
         );
-        findings.into_iter().chain(blocks(&self.data)).chain(sources).collect()
+        problems.into_iter().chain(others).chain(data).chain(sources).collect()
     }
 }
 

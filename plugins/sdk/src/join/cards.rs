@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{PciAddress, PciTree};
-use crate::{class::ids_of, pci_ids::PciIds};
+use crate::{Object, catalogue::system::pci_slot, class::ids_of, pci_ids::PciIds};
 
 impl PciTree<'_> {
     /// Where a function's card meets the slot. Some cards have a switch of their own, whose inner links mean nothing.
@@ -18,6 +18,16 @@ impl PciTree<'_> {
     /// What stands for a function's whole card: the topmost of the card's own bridges, or else its first function.
     pub fn card(&self, address: PciAddress) -> PciAddress {
         self.card_end(address).first_function()
+    }
+
+    /// The name of the slot that a function's card is in, given the `pci-slot` objects.
+    pub fn slot_name<'a>(&self, address: PciAddress, slots: &'a [Object]) -> Option<&'a str> {
+        let at = |address| {
+            slots.iter().find(|it| PciAddress::of(it, pci_slot::ADDRESS) == Some(address))
+        };
+        // Some firmware puts a slot's name on the port that leads to it.
+        let port = || at(self.bridges_above(self.card_end(address)).next()?.0);
+        at(self.card(address)).or_else(port)?.get(pci_slot::NAME)
     }
 
     /// Whether all below a switch is of the switch's maker, and could be one card.

@@ -62,6 +62,10 @@ pub mod facts {
     use super::RUN;
     use crate::facts::Description;
 
+    pub fn node_name() -> Option<String> {
+        None
+    }
+
     pub fn kinds() -> Vec<String> {
         let kinds = RUN.with_borrow(|(host, _)| {
             std::collections::BTreeSet::from_iter(host.objects.iter().map(|it| it.kind.clone()))
@@ -102,6 +106,21 @@ pub mod checks {
 
     pub fn run(_names: &[String]) -> Vec<Finding> {
         Vec::new()
+    }
+}
+
+/// A test host has one node.
+pub mod folder {
+    pub fn is_one_of_many() -> bool {
+        false
+    }
+
+    pub fn results() -> Option<crate::folder::AllResults> {
+        None
+    }
+
+    pub fn host_list(names: &[String]) -> String {
+        names.join(",")
     }
 }
 
@@ -166,7 +185,7 @@ pub mod output {
     use super::RUN;
     use crate::{
         metric_names,
-        output::{Branch, Finding, Metric, Sample},
+        output::{Branch, Finding, Metric, Sample, Table},
     };
 
     pub fn wants_text() -> bool {
@@ -189,6 +208,13 @@ pub mod output {
 
     pub fn add_branch(branch: &Branch) {
         RUN.with_borrow_mut(|(_, outcome)| outcome.tree.push(branch.clone()));
+    }
+
+    pub fn add_table(table: &Table) {
+        let is_whole = !table.columns.is_empty()
+            && table.rows.iter().all(|row| row.len() == table.columns.len());
+        assert!(is_whole, "a table needs columns, and a cell for each of them in every row");
+        RUN.with_borrow_mut(|(_, outcome)| outcome.tables.push(table.clone()));
     }
 
     pub fn add_metric(metric: &Metric) {

@@ -17,7 +17,7 @@ use crate::{
     Absence, Attribute, Class, Failure, Fault, Key, Kind, Object, Reason, Value,
     entry::Status,
     options::NamedFile,
-    output::{Branch, Finding, Metric},
+    output::{Branch, Finding, Metric, Table},
     value::Type,
 };
 
@@ -60,6 +60,8 @@ pub struct Outcome {
     pub metrics: Vec<Metric>,
     /// The branches of its tree.
     pub tree: Vec<Branch>,
+    /// Its tables.
+    pub tables: Vec<Table>,
     /// Its messages for stderr.
     pub notes: Vec<String>,
 }

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Ten times the largest machines.
-const MAX_HOSTS: usize = 1_000_000;
+pub const MAX_HOSTS: usize = 1_000_000;
+/// As in the DNS.
+const MAX_NAME_BYTES: usize = 253;
 /// Slurm refuses a longer range, and keeps the numbers of some in 32 bits.
 const MAX_RANGE: usize = 1 << 16;
 const MAX_FOLDED_DIGITS: usize = 9;
@@ -20,15 +22,23 @@ pub fn expand(list: &str) -> Result<Vec<String>, String> {
         while let Some((before, after)) = rest.split_once('[') {
             let (ranges, after) = after.split_once(']').ok_or(format!("{pattern} lacks a ]"))?;
             let numbers = numbers(ranges, MAX_HOSTS.saturating_sub(hosts.len()) / names.len())?;
+            check_length(names[names.len() - 1].len() + before.len())?;
             let longer = |name| numbers.iter().map(move |number| format!("{name}{before}{number}"));
             (names, rest) = (names.iter().flat_map(longer).collect(), after);
         }
         if pattern.matches(']').count() != pattern.matches('[').count() {
             return Err(format!("{pattern} lacks a ["));
         }
+        check_length(names[names.len() - 1].len() + rest.len())?;
         hosts.extend(names.into_iter().map(|name| name + rest));
     }
     Ok(hosts)
+}
+
+fn check_length(bytes: usize) -> Result<(), String> {
+    (bytes <= MAX_NAME_BYTES)
+        .then_some(())
+        .ok_or(format!("a name is longer than {MAX_NAME_BYTES} bytes"))
 }
 
 fn numbers(ranges: &str, room: usize) -> Result<Vec<String>, String> {
@@ -117,6 +127,7 @@ mod tests {
             ("n[]", "not a number"),
             ("n[0-18446744073709551615]", "more than"),
             ("r[1-9999]n[1-9999]", "more than"),
+            (&format!("n[1-9]{}", "x".repeat(252)), "longer than 253"),
         ] {
             assert!(expand(list).unwrap_err().contains(cause), "{list}");
         }

@@ -1,0 +1,260 @@
+//! Reads the rows of tables from this node, a snapshot or a folder, for `query` and `export`.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashSet},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, ensure};
+
+use super::{INCOMPLETE, Invocation, SUCCESS, capture};
+use crate::{
+    config::Config,
+    discovery,
+    exit::UsageError,
+    hostlist,
+    model::{Provenance, Question},
+    output,
+    query::{Gap, NodeRows, Schema, Shape, Table},
+    runner::Runner,
+    sanitiser,
+    snapshot::{
+        self, Snapshot,
+        folder::{self, Origins},
+        format,
+    },
+    sources::{self, Access},
+};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// The user has named the tables, and a node must count once.
+    Query,
+    /// All tables, and each of a node's snapshots.
+    Export,
+}
+
+pub struct Reader<'a> {
+    invocation: &'a Invocation,
+    purpose: Purpose,
+    input: Input<'a>,
+}
+
+enum Input<'a> {
+    Live {
+        with_cables: bool,
+    },
+    /// With its text, since a pipe can be read only once.
+    File(&'a Path, String),
+    Folder(Vec<PathBuf>),
+}
+
+/// What each thread needs to make a node's rows.
+struct Job<'a> {
+    reader: &'static str,
+    config: &'a Config,
+    runner: &'a Runner,
+    tables: &'a [Table],
+    kinds: HashSet<&'a str>,
+}
+
+impl Purpose {
+    /// As policy knows it.
+    fn command(self) -> &'static str {
+        if self == Self::Query { "query" } else { "export" }
+    }
+
+    fn minds(self, gap: &Gap) -> bool {
+        gap.is_trouble || self == Self::Query && gap.is_of_a_named_kind
+    }
+
+    fn is_spoilt_by(self, gap: &Gap) -> bool {
+        gap.is_breakdown || self == Self::Query && gap.is_of_a_named_kind && gap.is_trouble
+    }
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(invocation: &'a Invocation, purpose: Purpose, with_cables: bool) -> Result<Self> {
+        let input = match invocation.from()? {
+            None => Input::Live { with_cables },
+            Some(path) if path.is_dir() => Input::Folder(folder::files_in(path)?),
+            Some(path) => {
+                Input::File(path, format::read_text(path).with_context(|| unusable(path))?)
+            }
+        };
+        Ok(Self { invocation, purpose, input })
+    }
+
+    /// Of the catalogue and the installed plugins.
+    pub fn schema(&self) -> Schema {
+        let Invocation { config, .. } = self.invocation;
+        Schema::new(
+            &discovery::reads_of(&self.invocation.search().extensions(), config),
+            self.purpose == Purpose::Export,
+        )
+    }
+
+    /// With what only the snapshots have, which costs reading them all.
+    pub fn whole_schema(&self) -> Result<Schema> {
+        let mut shapes = BTreeSet::new();
+        match &self.input {
+            Input::Live { .. } => {}
+            Input::File(path, text) => {
+                shapes.extend(Shape::all_in(text).with_context(|| unusable(path))?)
+            }
+            Input::Folder(files) => {
+                let read = |file: &_| Shape::all_in(&format::read_text(file)?);
+                // A broken file is named when its rows are read.
+                folder::read_each(files, folder::READING_THREADS, read, |_, found| {
+                    shapes.extend(found.into_iter().flatten());
+                    Ok(())
+                })?;
+            }
+        }
+        let mut schema = self.schema();
+        schema.learn(shapes);
+        Ok(schema)
+    }
+
+    /// Hands each node's rows to `take`, and warns of what is missing. Gives the exit status.
+    pub fn read(
+        &self,
+        tables: &[Table],
+        mut take: impl FnMut(NodeRows) -> Result<()>,
+    ) -> Result<(Provenance, u8)> {
+        let Self { invocation, purpose, input } = self;
+        let kinds = tables.iter().flat_map(|table| table.kinds().unwrap_or_default()).collect();
+        let job = Job {
+            reader: purpose.command(),
+            config: &invocation.config,
+            runner: invocation.runner()?,
+            tables,
+            kinds,
+        };
+        let (snapshot, file) = match input {
+            Input::Live { with_cables } => (self.capture(&job, *with_cables)?, None),
+            Input::File(path, text) => {
+                (job.open(text, path).with_context(|| unusable(path))?, Some(*path))
+            }
+            Input::Folder(files) => {
+                return Ok((Provenance::default(), self.read_folder(&job, files, take)?));
+            }
+        };
+        let (snapshot, rows) =
+            job.rows(snapshot, file, file.is_none().then(|| invocation.host_name()).flatten());
+        rows.gaps
+            .iter()
+            .filter(|gap| purpose.minds(gap))
+            .for_each(|gap| output::warn(&gap.message));
+        let status = if rows.gaps.iter().any(|gap| purpose.is_spoilt_by(gap)) {
+            INCOMPLETE
+        } else {
+            SUCCESS
+        };
+        take(rows)?;
+
+        let is_asked = |parts: &[snapshot::Part]| {
+            parts.iter().flat_map(|it| &it.kinds).any(|it| job.kinds.contains(&**it))
+        };
+        let asked = snapshot.sources.iter().filter(|(_, parts)| is_asked(parts));
+        let states = asked.filter_map(|(name, parts)| {
+            Some((sources::named(name)?.name, snapshot::state_of(parts)))
+        });
+        Ok((Provenance { sources: states.collect(), node: snapshot.node }, status))
+    }
+
+    fn capture(&self, job: &Job, with_cables: bool) -> Result<Snapshot> {
+        let is_on_request = |kind: &&str| {
+            sources::kind_named(kind).is_some_and(|it| it.0.access == Access::OnRequest)
+        };
+        ensure!(
+            with_cables || self.purpose == Purpose::Export || !job.kinds.iter().any(is_on_request),
+            UsageError(
+                "reading the cables' modules is slow and can stall a NIC; add --cables to allow it"
+                    .into()
+            )
+        );
+        let asks_all = job.tables.iter().any(|table| table.kinds().is_none());
+        let is_asked =
+            |it: &Question| it.hints.is_empty() && (asks_all || job.kinds.contains(&*it.kind));
+        capture::take(self.invocation, job.reader, with_cables, is_asked)
+    }
+
+    fn read_folder(
+        &self,
+        job: &Job,
+        files: &[PathBuf],
+        mut take: impl FnMut(NodeRows) -> Result<()>,
+    ) -> Result<u8> {
+        let (mut origins, mut gaps, mut status) =
+            (Origins::default(), BTreeMap::<_, Vec<_>>::new(), SUCCESS);
+        let purpose = self.purpose;
+        let read = |file: &Path| {
+            let snapshot = job.open(&format::read_text(file)?, file)?;
+            let name = snapshot.node.clone().unwrap_or_default();
+            let identity = if purpose == Purpose::Export {
+                format!("{name} at {}", snapshot.time)
+            } else {
+                name
+            };
+            let (snapshot, rows) = job.rows(snapshot, Some(file), None);
+            anyhow::Ok((identity, snapshot.node.unwrap_or_default(), rows))
+        };
+        folder::read_each(files, folder::READING_THREADS, read, |file, read| {
+            match read.and_then(|(identity, name, rows)| {
+                origins.admit(&identity, file).map(|()| (name, rows))
+            }) {
+                Ok((name, rows)) => {
+                    for gap in rows.gaps.iter().filter(|gap| purpose.minds(gap)) {
+                        gaps.entry(gap.message.clone()).or_default().push(name.clone());
+                        status = if purpose.is_spoilt_by(gap) { INCOMPLETE } else { status };
+                    }
+                    return take(rows);
+                }
+                Err(error) => folder::warn_of(file, &error),
+            }
+            status = INCOMPLETE;
+            Ok(())
+        })?;
+        ensure!(!origins.is_empty(), "no file in the folder is a snapshot that can be used");
+        for (message, nodes) in gaps {
+            output::warn(sanitiser::line(&format!(
+                "{}: {message}",
+                hostlist::fold(nodes.iter().map(String::as_str))
+            )));
+        }
+        Ok(status)
+    }
+}
+
+impl Job<'_> {
+    fn open(&self, text: &str, file: &Path) -> Result<Snapshot> {
+        // Redaction looks for every identity in every text.
+        let mut snapshot =
+            Snapshot::of_kinds(text, |kind| self.runner.redacts() || self.kinds.contains(kind))?;
+        snapshot.node.get_or_insert_with(|| folder::name_by_file(file));
+        Ok(snapshot)
+    }
+
+    /// Gives back the snapshot as policy and redaction have left it.
+    fn rows(
+        &self,
+        mut snapshot: Snapshot,
+        file: Option<&Path>,
+        host_name: Option<String>,
+    ) -> (Snapshot, NodeRows) {
+        let names = [snapshot.node.clone(), host_name];
+        if let Some(redactor) = self.runner.redactor(names.iter().flatten().map(String::as_str)) {
+            redactor.redact_snapshot(&mut snapshot);
+        }
+        snapshot.withhold(|source| self.config.denial(self.reader, source));
+        // A file is named after its node.
+        let file = file.filter(|_| !self.runner.redacts()).map(Path::to_string_lossy);
+        let rows = NodeRows::of(&snapshot, file.as_deref(), self.tables);
+        (snapshot, rows)
+    }
+}
+
+fn unusable(path: &Path) -> String {
+    format!("cannot use {}", path.display())
+}

@@ -1,0 +1,167 @@
+//! Runs a report on each snapshot of a folder, and makes one document of them all.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::{Arc, mpsc},
+};
+
+use anyhow::{Result, bail};
+
+use super::{
+    Baselines, Report, Request, Runner,
+    gathered::{Gathered, NodeRun},
+};
+use crate::{
+    discovery::Extension,
+    exit::{INCOMPLETE, UsageError},
+    inventory::Node,
+    model::document::Content,
+    output,
+    plugins::{Arguments, Plugin},
+    sandbox::{Failure, Stage},
+    snapshot::{
+        Snapshot,
+        folder::{self, Origins},
+        format,
+    },
+    sources,
+};
+
+/// If so many nodes refuse the options before any takes them, the options are wrong, and not the nodes.
+const REFUSALS: usize = 64;
+
+pub struct FolderRequest<'a> {
+    pub plugin: &'a Arc<Plugin>,
+    pub extensions: Arc<[Extension]>,
+    pub arguments: Arc<Arguments>,
+    pub files: &'a [PathBuf],
+    pub baselines: &'a [Baselines],
+    pub wants_text: bool,
+}
+
+impl FolderRequest<'_> {
+    fn error_status(&self) -> u8 {
+        self.plugin.manifest.error_status.map_or(INCOMPLETE, u8::from)
+    }
+}
+
+impl Runner {
+    /// What the nodes' runs have to say is printed once, with the nodes that said it.
+    pub fn run_on_folder(&self, request: &FolderRequest) -> Result<Report> {
+        let (mut gathered, mut origins) = (Gathered::default(), Origins::default());
+        let (mut refusals, mut has_run) = (Vec::new(), false);
+        let run = |file: &_| self.run_on_file(request, file);
+        folder::read_each(request.files, usize::MAX, run, |file, run| {
+            let run = run.and_then(|(name, run)| origins.admit(&name, file).map(|()| run));
+            let run = run.unwrap_or_else(|error| {
+                folder::warn_of(file, &error);
+                let cause =
+                    if self.redacts() { "it is broken".into() } else { format!("{error:#}") };
+                let name = self.shown_name(&folder::name_by_file(file));
+                NodeRun::troubled(
+                    name,
+                    request.error_status(),
+                    format!("cannot use its snapshot: {cause}"),
+                )
+            });
+            has_run |= run.trouble.is_none();
+            refusals.extend(run.trouble.clone().filter(|_| run.is_refused && !has_run));
+            if refusals.len() >= REFUSALS {
+                bail!(UsageError(refusals.swap_remove(0)));
+            }
+            gathered.add(run)
+        })?;
+        if let Some(refusal) = refusals.into_iter().next().filter(|_| !has_run) {
+            bail!(UsageError(refusal));
+        }
+        gathered.messages().for_each(|(speaker, message)| output::note(speaker, &message));
+
+        if request.plugin.sums_up {
+            return self.sum_up(request, gathered);
+        }
+        let (content, status) = gathered.node_by_node(request.wants_text)?;
+        Ok(Report { content, status, failure: None, mistakes: Default::default() })
+    }
+
+    /// Gives the node's real name too. An error means that the file is no snapshot.
+    fn run_on_file(&self, request: &FolderRequest, file: &Path) -> Result<(String, NodeRun)> {
+        let mut snapshot = Snapshot::of_kinds(&format::read_text(file)?, |_| true)?;
+        let name = snapshot.node.get_or_insert_with(|| folder::name_by_file(file)).clone();
+        let shown = self.shown_name(&name);
+        let run = self
+            .run_on_node(request, &Node::Replayed(snapshot.into()), shown.clone())
+            .unwrap_or_else(|error| {
+                // The cause can name a file, and that its node.
+                let cause = if self.redacts() {
+                    error.root_cause().to_string()
+                } else {
+                    format!("{error:#}")
+                };
+                let run = NodeRun::troubled(shown, request.error_status(), cause.clone());
+                NodeRun { messages: vec![(output::HOST.into(), cause)], ..run }
+            });
+        Ok((name, run))
+    }
+
+    fn run_on_node(&self, folder: &FolderRequest, node: &Node, name: String) -> Result<NodeRun> {
+        let baselines =
+            folder.baselines.iter().map(|it| it.of(node)).collect::<Result<Vec<_>>>()?;
+        let (sender, heard) = mpsc::channel();
+        let request = Request {
+            plugin: folder.plugin,
+            extensions: folder.extensions.clone(),
+            arguments: folder.arguments.clone(),
+            node,
+            baselines: &baselines,
+            wants_text: folder.wants_text && !folder.plugin.sums_up,
+            listener: Box::new(move |speaker, note| {
+                drop(sender.send((speaker.into(), note.into())))
+            }),
+        };
+        let outcome = self.run_at(Stage::OneOfMany, request)?;
+        let (report, plugin) = (outcome.report?, &folder.plugin.manifest.name);
+
+        let of_sources = outcome.provenance.sources.iter().flat_map(|(source, state)| {
+            sources::warnings_of(source, state).iter().map(move |it| format!("{source}: {it}"))
+        });
+        let of_baselines =
+            baselines.iter().filter_map(|it| Some(it.snapshot.as_ref().err()?.to_string()));
+        let mistakes = report.mistakes.iter().map(|it| format!("plugin {plugin}: {it}"));
+        let ours =
+            of_sources.chain(of_baselines).chain(mistakes).map(|it| (output::HOST.into(), it));
+        let failure = report.own_failure(&outcome.provenance).map(|it| (plugin.clone(), it.into()));
+        let messages = heard.try_iter().chain(ours).chain(failure).collect();
+
+        let is_refused = matches!(report.failure, Some(Failure::Usage(_)));
+        let trouble = report.failure.map(|(Failure::Usage(why) | Failure::Incomplete(why))| why);
+        let content = if is_refused { Content::default() } else { report.content };
+        Ok(NodeRun { name, status: report.status, content, trouble, is_refused, messages })
+    }
+
+    fn sum_up(&self, folder: &FolderRequest, gathered: Gathered) -> Result<Report> {
+        let (results, of_nodes) = gathered.for_summing_up();
+        let empty = Snapshot {
+            node: None,
+            time: String::new(),
+            redaction: None,
+            sources: Default::default(),
+        };
+        let request = Request {
+            plugin: folder.plugin,
+            extensions: folder.extensions.clone(),
+            arguments: folder.arguments.clone(),
+            node: &Node::Replayed(empty.into()),
+            baselines: &[],
+            wants_text: folder.wants_text,
+            listener: Box::new(output::note),
+        };
+        let mut report = self.run_at(Stage::SummingUp(results), request)?.report?;
+        report.content.findings.splice(..0, of_nodes.findings);
+        report.content.metrics.extend(of_nodes.metrics);
+        Ok(report)
+    }
+
+    fn shown_name(&self, node: &str) -> String {
+        self.redactor([node]).map_or(node.into(), |redactor| redactor.node(node))
+    }
+}

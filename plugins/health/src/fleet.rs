@@ -1,0 +1,192 @@
+//! One verdict on a folder of snapshots.
+
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
+
+use probe_host_sdk::{
+    folder::{self, AllResults, Node, SharedFinding},
+    options,
+    output::{self, Finding, Status, Table},
+    text::one_line,
+};
+use serde::Serialize;
+
+use crate::{
+    Summary, exit, layout,
+    ticket::{self, Ticket},
+};
+
+/// Of findings that differ only in what was observed.
+const SHOWN_OBSERVATIONS: usize = 5;
+
+#[derive(Serialize)]
+struct Fleet<'a> {
+    status: &'static str,
+    brief: String,
+    /// What `--hostlist` prints.
+    ill: String,
+    nodes: Vec<Judged<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tickets: Option<Vec<Ticket>>,
+}
+
+#[derive(Serialize)]
+struct Judged<'a> {
+    node: &'a str,
+    status: &'static str,
+    brief: String,
+    #[serde(skip)]
+    verdict: Status,
+    #[serde(skip)]
+    run: &'a Node,
+}
+
+/// Gives the exit status.
+pub fn sum_up(results: &AllResults) -> u8 {
+    let (mut nodes, mut tickets) = (Vec::new(), Vec::new());
+    for run in &results.nodes {
+        let (verdict, brief) = match (&run.trouble, run.read::<Summary>()) {
+            (None, Some(summary)) => {
+                tickets.extend(summary.tickets.into_iter().flatten());
+                let verdict =
+                    layout::WORST_FIRST.into_iter().find(|it| it.name() == summary.status);
+                (verdict.unwrap_or(Status::Unknown), summary.brief)
+            }
+            (trouble, _) => (
+                Status::Unknown,
+                format!("unknown: {}", trouble.as_deref().unwrap_or("no verdict")),
+            ),
+        };
+        nodes.push(Judged { node: &run.name, status: verdict.name(), brief, verdict, run });
+    }
+    let verdicts = nodes.iter().map(|it| it.verdict);
+    let worst = verdicts.clone().max_by_key(|it| it.severity()).unwrap_or(Status::Unknown);
+    let brief = format!(
+        "{} node{}: {}",
+        nodes.len(),
+        if nodes.len() == 1 { "" } else { "s" },
+        layout::tally(verdicts)
+    );
+    let tickets = options::flag("ticket").then_some(tickets);
+    let fleet = Fleet { status: worst.name(), brief, ill: ill(&nodes), nodes, tickets };
+    output::document(&fleet, |fleet| lay_out(fleet, results));
+    if !output::wants_text() {
+        tables(&fleet).iter().for_each(output::table);
+    }
+    exit::status_for(worst)
+}
+
+/// An unknown node is not ill, since our own trouble must drain nothing.
+fn ill(nodes: &[Judged]) -> String {
+    let mildest = if exit::threshold() == Some(Status::Fail) { Status::Fail } else { Status::Warn };
+    let ill = nodes.iter().filter(|it| it.verdict.severity() >= mildest.severity());
+    // The list goes into commands, where another name could stand for other nodes or for an option.
+    let is_plain = |it: &&Judged| {
+        it.node.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && it.node.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+    };
+    let (plain, odd): (Vec<_>, Vec<_>) = ill.partition(is_plain);
+    for Judged { node, .. } in odd {
+        output::note(&format!("the host list leaves out {node:.64?}, which is no host's name"));
+    }
+    folder::host_list(plain.iter().map(|it| it.run))
+}
+
+fn lay_out(fleet: &Fleet, results: &AllResults) -> String {
+    if let Some(tickets) = &fleet.tickets {
+        ticket::lay_out(tickets)
+    } else if options::flag("hostlist") {
+        if fleet.ill.is_empty() { String::new() } else { format!("{}\n", fleet.ill) }
+    } else if options::flag("brief") {
+        let mut unwell = Vec::from_iter(
+            fleet.nodes.iter().filter(|it| it.verdict.severity() > Status::Ok.severity()),
+        );
+        unwell.sort_by_key(|it| Reverse(it.verdict.severity()));
+        unwell
+            .iter()
+            .map(|it| format!("{}: {}\n", one_line(it.node), one_line(&it.brief)))
+            .collect()
+    } else {
+        let problems =
+            alike(&results.findings).into_iter().map(|alike| block(&alike, &results.nodes));
+        let unjudged = unjudged(fleet).into_iter().map(|(why, nodes)| {
+            format!("{:8} {}: {}\n", "UNKNOWN", one_line(&nodes), one_line(why))
+        });
+        [format!("{}\n", fleet.brief)].into_iter().chain(problems).chain(unjudged).collect()
+    }
+}
+
+/// Those that differ only in what was observed stand together, so that counts that are each node's own do not fill the screen.
+fn alike(findings: &[SharedFinding]) -> Vec<Vec<&SharedFinding>> {
+    let mut sets = BTreeMap::<_, (usize, Vec<_>)>::new();
+    for (place, shared) in findings.iter().enumerate() {
+        let Finding { status, check, subject, expected, advice, .. } = &shared.finding;
+        sets.entry((status, check, subject, expected, advice))
+            .or_insert((place, Vec::new()))
+            .1
+            .push(shared);
+    }
+    let mut sets = Vec::from_iter(sets.into_values());
+    sets.sort_by_key(|(place, _)| *place);
+    sets.into_iter().map(|(_, set)| set).collect()
+}
+
+fn block(alike: &[&SharedFinding], nodes: &[Node]) -> String {
+    let host_list = |findings: &[&SharedFinding]| {
+        let places = BTreeSet::from_iter(findings.iter().flat_map(|it| &it.nodes));
+        folder::host_list(places.into_iter().map(|&place| &nodes[place as usize]))
+    };
+    let mut facts = vec![("nodes:", host_list(alike))];
+    for (place, one) in alike.iter().enumerate().take(SHOWN_OBSERVATIONS) {
+        let on =
+            if alike.len() > 1 { format!("on {}: ", host_list(&[one])) } else { String::new() };
+        facts.push((if place == 0 { "observed:" } else { "" }, on + &one.finding.observed));
+    }
+    let hidden = alike.len().saturating_sub(SHOWN_OBSERVATIONS);
+    facts.extend(
+        (hidden > 0).then(|| ("", format!("and {hidden} more, which --format json lists"))),
+    );
+    layout::problem(&alike[0].finding, &facts)
+}
+
+/// Each cause, with its nodes.
+fn unjudged<'a>(fleet: &Fleet<'a>) -> Vec<(&'a str, String)> {
+    let mut by_cause = BTreeMap::<&str, Vec<_>>::new();
+    for (why, run) in fleet.nodes.iter().filter_map(|it| Some((it.run.trouble.as_deref()?, it.run)))
+    {
+        by_cause.entry(why).or_default().push(run);
+    }
+    by_cause.into_iter().map(|(why, nodes)| (why, folder::host_list(nodes))).collect()
+}
+
+fn tables(fleet: &Fleet) -> Vec<Table> {
+    let verdicts = layout::WORST_FIRST.into_iter().filter_map(|status| {
+        let nodes =
+            Vec::from_iter(fleet.nodes.iter().filter(|it| it.verdict == status).map(|it| it.run));
+        let count = nodes.len() as f64;
+        let names = if status.severity() > Status::Ok.severity() {
+            folder::host_list(nodes)
+        } else {
+            String::new()
+        };
+        (count > 0.0).then(|| [status.name().into(), count.into(), names.into()])
+    });
+    let tiles = fleet.nodes.iter().map(|it| {
+        [it.node, it.status, if it.brief == it.status { "" } else { &it.brief }].map(Into::into)
+    });
+    let unjudged = unjudged(fleet).into_iter().map(|(why, nodes)| [nodes.into(), why.into()]);
+    let own = [
+        Table::new("verdict", [("status", ""), ("count", ""), ("nodes", "")], verdicts),
+        Table {
+            is_map: true,
+            ..Table::new("nodes", [("node", ""), ("status", ""), ("brief", "")], tiles)
+        },
+        Table::new("not judged", [("nodes", ""), ("cause", "")], unjudged),
+    ];
+    own.into_iter()
+        .filter(|table| !table.rows.is_empty())
+        .chain(fleet.tickets.iter().flatten().map(Ticket::table))
+        .collect()
+}

@@ -1,0 +1,188 @@
+//! `--ticket`: what a hardware vendor asks for, for each failed device.
+
+mod parts;
+
+use std::collections::BTreeMap;
+
+use probe_host_sdk::{
+    Earlier, Object,
+    catalogue::{
+        kmsg::kernel_event as event,
+        system::{pci_function, platform},
+    },
+    class, facts,
+    join::{self, PciAddress, PciTree},
+    output::{Finding, Status, Table},
+    text::{Outline, shown},
+};
+use serde::{Deserialize, Serialize};
+
+use self::parts::{Part, Parts};
+use crate::node::Node;
+
+#[derive(Serialize, Deserialize)]
+pub struct Ticket {
+    node: Option<String>,
+    #[serde(flatten)]
+    machine: Machine,
+    /// `None` for failures that name no device.
+    device: Option<Part>,
+    findings: Vec<String>,
+    events: Vec<String>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Machine {
+    model: Option<String>,
+    serial_number: Option<String>,
+    chassis_model: Option<String>,
+    chassis_serial_number: Option<String>,
+    bios_version: Option<String>,
+}
+
+pub fn write(node: &Node, findings: &[Finding]) -> Vec<Ticket> {
+    let failures = Vec::from_iter(findings.iter().filter(|it| it.status == Status::Fail));
+    if failures.is_empty() {
+        return Vec::new();
+    }
+    let earlier = Earlier::named_by("since");
+    let functions_then =
+        earlier.as_ref().map_or(Vec::new(), |it| it.all(pci_function::KIND).objects);
+    let tree_then = PciTree::new(&functions_then);
+    let (now, then) =
+        (Parts::now(node.tree), earlier.as_ref().map(|it| Parts::then(it, &tree_then)));
+
+    // By address, and by whether it has gone: another card can have taken its address since.
+    let mut devices = BTreeMap::<_, (Option<Part>, Vec<String>)>::new();
+    for failure in failures {
+        let mut parts = Vec::from_iter(
+            devices_of(failure, node.tree).map(|it| Some(now.part_or_earlier(it, then.as_ref()))),
+        );
+        if failure.check == "device-count" {
+            let is_of_the_model = |it: &Object| join::model(it).as_ref() == Some(&failure.subject);
+            parts.extend(
+                then.iter().flat_map(|then| then.gone_since(&now, is_of_the_model)).map(Some),
+            );
+        }
+        parts.extend(parts.is_empty().then_some(None));
+        let Finding { check, subject, observed, expected, .. } = failure;
+        for part in parts {
+            let place = part.as_ref().map(|it| (it.pci_address.clone(), it.has_left_the_bus));
+            let (_, findings) =
+                devices.entry((place.is_none(), place)).or_insert((part, Vec::new()));
+            findings.push(format!("{check}: {subject}: {observed}, expected {expected}"));
+        }
+    }
+
+    let (machine, events) = (Machine::ask(), event::KIND.all().objects);
+    // A card that went with a boot has left its last words in the earlier log.
+    let events_then = earlier.as_ref().map_or(Vec::new(), |it| it.all(event::KIND).objects);
+    let ticket = |(device, findings): (Option<Part>, _)| {
+        let mut events = events_of(device.as_ref(), &events, "");
+        if events.is_empty() && device.as_ref().is_some_and(|it| it.has_left_the_bus) {
+            events = events_of(device.as_ref(), &events_then, ", in the earlier snapshot");
+        }
+        Ticket { node: facts::node_name(), machine: machine.clone(), device, findings, events }
+    };
+    devices.into_values().map(ticket).collect()
+}
+
+/// A link's finding names its two ends, and the vendor wants the device that is below it.
+fn devices_of(finding: &Finding, tree: &PciTree) -> impl Iterator<Item = PciAddress> {
+    let named = Vec::from_iter(finding.pci_addresses.iter().filter_map(|it| PciAddress::parse(it)));
+    let is_bridge = |address: &PciAddress| tree.get(*address).is_some_and(class::is_bridge);
+    let mut devices = Vec::from_iter(named.iter().copied().filter(|it| !is_bridge(it)));
+    if let (true, Some(&lowest)) = (devices.is_empty(), named.iter().max()) {
+        // A card with a switch of its own meets the slot with a bridge.
+        let on_the_card = tree
+            .below(lowest)
+            .map(|(it, _)| it)
+            .filter(|it| !is_bridge(it) && tree.card_end(*it) == lowest);
+        devices.push(on_the_card.min().unwrap_or(lowest));
+    }
+    devices.into_iter()
+}
+
+/// With no device, the faults that name none.
+fn events_of(device: Option<&Part>, events: &[Object], when: &str) -> Vec<String> {
+    let address =
+        device.and_then(|it| PciAddress::parse(&it.pci_address)).map(PciAddress::first_function);
+    let is_its = |it: &&Object| {
+        PciAddress::of(it, event::PCI_ADDRESS).map(PciAddress::first_function) == address
+            && (device.is_some() || it.get(event::SEVERITY) == Some("fault"))
+    };
+    let line = |it: &Object| {
+        let name = [event::EVENT_TYPE, event::CODE, event::PLACE].map(|key| it.get(key));
+        let name = Vec::from_iter(name.into_iter().flatten()).join(" ");
+        let time = it
+            .get(event::LAST_TIME)
+            .map_or(String::new(), |seconds| format!(", last {seconds:.0} s after the boot"));
+        let words = it.get(event::MESSAGE).or(it.get(event::MEANING));
+        format!("{name}, {}x{time}{when}: {}", shown(it.get(event::COUNT)), shown(words))
+    };
+    events.iter().filter(is_its).map(line).collect()
+}
+
+impl Machine {
+    fn ask() -> Self {
+        let Some(platform) = platform::KIND.all().objects.pop() else { return Self::default() };
+        let text = |key| platform.get(key).map(String::from);
+        let model = |vendor, model| {
+            text(model)
+                .map(|model| text(vendor).map_or(model.clone(), |it| format!("{it} {model}")))
+        };
+        Self {
+            model: model(platform::VENDOR, platform::MODEL),
+            serial_number: text(platform::SERIAL_NUMBER),
+            chassis_model: model(platform::CHASSIS_VENDOR, platform::CHASSIS_MODEL),
+            chassis_serial_number: text(platform::CHASSIS_SERIAL_NUMBER),
+            bios_version: text(platform::BIOS_VERSION),
+        }
+    }
+}
+
+impl Ticket {
+    fn fields(&self) -> Vec<(&'static str, Option<String>)> {
+        let Machine { model, serial_number, chassis_model, chassis_serial_number, bios_version } =
+            self.machine.clone();
+        let of_node = [
+            ("Node", self.node.clone()),
+            ("System model", model),
+            ("System serial", serial_number),
+            ("Chassis model", chassis_model),
+            ("Chassis serial", chassis_serial_number),
+            ("BIOS", bios_version),
+        ];
+        let findings = self.findings.iter().map(|it| ("Finding", Some(it.clone())));
+        let events = self.events.iter().map(|it| ("Log event", Some(it.clone())));
+        of_node
+            .into_iter()
+            .chain(self.device.iter().flat_map(Part::fields))
+            .chain(findings)
+            .chain(events)
+            .collect()
+    }
+
+    pub fn table(&self) -> Table {
+        let about = self.device.as_ref().map_or("the node", |it| &it.pci_address);
+        let rows = self.fields().into_iter().map(|(name, value)| [name.into(), value.into()]);
+        Table::new(
+            &format!("ticket for {about} of {}", shown(self.node.as_ref())),
+            [("field", ""), ("value", "")],
+            rows,
+        )
+    }
+}
+
+pub fn lay_out(tickets: &[Ticket]) -> String {
+    let text = |ticket: &Ticket| {
+        let mut outline = Outline::new(0).aligned_at(16);
+        ticket.fields().into_iter().for_each(|(label, value)| outline.field(label, value));
+        outline.finish()
+    };
+    if tickets.is_empty() {
+        "No device has failed.\n".into()
+    } else {
+        Vec::from_iter(tickets.iter().map(text)).join("\n")
+    }
+}

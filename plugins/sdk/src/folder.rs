@@ -1,0 +1,31 @@
+//! For a report that sums up a folder of snapshots, as `health` does.
+//!
+//! With `--from DIR` such a report runs for each node, and then once more with no facts and with the [`results`].
+//! The user gets that last run's output and status. Any other report is shown node by node.
+
+use serde::de::DeserializeOwned;
+
+pub use crate::bindings::report::probe_host::api::folder::{AllResults, Node, SharedFinding};
+use crate::host;
+
+/// Whether this run is for one node of a folder.
+pub fn is_one_of_many() -> bool {
+    host::folder::is_one_of_many()
+}
+
+/// Only the last run has them.
+pub fn results() -> Option<AllResults> {
+    host::folder::results()
+}
+
+/// Folds names as Slurm does: `n[1-3,7]`.
+pub fn host_list<'a>(nodes: impl IntoIterator<Item = &'a Node>) -> String {
+    host::folder::host_list(&Vec::from_iter(nodes.into_iter().map(|node| node.name.clone())))
+}
+
+impl Node {
+    /// What its run gave as data, if that is a `T`.
+    pub fn read<T: DeserializeOwned>(&self) -> Option<T> {
+        serde_json::from_str(self.data.as_ref()?).ok()
+    }
+}
