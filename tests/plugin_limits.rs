@@ -15,6 +15,7 @@ crate::cases![
     memory_tables_and_instances,
     output_and_messages,
     records_and_the_trees_depth,
+    tables_and_host_lists,
     questions,
     answers,
     wasi,
@@ -120,6 +121,29 @@ fn records_and_the_trees_depth() {
     let run = |body: String| run(&[add, TEXT], &(body + "(call $text STRING)"));
     at_the_limit(400_000, "400000 findings", |count| run(repeated(count, &branch(0))));
     at_the_limit(32, "deeper than 32", |depth| run((0..=depth).map(branch).collect()));
+}
+
+fn tables_and_host_lists() {
+    // Zeros read as columns with no title, as unknown cells, and as empty names.
+    const ZEROS: &str = "(i32.const 65536)";
+    let add = r#"(import "probe-host:api/output@1.0.0" "add-table" (func $add (param i32 i32 i32 i32 i32 i32 i32)))"#;
+    let table = |columns, rows| {
+        format!(
+            "(call $add STRING {ZEROS} (i32.const {columns}) {ZEROS} (i32.const {rows}) (i32.const 0))"
+        )
+    };
+    let with_text = |body: String| run(&[add, TEXT], &(body + "(call $text STRING)"));
+    at_the_limit(2_000_000, "2000000 cells", |count| {
+        with_text(repeated(19, &table(100_000, 0)) + &table(count - 1_900_000, 0))
+    });
+    with_text(table(2, 1)).exits(1).says("a cell for each of them in every row");
+
+    let fold =
+        r#"(import "probe-host:api/folder@1.0.0" "host-list" (func $fold (param i32 i32 i32)))"#;
+    let list = |names| format!("(call $fold {ZEROS} (i32.const {names}) (i32.const 600))");
+    at_the_limit(4_000_000, "4000000 names", |count| {
+        run(&[fold], &(repeated(15, &list(250_000)) + &list(count - 3_750_000)))
+    });
 }
 
 fn questions() {

@@ -30,6 +30,7 @@ crate::cases![
     time_memory_and_results_are_bounded,
     only_the_sources_that_a_query_uses_are_started,
     a_plugins_kind_is_a_table_with_or_without_the_plugin,
+    tables_and_columns_from_snapshots_are_bounded,
     policy_and_redaction_apply,
     what_is_missing_is_said_and_costs_only_its_node,
     every_formatter_serves_a_query,
@@ -297,6 +298,26 @@ fn a_plugins_kind_is_a_table_with_or_without_the_plugin() {
         !cluster.0.path("made.jsonl").exists()
             && cluster.0.path("out/tables/acme_card.jsonl").exists()
     );
+}
+
+fn tables_and_columns_from_snapshots_are_bounded() {
+    let (cluster, snapshot) = (Cluster::default(), capture(&rig::nics::empty(), NAMELESS));
+    let listing = |kinds: usize, keys: usize| {
+        let keys =
+            Value::from_iter((0..keys).map(|it| (format!("k{it}"), json!({ "class": "state" }))));
+        let answers = Value::from_iter(
+            (0..kinds).map(|it| json!({ "kind": format!("new{it}"), "keys": keys, "objects": [] })),
+        );
+        let mut later: Value = serde_json::from_str(&snapshot).unwrap();
+        later["sources"]["system"]["parts"][0]["answers"] = answers;
+        cluster.add_to("snapshots", &later.to_string(), "n1");
+        cluster.run("query --tables --from snapshots --format json").exits(0)
+    };
+    let room = 1000 - listing(0, 0).json()["data"]["tables"].as_array().unwrap().len();
+    listing(room, 1).succeeds_quietly();
+    listing(room + 1, 1).says("limit of 1000 tables");
+    listing(1, 997).succeeds_quietly();
+    listing(1, 998).says("limit of 1000 columns");
 }
 
 fn policy_and_redaction_apply() {
