@@ -59,15 +59,8 @@ fn the_guide_leads_from_nothing_to_a_drained_node() {
     let (home, steps) = (&reader.home, |heading| guide::steps("checks.md", heading));
     reader.types(&steps("Making the bundle")).exits(0).prints("test result: ok. 2 passed");
 
-    // The nodes share this machine, so each is told to read a tree of its own.
-    let root = home.root().display();
-    let program = guide::steps("clusters.md", "As Slurm's health check")
-        .replace("export PATH=", &format!("export SLURM_CONF={root}/slurm.conf PATH={root}/bin:"))
-        .replace("run health", &format!("run health --sysroot {root}/$SLURMD_NODENAME"));
-    let settings = format!(
-        "HealthCheckProgram={}\nHealthCheckInterval=2",
-        home.script("check", &program).display()
-    );
+    let [program] = slurm::shipped(home, "", "", ["health-check"]);
+    let settings = format!("HealthCheckProgram={program}\nHealthCheckInterval=2");
     let script = format!(
         r#"export HOME=$PWD
         mkdir etc; cp -a /etc/passwd /etc/group /etc/hosts /etc/nsswitch.conf /etc/alternatives /etc/ld.so.cache etc
@@ -86,7 +79,7 @@ fn the_guide_leads_from_nothing_to_a_drained_node() {
         .prints(&guide::block("checks.md", "Trying it with no card", "text"))
         .prints("status 2");
     let outcome = outcome.prints(
-        "n1 idle none\nn2 drain fail acme-firmware: accel0: 2.3.7, expected >=2.4, !=2.9.1",
+        "n1 idle none\nn2 drain probe-host: fail acme-firmware: accel0: 2.3.7, expected >=2.4, !=2.9.1",
     );
     outcome.prints("n3 idle none\nfail expect: acme-card: 1, expected 8");
 }

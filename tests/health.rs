@@ -5,8 +5,7 @@ use rig::{Tree, nics, server};
 use crate::{
     health_rules::assert_finds,
     support::{
-        BINARY, Outcome, Run, assert_layout, capture, guide, need, probe_host, report_on, slurm,
-        tool,
+        BINARY, Outcome, Run, assert_layout, capture, guide, need, probe_host, report_on, tool,
     },
 };
 
@@ -23,7 +22,6 @@ crate::cases![
     a_mistake_in_a_profile_is_named_with_its_line,
     a_source_that_no_chosen_check_needs_is_not_started,
     a_kernel_that_stalls_makes_no_check_ok,
-    slurm_drains_a_faulty_node_with_the_brief_line,
     node_exporter_serves_the_findings,
 ];
 
@@ -192,32 +190,11 @@ fn on_tree(root: &str) -> String {
     format!(r#"exec '{BINARY}' "$@" --sysroot {root}"#)
 }
 
-fn slurm_drains_a_faulty_node_with_the_brief_line() {
-    let (cluster, good, bad) = (Tree::default(), server::with_rails(4), with_narrow_link());
-    for (node, tree) in [("n1", &good), ("n2", &bad), ("n3", &good)] {
-        std::os::unix::fs::symlink(tree.root(), cluster.path(node)).unwrap();
-    }
-    let root = cluster.root().display();
-    cluster.script("on-node/probe-host", &on_tree(&format!("{root}/$SLURMD_NODENAME")));
-    let program = guide::steps("clusters.md", "As Slurm's health check").replace(
-        "export PATH=",
-        &format!("export SLURM_CONF={root}/slurm.conf PATH={root}/on-node:"),
-    );
-    let settings = format!(
-        "HealthCheckProgram={}\nHealthCheckInterval=2",
-        cluster.script("check", &program).display()
-    );
-    let script = r#"await '[ -n "$(sinfo -h -R)" ]'; sinfo -h -N -o '%N %t %E'"#;
-    let outcome = slurm::run(&cluster, &settings, script).exits(0);
-    // The two checks that a tree cannot answer are the "more".
-    assert_eq!(outcome.stdout, format!("n1 idle none\nn2 drain {BRIEF} (+2 more)\nn3 idle none\n"));
-}
-
 fn node_exporter_serves_the_findings() {
     let (scratch, tree) = (Tree::default(), with_narrow_link());
     let exporter = need(rig::lab("bookworm")).join("usr/bin/prometheus-node-exporter");
     scratch.script("bin/probe-host", &on_tree(tree.root().to_str().unwrap()));
-    let write = guide::steps("clusters.md", "With Prometheus")
+    let write = guide::steps("monitoring.md", "With node_exporter")
         .replace("/var/lib/prometheus/node-exporter", ".");
     let script = format!(
         "ip link set lo up; PATH=$PWD/bin:$PATH\n{write}

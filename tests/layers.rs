@@ -17,7 +17,7 @@ crate::cases![
 ];
 
 /// From the bottom up. A module may use those of its own layer and of lower ones.
-const LAYERS: [&[&str]; 7] = [
+const LAYERS: [&[&str]; 8] = [
     &[
         "model",
         "exit",
@@ -35,6 +35,7 @@ const LAYERS: [&[&str]; 7] = [
     &["inventory"],
     &["authoring", "bundles", "comparison", "discovery", "query", "sandbox"],
     &["runner"],
+    &["agent"],
     &["commands"],
 ];
 

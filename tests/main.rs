@@ -29,6 +29,7 @@ mod hostile_plugins;
 mod job_ranks;
 mod kernel;
 mod kernel_log;
+mod kubernetes;
 mod large_snapshots;
 mod layers;
 mod nic_purposes;
@@ -48,12 +49,15 @@ mod promises;
 mod public_machines;
 mod queries;
 mod runner;
+mod serve;
 mod site_policy;
+mod slurm_scripts;
 mod snapshots;
 mod source_faults;
 mod support;
 mod tickets;
 mod topology;
+mod traffic;
 mod upgrades;
 mod urinfo;
 
@@ -80,6 +84,10 @@ fn main() -> std::process::ExitCode {
     let modules = [
         // The slowest first.
         public_machines::CASES,
+        kubernetes::CASES,
+        slurm_scripts::CASES,
+        serve::CASES,
+        traffic::CASES,
         runner::CASES,
         large_snapshots::CASES,
         plugin_limits::CASES,

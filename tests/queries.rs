@@ -233,7 +233,8 @@ fn time_memory_and_results_are_bounded() {
         "select(instr(hex(zeroblob(8000000)),hex(zeroblob(4000000))||'x')) --timeout 0.3",
         "time limit",
     );
-    refuses(&format!("{ENDLESS}select(hex(zeroblob(99999)))from/**/n"), "limit of 64 MiB");
+    refuses(&format!("{ENDLESS}select(hex(zeroblob(99999)))from/**/n"), "limit of 128 MiB");
+    refuses(&format!("{ENDLESS}select(i)from/**/n"), "limit of 128 MiB");
     refuses(
         &format!("{ENDLESS}select(zeroblob(9999999)||i)from/**/n/**/order/**/by(1)"),
         "1024 MiB of memory",

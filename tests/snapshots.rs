@@ -345,7 +345,7 @@ fn pseudonyms_agree_only_under_one_key() {
     probe_host("diff a b --redact")
         .outcome()
         .exits(2)
-        .says("are for run, query, export, capture and sources");
+        .says("are only for the commands that read a node");
 }
 
 fn redaction_covers_a_vendors_plugin() {

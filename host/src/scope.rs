@@ -42,6 +42,10 @@ impl Scope {
         self.folder(BaseDirectories::get_cache_home, "/var/cache/probe-host")
     }
 
+    pub fn state(self) -> Option<PathBuf> {
+        self.folder(BaseDirectories::get_state_home, "/var/lib/probe-host")
+    }
+
     fn folder(
         self,
         users: fn(&BaseDirectories) -> Option<PathBuf>,

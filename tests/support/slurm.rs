@@ -50,3 +50,29 @@ pub fn run(tree: &Tree, settings: &str, script: &str) -> Outcome {
         .current_dir(tree.root())
         .outcome()
 }
+
+/// The shipped scripts, each as the program for `slurm.conf`. The nodes share this machine, so each reads the tree that is named after it.
+/// `before` is run before each `probe-host`, and `site` is the site's settings.
+pub fn shipped<const N: usize>(
+    tree: &Tree,
+    before: &str,
+    site: &str,
+    scripts: [&str; N],
+) -> [String; N] {
+    let root = tree.root().display();
+    tree.script(
+        "on-node/probe-host",
+        &format!("{before}\nexec '{BINARY}' \"$@\" --sysroot {root}/$SLURMD_NODENAME"),
+    );
+    tree.bytes(
+        "site.sh",
+        format!(
+            "PATH={root}/on-node:$PATH\nSTATE_DIR={root}/kept\nJOB_LOG={root}/jobs.log\n{site}\n"
+        ),
+    );
+    scripts.map(|name| {
+        let shipped = rig::root().join("deploy/slurm").join(name);
+        let body = format!("export SLURM_CONF={root}/slurm.conf PROBE_HOST_SLURM_SETTINGS={root}/site.sh\nexec '{}'", shipped.display());
+        tree.script(name, &body).display().to_string()
+    })
+}

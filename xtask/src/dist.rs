@@ -69,6 +69,9 @@ fn fill(sh: &Shell, prefix: &Path, binary: &Path) -> Result<()> {
                 .read()?;
         sh.write_file(share.join(file), script + "\n")?;
     }
+    let parts = sh.create_dir(share.join("probe-host/deploy"))?;
+    cmd!(sh, "cp --recursive deploy/slurm deploy/prometheus deploy/kubernetes {parts}").run()?;
+    cmd!(sh, "install -D --mode 644 --target-directory {prefix}/lib/systemd/system deploy/systemd/probe-host.service").run()?;
     let manual = sh.create_dir(share.join("doc/probe-host"))?;
     cmd!(sh, "cp --recursive --dereference README.md docs examples wit {manual}").run()?;
     Ok(cmd!(sh, "chmod -R u=rwX,go=rX {prefix}").run()?)

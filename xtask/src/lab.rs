@@ -9,6 +9,8 @@ use xshell::{Shell, cmd};
 
 const SYSTEM_PACKAGES: &[&str] = &[
     "acl",
+    "buildah",
+    "busybox-static",
     "bzip2",
     "chromium",
     "clang",
@@ -42,11 +44,14 @@ const SYSTEM_PACKAGES: &[&str] = &[
     "python3-pip",
     "python3-venv",
     "rocminfo",
+    "runc",
+    "shellcheck",
     "slurm-client",
     "slurmctld",
     "slurmd",
     "strace",
     "time",
+    "umoci",
     "wasi-libc",
     "yq",
     "zstd",
@@ -92,6 +97,13 @@ pub fn install(sh: &Shell) {
         conda(sh, &rig::lab_dir(), "rocm63", &["rocr-runtime=6.3.3", "hip-runtime-amd=6.3.3"])
             .map(drop),
         conda(sh, &rig::lab_dir(), "fabric26", &["libfabric1=2.6.0"]).map(drop),
+        conda(
+            sh,
+            &rig::lab_dir(),
+            "kubernetes",
+            &["kubernetes-server=1.34.3", "kubernetes-client=1.34.3", "etcd=3.4.16"],
+        )
+        .map(drop),
         python_tools(sh, "lab/duckdb", &["duckdb-cli==2.0.1"]).map(drop),
         // Unified Runtime, before and after `urPlatformGet` changed.
         wheels(

@@ -12,7 +12,7 @@ use clap::{Args, builder::NonEmptyStringValueParser};
 
 use super::{HostFlags, INCOMPLETE, Invocation, SUCCESS};
 use crate::{
-    discovery,
+    discovery::{self, Extension},
     exit::UsageError,
     inventory::Live,
     model::Question,
@@ -44,7 +44,9 @@ pub fn execute(invocation: &Invocation, node: Option<String>, with_cables: bool)
     );
     let mut snapshot = match invocation.snapshot()? {
         Some(earlier) => earlier,
-        None => take(invocation, "capture", with_cables, |_| true)?,
+        None => {
+            take(invocation, "capture", &invocation.search().extensions(), with_cables, |_| true)?
+        }
     };
     snapshot.withhold(|source| invocation.config.denial("capture", source));
     let host_name = invocation.flags.from.is_none().then(|| invocation.host_name()).flatten();
@@ -78,6 +80,7 @@ pub fn execute(invocation: &Invocation, node: Option<String>, with_cables: bool)
 pub fn take(
     invocation: &Invocation,
     reader: &str,
+    extensions: &[Extension],
     with_cables: bool,
     is_asked: impl Fn(&Question) -> bool,
 ) -> Result<Snapshot> {
@@ -85,9 +88,8 @@ pub fn take(
     let denial = |source: &Source| invocation.config.denial(reader, source.name);
     let wanted =
         SOURCES.iter().copied().filter(|source| with_cables || source.access != Access::OnRequest);
-    let extensions = invocation.search().extensions();
     extensions.iter().filter_map(|it| it.plugin.as_ref().err()).for_each(output::warn);
-    let reads = discovery::reads_of(&extensions, &invocation.config);
+    let reads = discovery::reads_of(extensions, &invocation.config);
     let sources =
         Live::new(invocation.source_settings()?).capture(wanted, &reads, is_asked, denial);
     Ok(Snapshot { node: invocation.node_name(), time, redaction: None, sources })

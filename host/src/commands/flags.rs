@@ -6,7 +6,7 @@ use clap::{Arg, Args};
 
 use crate::config::{LibraryName, Seconds};
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Host options")]
 pub struct HostFlags {
     /// `text`, or a formatter that `probe-host list` shows [default: text]
@@ -96,7 +96,12 @@ fn library(text: &str) -> Result<(String, PathBuf), String> {
     Ok((LibraryName::try_from(name.to_owned())?.0, path.into()))
 }
 
-fn seconds(text: &str) -> Result<Duration, String> {
+/// Like [`seconds`], but it can be 0.
+pub fn interval(text: &str) -> Result<Duration, String> {
+    if text.parse() == Ok(0.0) { Ok(Duration::ZERO) } else { seconds(text) }
+}
+
+pub fn seconds(text: &str) -> Result<Duration, String> {
     Seconds::try_from(text.parse().unwrap_or(f64::NAN)).map(|seconds| seconds.0)
 }
 

@@ -112,7 +112,7 @@ impl Invocation {
                 && lib.is_empty()
                 && exclude.is_empty(),
             UsageError(
-                "--from, --redact, --sysroot, --lib and --exclude are for run, query, export, capture and sources"
+                "--from, --redact, --sysroot, --lib and --exclude are only for the commands that read a node"
                     .into()
             )
         );

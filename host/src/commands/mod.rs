@@ -8,14 +8,18 @@ mod export;
 mod flags;
 mod fleet;
 mod invocation;
+mod job;
+mod judge;
 mod list;
 mod manual;
 mod plugin;
 mod present;
 mod query;
 mod run;
+mod serve;
 mod sources;
 mod tables;
+mod watch;
 
 use std::{env, ffi::OsString, path::PathBuf};
 
@@ -54,6 +58,28 @@ enum Command {
         flags: HostFlags,
         #[command(subcommand)]
         report: ReportLine,
+    },
+    /// Run a report again and again, and redraw it on a terminal
+    #[command(subcommand_value_name = "REPORT", arg_required_else_help = true)]
+    Watch {
+        #[command(flatten)]
+        watch: watch::WatchFlags,
+        #[command(flatten)]
+        flags: HostFlags,
+        #[command(subcommand)]
+        report: ReportLine,
+    },
+    /// Run `health` again and again, and serve the result over HTTP
+    Serve(serve::ServeLine),
+    /// Run `health` once, with the baselines that `serve` would keep
+    Check(judge::CheckLine),
+    /// Accept the node's errors, log events and missing devices so far, for `serve` and `check`
+    #[command(mut_args = flags::hide_format_flags)]
+    Acknowledge {
+        #[command(flatten)]
+        state: judge::StateFlags,
+        #[command(flatten)]
+        flags: HostFlags,
     },
     /// Store all that the sources know in the file of --output, where %h is the node and .zst compresses
     Capture(capture::CaptureLine),
@@ -110,14 +136,15 @@ enum ReportLine {
 pub fn execute() -> u8 {
     let words = Vec::from_iter(env::args_os());
     let cli = Cli::try_parse_from(&words);
-    let compares =
-        matches!(cli, Ok(Cli { command: Command::Diff { .. } | Command::Fleet { .. }, .. }));
-    cli.map_err(Into::into).and_then(dispatch).unwrap_or_else(|error| {
-        report_error(
-            &error,
-            compares.then_some(TROUBLE).or_else(|| run::error_status_among(&words)),
-        )
-    })
+    let own_status = match &cli {
+        Ok(Cli { command: Command::Diff { .. } | Command::Fleet { .. }, .. }) => Some(TROUBLE),
+        Ok(Cli { command: Command::Check(_), .. }) => Some(judge::ERROR_STATUS),
+        Err(_) if words.get(1).is_some_and(|word| word == "check") => Some(judge::ERROR_STATUS),
+        _ => None,
+    };
+    let report =
+        |error| report_error(&error, own_status.or_else(|| run::error_status_among(&words)));
+    cli.map_err(Into::into).and_then(dispatch).unwrap_or_else(report)
 }
 
 fn dispatch(Cli { command, flags }: Cli) -> Result<u8> {
@@ -127,6 +154,14 @@ fn dispatch(Cli { command, flags }: Cli) -> Result<u8> {
         Command::Sources(flags) => sources::execute(&invocation.with(flags)),
         Command::Run { flags, report: ReportLine::Words(words) } => {
             run::execute(invocation.with(flags), &words)
+        }
+        Command::Watch { watch, flags, report: ReportLine::Words(words) } => {
+            watch::execute(watch, invocation.with(flags), &words)
+        }
+        Command::Serve(line) => serve::execute(line.clone(), invocation.with(line.flags)),
+        Command::Check(line) => judge::check(&line, &invocation.with(line.flags.clone())),
+        Command::Acknowledge { state, flags } => {
+            judge::acknowledge(&state, &invocation.with(flags))
         }
         Command::Capture(line) => {
             capture::execute(&invocation.with(line.flags), line.node, line.cables)

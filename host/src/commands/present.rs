@@ -53,8 +53,7 @@ impl<'a> Presenter<'a> {
     }
 
     pub fn by(self, manifest: &Manifest) -> Self {
-        let maker = Maker { version: manifest.version.clone(), vendor: manifest.vendor.clone() };
-        Self { maker: Some(maker), ..self }
+        Self { maker: Some(manifest.maker()), ..self }
     }
 
     /// For a listing.
@@ -87,7 +86,8 @@ impl<'a> Presenter<'a> {
         if !formatter.manifest.tables {
             content.tables.clear();
         }
-        let document = Document { report, maker, provenance, content };
+        let document =
+            Document { report, maker: maker.as_ref(), provenance: &provenance, content: &content };
         let text = invocation.runner()?.format(&formatter, &document, Box::new(output::note))?;
         output::write(&text, file)
     }

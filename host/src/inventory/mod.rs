@@ -85,6 +85,8 @@ pub struct Inventory {
     shared: Arc<Mutex<Shared>>,
     /// The sources that policy withholds, and whether each was asked all the same.
     denied: BTreeMap<&'static str, (Fault, bool)>,
+    /// A kind that it is spared reading, and so finds none of.
+    spared: Option<&'static str>,
     waited: Duration,
 }
 
@@ -92,6 +94,8 @@ struct Shared {
     facts: Box<dyn Facts>,
     node: Option<String>,
     redactor: Option<Redactor>,
+    /// One that only notes the identities that pass.
+    learner: Option<Redactor>,
 }
 
 impl Inventory {
@@ -105,16 +109,33 @@ impl Inventory {
                 Box::new(Replay::new(snapshot.clone()))
             }
         };
-        Self::of(Mutex::new(Shared { facts, node: node.name().map(Into::into), redactor }).into())
+        Self::of(
+            Mutex::new(Shared {
+                facts,
+                node: node.name().map(Into::into),
+                redactor,
+                learner: None,
+            })
+            .into(),
+        )
     }
 
     fn of(shared: Arc<Mutex<Shared>>) -> Self {
-        Self { shared, denied: BTreeMap::new(), waited: Duration::ZERO }
+        Self { shared, denied: BTreeMap::new(), spared: None, waited: Duration::ZERO }
     }
 
     /// The same reading, with no policy yet.
     pub fn for_another(&self) -> Self {
         Self::of(self.shared.clone())
+    }
+
+    pub fn sparing(self, kind: &'static str) -> Self {
+        Self { spared: Some(kind), ..self }
+    }
+
+    /// Gives the reading a redactor that is to learn each identity and hide none, and gives back the one that it had.
+    pub fn swap_learner(&self, learner: Option<Redactor>) -> Option<Redactor> {
+        std::mem::replace(&mut locked(&self.shared).learner, learner)
     }
 
     /// Withholds those of `sources` that policy denies to this plugin or command.
@@ -128,7 +149,7 @@ impl Inventory {
     }
 
     pub fn prefetch(&mut self, source: &'static Source, question: &Question) {
-        if !self.denied.contains_key(source.name) {
+        if !self.denied.contains_key(source.name) && self.spared != Some(&question.kind) {
             locked(&self.shared).facts.prefetch(source, question);
         }
     }
@@ -138,12 +159,16 @@ impl Inventory {
             *was_asked = true;
             return fault.clone().into();
         }
+        if self.spared == Some(&question.kind) {
+            return Answer::default();
+        }
         let start = Instant::now();
-        let Shared { facts, redactor, .. } = &mut *locked(&self.shared);
+        let Shared { facts, redactor, learner, .. } = &mut *locked(&self.shared);
         let (for_its_turn, waited_before) = (start.elapsed(), facts.waited());
         let restored = redactor.as_ref().map(|redactor| redactor.restore(question));
         let mut answer = facts.ask(source, restored.as_ref().unwrap_or(question));
         self.waited += for_its_turn + facts.waited() - waited_before;
+        learner.iter_mut().for_each(|learner| learner.learn(&answer));
         if let Some(redactor) = redactor {
             redactor.learn(&answer);
             redactor.redact(&mut answer);

@@ -20,12 +20,12 @@ const MAX_TREE_DEPTH: u8 = 32;
 pub struct Document<'a> {
     pub report: &'a str,
     #[serde(flatten)]
-    pub provenance: Provenance,
+    pub provenance: &'a Provenance,
     /// `None` for a listing of the host's own.
     #[serde(flatten)]
-    pub maker: Option<Maker>,
+    pub maker: Option<&'a Maker>,
     #[serde(flatten)]
-    pub content: Content,
+    pub content: &'a Content,
 }
 
 /// Of the report's plugin. Only a signed bundle vouches for the vendor.
@@ -132,7 +132,7 @@ pub struct Spread {
     pub count: usize,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Metric {
     pub name: String,
     pub help: String,
@@ -143,6 +143,13 @@ pub struct Metric {
 }
 
 impl Finding {
+    /// Their statuses, the worst first.
+    pub const PROBLEMS: [&str; 3] = ["fail", "warn", "unknown"];
+
+    pub fn is_a_problem(&self) -> bool {
+        Self::PROBLEMS.contains(&self.status)
+    }
+
     pub fn size_in_memory(&self) -> usize {
         let Self { check, subject, pci_addresses, observed, expected, advice, .. } = self;
         size_in_memory(

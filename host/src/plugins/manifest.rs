@@ -12,7 +12,7 @@ use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
 use super::{PluginOption, Version};
 use crate::{
     input,
-    model::{Question, Read},
+    model::{Question, Read, document::Maker},
     sanitiser,
     sources::{self, reads},
 };
@@ -97,6 +97,10 @@ impl Manifest {
             bail!("it needs probe-host {needed} or later, and this is {}", Version::of_host());
         }
         manifest.and_then(|manifest| manifest.check().map(|()| manifest))
+    }
+
+    pub fn maker(&self) -> Maker {
+        Maker { version: self.version.clone(), vendor: self.vendor.clone() }
     }
 
     /// What a built plugin is forgiven, and its author is not.

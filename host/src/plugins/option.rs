@@ -48,6 +48,9 @@ pub struct PluginOption {
     /// For a snapshot: if its file is missing or unfinished, the report runs and gets a fault for it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub may_be_missing: bool,
+    /// For a snapshot: if the user names none, the host reads the `prefetch` kinds twice, a moment apart.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub sampled: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -96,8 +99,8 @@ impl PluginOption {
         );
         ensure!(self.kind == Text || self.choices.is_empty(), "only text has `choices`");
         ensure!(
-            self.kind == OptionKind::Snapshot || !self.may_be_missing,
-            "only a snapshot has `may-be-missing`"
+            self.kind == OptionKind::Snapshot || !(self.may_be_missing || self.sampled),
+            "only a snapshot has `may-be-missing` or `sampled`"
         );
         // Any other default would let the plugin choose what is read, or whom a name server is asked about.
         ensure!(

@@ -17,9 +17,9 @@ use crate::sanitiser::escaped_len;
 /// For sorting, grouping and joining.
 const MAX_MEMORY_BYTES: usize = 1 << 30;
 const MAX_VALUE_BYTES: i32 = 16 << 20;
-const MAX_RESULT_BYTES: usize = 64 << 20;
+const MAX_RESULT_BYTES: usize = 128 << 20;
 /// What a cell adds to its column's name and its value: in JSON, and more so in memory.
-const BYTES_OF_A_CELL: usize = 8;
+const BYTES_OF_A_CELL: usize = 24;
 const ONLY_READS: &str = "a query can only read: it is one SELECT";
 
 pub struct Answer {
@@ -122,7 +122,7 @@ fn answer(connection: &Connection, sql: &str) -> Result<Answer> {
         bytes += bytes_of_a_row;
         let cell = |place| {
             let cell = json(row.get_ref(place)?);
-            bytes += cell.as_str().map_or(BYTES_OF_A_CELL, escaped_len);
+            bytes += cell.as_str().map_or(0, escaped_len);
             if bytes > MAX_RESULT_BYTES {
                 bail!(
                     "the result passes the limit of {} MiB; add a LIMIT, or use `probe-host export`",

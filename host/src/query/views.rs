@@ -10,6 +10,7 @@ use super::{
 use crate::{
     model::{Object, PciIds, Value},
     snapshot::Snapshot,
+    sources::system,
 };
 
 pub static ALL: [&View; 2] = [&GPUS, &NICS];
@@ -223,8 +224,7 @@ impl View {
             let value = |(kind, key): &(&str, &str)| found.get(kind)?.value(key);
             self.columns.iter().map(|Merged(.., keys)| cell(keys.iter().find_map(value))).collect()
         };
-        let is_one =
-            |it: &&Object| (self.is_one)(ids_of(it)) && it.value("physical_function").is_none();
+        let is_one = |it: &&Object| system::ids_if_physical(it).is_some_and(self.is_one);
         snapshot.objects(FUNCTION).iter().filter(is_one).map(row).collect()
     }
 }
@@ -253,12 +253,6 @@ fn stands_in(object: &Object) -> bool {
 
 fn text<'a>(object: &'a Object, key: &str) -> Option<&'a str> {
     if let Value::Text(text) = object.value(key)? { Some(text) } else { None }
-}
-
-fn ids_of(function: &Object) -> PciIds {
-    let [vendor, device, class] = ["vendor_id", "device_id", "class"]
-        .map(|key| if let Some(Value::Unsigned(id)) = function.value(key) { *id } else { 0 });
-    PciIds { vendor, device, class }
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Replaces identities with pseudonyms, by their class, before any plugin or file sees them.
 
+mod document;
 mod finder;
 mod pseudonym;
 

@@ -16,8 +16,8 @@ use crate::{
     threads::locked,
 };
 
-/// The one option that a check gets from the report that runs it.
-const SINCE: &str = "since";
+/// The options that a check gets from the report that runs it.
+const SHARED_OPTIONS: [&str; 3] = ["since", "rates-since", "devices-since"];
 /// So that a few plugins that hang do not add up their time limits. Each thread takes address space.
 const THREADS: usize = 4;
 /// Of one plugin's findings and metrics, which the report and its formatter must then hold.
@@ -43,38 +43,45 @@ pub fn peers(runner: &Runner, brief: &Brief, extensions: Arc<[Extension]>) -> Pe
     let reads =
         [discovery::reads_of(&extensions, &runner.config), brief.inventory.reads()].concat();
     let (runner, inventory) = (runner.clone(), brief.inventory.for_another());
-    let since = brief.earlier.get(SINCE).map(for_another);
+    let earlier = copies(&brief.earlier, |option| SHARED_OPTIONS.contains(&option));
     let run = move |names: &[String]| {
         let is_wanted = |it: &&Extension| {
             it.name != caller && it.checks.iter().any(|it| names.contains(&it.name))
         };
-        let job = |it| (it, brief_of(&runner, it, &inventory, since.as_ref()));
+        let job = |it| (it, brief_of(&runner, it, &inventory, &earlier));
         let jobs = extensions.iter().filter(is_wanted).map(job).collect();
         side_by_side(jobs, |(extension, brief)| check(&runner, extension, brief, names))
     };
     Peers { checks, reads, run: Some(Box::new(run)) }
 }
 
-fn for_another(earlier: &Earlier) -> Earlier {
-    let facts = earlier.facts.as_ref().map(Inventory::for_another).map_err(Clone::clone);
-    Earlier { seconds_ago: earlier.seconds_ago, facts }
+fn copies(
+    earlier: &HashMap<String, Earlier>,
+    is_wanted: impl Fn(&str) -> bool,
+) -> HashMap<String, Earlier> {
+    let copy = |(option, it): (&String, &Earlier)| {
+        let facts = it.facts.as_ref().map(Inventory::for_another).map_err(Clone::clone);
+        (option.clone(), Earlier { seconds_ago: it.seconds_ago, facts })
+    };
+    earlier.iter().filter(|(option, _)| is_wanted(option)).map(copy).collect()
 }
 
 fn brief_of(
     runner: &Runner,
     extension: &Extension,
     inventory: &Inventory,
-    since: Option<&Earlier>,
+    earlier: &HashMap<String, Earlier>,
 ) -> Result<Brief, String> {
     let plugin: &Arc<Plugin> =
         extension.plugin.as_ref().map_err(|why| format!("it is refused: {why}"))?;
-    let takes_since = plugin
-        .manifest
-        .options
-        .iter()
-        .any(|it| it.name == SINCE && it.kind == OptionKind::Snapshot);
-    let earlier =
-        HashMap::from_iter(since.filter(|_| takes_since).map(|it| (SINCE.into(), for_another(it))));
+    let is_declared = |option: &str| {
+        plugin
+            .manifest
+            .options
+            .iter()
+            .any(|it| it.name == option && it.kind == OptionKind::Snapshot)
+    };
+    let earlier = copies(earlier, is_declared);
     let mut brief = runner.brief(plugin, inventory.for_another(), earlier);
     prefetch(plugin, &mut brief.inventory);
     Ok(Brief { is_a_check: true, ..brief })

@@ -121,9 +121,7 @@ impl Runner {
         let outcome = self.run_at(Stage::OneOfMany, request)?;
         let (report, plugin) = (outcome.report?, &folder.plugin.manifest.name);
 
-        let of_sources = outcome.provenance.sources.iter().flat_map(|(source, state)| {
-            sources::warnings_of(source, state).iter().map(move |it| format!("{source}: {it}"))
-        });
+        let of_sources = sources::warnings_in(&outcome.provenance);
         let of_baselines =
             baselines.iter().filter_map(|it| Some(it.snapshot.as_ref().err()?.to_string()));
         let mistakes = report.mistakes.iter().map(|it| format!("plugin {plugin}: {it}"));

@@ -16,10 +16,8 @@ use crate::{
     sanitiser,
 };
 
-/// `nic-report` on 10,000 nodes of 8 NICs has a third of this.
+/// `nic-report` on 10,000 nodes of 8 NICs has a quarter of this.
 const MAX_BYTES: usize = 512 << 20;
-/// The statuses that are kept, the worst first.
-const PROBLEMS: [&str; 3] = ["fail", "warn", "unknown"];
 
 /// One node's.
 #[derive(Default)]
@@ -69,7 +67,7 @@ impl Gathered {
         let node = self.nodes.len() as u32;
         let add_to =
             |nodes: &mut Vec<u32>| nodes.extend((nodes.last() != Some(&node)).then_some(node));
-        for finding in content.findings.into_iter().filter(|it| PROBLEMS.contains(&it.status)) {
+        for finding in content.findings.into_iter().filter(Finding::is_a_problem) {
             let (size, place) = (finding.size_in_memory(), self.findings.len());
             let (_, nodes) = self.findings.entry(finding).or_insert((place, Vec::new()));
             self.bytes += if nodes.is_empty() { size } else { size_of::<u32>() };
@@ -145,7 +143,11 @@ impl Gathered {
     fn shared(&mut self) -> (Vec<SharedFinding>, Content) {
         let mut findings = Vec::from_iter(self.findings.drain());
         findings.sort_by_key(|(it, (place, nodes))| {
-            (PROBLEMS.iter().position(|status| *status == it.status), Reverse(nodes.len()), *place)
+            (
+                Finding::PROBLEMS.iter().position(|status| *status == it.status),
+                Reverse(nodes.len()),
+                *place,
+            )
         });
         let both = |(finding, (_, nodes)): (Finding, (_, Vec<u32>))| {
             let spread = Some(Spread { nodes: self.host_list(&nodes), count: nodes.len() });

@@ -5,6 +5,7 @@ mod baseline;
 mod checks;
 mod folder;
 mod gathered;
+mod round;
 
 use std::{
     collections::{BTreeSet, HashMap},
@@ -17,6 +18,7 @@ use anyhow::{Context, Result};
 pub use self::{
     baseline::{Baseline, Baselines},
     folder::FolderRequest,
+    round::Round,
 };
 use crate::{
     config::Config,
@@ -29,7 +31,9 @@ use crate::{
     },
     plugins::{Arguments, HEALTH, Manifest, Plugin},
     redaction::Redactor,
-    sandbox::{Brief, Earlier, Failure, Listener, Peers, Sandbox, Stage, limits::Limits},
+    sandbox::{
+        Brief, Earlier, Failure, Listener, Peers, ReportJob, Sandbox, Stage, limits::Limits,
+    },
     sources::{self, Source, reads},
 };
 
@@ -71,6 +75,26 @@ pub struct Report {
     pub mistakes: BTreeSet<String>,
 }
 
+struct Finished {
+    job: ReportJob,
+    ending: Result<Result<u8, Failure>>,
+}
+
+impl Finished {
+    /// Ends the workers.
+    fn close(self) -> Outcome {
+        let Self { job, ending } = self;
+        let provenance = job.brief.inventory.close();
+        let report = ending.map(|ending| Report {
+            status: status_of(&job.brief.plugin.manifest, &ending, &provenance),
+            content: job.content,
+            failure: ending.err(),
+            mistakes: job.mistakes,
+        });
+        Outcome { provenance, report }
+    }
+}
+
 impl Report {
     /// Why it could not finish, unless it only repeats a source's fault.
     pub fn own_failure(&self, provenance: &Provenance) -> Option<&str> {
@@ -99,6 +123,12 @@ impl Runner {
     }
 
     fn run_at(&self, stage: Stage, request: Request) -> Result<Outcome> {
+        let inventory = self.inventory(request.node);
+        self.run_over(inventory, stage, request).map(Finished::close)
+    }
+
+    /// Leaves the reading open, for other reports.
+    fn run_over(&self, inventory: Inventory, stage: Stage, request: Request) -> Result<Finished> {
         let Request { plugin, extensions, arguments, node, baselines, wants_text, listener } =
             request;
         let mut earlier = HashMap::new();
@@ -123,7 +153,7 @@ impl Runner {
             };
             earlier.insert(baseline.option.clone(), then);
         }
-        let mut brief = self.brief(plugin, self.inventory(node), earlier);
+        let mut brief = self.brief(plugin, inventory, earlier);
         prefetch(plugin, &mut brief.inventory);
         if plugin.runs_checks {
             brief.peers = checks::peers(self, &brief, extensions);
@@ -131,14 +161,7 @@ impl Runner {
 
         let (job, ending) =
             self.sandbox.report(Brief { arguments, stage, wants_text, ..brief }, listener);
-        let provenance = job.brief.inventory.close();
-        let report = ending.map(|ending| Report {
-            status: status_of(&plugin.manifest, &ending, &provenance),
-            content: job.content,
-            failure: ending.err(),
-            mistakes: job.mistakes,
-        });
-        Ok(Outcome { provenance, report })
+        Ok(Finished { job, ending })
     }
 
     pub fn format(

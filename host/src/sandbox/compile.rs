@@ -1,6 +1,6 @@
 //! From a plugin to native code: embedded, cached, or compiled now.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use anyhow::{Context, Result};
 use wasmtime::{Config, CustomCodeMemory, Engine, component::Component};
@@ -8,7 +8,7 @@ use wasmtime::{Config, CustomCodeMemory, Engine, component::Component};
 use super::{cache::Key, compiler_process::compile, engine, kept::Kept};
 use crate::{
     ownership::Guard,
-    plugins::{Origin, Plugin},
+    plugins::{Builtin, Origin, Plugin},
     scope::Scope,
 };
 
@@ -22,29 +22,32 @@ pub fn new_engine() -> Result<Engine> {
 
 pub struct Compiler {
     guard: Guard,
-    engines: Kept<CodePlace, Engine>,
+    engine: Kept<(), Engine>,
 }
 
-/// An engine finds native code in only one of these.
-#[derive(PartialEq, Eq, Hash)]
-enum CodePlace {
-    ThisBinary,
-    OwnPages,
+/// Once for the whole process, since wasmtime refuses to have the code at one address loaded twice.
+fn load_builtin(builtin: &'static Builtin) -> Result<Component> {
+    // An engine finds native code either in this binary or in pages of its own.
+    static ENGINE: LazyLock<Kept<(), Engine>> = LazyLock::new(Kept::default);
+    static LOADED: LazyLock<Kept<&str, Component>> = LazyLock::new(Kept::default);
+    LOADED.get_or_make(builtin.name, || {
+        let engine = ENGINE.get_or_make((), in_place_engine)?;
+        #[expect(unsafe_code)]
+        // SAFETY: wasmtime made this code in our build, and it is mapped for good, executable and never written.
+        Ok(unsafe { Component::deserialize_raw(&engine, builtin.native().into()) }?)
+    })
 }
 
 impl Compiler {
     pub fn new(guard: Guard) -> Self {
-        Self { guard, engines: Kept::default() }
+        Self { guard, engine: Kept::default() }
     }
 
     pub fn load(&self, plugin: &Plugin) -> Result<Component> {
         if let Origin::Builtin(builtin) = plugin.origin {
-            let engine = self.engines.get_or_make(CodePlace::ThisBinary, in_place_engine)?;
-            #[expect(unsafe_code)]
-            // SAFETY: wasmtime made this code in our build, and it is mapped for good, executable and never written.
-            return Ok(unsafe { Component::deserialize_raw(&engine, builtin.native().into()) }?);
+            return load_builtin(builtin);
         }
-        let engine = self.engines.get_or_make(CodePlace::OwnPages, new_engine)?;
+        let engine = self.engine.get_or_make((), new_engine)?;
         let key = Key::of(&engine, plugin);
         #[expect(unsafe_code)]
         // SAFETY: it gets only what wasmtime made, just now or in an earlier run and kept intact where nobody else can write.

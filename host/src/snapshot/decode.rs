@@ -1,6 +1,9 @@
 //! From a file's form to a snapshot. A word of a later release gets the most careful meaning.
 
+use std::{borrow::Cow, collections::HashMap};
+
 use anyhow::{Context, Result};
+use foldhash::fast::RandomState;
 use serde_json::from_str;
 
 use super::{
@@ -9,10 +12,10 @@ use super::{
 };
 use crate::{
     model::{
-        Answer, Attribute, Cause, Class, Fault, Object, Question, Read, Reading, Reason, Status,
-        Trait, Traits, Value,
+        Answer, Attribute, Cause, Class, Fault, Kind, Object, Question, Read, Reading, Reason,
+        Status, Trait, Traits, Value,
     },
-    sources::reads,
+    sources::{self, reads},
 };
 
 pub fn snapshot(file: format::File<Raw>) -> Result<Snapshot> {
@@ -38,28 +41,27 @@ fn part(part: format::Part<Raw>) -> Result<Part> {
 
 fn answer(answer: format::Answer<Raw>) -> Result<Recorded> {
     let kind = &answer.kind.0;
+    let catalogued = sources::kind_named(kind).map(|(_, kind)| kind);
+    let own_kind = catalogued.map_or_else(|| kind.to_string().into(), |it| Cow::Borrowed(it.name));
+    // A single object has no use for these, and may have 16,000 keys.
+    let shared = answer.keys.iter().filter(|_| answer.objects.len() > 1);
+    let blanks = HashMap::<_, _, RandomState>::from_iter(
+        shared.map(|(name, key)| (&*name.0, blank(&name.0, Some(key), catalogued))),
+    );
     let object = |object: &format::Object<Raw>| {
-        let attribute = |(name, raw): &(format::Text, Raw)| {
-            let key = answer.keys.get(&*name.0);
-            let value_type = key.and_then(|key| key.value_type.as_ref()).map_or("", |it| &it.0);
+        let mut attributes = Vec::with_capacity(object.values.0.len());
+        for (format::Text(name), raw) in &object.values.0 {
+            let (value_type, blank) = blanks
+                .get(&**name)
+                .cloned()
+                .unwrap_or_else(|| blank(name, answer.keys.get(&**name), catalogued));
             let value = value(value_type, raw.get()).ok().with_context(|| {
-                format!("it is damaged: {} of {} is no {value_type}", name.0, object.id.0)
+                format!("it is damaged: {name} of {} is no {value_type}", object.id.0)
             })?;
-            let unit = key.and_then(|key| key.unit.as_ref()).map(|unit| unit.0.to_string().into());
-            Ok(Attribute {
-                key: name.0.to_string().into(),
-                value,
-                class: key.map_or(Class::Identity, format::Key::class),
-                unit,
-                traits: key.map_or(Traits::NONE, format::Key::traits),
-            })
-        };
-        Ok(Object {
-            id: object.id.0.to_string(),
-            kind: kind.to_string().into(),
-            parent: object.parent.as_ref().map(|parent| parent.0.to_string()),
-            attributes: object.values.0.iter().map(attribute).collect::<Result<_>>()?,
-        })
+            attributes.push(Attribute { value, ..blank });
+        }
+        let parent = object.parent.as_ref().map(|parent| parent.0.to_string());
+        Ok(Object { id: object.id.0.to_string(), kind: own_kind.clone(), parent, attributes })
     };
     let objects = answer.objects.iter().map(object).collect::<Result<_>>()?;
     let read = answer.read.and_then(|json| from_str::<Read>(json.get()).ok());
@@ -67,6 +69,28 @@ fn answer(answer: format::Answer<Raw>) -> Result<Recorded> {
     let question = Question { hints: answer.hints, read, ..Question::all(kind) };
     let names = answer.names.into_iter().map(|name| name.0.into()).collect();
     Ok(Recorded { question, names, answer: Answer { objects, fault: answer.fault.map(fault) } })
+}
+
+/// A key's type, and its attribute but for the value. A folder has millions of them, so the catalogue's words are not copied.
+fn blank<'a>(
+    name: &str,
+    key: Option<&'a format::Key>,
+    kind: Option<&Kind>,
+) -> (&'a str, Attribute) {
+    let row = kind.and_then(|kind| kind.row(name));
+    let word = |text: &str, ours: Option<&'static str>| {
+        ours.filter(|it| *it == text).map_or_else(|| text.to_owned().into(), Cow::Borrowed)
+    };
+    let attribute = Attribute {
+        key: word(name, row.map(|it| it.key)),
+        value: Ok(Value::Flag(false)),
+        class: key.map_or(Class::Identity, format::Key::class),
+        unit: key
+            .and_then(|key| key.unit.as_ref())
+            .map(|unit| word(&unit.0, row.and_then(|it| it.unit))),
+        traits: key.map_or(Traits::NONE, format::Key::traits),
+    };
+    (key.and_then(|key| key.value_type.as_ref()).map_or("", |it| &it.0), attribute)
 }
 
 impl format::Key<'_> {

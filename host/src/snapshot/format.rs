@@ -112,7 +112,9 @@ pub struct Object<'a, V> {
 /// Stands in a value's place.
 #[derive(Serialize, Deserialize)]
 pub struct Absence<'a> {
+    #[serde(borrow)]
     pub absent: Cow<'a, str>,
+    #[serde(borrow)]
     pub detail: Cow<'a, str>,
 }
 

@@ -10,6 +10,7 @@ use std::{collections::BTreeMap, path::Path, time::SystemTime};
 
 use anyhow::{Context, Result};
 
+pub use self::limits::MAX_BYTES;
 use crate::{
     model::{Answer, Cause, Fault, Object, Question, Read, SourceState, Status},
     sanitiser, sources,

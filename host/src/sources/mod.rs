@@ -32,7 +32,7 @@ pub use self::{
     system::reads,
 };
 use crate::{
-    model::{Cause, Fault, Kind, Question, SourceState},
+    model::{Cause, Fault, Kind, Provenance, Question, SourceState},
     output,
     ownership::Guard,
 };
@@ -65,6 +65,13 @@ pub fn named(name: &str) -> Option<&'static Source> {
 pub fn warnings_of<'a>(name: &str, state: &'a SourceState) -> &'a [String] {
     let is_privileged = named(name).is_some_and(|source| source.access == Access::Privileged);
     if is_privileged && state.cause == Some(Cause::Denied) { &[] } else { &state.warnings }
+}
+
+/// Each with its source's name.
+pub fn warnings_in(provenance: &Provenance) -> impl Iterator<Item = String> {
+    provenance.sources.iter().flat_map(|(name, state)| {
+        warnings_of(name, state).iter().map(move |it| format!("{name}: {it}"))
+    })
 }
 
 pub fn warn_of(name: &str, state: &SourceState) {

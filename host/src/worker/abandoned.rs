@@ -9,15 +9,19 @@ use nix::{
 
 use crate::threads::locked;
 
-static ABANDONED: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
+/// A source's name, and the index of one of its parts.
+pub type Part = (String, usize);
 
-pub fn add(worker: Pid) {
-    locked(&ABANDONED).push(worker);
+static ABANDONED: Mutex<Vec<(Pid, Part)>> = Mutex::new(Vec::new());
+
+pub fn add(worker: Pid, part: Part) {
+    locked(&ABANDONED).push((worker, part));
 }
 
-/// Does not wait.
-pub fn collect() {
-    let is_there =
-        |&id: &Pid| waitpid(id, Some(WaitPidFlag::WNOHANG)) == Ok(WaitStatus::StillAlive);
-    locked(&ABANDONED).retain(is_there);
+/// Collects those that have gone, without waiting, and counts the rest of one part.
+pub fn still_held(part: &Part) -> usize {
+    let mut abandoned = locked(&ABANDONED);
+    abandoned
+        .retain(|(id, _)| waitpid(*id, Some(WaitPidFlag::WNOHANG)) == Ok(WaitStatus::StillAlive));
+    abandoned.iter().filter(|(_, own)| own == part).count()
 }

@@ -14,3 +14,4 @@ pub use supervisor::{Worker, advance, end_all};
 
 /// The first argument of a worker process.
 const MARKER: &str = "--host-worker";
+pub use self::process::ensure_open_files;

@@ -32,9 +32,12 @@ const LAST_WORDS_CHARS: usize = 300;
 /// A library that runs out of descriptors says that devices are missing, or crashes.
 const LEAST_OPEN_FILES: u64 = 64;
 const USUAL_OPEN_FILES: u64 = 1024;
+/// Of one part. A driver that holds every worker for good would otherwise get one more in each round of `serve`.
+const MOST_HELD: usize = 2;
 
 pub struct Process {
     id: Pid,
+    part: abandoned::Part,
     is_reaped: bool,
     _tether: Option<Tether>,
     socket: UnixStream,
@@ -48,7 +51,12 @@ pub struct Process {
 
 impl Process {
     pub fn spawn(source: &str, part: usize) -> io::Result<Self> {
-        abandoned::collect();
+        let own = (source.to_owned(), part);
+        if abandoned::still_held(&own) >= MOST_HELD {
+            return Err(io::Error::other(format!(
+                "the kernel still holds {MOST_HELD} earlier ones"
+            )));
+        }
         ensure_open_files()?;
         let ((socket, childs_socket), (stderr, childs_stderr)) = (UnixStream::pair()?, io::pipe()?);
         socket.set_nonblocking(true)?;
@@ -59,6 +67,7 @@ impl Process {
         let _tether = Tether::to(id).ok();
         Ok(Self {
             id,
+            part: own,
             is_reaped: false,
             _tether,
             socket,
@@ -142,19 +151,21 @@ impl Drop for Process {
         // Once it is reaped, its number may be another process's.
         if !self.is_reaped {
             self.kill();
-            abandoned::add(self.id);
+            abandoned::add(self.id, std::mem::take(&mut self.part));
         }
     }
 }
 
-fn ensure_open_files() -> io::Result<()> {
+/// Raises a low limit, and gives the limit.
+pub fn ensure_open_files() -> io::Result<u64> {
     let (soft, hard) = getrlimit(Resource::RLIMIT_NOFILE)?;
     if hard < LEAST_OPEN_FILES {
         return Err(io::Error::other(format!(
             "only {hard} files may be open, and it needs {LEAST_OPEN_FILES}"
         )));
     }
-    Ok(setrlimit(Resource::RLIMIT_NOFILE, soft.max(USUAL_OPEN_FILES).min(hard), hard)?)
+    let soft = soft.max(USUAL_OPEN_FILES).min(hard);
+    Ok(setrlimit(Resource::RLIMIT_NOFILE, soft, hard).map(|()| soft)?)
 }
 
 /// Appends what a non-blocking stream has ready. Returns false at its end.

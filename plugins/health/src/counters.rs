@@ -1,4 +1,4 @@
-//! How far counters have risen since the snapshot of `--since`.
+//! How far counters have risen since an earlier snapshot.
 
 use std::collections::BTreeMap;
 
@@ -9,6 +9,7 @@ use probe_host_sdk::{
 use crate::{limits::Limit, node::Node, profile::Profile, subject::Subject, verdict::Verdict};
 
 pub struct Baseline<'a> {
+    earlier: Earlier,
     hours: f64,
     profile: &'a Profile,
     objects: BTreeMap<String, Object>,
@@ -31,26 +32,46 @@ pub struct Excess {
     expected: String,
 }
 
-/// The snapshot of `--since`. The error says why it is missing.
-pub fn earlier() -> Option<Result<Earlier, String>> {
-    let earlier = Earlier::named_by("since")?;
-    let missing = earlier.all(kernel::KIND).fault.filter(|it| it.cause == Cause::NotCaptured);
-    Some(missing.map_or(Ok(earlier), |fault| Err(fault.message)))
+/// What an earlier snapshot is for. `--since` serves all three, and two have an option of their own that wins.
+#[derive(Clone, Copy)]
+pub enum Since {
+    /// Errors and events that someone has seen already.
+    Faults,
+    Rates,
+    Devices,
+}
+
+impl Since {
+    /// The error says why it is missing.
+    pub fn earlier(self) -> Option<Result<Earlier, String>> {
+        let own = match self {
+            Self::Faults => None,
+            Self::Rates => Earlier::named_by("rates-since"),
+            Self::Devices => Earlier::named_by("devices-since"),
+        };
+        let earlier = own.or_else(|| Earlier::named_by("since"))?;
+        let missing = earlier.all(kernel::KIND).fault.filter(|it| it.cause == Cause::NotCaptured);
+        Some(missing.map_or(Ok(earlier), |fault| Err(fault.message)))
+    }
 }
 
 impl<'a> Baseline<'a> {
     /// `None` without a snapshot.
-    pub fn of(kind: Kind, node: &Node<'a>, verdict: &mut Verdict) -> Option<Self> {
-        Self::new(node, |earlier| verdict.take(earlier.all(kind)))
+    pub fn of(kind: Kind, since: Since, node: &Node<'a>, verdict: &mut Verdict) -> Option<Self> {
+        Self::new(since, node, |earlier| verdict.take(earlier.all(kind)))
     }
 
     /// For a kind that a snapshot may be too old to have.
-    pub fn of_later(kind: Kind, node: &Node<'a>) -> Option<Self> {
-        Self::new(node, |earlier| earlier.all(kind).objects)
+    pub fn of_later(kind: Kind, since: Since, node: &Node<'a>) -> Option<Self> {
+        Self::new(since, node, |earlier| earlier.all(kind).objects)
     }
 
-    fn new(node: &Node<'a>, objects: impl FnOnce(&Earlier) -> Vec<Object>) -> Option<Self> {
-        let earlier = earlier()?.ok()?;
+    fn new(
+        since: Since,
+        node: &Node<'a>,
+        objects: impl FnOnce(&Earlier) -> Vec<Object>,
+    ) -> Option<Self> {
+        let earlier = since.earlier()?.ok()?;
         let then = earlier.all(kernel::KIND).objects.pop();
         let boots = [&then, &node.facts.kernel].map(|it| it.as_ref()?.get(kernel::BOOT_ID));
         Some(Self {
@@ -58,13 +79,14 @@ impl<'a> Baseline<'a> {
             profile: node.profile,
             objects: objects(&earlier).into_iter().map(|it| (it.id.clone(), it)).collect(),
             has_rebooted: matches!(boots, [Some(then), Some(now)] if then != now),
+            earlier,
         })
     }
 
     /// Adds a kind that the check can do without.
     pub fn and(mut self, kind: Kind) -> Self {
-        let objects = earlier().into_iter().flatten().flat_map(|it| it.all(kind).objects);
-        self.objects.extend(objects.map(|it| (it.id.clone(), it)));
+        self.objects
+            .extend(self.earlier.all(kind).objects.into_iter().map(|it| (it.id.clone(), it)));
         self
     }
 

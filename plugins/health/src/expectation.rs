@@ -81,8 +81,11 @@ fn among(names: &[&str], typed: &str) -> Result<String, String> {
         Some(name) => Ok((*name).into()),
         None => {
             let nearest = names.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-            Err(match nearest.filter(|name| likeness(name) > 0.8 || names.len() > LISTED_NAMES) {
+            Err(match nearest.filter(|name| likeness(name) > 0.8) {
                 Some(name) => format!("did you mean {name:?}?"),
+                None if names.len() > LISTED_NAMES => {
+                    "`probe-host query --tables` lists them".into()
+                }
                 None => format!("try one of {}", names.join(", ")),
             })
         }

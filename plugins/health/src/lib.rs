@@ -11,6 +11,7 @@ mod gaps;
 mod layout;
 mod limits;
 mod lost;
+mod metrics;
 mod node;
 mod profile;
 mod readings;
@@ -24,7 +25,6 @@ mod wanted;
 use probe_host_sdk::{
     Failure, folder,
     join::PciTree,
-    metrics::Labels,
     options,
     output::{self, Finding, Table},
     text,
@@ -83,8 +83,7 @@ fn run() -> Result<u8, Failure> {
     lost::fold_consequences(&mut findings, &tree);
     let worst = verdict::worst_of(&findings);
     findings.iter().for_each(output::finding);
-    let help = "The verdict: 0 ok, 1 warn, 2 fail, 3 unknown.";
-    Labels::default().gauge("status", help, Some(exit::number_of(worst).into()));
+    metrics::add(worst, &findings, &tree);
 
     let tickets = options::flag("ticket").then(|| ticket::write(&node, &findings));
     let summary =

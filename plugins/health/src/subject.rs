@@ -1,6 +1,12 @@
 //! What a finding is about.
 
-use probe_host_sdk::{join::PciAddress, links::Link, nics::Nic};
+use probe_host_sdk::{
+    class,
+    join::{PciAddress, PciTree},
+    links::Link,
+    nics::Nic,
+    output::Finding,
+};
 
 /// Items that are named in words, of many.
 const NAMED_ITEMS: usize = 4;
@@ -95,6 +101,22 @@ impl From<&Nic<'_>> for Subject {
     fn from(nic: &Nic) -> Self {
         Self::of_nic(nic.name(), nic)
     }
+}
+
+/// A link's finding names its two ends, and is about the device that is below it.
+pub fn devices_of(finding: &Finding, tree: &PciTree) -> impl Iterator<Item = PciAddress> {
+    let named = Vec::from_iter(finding.pci_addresses.iter().filter_map(|it| PciAddress::parse(it)));
+    let is_bridge = |address: &PciAddress| tree.get(*address).is_some_and(class::is_bridge);
+    let mut devices = Vec::from_iter(named.iter().copied().filter(|it| !is_bridge(it)));
+    if let (true, Some(&lowest)) = (devices.is_empty(), named.iter().max()) {
+        // A card with a switch of its own meets the slot with a bridge.
+        let on_the_card = tree
+            .below(lowest)
+            .map(|(it, _)| it)
+            .filter(|it| !is_bridge(it) && tree.card_end(*it) == lowest);
+        devices.push(on_the_card.min().unwrap_or(lowest));
+    }
+    devices.into_iter()
 }
 
 pub fn some_of(items: &[String]) -> String {

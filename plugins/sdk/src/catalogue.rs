@@ -532,6 +532,14 @@ pub mod system {
         /// The board's serial number.
         pub const BOARD_SERIAL_NUMBER: Key<Text> = Key::new("board_serial_number");
     }
+    /// When the counters were read, which a rate over a few seconds needs more exactly than a snapshot's time says.
+    pub mod clock {
+        use crate::{Key, value::*};
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: true, name: "clock" };
+        /// Since 1970. In s.
+        pub const TIME: Key<Real> = Key::new("time");
+    }
     /// The kernel's counters for a `netdev`, under the names in its `statistics` folder.
     pub mod netdev_counters {
         /// What to ask for.

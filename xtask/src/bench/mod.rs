@@ -2,6 +2,7 @@
 
 mod checks;
 mod comparisons;
+mod endurance;
 mod kernel_log;
 
 use std::path::{Path, PathBuf};
@@ -40,6 +41,9 @@ pub fn run(sh: &Shell, other_build: Option<&Path>, filter: &str) -> Result<()> {
         table += &format!("| {} | {cells} |\n", comparison.name);
     }
     println!("\n{table}");
+    if other_build.is_none() && endurance::NAME.contains(filter) {
+        println!("{}", endurance::measure()?);
+    }
     Ok(())
 }
 
@@ -68,10 +72,7 @@ fn measure(sh: &Shell, other_build: Option<&Path>, comparison: &Comparison) -> R
             times.extend(runs.iter().filter_map(|seconds| seconds.as_f64()));
         }
     }
-    let [ours, peer] = times.map(|mut seconds| {
-        seconds.sort_by(f64::total_cmp);
-        seconds[seconds.len() / 2] * 1e3
-    });
+    let [ours, peer] = times.map(|seconds| median(seconds) * 1e3);
 
     // Of the largest process: the host, or a worker.
     let megabytes = |command: &String| {
@@ -93,4 +94,9 @@ fn measure(sh: &Shell, other_build: Option<&Path>, comparison: &Comparison) -> R
     Ok(format!(
         "{ours:.1} ms | {peer:.1} ms | {ratio:.2} | {target} | {our_memory:.1} MB | {peer_memory:.1} MB"
     ))
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
 }

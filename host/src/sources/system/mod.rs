@@ -2,6 +2,7 @@
 
 pub mod cables;
 mod caller;
+mod clock;
 mod config_space;
 mod device_file;
 mod devices;
@@ -29,6 +30,7 @@ mod watchdog;
 
 use std::{collections::HashMap, path::Path, sync::Arc};
 
+pub(crate) use self::pci::ids_if_physical;
 pub use self::{caller::if_set, net::known_speed, pci::PciAddress, sysfs::known};
 use self::{
     devices::{Device, Devices, Family},
@@ -46,6 +48,7 @@ pub mod kinds {
     pub const KERNEL: &Kind = &super::kernel::KERNEL;
     pub const NETDEV: &Kind = &super::net::NETDEV;
     pub const PCI_FUNCTION: &Kind = &super::pci::FUNCTION;
+    pub const VPD: &Kind = &super::vpd::VPD;
 }
 
 pub static SOURCE: Source = Source {
@@ -109,6 +112,7 @@ static PROBES: &[Probe] = {
         probe(&ethtool::ETHTOOL, Netdevs, Detail(ethtool::read)),
         probe(&ethtool::quality::QUALITY, Netdevs, Children(ethtool::quality::read)),
         probe(&devlink::DEVLINK, PciFunctions, Detail(devlink::read)),
+        probe(&clock::CLOCK, Machine, Device(clock::read)),
         probe(&net::COUNTERS, Netdevs, Detail(net::counters)),
         probe(&ethtool::COUNTERS, Netdevs, Detail(ethtool::counters)),
         probe(&rdma::DEVICE_COUNTERS, RdmaDevices, Detail(rdma::driver_counters)),
@@ -242,9 +246,19 @@ pub fn refuse_exclusions(settings: &Settings, drivers: &[&str]) -> Result<(), Fa
 
 /// The host name in a captured tree.
 pub fn captured_host_name(sysroot: &Path) -> Option<String> {
-    let root = Dir::root(sysroot).ok()?;
+    kernel_setting(sysroot, "proc/sys/kernel", "hostname")
+}
+
+pub fn boot_id(root: &Path) -> Option<String> {
+    kernel_setting(root, "proc/sys/kernel/random", "boot_id")
+}
+
+fn kernel_setting(root: &Path, folder: &str, name: &str) -> Option<String> {
     // The host itself reads this, with no deadline, so it must not be a pipe.
-    let kernel =
-        root.follow("proc/sys/kernel").filter(|dir| dir.path().join("hostname").is_file())?;
-    kernel.text("hostname").ok()
+    Dir::root(root)
+        .ok()?
+        .follow(folder)
+        .filter(|dir| dir.path().join(name).is_file())?
+        .text(name)
+        .ok()
 }

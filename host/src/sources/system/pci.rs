@@ -8,7 +8,7 @@ use super::{
     pci_names,
     sysfs::{Dir, known},
 };
-use crate::model::{Attribute, Reading, Reason, kind};
+use crate::model::{Attribute, Object, PciIds, Reading, Reason, Value, kind};
 
 /// Ordered as the bus is. Domains can pass 16 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -107,6 +107,19 @@ kind! {
         /// Likewise, the lanes.
         power_saving_width: u64 ["lanes"], State + Drifts = saving.clone().map(|(_, width)| width);
     }
+}
+
+/// Of a `pci-function` that is not a virtual one.
+pub(crate) fn ids_if_physical(function: &Object) -> Option<PciIds> {
+    let id = |key| if let Some(Value::Unsigned(id)) = function.value(key) { *id } else { 0 };
+    let [vendor, device, class] =
+        const { [FUNCTION.key("vendor_id"), FUNCTION.key("device_id"), FUNCTION.key("class")] }
+            .map(id);
+    function.value(const { FUNCTION.key("physical_function") }).is_none().then_some(PciIds {
+        vendor,
+        device,
+        class,
+    })
 }
 
 pub fn function(device: &Device) -> Vec<Attribute> {

@@ -14,7 +14,7 @@ use probe_host_sdk::{
 };
 
 use crate::{
-    counters::Baseline,
+    counters::{Baseline, Since},
     limits,
     node::Node,
     subject::{Stake, Subject},
@@ -39,7 +39,7 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
     );
     let [modules, lanes, qualities] = [cable_module::KIND, cable_lane::KIND, link_quality::KIND]
         .map(|kind| Children::from(verdict.take(kind.children_of(ports.iter().copied()))));
-    let baseline = Baseline::of_later(link_quality::KIND, node);
+    let baseline = Baseline::of_later(link_quality::KIND, Since::Rates, node);
 
     for port in ports {
         let (cage, mut symptoms) = (modules.one_of(Some(port)), Symptoms::default());

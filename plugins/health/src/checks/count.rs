@@ -12,7 +12,7 @@ use probe_host_sdk::{
 };
 
 use crate::{
-    counters,
+    counters::Since,
     counts::Count,
     gaps::Gap,
     node::Node,
@@ -109,7 +109,7 @@ fn report(gap: &Gap, verdict: &mut Verdict) {
 
 /// For each model of GPU, NVSwitch or RDMA card that it had: how many are left, and how many there were. Addresses can change with a boot.
 fn since_the_snapshot(node: &Node, verdict: &mut Verdict) -> Vec<(Subject, Count)> {
-    let earlier = match counters::earlier() {
+    let earlier = match Since::Devices.earlier() {
         Some(Ok(earlier)) => earlier,
         Some(Err(why)) => {
             verdict.unknown("node", why);

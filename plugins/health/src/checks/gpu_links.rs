@@ -13,7 +13,7 @@ use probe_host_sdk::{
 
 use super::{NO_GPU, fail_if};
 use crate::{
-    counters::{self, Baseline},
+    counters::{self, Baseline, Since},
     limits::{self, Limit},
     node::Node,
     readings::NvidiaGpu,
@@ -48,7 +48,7 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
             None => {}
         }
     }
-    if let Some(baseline) = Baseline::of_later(nvml_link_errors::KIND, node) {
+    if let Some(baseline) = Baseline::of_later(nvml_link_errors::KIND, Since::Rates, node) {
         let errors = Children::from(node.nvidia().nvml.all(nvml_link_errors::KIND));
         gpus.iter().for_each(|gpu| nvlink_errors(gpu, &errors, &baseline, verdict));
     }

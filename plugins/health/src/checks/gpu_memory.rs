@@ -10,7 +10,7 @@ use probe_host_sdk::{
 
 use super::{NO_GPU, UNREAD_GPUS};
 use crate::{
-    counters::{self, Baseline},
+    counters::{self, Baseline, Since},
     node::Node,
     readings::{AmdGpu, NvidiaGpu},
     subject::Stake,
@@ -31,10 +31,10 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
     verdict.skip(if node.gpus.is_empty() { NO_GPU } else { UNREAD_GPUS });
     let gpus = node.amd().judged(verdict);
     if !gpus.is_empty() {
-        let baseline = Baseline::of(gpu_status::KIND, node, verdict);
+        let baseline = Baseline::of(gpu_status::KIND, Since::Faults, node, verdict);
         gpus.iter().for_each(|gpu| amd(gpu, baseline.as_ref(), verdict));
     }
-    let baseline = Baseline::of_later(nvml_memory::KIND, node);
+    let baseline = Baseline::of_later(nvml_memory::KIND, Since::Faults, node);
     for gpu in node.nvidia().judged(Stake::ADDED, verdict) {
         nvidia(gpu, baseline.as_ref(), verdict);
     }

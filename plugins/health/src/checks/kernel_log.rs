@@ -16,7 +16,7 @@ use probe_host_sdk::{
 
 use super::mended::{self, Now};
 use crate::{
-    counters,
+    counters::Since,
     node::Node,
     subject::{Subject, some_of},
     verdict::Verdict,
@@ -152,7 +152,7 @@ struct Acknowledged {
 
 impl Acknowledged {
     fn ask(node: &Node, log: &Object) -> Self {
-        let Some(Ok(earlier)) = counters::earlier() else { return Self::default() };
+        let Some(Ok(earlier)) = Since::Faults.earlier() else { return Self::default() };
         let (kernel_then, kernel_now) =
             (earlier.all(kernel::KIND).objects.pop(), node.facts.kernel.as_ref());
         let [boot_then, boot_now] =

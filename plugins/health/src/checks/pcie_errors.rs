@@ -13,7 +13,7 @@ use probe_host_sdk::{
 
 use super::{NO_DEVICE, lacks_capability, note_devices_off_pci};
 use crate::{
-    counters::{self, Baseline},
+    counters::{self, Baseline, Since},
     limits, lost,
     node::Node,
     subject::{Stake, Subject},
@@ -38,8 +38,9 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
         Children::from(verdict.take(kind.children_of(functions.values().map(|it| it.0))))
     };
     let (configs, all_totals) = (ask(pci_config::KIND), ask(pci_errors::KIND));
-    let baseline =
-        Baseline::of(pci_errors::KIND, node, verdict).map(|it| it.and(nvml_status::KIND));
+    let baseline = Baseline::of(pci_errors::KIND, Since::Rates, node, verdict)
+        .map(|it| it.and(nvml_status::KIND));
+    let acknowledged = Baseline::of(pci_errors::KIND, Since::Faults, node, verdict);
     let is_lost = |function| {
         configs.one_of(Some(function)).and_then(|it| it.get(pci_config::RESPONDS)) == Some(false)
     };
@@ -58,7 +59,7 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
         let (config, totals) = (configs.one_of(Some(function)), all_totals.one_of(Some(function)));
         // The kernel clears the registers as it counts, unless the firmware handles errors.
         let counted = totals
-            .and_then(|it| counters::new_errors(baseline.as_ref(), it, pci_errors::FATAL.name));
+            .and_then(|it| counters::new_errors(acknowledged.as_ref(), it, pci_errors::FATAL.name));
         let latched = config.and_then(|it| it.get(pci_config::FATAL_ERRORS));
         let fatal = match (counted, latched) {
             (Some((count @ 1.., since)), _) => Some(format!("{count} fatal errors {since}")),

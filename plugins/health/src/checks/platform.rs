@@ -12,7 +12,7 @@ use probe_host_sdk::{
 };
 
 use crate::{
-    counters::{self, Baseline},
+    counters::{self, Baseline, Since},
     node::Node,
     subject::{Subject, some_of},
     verdict::Verdict,
@@ -25,8 +25,8 @@ pub fn memory(node: &Node, verdict: &mut Verdict) {
         return verdict.skip("no EDAC driver watches the memory");
     }
     let modules = Children::from(memory_module::KIND.all().objects);
-    let baseline =
-        Baseline::of_later(memory_controller::KIND, node).map(|it| it.and(memory_module::KIND));
+    let baseline = Baseline::of_later(memory_controller::KIND, Since::Faults, node)
+        .map(|it| it.and(memory_module::KIND));
     let new_errors = |it: &Object| {
         counters::new_errors(baseline.as_ref(), it, memory_controller::UNCORRECTABLE.name)
     };

@@ -11,7 +11,7 @@ use probe_host_sdk::{
 
 use super::NO_NIC;
 use crate::{
-    counters::{self, Baseline, Change, Excess},
+    counters::{self, Baseline, Change, Excess, Since},
     limits::{self, Limit},
     node::{Node, Rail},
     subject::Subject,
@@ -59,8 +59,8 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
     if node.nics.is_empty() {
         return verdict.skip(NO_NIC);
     }
-    let Some(baseline) = Baseline::of(rdma_port_counters::KIND, node, verdict) else {
-        return match counters::earlier() {
+    let Some(baseline) = Baseline::of(rdma_port_counters::KIND, Since::Rates, node, verdict) else {
+        return match Since::Rates.earlier() {
             Some(Err(why)) => verdict.unknown("node", why),
             _ => verdict
                 .skip("counters are judged by their change; name an earlier snapshot with --since"),

@@ -5,12 +5,12 @@ mod parts;
 use std::collections::BTreeMap;
 
 use probe_host_sdk::{
-    Earlier, Object,
+    Object,
     catalogue::{
         kmsg::kernel_event as event,
         system::{pci_function, platform},
     },
-    class, facts,
+    facts,
     join::{self, PciAddress, PciTree},
     output::{Finding, Status, Table},
     text::{Outline, shown},
@@ -18,7 +18,7 @@ use probe_host_sdk::{
 use serde::{Deserialize, Serialize};
 
 use self::parts::{Part, Parts};
-use crate::node::Node;
+use crate::{counters::Since, node::Node, subject::devices_of};
 
 #[derive(Serialize, Deserialize)]
 pub struct Ticket {
@@ -45,7 +45,7 @@ pub fn write(node: &Node, findings: &[Finding]) -> Vec<Ticket> {
     if failures.is_empty() {
         return Vec::new();
     }
-    let earlier = Earlier::named_by("since");
+    let earlier = Since::Devices.earlier().and_then(Result::ok);
     let functions_then =
         earlier.as_ref().map_or(Vec::new(), |it| it.all(pci_function::KIND).objects);
     let tree_then = PciTree::new(&functions_then);
@@ -85,22 +85,6 @@ pub fn write(node: &Node, findings: &[Finding]) -> Vec<Ticket> {
         Ticket { node: facts::node_name(), machine: machine.clone(), device, findings, events }
     };
     devices.into_values().map(ticket).collect()
-}
-
-/// A link's finding names its two ends, and the vendor wants the device that is below it.
-fn devices_of(finding: &Finding, tree: &PciTree) -> impl Iterator<Item = PciAddress> {
-    let named = Vec::from_iter(finding.pci_addresses.iter().filter_map(|it| PciAddress::parse(it)));
-    let is_bridge = |address: &PciAddress| tree.get(*address).is_some_and(class::is_bridge);
-    let mut devices = Vec::from_iter(named.iter().copied().filter(|it| !is_bridge(it)));
-    if let (true, Some(&lowest)) = (devices.is_empty(), named.iter().max()) {
-        // A card with a switch of its own meets the slot with a bridge.
-        let on_the_card = tree
-            .below(lowest)
-            .map(|(it, _)| it)
-            .filter(|it| !is_bridge(it) && tree.card_end(*it) == lowest);
-        devices.push(on_the_card.min().unwrap_or(lowest));
-    }
-    devices.into_iter()
 }
 
 /// With no device, the faults that name none.

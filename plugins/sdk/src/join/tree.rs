@@ -7,25 +7,37 @@ use crate::{Object, catalogue::system::pci_function};
 
 /// The system's PCI functions, by address.
 pub struct PciTree<'a> {
-    functions: BTreeMap<PciAddress, &'a Object>,
+    functions: BTreeMap<PciAddress, Function<'a>>,
     children: OnceLock<BTreeMap<PciAddress, Vec<PciAddress>>>,
+}
+
+/// With the two addresses that every walk needs, so that they are parsed once.
+struct Function<'a> {
+    object: &'a Object,
+    upstream: Option<PciAddress>,
+    physical: Option<PciAddress>,
 }
 
 impl<'a> PciTree<'a> {
     /// From `pci-function` objects.
     pub fn new(functions: &'a [Object]) -> Self {
-        let entry = |function| Some((PciAddress::of(function, pci_function::ADDRESS)?, function));
+        let entry = |object| {
+            let keys =
+                [pci_function::ADDRESS, pci_function::UPSTREAM, pci_function::PHYSICAL_FUNCTION];
+            let [address, upstream, physical] = keys.map(|key| PciAddress::of(object, key));
+            Some((address?, Function { object, upstream, physical }))
+        };
         Self { functions: functions.iter().filter_map(entry).collect(), children: OnceLock::new() }
     }
 
     /// The function at an address.
     pub fn get(&self, address: PciAddress) -> Option<&'a Object> {
-        self.functions.get(&address).copied()
+        Some(self.functions.get(&address)?.object)
     }
 
     /// Every function, in the order of the bus.
     pub fn iter(&self) -> impl Iterator<Item = (PciAddress, &'a Object)> {
-        self.functions.iter().map(|(&address, &function)| (address, function))
+        self.functions.iter().map(|(&address, function)| (address, function.object))
     }
 
     /// The bridges above a function, nearest first.
@@ -34,7 +46,7 @@ impl<'a> PciTree<'a> {
         address: PciAddress,
     ) -> impl Iterator<Item = (PciAddress, &'a Object)> {
         let above = |address| {
-            let bridge = PciAddress::of(self.get(address)?, pci_function::UPSTREAM)?;
+            let bridge = self.functions.get(&address)?.upstream?;
             Some((bridge, self.get(bridge)?))
         };
         // A domain has 256 buses, so a longer chain is a loop in a damaged capture.
@@ -55,10 +67,10 @@ impl<'a> PciTree<'a> {
     pub fn children(&self, bridge: PciAddress) -> &[PciAddress] {
         let all = self.children.get_or_init(|| {
             let mut all = BTreeMap::<_, Vec<_>>::new();
-            for (address, function) in
-                self.iter().filter(|it| self.physical_function(it.0).is_none())
+            for (&address, function) in
+                self.functions.iter().filter(|(_, it)| it.physical.is_none())
             {
-                if let Some(bridge) = PciAddress::of(function, pci_function::UPSTREAM) {
+                if let Some(bridge) = function.upstream {
                     all.entry(bridge).or_default().push(address);
                 }
             }
@@ -81,6 +93,6 @@ impl<'a> PciTree<'a> {
 
     /// For a virtual function, its physical one.
     pub fn physical_function(&self, address: PciAddress) -> Option<PciAddress> {
-        PciAddress::of(self.get(address)?, pci_function::PHYSICAL_FUNCTION)
+        self.functions.get(&address)?.physical
     }
 }

@@ -1,0 +1,34 @@
+# For the metrics of `probe-host serve`, scraped under the job name probe-host.
+groups:
+  - name: probe-host
+    rules:
+      - alert: ProbeHostFailure
+        expr: probe_host_health_problem{status="fail"}
+        labels:
+          severity: critical
+        annotations:
+          summary: '{{ $labels.instance }} fails {{ $labels.check }}{{ with $labels.pci_address }} at {{ . }}{{ end }}'
+          description: '{{ $labels.subject }}. `probe-host check` on the node says what to do.'
+      - alert: ProbeHostWarning
+        expr: probe_host_health_problem{status="warn"}
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $labels.instance }} has a warning of {{ $labels.check }}{{ with $labels.pci_address }} at {{ . }}{{ end }}'
+          description: '{{ $labels.subject }}. `probe-host check` on the node says what to do.'
+      - alert: ProbeHostCheckUnknown
+        expr: probe_host_findings{report="health", status="unknown", check!="fresh-result"} > 0
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $labels.instance }} cannot make the check {{ $labels.check }}'
+      - alert: ProbeHostNoFreshResult
+        expr: probe_host_serve_result_is_fresh == 0 or up{job="probe-host"} == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $labels.instance }} has no fresh result'
+          description: 'Its health is not known. See the log of `probe-host serve`.'

@@ -1,0 +1,244 @@
+//! The pages of `serve`. Each is made when a round ends, so a request costs nothing.
+
+use std::{
+    sync::{Arc, Mutex},
+    time::{Duration, Instant, SystemTime},
+};
+
+use anyhow::Result;
+use hyper::body::Bytes;
+use serde_json::{Number, json, value::to_raw_value};
+
+use crate::{
+    model::{
+        Provenance,
+        document::{Content, Document, Finding, Maker, Metric, Table},
+    },
+    plugins::{HEALTH, Plugin},
+    runner::Runner,
+    sanitiser,
+    threads::locked,
+};
+
+/// As `health` numbers its verdicts.
+const UNKNOWN: u8 = 3;
+
+#[derive(Clone)]
+pub struct Pages {
+    pub is_fresh: bool,
+    pub metrics: Bytes,
+    pub json: Bytes,
+    pub html: Bytes,
+}
+
+/// What requests are answered from.
+#[derive(Clone, Default)]
+pub struct Board(Arc<Mutex<Option<Posted>>>);
+
+struct Posted {
+    fresh: Option<(Pages, Instant)>,
+    /// For when the fresh pages have expired, even if the rounds have come to a stop.
+    old: Pages,
+}
+
+impl Board {
+    pub fn pages(&self) -> Option<Pages> {
+        let posted = locked(&self.0);
+        let Posted { fresh, old } = posted.as_ref()?;
+        Some(
+            fresh
+                .as_ref()
+                .filter(|(_, expiry)| Instant::now() < *expiry)
+                .map_or(old, |(pages, _)| pages)
+                .clone(),
+        )
+    }
+}
+
+pub struct Formatters<'a> {
+    pub runner: &'a Runner,
+    /// `prometheus`, `json` and `html`.
+    pub plugins: &'a [Plugin; 3],
+}
+
+/// A round's result.
+pub struct Verdict {
+    pub provenance: Provenance,
+    pub maker: Maker,
+    pub content: Content,
+    /// Other reports' names and metrics.
+    pub readings: Vec<(String, Content)>,
+    pub took: Duration,
+}
+
+pub struct Publisher {
+    board: Board,
+    max_age: Duration,
+    node: Option<String>,
+    rounds: u64,
+    last: Option<Last>,
+}
+
+/// What stays of the last verdict when it has grown old. An alert must not clear without a repair.
+struct Last {
+    time: SystemTime,
+    took: Duration,
+    problems: Vec<Finding>,
+    metrics: Vec<Metric>,
+}
+
+impl Publisher {
+    pub fn new(board: Board, max_age: Duration, node: Option<String>) -> Self {
+        Self { board, max_age, node, rounds: 0, last: None }
+    }
+
+    pub fn publish(&mut self, formatters: &Formatters, verdict: Verdict) -> Result<()> {
+        let Verdict { provenance, maker, content, readings, took } = verdict;
+        let (time, problems) = (
+            SystemTime::now(),
+            content.findings.iter().filter(|it| it.is_a_problem()).cloned().collect(),
+        );
+        let metrics = content
+            .metrics
+            .iter()
+            .filter(|it| it.name == "problem" || it.name == "status")
+            .cloned()
+            .collect();
+        (self.rounds, self.last) = (self.rounds + 1, Some(Last { time, took, problems, metrics }));
+
+        let fresh = self.pages(formatters, &provenance, Some(&maker), content, &readings)?;
+        let old = self.old_pages(formatters, "no round has ended since")?;
+        *locked(&self.board.0) =
+            Some(Posted { fresh: Some((fresh, Instant::now() + self.max_age)), old });
+        Ok(())
+    }
+
+    /// For a round that gave no verdict, and for the time before the first.
+    pub fn publish_none(&mut self, formatters: &Formatters, why: &str) -> Result<()> {
+        let old = self.old_pages(formatters, why);
+        // Even if no page can be made, the last must not pass for fresh.
+        let mut posted = locked(&self.board.0);
+        posted.iter_mut().for_each(|it| it.fresh = None);
+        *posted = Some(Posted { fresh: None, old: old? });
+        Ok(())
+    }
+
+    fn old_pages(&self, formatters: &Formatters, why: &str) -> Result<Pages> {
+        let last = self.last.as_ref();
+        let observed = last.map_or(why.into(), |it| {
+            format!("the last result is from {}: {why}", humantime::format_rfc3339_seconds(it.time))
+        });
+        let mut findings = last.map_or(Vec::new(), |it| it.problems.clone());
+        let status = Finding::PROBLEMS
+            .into_iter()
+            .find(|status| findings.iter().any(|it| it.status == *status))
+            .unwrap_or("unknown");
+        let brief = format!("{status}, and old: {observed}");
+        findings.push(Finding {
+            check: "fresh-result".into(),
+            status: "unknown",
+            subject: "probe-host serve".into(),
+            observed,
+            expected: format!("a result at most {} s old", self.max_age.as_secs_f64()),
+            advice: "see its log".into(),
+            plugin: "serve".into(),
+            ..Finding::default()
+        });
+        let mut metrics = last.map_or(Vec::new(), |it| it.metrics.clone());
+        if status == "unknown" {
+            metrics.retain(|it| it.name != "status");
+            metrics.push(metric(
+                "status",
+                "The verdict: 0 ok, 1 warn, 2 fail, 3 unknown.",
+                UNKNOWN.into(),
+            ));
+        }
+        let tables = vec![Table::new(
+            "verdict",
+            &["status", "result"],
+            vec![vec![status.into(), brief.clone().into()]],
+        )];
+        let data = Some(to_raw_value(&json!({ "status": status, "brief": brief }))?);
+        let provenance = Provenance { node: self.node.clone(), ..Provenance::default() };
+        self.pages(
+            formatters,
+            &provenance,
+            None,
+            Content { data, findings, metrics, tables, ..Content::default() },
+            &[],
+        )
+    }
+
+    /// Only a fresh result has a `maker`.
+    fn pages(
+        &self,
+        formatters: &Formatters,
+        provenance: &Provenance,
+        maker: Option<&Maker>,
+        mut content: Content,
+        readings: &[(String, Content)],
+    ) -> Result<Pages> {
+        let ([prometheus, json, html], is_fresh) = (formatters.plugins, maker.is_some());
+        let format = |formatter, report: &str, provenance, content: &Content| {
+            let document = Document { report, provenance, maker, content };
+            let text = formatters.runner.format(formatter, &document, Box::new(|_, _| ()))?;
+            anyhow::Ok(sanitiser::block(&text).into_owned())
+        };
+        let html = format(html, HEALTH, provenance, &content)?.into();
+        content.tables.clear();
+        let (own, none) = (("serve".into(), self.own_metrics(is_fresh)), &Provenance::default());
+        // With no sources and no findings, the others share no family of metrics with the first.
+        let others = readings
+            .iter()
+            .chain([&own])
+            .map(|(report, content)| format(prometheus, report, none, content));
+        let metrics = [format(prometheus, HEALTH, provenance, &content)]
+            .into_iter()
+            .chain(others)
+            .collect::<Result<String>>()?;
+        Ok(Pages {
+            is_fresh,
+            metrics: metrics.into(),
+            json: format(json, HEALTH, provenance, &content)?.into(),
+            html,
+        })
+    }
+
+    fn own_metrics(&self, is_fresh: bool) -> Content {
+        let seconds = |name, help, time: Duration| {
+            Some(metric(name, help, Number::from_f64(time.as_secs_f64())?))
+        };
+        let of_last = self.last.iter().flat_map(|last| {
+            let time = last.time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+            [
+                seconds("last_run_timestamp_seconds", "When the last verdict was reached.", time),
+                seconds("last_run_duration_seconds", "How long that took.", last.took),
+            ]
+        });
+        let always = [
+            metric(
+                "result_is_fresh",
+                "Whether the verdict is recent. All metrics are from the last round, and not from the scrape.",
+                u8::from(is_fresh).into(),
+            ),
+            Metric {
+                metric_type: "counter",
+                ..metric("runs_total", "Rounds that reached a verdict.", self.rounds.into())
+            },
+        ];
+        Content {
+            metrics: always.into_iter().chain(of_last.flatten()).collect(),
+            ..Content::default()
+        }
+    }
+}
+
+fn metric(name: &str, help: &str, value: Number) -> Metric {
+    Metric {
+        name: name.into(),
+        help: help.into(),
+        metric_type: "gauge",
+        labels: Default::default(),
+        value,
+    }
+}

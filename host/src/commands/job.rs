@@ -1,0 +1,182 @@
+//! A report with its options, which `run` runs once and `watch` again and again.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+    thread,
+    time::Duration,
+};
+
+use anyhow::Result;
+
+use super::{Invocation, SUCCESS, capture, present::Presenter};
+use crate::{
+    discovery::Extension,
+    inventory::Node,
+    model::{Provenance, Question},
+    output,
+    plugins::{Arguments, Plugin, PluginOption},
+    runner::{Baseline, Baselines, FolderRequest, Outcome, Report, Request},
+    sandbox::Failure,
+    snapshot::{Snapshot, folder},
+    sources,
+};
+
+pub struct Job {
+    plugin: Arc<Plugin>,
+    arguments: Arc<Arguments>,
+    extensions: Arc<[Extension]>,
+    pub invocation: Invocation,
+    /// Between the first two readings for a `sampled` option.
+    pub first_gap: Duration,
+    /// The latest of those readings.
+    sample: Option<Arc<Snapshot>>,
+    /// Whether the report has refused its options.
+    pub is_refused: bool,
+}
+
+impl Job {
+    pub fn new(plugin: Plugin, mut arguments: Arguments, invocation: Invocation) -> Result<Self> {
+        for (option, typed) in &arguments.profiles {
+            arguments.files.insert(option.clone(), invocation.search().profiles(typed)?);
+        }
+        let extensions =
+            if plugin.runs_checks { invocation.search().extensions() } else { Vec::new() }.into();
+        let (plugin, arguments, first_gap) =
+            (plugin.into(), arguments.into(), Duration::from_secs(1));
+        Ok(Self {
+            plugin,
+            arguments,
+            extensions,
+            invocation,
+            first_gap,
+            sample: None,
+            is_refused: false,
+        })
+    }
+
+    /// `before_output` is called once the report has run.
+    pub fn run(&mut self, before_output: impl FnOnce() -> Result<()>) -> Result<u8> {
+        let presenter = Presenter::new(&self.invocation)?;
+        let outcome = match self.invocation.from()?.filter(|path| path.is_dir()) {
+            Some(path) => self.on_folder(path, presenter.wants_text())?,
+            None => {
+                let (node, baselines, sample) = self.node_and_baselines()?;
+                self.sample = sample;
+                baselines.iter().filter_map(|it| it.snapshot.as_ref().err()).for_each(output::warn);
+                self.invocation.runner()?.run(Request {
+                    plugin: &self.plugin,
+                    extensions: self.extensions.clone(),
+                    arguments: self.arguments.clone(),
+                    node: &node,
+                    baselines: &baselines,
+                    wants_text: presenter.wants_text(),
+                    listener: Box::new(output::note),
+                })?
+            }
+        };
+        self.is_refused =
+            matches!(outcome.report, Ok(Report { failure: Some(Failure::Usage(_)), .. }));
+        before_output()?;
+        present(&self.plugin, outcome, presenter)
+    }
+
+    /// Each `snapshot` option that the user has given.
+    fn named_snapshots(&self) -> impl Iterator<Item = (&PluginOption, &PathBuf)> {
+        self.plugin
+            .manifest
+            .options
+            .iter()
+            .filter_map(|it| Some((it, self.arguments.snapshots.get(&it.name)?)))
+    }
+
+    fn on_folder(&self, path: &Path, wants_text: bool) -> Result<Outcome> {
+        let files = &folder::files_in(path)?;
+        let baselines = self.named_snapshots().map(|(option, path)| Baselines::index(option, path));
+        let baselines = &baselines.collect::<Result<Vec<_>>>()?;
+        let (plugin, extensions, arguments) =
+            (&self.plugin, self.extensions.clone(), self.arguments.clone());
+        let request = FolderRequest { plugin, extensions, arguments, files, baselines, wants_text };
+        Ok(Outcome {
+            provenance: Provenance::default(),
+            report: self.invocation.runner()?.run_on_folder(&request),
+        })
+    }
+
+    /// With the sample to keep for the next run.
+    fn node_and_baselines(&self) -> Result<(Node, Vec<Baseline>, Option<Arc<Snapshot>>)> {
+        let node = self.invocation.node()?;
+        let baselines = self.named_snapshots().map(|(option, path)| {
+            if path.is_dir() {
+                Baselines::index(option, path)?.of(&node)
+            } else {
+                Baseline::read(option, path)
+            }
+        });
+        let mut baselines = baselines.collect::<Result<Vec<_>>>()?;
+        let sampled = self
+            .plugin
+            .manifest
+            .options
+            .iter()
+            .find(|it| it.sampled && !self.arguments.snapshots.contains_key(&it.name));
+        let Some(option) = sampled.filter(|_| node.snapshot().is_none()) else {
+            return Ok((node, baselines, None));
+        };
+
+        let first = || self.take_sample().inspect(|_| thread::sleep(self.first_gap));
+        let (earlier, now) = (self.sample.clone().map_or_else(first, Ok)?, self.take_sample()?);
+        baselines.push(Baseline {
+            option: option.name.clone(),
+            file: "the earlier reading".into(),
+            snapshot: Ok(earlier),
+        });
+        Ok((Node::Replayed(now.clone()), baselines, Some(now)))
+    }
+
+    /// A plugin cannot have a source read that it has no permission for.
+    fn take_sample(&self) -> Result<Arc<Snapshot>> {
+        let Plugin { manifest, sources, .. } = &*self.plugin;
+        let is_asked = |question: &Question| {
+            let mut kinds = sources
+                .iter()
+                .filter_map(|source| {
+                    manifest
+                        .prefetch
+                        .get(source.name)
+                        .filter(|_| source.kind(&question.kind).is_some())
+                })
+                .flatten();
+            kinds.any(|kind| *kind == question.kind)
+        };
+        Ok(capture::take(&self.invocation, &manifest.name, &[], false, is_asked)?.into())
+    }
+}
+
+/// Says what went wrong, and shows the rest. Gives the exit status.
+pub fn present(
+    plugin: &Plugin,
+    Outcome { provenance, report }: Outcome,
+    presenter: Presenter,
+) -> Result<u8> {
+    let name = &plugin.manifest.name;
+    sources::warnings_in(&provenance).for_each(output::warn);
+    let report = report?;
+    report
+        .mistakes
+        .iter()
+        .for_each(|mistake| output::warn(format_args!("plugin {name}: {mistake}")));
+    report.own_failure(&provenance).inspect(|message| output::note(name, message));
+    let Report { mut content, status, failure, .. } = report;
+    if let Some(Failure::Usage(_)) = failure {
+        return Ok(status);
+    }
+    if !presenter.wants_text() && !content.has_data() && content.text.is_some() {
+        output::warn(format_args!("{name} gives only text, so its data is null"));
+    }
+    if status == SUCCESS && !content.has_data() {
+        // Even no output replaces an old file.
+        content.text.get_or_insert_default();
+    }
+    presenter.with(provenance).by(&plugin.manifest).present(name, content).map(|()| status)
+}

@@ -1,0 +1,198 @@
+//! `health` with the baselines that probe-host keeps itself: `check` and `acknowledge`, and each round of `serve`.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+
+use super::{HostFlags, Invocation, SUCCESS, capture, flags, job, present::Presenter};
+use crate::{
+    agent::{Keeper, Store},
+    discovery::Extension,
+    exit::UsageError,
+    inventory::Node,
+    model::Question,
+    output,
+    plugins::{Arguments, HEALTH, Plugin, PluginKind},
+    runner::{Baseline, Request},
+    sandbox::Listener,
+    scope::Scope,
+    snapshot::Snapshot,
+    sources::{self, amdsmi, kmsg, nvml, system},
+};
+
+/// Of `check`'s own errors, as of `health`'s.
+pub const ERROR_STATUS: u8 = 3;
+
+#[derive(Args, Clone)]
+pub struct StateFlags {
+    /// Keep the baselines here [default: /var/lib/probe-host for root; under --sysroot, nowhere]
+    #[arg(long, value_name = "DIR")]
+    state_dir: Option<PathBuf>,
+}
+
+#[derive(Args, Clone)]
+pub struct JudgeFlags {
+    /// The site's expectations: a TOML file, or BUNDLE:PROFILE. Of several, the later wins
+    #[arg(long, value_name = "FILE")]
+    profile: Vec<PathBuf>,
+    /// Run only these checks, separated by commas
+    #[arg(long, value_name = "CHECKS")]
+    only: Vec<String>,
+    /// Leave out these checks
+    #[arg(long, value_name = "CHECKS")]
+    skip: Vec<String>,
+    /// How long a flap or a burst of errors counts
+    #[arg(long, value_name = "SECONDS", default_value = "3600", value_parser = flags::seconds)]
+    window: Duration,
+    #[command(flatten)]
+    state: StateFlags,
+}
+
+#[derive(Args)]
+pub struct CheckLine {
+    /// Print one line, fit for a Slurm drain reason
+    #[arg(long)]
+    brief: bool,
+    #[command(flatten)]
+    judge: JudgeFlags,
+    #[command(flatten)]
+    pub flags: HostFlags,
+}
+
+/// `health` with its profiles and the other plugins, as they were when it was made.
+pub struct Judge {
+    pub plugin: Arc<Plugin>,
+    arguments: Arc<Arguments>,
+    extensions: Arc<[Extension]>,
+}
+
+impl Judge {
+    pub fn new(flags: &JudgeFlags, is_brief: bool, invocation: &Invocation) -> Result<Self> {
+        let search = invocation.search();
+        let plugin = search.find(PluginKind::Report, HEALTH)?;
+        let mut arguments = Arguments::defaults(&plugin.manifest);
+        arguments
+            .values
+            .extend([("only".into(), flags.only.clone()), ("skip".into(), flags.skip.clone())]);
+        arguments.flags.extend(is_brief.then(|| "brief".into()));
+        arguments.files.insert("profile".into(), search.profiles(&flags.profile)?);
+        Ok(Self {
+            plugin: plugin.into(),
+            arguments: arguments.into(),
+            extensions: search.extensions().into(),
+        })
+    }
+
+    pub fn request<'a>(
+        &'a self,
+        node: &'a Node,
+        baselines: &'a [Baseline],
+        listener: Listener,
+    ) -> Request<'a> {
+        let (extensions, arguments) = (self.extensions.clone(), self.arguments.clone());
+        Request {
+            plugin: &self.plugin,
+            extensions,
+            arguments,
+            node,
+            baselines,
+            wants_text: false,
+            listener,
+        }
+    }
+
+    pub fn baselines(&self, keeper: &mut Keeper, invocation: &Invocation) -> Vec<Baseline> {
+        keeper.advance(&boot_id(invocation), || take(invocation, &self.extensions))
+    }
+}
+
+impl JudgeFlags {
+    pub fn keeper(&self, interval: Duration, invocation: &Invocation) -> Result<Keeper> {
+        let store = match self.state.store(invocation) {
+            Err(error) if !error.is::<UsageError>() => {
+                output::warn(format_args!(
+                    "the baselines will not outlast this process: {error:#}"
+                ));
+                Store::Memory(Default::default())
+            }
+            store => store?,
+        };
+        Ok(Keeper { store, window: self.window, interval })
+    }
+}
+
+impl StateFlags {
+    /// Each node has a folder of its own, since the one that is named may be shared.
+    fn store(&self, invocation: &Invocation) -> Result<Store> {
+        ensure!(
+            invocation.flags.from.is_none(),
+            UsageError(
+                "a snapshot has no baselines to keep; use `probe-host run health --from`".into()
+            )
+        );
+        let scope = if nix::unistd::geteuid().is_root() { Scope::System } else { Scope::User };
+        let folder = match (&self.state_dir, &invocation.flags.sysroot) {
+            (Some(folder), _) => folder.clone(),
+            (None, Some(_)) => return Ok(Store::Memory(Default::default())),
+            (None, None) => {
+                scope.state().context("there is no home folder; name a folder with --state-dir")?
+            }
+        };
+        let node = invocation.node_name().unwrap_or_default();
+        let short = node.split('.').next().unwrap_or_default().replace('/', "_");
+        Store::in_folder(folder.join(if short.is_empty() { "node" } else { &short }))
+    }
+}
+
+fn boot_id(invocation: &Invocation) -> String {
+    system::boot_id(invocation.flags.sysroot.as_deref().unwrap_or(Path::new("/")))
+        .unwrap_or_default()
+}
+
+/// Of the sources that have counters. The runtimes have none and are slow to start, and VPD is slow to read.
+fn take(invocation: &Invocation, extensions: &[Extension]) -> Result<Snapshot> {
+    let counting =
+        [&system::SOURCE, &kmsg::SOURCE, &amdsmi::SOURCE, &nvml::SOURCE].map(|it| it.name);
+    let is_asked = |it: &Question| {
+        it.kind != system::kinds::VPD.name
+            && sources::kind_named(&it.kind)
+                .is_none_or(|(source, _)| counting.contains(&source.name))
+    };
+    capture::take(invocation, HEALTH, extensions, false, is_asked)
+}
+
+pub fn check(line: &CheckLine, invocation: &Invocation) -> Result<u8> {
+    let presenter = Presenter::new(invocation)?;
+    let judge = Judge::new(&line.judge, line.brief, invocation)?;
+    let baselines =
+        judge.baselines(&mut line.judge.keeper(Duration::ZERO, invocation)?, invocation);
+    let node = invocation.node()?;
+    let request = Request {
+        wants_text: presenter.wants_text(),
+        ..judge.request(&node, &baselines, Box::new(output::note))
+    };
+    job::present(&judge.plugin, invocation.runner()?.run(request)?, presenter)
+}
+
+pub fn acknowledge(state: &StateFlags, invocation: &Invocation) -> Result<u8> {
+    let store = state.store(invocation)?;
+    ensure!(
+        matches!(store, Store::Folder(_)),
+        UsageError("under --sysroot nothing is kept without --state-dir".into())
+    );
+    let folder = store.path("");
+    let mut keeper = Keeper { store, window: Duration::ZERO, interval: Duration::ZERO };
+    keeper.acknowledge(&boot_id(invocation), || {
+        take(invocation, &invocation.search().extensions())
+    })?;
+    let text = format!(
+        "The node as it is now is the baseline in {}.\nEarlier errors, log events, flaps and missing devices no longer count.\n",
+        folder.display()
+    );
+    output::write(&text, None).map(|()| SUCCESS)
+}

@@ -1,0 +1,57 @@
+//! One round of `serve`: a verdict, and other reports' metrics from the same reading.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::{Outcome, Request, Runner};
+use crate::{
+    model::document::Content,
+    plugins::{Arguments, Plugin},
+    redaction::Redactor,
+    sandbox::Stage,
+    sources::system::kinds::VPD,
+};
+
+pub struct Round {
+    pub outcome: Outcome,
+    /// Each other report's name and metrics. One that failed has none.
+    pub readings: Vec<(String, Content)>,
+    /// The one that was given. It now knows each identity that was read.
+    pub learner: Option<Redactor>,
+}
+
+impl Runner {
+    /// The verdict comes first, so nothing that the others ask for can change it.
+    pub fn run_round(
+        &self,
+        request: Request,
+        others: &[(Arc<Plugin>, Arc<Arguments>)],
+        learner: Option<Redactor>,
+    ) -> Result<Round> {
+        let (node, reading) = (request.node, self.inventory(request.node));
+        reading.swap_learner(learner);
+        let verdict = self.run_over(reading.for_another(), Stage::Alone, request)?;
+        let metrics_of = |(plugin, arguments): &(Arc<Plugin>, Arc<Arguments>)| {
+            let (extensions, arguments, listener) =
+                (Arc::default(), arguments.clone(), Box::new(|_: &str, _: &str| ()));
+            let request = Request {
+                plugin,
+                extensions,
+                arguments,
+                node,
+                baselines: &[],
+                wants_text: false,
+                listener,
+            };
+            // VPD is slow to read, and no metric comes from it.
+            let finished = self
+                .run_over(reading.for_another().sparing(VPD.name), Stage::Alone, request)
+                .ok()?;
+            let metrics = finished.ending.is_ok().then_some(finished.job.content.metrics)?;
+            Some((plugin.manifest.name.clone(), Content { metrics, ..Content::default() }))
+        };
+        let readings = others.iter().filter_map(metrics_of).collect();
+        Ok(Round { outcome: verdict.close(), readings, learner: reading.swap_learner(None) })
+    }
+}

@@ -1,0 +1,36 @@
+//! The verdict and its causes, for monitoring.
+
+use std::collections::BTreeSet;
+
+use probe_host_sdk::{
+    join::PciTree,
+    metrics::Labels,
+    output::{Finding, Status},
+};
+
+use crate::{exit, subject::devices_of};
+
+pub fn add(verdict: Status, findings: &[Finding], tree: &PciTree) {
+    let help = "The verdict: 0 ok, 1 warn, 2 fail, 3 unknown.";
+    Labels::default().gauge("status", help, Some(exit::number_of(verdict).into()));
+
+    let mut problems = BTreeSet::new();
+    for finding in findings.iter().filter(|it| matches!(it.status, Status::Warn | Status::Fail)) {
+        let mut devices = Vec::from_iter(devices_of(finding, tree).map(Some));
+        devices.extend(devices.is_empty().then_some(None));
+        problems.extend(
+            devices
+                .into_iter()
+                .map(|device| (&finding.check, finding.status, device, &finding.subject)),
+        );
+    }
+    for (check, status, device, subject) in problems {
+        let labels = Labels::default().with("check", Some(check)).with("status", Some(status));
+        let labels = labels.with("pci_address", device).with("subject", Some(subject));
+        labels.gauge(
+            "problem",
+            "A warning or a failure, for each device that it is about.",
+            Some(1.0),
+        );
+    }
+}
