@@ -20,6 +20,7 @@ crate::cases![
     a_broken_file_costs_only_its_node,
     the_host_list_has_only_hosts_that_are_ill,
     each_node_gets_its_own_earlier_snapshot,
+    only_a_nodes_latest_is_judged_and_never_by_itself_or_a_namesake,
     a_mistake_in_the_options_is_said_once,
     any_report_runs_node_by_node,
     a_plugins_checks_count_and_its_trap_costs_only_them,
@@ -127,10 +128,9 @@ fn a_broken_file_costs_only_its_node() {
     let whole = read(cluster.0.path("snapshots/n3.json"));
     cluster.0.bytes("snapshots/n3.json", &whole[..1000]);
     cluster.0.bytes("snapshots/n4.json.zst", "");
-    cluster.0.bytes("snapshots/second.json", whole.replace("\"n3\"", "\"n1\""));
     let outcome =
-        cluster.run(HEALTH).exits(3).prints("5 nodes: 3 unknown, 2 ok").prints("UNKNOWN  n3: ");
-    outcome.says("n3.json: it is cut short").says("n4.json.zst: it is empty").says("node n1 is in");
+        cluster.run(HEALTH).exits(3).prints("4 nodes: 2 unknown, 2 ok").prints("UNKNOWN  n3: ");
+    outcome.says("n3.json: it is cut short").says("n4.json.zst: it is empty");
     cluster.add(&with_narrow_link(), "n5");
     assert_eq!(cluster.run(&format!("{HEALTH} --hostlist")).exits(2).stdout, "n5\n");
 }
@@ -169,9 +169,27 @@ fn each_node_gets_its_own_earlier_snapshot() {
     let outcome = cluster.run(&format!("{HEALTH} --since before --only rdma-errors"));
     let outcome =
         outcome.exits(2).prints("4 nodes: 2 fail, 1 unknown, 1 ok").prints("nodes:    n[2-3]");
-    outcome.prints("on n2: ").prints("on n3: ").says("n4: before has no snapshot of this node");
+    outcome
+        .prints("on n2: ")
+        .prints("on n3: ")
+        .says("n4: before has no earlier snapshot of this node");
     cluster.run(&format!("{HEALTH}/n2.json --since before --only rdma-errors")).exits(2);
     cluster.run(&format!("{HEALTH}/n1.json --since before --only rdma-errors")).exits(0);
+}
+
+fn only_a_nodes_latest_is_judged_and_never_by_itself_or_a_namesake() {
+    let cluster = Cluster::default();
+    let add = |day: u8, tree: &Tree, nodes: &str| {
+        let snapshot = taken_at(&format!("2026-11-0{day}T00:00:00Z"), &capture(tree, NAMELESS));
+        cluster.add_to(&format!("snapshots/{day}"), &snapshot, nodes);
+    };
+    add(1, &with_narrow_link(), "n1.east");
+    add(2, &server::with_rails(2), "n1.east");
+    add(3, &server::with_rails(1), "n1.west");
+    cluster.run(HEALTH).exits(0).prints("2 nodes: 2 ok").says("1 that are not the latest");
+    let outcome =
+        cluster.run(&format!("{HEALTH} --since snapshots")).exits(3).prints("1 unknown, 1 ok");
+    outcome.says("n1.west: snapshots has no earlier snapshot");
 }
 
 fn a_mistake_in_the_options_is_said_once() {

@@ -351,6 +351,10 @@ fn what_is_missing_is_said_and_costs_only_its_node() {
         rows(ask(&cluster, counts, "--format json").says("the snapshot has no platform")),
         json!([[2, 1]])
     );
+    ask(&cluster, "select * from gpus where ecc_uncorrectable > 0", "")
+        .exits(0)
+        .says("n1: nvml: off")
+        .says("has no nvml-gpu");
     cluster.0.bytes("snapshots/n2.json", "{");
     fs::copy(cluster.0.path("snapshots/n1.json"), cluster.0.path("snapshots/second.json")).unwrap();
     let outcome = ask(&cluster, "select count(*) from kernel", "").exits(1).prints("\n2\n");

@@ -32,6 +32,8 @@ crate::cases![
     only_flaps_age_out_and_a_person_acknowledges_the_rest,
     a_restart_forgets_nothing_and_a_tree_leaves_no_file,
     a_reboot_and_a_broken_baseline_drain_nothing,
+    an_acknowledged_count_hides_nothing_after_a_reset,
+    an_alert_outlasts_a_device_that_stops_answering,
     an_old_result_is_never_healthy,
     identities_are_judged_and_not_served,
     sighup_reloads_and_a_mistake_changes_nothing,
@@ -251,6 +253,9 @@ fn only_flaps_age_out_and_a_person_acknowledges_the_rest() {
     eventually("the flap ages out", || (!sees("fail rdma-errors")).then_some(()));
     thread::sleep(Duration::from_secs(4));
     assert_eq!(server.problems(), ["fail device-count", "fail kernel-log", "fail memory-errors"]);
+    let lost =
+        format!("problem{{check=\"device-count\",pci_address=\"{}\"", machine.gpus[3].address);
+    assert!(server.get("/metrics").1.contains(&lost));
 
     on(tree, &format!("acknowledge {flags}")).outcome().succeeds_quietly();
     assert!(server.problems().iter().all(|it| !it.starts_with("fail")));
@@ -298,6 +303,33 @@ fn a_reboot_and_a_broken_baseline_drain_nothing() {
     check(&tree, &state, "--no-such-flag").exits(3);
     narrow(&tree, 8);
     on(&tree, "check --state-dir /proc/read-only").outcome().exits(2).says("cannot make");
+}
+
+fn an_acknowledged_count_hides_nothing_after_a_reset() {
+    let (tree, state) = (server::with_rails(1), Tree::default());
+    let with_errors = |count: u8| {
+        tree.values("sys/devices/system/edac/mc/mc0", &[("ue_count", &count), ("ce_count", &0)]);
+        check(&tree, &state, "").status.unwrap()
+    };
+    assert_eq!(with_errors(1), 2);
+    on(&tree, &format!("acknowledge --state-dir {}", state.root().display())).outcome().exits(0);
+    assert_eq!([1, 0, 1].map(with_errors), [0, 0, 2]);
+}
+
+fn an_alert_outlasts_a_device_that_stops_answering() {
+    let (tree, gpu) = (server::with_rails(1), server::rail(0).gpu);
+    let server = Server::on(&tree, "");
+    let alerts = || {
+        (server.problems(), server.get("/metrics").1.contains("health_problem{check=\"pcie-link\""))
+    };
+    narrow(&tree, 8);
+    assert_eq!(alerts(), (vec!["fail pcie-link".into()], true));
+    [gpu, server::rail(0).gpu_port]
+        .iter()
+        .for_each(|end| tree.pci_value(end, "current_link_width", "junk"));
+    assert_eq!(alerts(), (vec!["unknown pcie-link".into()], true));
+    narrow(&tree, 16);
+    assert_eq!(alerts(), (vec![], false));
 }
 
 fn an_old_result_is_never_healthy() {

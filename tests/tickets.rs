@@ -108,6 +108,11 @@ fn a_card_that_has_moved_into_the_gap_is_not_blamed() {
         ["MT2232X00017"],
         "{outcome:?}"
     );
+
+    // With one card that gives no number, the addresses would point to the one that has moved.
+    after.remove(&format!("sys/bus/pci/devices/{}/vpd", server::rail(0).nic));
+    after.remove("sys/class/infiniband/mlx5_0/node_guid");
+    assert!(!health(&after, &format!("--ticket {since}")).exits(2).stdout.contains("MT2232X"));
 }
 
 fn a_folder_has_each_nodes_tickets() {
@@ -123,4 +128,6 @@ fn a_folder_has_each_nodes_tickets() {
     cluster
         .run("run health --ticket --from snapshots --format markdown")
         .prints("| Part number | MCX-1 |");
+    cluster.0.bytes("snapshots/n4.json", "");
+    cluster.run("run health --ticket --from snapshots").prints("UNKNOWN  n4: ");
 }

@@ -3,146 +3,123 @@
 //! Rates and flaps are judged by a snapshot that is up to a window old. Devices are counted against the latest
 //! snapshot that lacked none. Errors and log events are judged by their totals, until a person acknowledges them.
 
-use std::{
-    cmp::Reverse,
-    collections::HashMap,
-    path::Path,
-    time::{Duration, SystemTime},
-};
+use std::{collections::HashMap, path::Path, time::SystemTime};
 
 use anyhow::{Result, ensure};
 
-use super::Store;
+use super::{
+    Store,
+    recent::{self, Pace},
+};
 use crate::{
-    model::{Cause, PciIds},
+    model::{Cause, Class, PciIds, Value},
     output,
     runner::Baseline,
     snapshot::{self, Snapshot, format},
     sources::system::{self, kinds::PCI_FUNCTION},
 };
 
-const ACKNOWLEDGED: &str = "acknowledged.json.zst";
+const ACKNOWLEDGED: &str = "acknowledged-";
 const DEVICES: &str = "devices.json.zst";
-const RECENT: &str = "recent-";
-const DEVICES_OPTION: &str = "devices-since";
-/// So a flap is seen for at least seven eighths of a window.
-const SNAPSHOTS_IN_A_WINDOW: u32 = 8;
 
 pub struct Keeper {
     pub store: Store,
-    pub window: Duration,
-    /// From one round to the next. A flap must be gone by the last round within its window.
-    pub interval: Duration,
-}
-
-/// One of the snapshots for rates.
-struct Recent<'a> {
-    name: &'a str,
-    age: Duration,
+    pub pace: Pace,
 }
 
 impl Keeper {
-    /// Gives `health`'s baselines for this round. It calls `take` if a snapshot is due for later rounds.
+    /// Gives `health`'s baselines for this round. It calls `take` if a snapshot is due.
     /// That is before this round reads the node, so nothing can happen unseen between the two.
-    ///
-    /// A node whose disk is full or read-only must still be judged, so that is only worth a warning.
     pub fn advance(
         &mut self,
-        boot: &str,
+        boot_id: &str,
         take: impl FnOnce() -> Result<Snapshot>,
     ) -> Vec<Baseline> {
-        let warn = |error: &anyhow::Error| {
-            output::warn(format_args!("cannot keep the baselines: {error:#}"))
-        };
-        let (names, now) =
-            (self.store.names().inspect_err(warn).unwrap_or_default(), SystemTime::now());
-        let (recent, stale) = self.recent(&names, boot, now);
-        let has = |name: &'static str| names.iter().any(|it| it == name).then_some(name);
-        let chosen = [
-            ("since", has(ACKNOWLEDGED)),
-            (DEVICES_OPTION, has(DEVICES)),
-            ("rates-since", recent.first().map(|it| it.name)),
-        ];
-        let baselines = Vec::from_iter(
-            chosen.into_iter().filter_map(|(option, name)| Some(self.baseline(option, name?, now))),
-        );
+        let (names, now, boot) = (self.store.names(), SystemTime::now(), &mark_of(boot_id));
+        let plan = self.pace.plan(names.iter().map(String::as_str), boot, now);
+        let (acknowledged, new) = (names.get(&acknowledged_in(boot)), self.pace.name(boot, now));
+        let of_other_boots =
+            names.iter().filter(|it| it.starts_with(ACKNOWLEDGED) && Some(*it) != acknowledged);
+        plan.stale
+            .into_iter()
+            .chain(of_other_boots.map(String::as_str))
+            .for_each(|name| _ = warned(self.store.remove(name)));
 
-        let is_due =
-            recent.last().is_none_or(|latest| latest.age >= self.window / SNAPSHOTS_IN_A_WINDOW);
-        let devices = baselines.iter().find(|it| it.option == DEVICES_OPTION);
-        let removed = stale.into_iter().try_for_each(|name| self.store.remove(name));
-        let added = is_due.then(|| self.add(take()?, &recent_name(boot, now), devices));
-        [removed].into_iter().chain(added).filter_map(Result::err).for_each(|error| warn(&error));
-        baselines
-    }
-
-    fn add(
-        &mut self,
-        mut snapshot: Snapshot,
-        name: &str,
-        devices: Option<&Baseline>,
-    ) -> Result<()> {
-        if !is_whole(&snapshot) {
-            return Ok(());
+        let taken = (plan.is_one_due || acknowledged.is_some()).then(take).and_then(warned);
+        let mut rates = plan.baseline;
+        if let Some(mut snapshot) = taken.filter(is_whole) {
+            acknowledged.inspect(|name| _ = warned(self.forget_what_was_reset(name, &snapshot)));
+            if let Some(packed) = plan.is_one_due.then(|| packed(&mut snapshot)).and_then(warned) {
+                warned(self.store.put(&new, &packed));
+                rates.get_or_insert(&new);
+                if !names.contains(DEVICES)
+                    || self.read(DEVICES).is_ok_and(|then| has_all_devices_of(&then, &snapshot))
+                {
+                    warned(self.store.put(DEVICES, &packed));
+                }
+            }
         }
-        let packed = packed(&mut snapshot)?;
-        self.store.put(name, &packed)?;
-        let lacks_none = devices.is_none_or(|it| {
-            it.snapshot.as_ref().is_ok_and(|then| has_all_devices_of(then, &snapshot))
-        });
-        if lacks_none { self.store.put(DEVICES, &packed) } else { Ok(()) }
+        let chosen = [
+            ("since", acknowledged.map(String::as_str)),
+            ("devices-since", names.contains(DEVICES).then_some(DEVICES)),
+            ("rates-since", rates),
+        ];
+        chosen.into_iter().filter_map(|(option, name)| Some(self.baseline(option, name?))).collect()
     }
 
     /// Makes the node as it is the baseline for everything.
     pub fn acknowledge(
         &mut self,
-        boot: &str,
+        boot_id: &str,
         take: impl FnOnce() -> Result<Snapshot>,
     ) -> Result<()> {
-        let (now, mut snapshot) = (SystemTime::now(), take()?);
+        let mut snapshot = take()?;
         ensure!(
             is_whole(&snapshot),
             "the node's devices cannot all be listed, so it is no baseline; see `probe-host sources`"
         );
-        let (packed, older) = (packed(&mut snapshot)?, self.store.names()?);
-        for name in [ACKNOWLEDGED, DEVICES, &recent_name(boot, now)] {
-            self.store.put(name, &packed)?;
-        }
-        older
+        let packed = packed(&mut snapshot)?;
+        [&acknowledged_in(&mark_of(boot_id)), DEVICES]
             .iter()
-            .filter(|name| name.starts_with(RECENT))
+            .try_for_each(|name| self.store.put(name, &packed))?;
+        self.store
+            .names()
+            .iter()
+            .filter(|it| it.starts_with(recent::PREFIX))
             .try_for_each(|name| self.store.remove(name))
     }
 
-    /// Those that count, the oldest first, and the names of the others: from another boot, from the future, or too old.
-    /// The latest is never too old.
-    fn recent<'a>(
-        &self,
-        names: &'a [String],
-        boot: &str,
-        now: SystemTime,
-    ) -> (Vec<Recent<'a>>, Vec<&'a str>) {
-        let (mut kept, mut stale) = (Vec::new(), Vec::new());
-        for name in names.iter().filter(|name| name.starts_with(RECENT)) {
-            match time_in(name, boot).and_then(|time| now.duration_since(time).ok()) {
-                Some(age) => kept.push(Recent { name, age }),
-                None => stale.push(name.as_str()),
+    /// After a reset of its device, a count that came back to the acknowledged one would hide new errors.
+    fn forget_what_was_reset(&mut self, name: &str, now: &Snapshot) -> Result<()> {
+        let (mut then, mut has_changed) = (self.read(name)?, false);
+        for recorded in then.sources.values_mut().flatten().flat_map(|part| &mut part.answers) {
+            let objects = HashMap::<_, _>::from_iter(
+                now.objects(&recorded.question.kind).iter().map(|it| (&it.id, it)),
+            );
+            for object in &mut recorded.answer.objects {
+                let Some(now) = objects.get(&object.id) else { continue };
+                // Attributes keep their order, and a driver can have 16,000.
+                for (old, new) in object.attributes.iter_mut().zip(&now.attributes) {
+                    if let (Class::Counter, Ok(Value::Unsigned(had)), Ok(Value::Unsigned(has))) =
+                        (old.class, &mut old.value, &new.value)
+                        && old.key == new.key
+                        && *has < *had
+                    {
+                        (*had, has_changed) = (0, true);
+                    }
+                }
             }
         }
-        kept.sort_by_key(|it| Reverse(it.age));
-        let too_old = kept.iter().filter(|it| it.age + self.interval > self.window).count();
-        stale.extend(kept.drain(..too_old.min(kept.len().saturating_sub(1))).map(|it| it.name));
-        (kept, stale)
+        if has_changed { self.store.put(name, &packed(&mut then)?) } else { Ok(()) }
+    }
+
+    fn read(&self, name: &str) -> Result<Snapshot> {
+        Snapshot::of_kinds(&format::text_of(self.store.get(name)?)?, |_| true)
     }
 
     /// One that is broken makes its checks unknown.
-    fn baseline(&self, option: &str, name: &str, now: SystemTime) -> Baseline {
-        let read = self
-            .store
-            .get(name)
-            .and_then(format::text_of)
-            .and_then(|text| Snapshot::of_kinds(&text, |_| true));
-        let file = self.store.path(name);
+    fn baseline(&self, option: &str, name: &str) -> Baseline {
+        let (read, file, now) = (self.read(name), self.store.path(name), SystemTime::now());
         let snapshot = read.map(|mut snapshot| {
             // The clock may have been set back.
             if !snapshot.moment().is_ok_and(|time| time <= now) {
@@ -159,20 +136,20 @@ impl Keeper {
     }
 }
 
-/// Counters begin again with each boot.
-fn recent_prefix(boot: &str) -> String {
-    format!("{RECENT}{:.8}-", blake3::hash(boot.as_bytes()).to_hex().as_str())
+/// A node whose disk is full or read-only must still be judged.
+fn warned<T>(outcome: Result<T>) -> Option<T> {
+    outcome
+        .inspect_err(|error| output::warn(format_args!("cannot keep the baselines: {error:#}")))
+        .ok()
 }
 
-fn recent_name(boot: &str, time: SystemTime) -> String {
-    let micros = time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_micros();
-    format!("{}{micros}.json.zst", recent_prefix(boot))
+/// For files' names. Counters and the log begin again with each boot.
+fn mark_of(boot_id: &str) -> String {
+    blake3::hash(boot_id.as_bytes()).to_hex()[..8].into()
 }
 
-fn time_in(name: &str, boot: &str) -> Option<SystemTime> {
-    let micros =
-        name.strip_prefix(&recent_prefix(boot))?.strip_suffix(".json.zst")?.parse().ok()?;
-    SystemTime::UNIX_EPOCH.checked_add(Duration::from_micros(micros))
+fn acknowledged_in(boot: &str) -> String {
+    format!("{ACKNOWLEDGED}{boot}.json.zst")
 }
 
 fn packed(snapshot: &mut Snapshot) -> Result<Vec<u8>> {

@@ -4,11 +4,14 @@ pub mod http;
 mod journal;
 mod keeper;
 mod pages;
+mod recent;
+mod standing;
 mod store;
 
 pub use self::{
     journal::Journal,
     keeper::Keeper,
     pages::{Board, Formatters, Publisher, Verdict},
+    recent::Pace,
     store::Store,
 };

@@ -9,6 +9,7 @@ use anyhow::Result;
 use hyper::body::Bytes;
 use serde_json::{Number, json, value::to_raw_value};
 
+use super::standing::{PROBLEM, Standing};
 use crate::{
     model::{
         Provenance,
@@ -77,6 +78,7 @@ pub struct Publisher {
     node: Option<String>,
     rounds: u64,
     last: Option<Last>,
+    standing: Standing,
 }
 
 /// What stays of the last verdict when it has grown old. An alert must not clear without a repair.
@@ -89,11 +91,12 @@ struct Last {
 
 impl Publisher {
     pub fn new(board: Board, max_age: Duration, node: Option<String>) -> Self {
-        Self { board, max_age, node, rounds: 0, last: None }
+        Self { board, max_age, node, rounds: 0, last: None, standing: Standing::default() }
     }
 
     pub fn publish(&mut self, formatters: &Formatters, verdict: Verdict) -> Result<()> {
-        let Verdict { provenance, maker, content, readings, took } = verdict;
+        let Verdict { provenance, maker, mut content, readings, took } = verdict;
+        self.standing.carry_into(&mut content, &provenance);
         let (time, problems) = (
             SystemTime::now(),
             content.findings.iter().filter(|it| it.is_a_problem()).cloned().collect(),
@@ -101,7 +104,7 @@ impl Publisher {
         let metrics = content
             .metrics
             .iter()
-            .filter(|it| it.name == "problem" || it.name == "status")
+            .filter(|it| it.name == PROBLEM || it.name == "status")
             .cloned()
             .collect();
         (self.rounds, self.last) = (self.rounds + 1, Some(Last { time, took, problems, metrics }));

@@ -108,7 +108,7 @@ impl Job {
         let node = self.invocation.node()?;
         let baselines = self.named_snapshots().map(|(option, path)| {
             if path.is_dir() {
-                Baselines::index(option, path)?.of(&node)
+                Baselines::index(option, path)?.of(&node, self.invocation.from()?)
             } else {
                 Baseline::read(option, path)
             }

@@ -11,7 +11,7 @@ use clap::Args;
 
 use super::{HostFlags, Invocation, SUCCESS, capture, flags, job, present::Presenter};
 use crate::{
-    agent::{Keeper, Store},
+    agent::{Keeper, Pace, Store},
     discovery::Extension,
     exit::UsageError,
     inventory::Node,
@@ -118,11 +118,11 @@ impl JudgeFlags {
                 output::warn(format_args!(
                     "the baselines will not outlast this process: {error:#}"
                 ));
-                Store::Memory(Default::default())
+                Store::default()
             }
             store => store?,
         };
-        Ok(Keeper { store, window: self.window, interval })
+        Ok(Keeper { store, pace: Pace { window: self.window, interval } })
     }
 }
 
@@ -138,7 +138,7 @@ impl StateFlags {
         let scope = if nix::unistd::geteuid().is_root() { Scope::System } else { Scope::User };
         let folder = match (&self.state_dir, &invocation.flags.sysroot) {
             (Some(folder), _) => folder.clone(),
-            (None, Some(_)) => return Ok(Store::Memory(Default::default())),
+            (None, Some(_)) => return Ok(Store::default()),
             (None, None) => {
                 scope.state().context("there is no home folder; name a folder with --state-dir")?
             }
@@ -181,12 +181,11 @@ pub fn check(line: &CheckLine, invocation: &Invocation) -> Result<u8> {
 
 pub fn acknowledge(state: &StateFlags, invocation: &Invocation) -> Result<u8> {
     let store = state.store(invocation)?;
-    ensure!(
-        matches!(store, Store::Folder(_)),
-        UsageError("under --sysroot nothing is kept without --state-dir".into())
-    );
-    let folder = store.path("");
-    let mut keeper = Keeper { store, window: Duration::ZERO, interval: Duration::ZERO };
+    let folder = store
+        .folder
+        .clone()
+        .context(UsageError("under --sysroot nothing is kept without --state-dir".into()))?;
+    let mut keeper = Keeper { store, pace: Pace::default() };
     keeper.acknowledge(&boot_id(invocation), || {
         take(invocation, &invocation.search().extensions())
     })?;

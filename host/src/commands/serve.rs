@@ -264,7 +264,6 @@ impl Rounds {
                 .chain(&unpublished)
                 .map(|it| (output::HOST.into(), format!("{why}: {it:#}"))),
         );
-        messages.extend(write_line(&setup.invocation, &format!("unknown: {why}")));
         self.journal.messages(messages);
     }
 }

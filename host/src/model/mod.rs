@@ -28,7 +28,7 @@ pub use self::{
 };
 pub(crate) use self::{
     catalogue::{kind, table},
-    pci_ids::PciIds,
+    pci_ids::{AMD, NVIDIA, PciIds},
 };
 
 /// Declares an enum with the names that the WIT and files give its cases.

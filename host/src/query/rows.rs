@@ -20,7 +20,7 @@ pub struct NodeRows {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Gap {
     pub message: String,
-    /// Whether the user named that very kind. If not, a source that the node does not have is no news.
+    /// Whether the user named that very kind, or a view that depends on it. If not, a source that the node does not have is no news.
     pub is_of_a_named_kind: bool,
     /// Whether the node may have such objects all the same.
     pub is_trouble: bool,
@@ -34,7 +34,7 @@ impl NodeRows {
             for kind in table.kinds().unwrap_or_default() {
                 gaps.extend(fault_of(snapshot, kind).map(|(source, fault)| Gap {
                     message: format!("{source}{fault}"),
-                    is_of_a_named_kind: !matches!(table.filling, Filling::View(_)),
+                    is_of_a_named_kind: !matches!(table.filling, Filling::View(view) if !view.depends_on(kind, snapshot)),
                     is_trouble: !matches!(
                         fault.cause,
                         Cause::NoLibrary | Cause::NoDriver | Cause::Off | Cause::NotCaptured

@@ -8,7 +8,7 @@ use super::{
     schema::{INTEGER, REAL, TEXT},
 };
 use crate::{
-    model::{Object, PciIds, Value},
+    model::{AMD, NVIDIA, Object, PciIds, Value},
     snapshot::Snapshot,
     sources::system,
 };
@@ -201,6 +201,16 @@ impl View {
             unit: Some(unit.into()).filter(|_| !unit.is_empty()),
             ..Column::new(name, sql_type)
         })
+    }
+
+    /// Whether its rows need that kind, or a vendor's columns do on this node.
+    pub(super) fn depends_on(&self, kind: &str, snapshot: &Snapshot) -> bool {
+        let vendor = [("nvml-gpu", NVIDIA), ("gpu", AMD)].into_iter().find(|(own, _)| *own == kind);
+        let mut devices = snapshot.objects(FUNCTION).iter().filter_map(system::ids_if_physical);
+        kind == FUNCTION
+            || vendor.is_some_and(|(_, vendor)| {
+                devices.any(|it| it.vendor == vendor && (self.is_one)(it))
+            })
     }
 
     pub(super) fn rows(&self, snapshot: &Snapshot) -> Vec<Vec<Cell>> {

@@ -15,8 +15,9 @@ use crate::{
     model::{Cause, Fault},
     plugins::PluginOption,
     snapshot::{
-        Snapshot, folder,
-        format::{self, Unfinished},
+        Snapshot,
+        folder::{self, Labelled},
+        format::Unfinished,
     },
 };
 
@@ -51,43 +52,38 @@ impl Baseline {
 pub struct Baselines {
     option: PluginOption,
     path: PathBuf,
-    /// By short name. Each has its time, and the earliest comes first.
-    files: HashMap<String, Vec<(Option<SystemTime>, PathBuf)>>,
+    /// By short name. The earliest comes first, after those that are broken.
+    files: HashMap<String, Vec<Labelled>>,
 }
 
 impl Baselines {
     /// `path` is a folder, or one file.
     pub fn index(option: &PluginOption, path: &Path) -> Result<Self> {
         let mut files = HashMap::<_, Vec<_>>::new();
-        let label = |file: &_| format::label(&format::read_text(file)?);
-        folder::read_each(
-            &folder::files_of(&[path])?,
-            folder::READING_THREADS,
-            label,
-            |file, label| {
-                // A broken one goes by its file's name, so that its node is told what is wrong.
-                let (node, time) = label
-                    .map_or((None, None), |it| (it.node, humantime::parse_rfc3339(&it.time).ok()));
-                let node = node.unwrap_or_else(|| folder::name_by_file(file));
-                files.entry(short_name(&node).into()).or_default().push((time, file.into()));
-                Ok(())
-            },
-        )?;
-        files.values_mut().for_each(|of_one| of_one.sort());
+        for label in folder::labels_of(&folder::files_of(&[path])?)? {
+            files.entry(short_name(&label.node).into()).or_default().push(label);
+        }
+        files.values_mut().for_each(|of_one| of_one.sort_by_key(|it| it.time));
         Ok(Self { option: option.clone(), path: path.into(), files })
     }
 
-    /// Of several, the latest that is earlier than the node's own.
-    pub fn of(&self, node: &Node) -> Result<Baseline> {
-        let now = time_of(node).ok();
-        let files = node
-            .name()
-            .and_then(|name| self.files.get(short_name(name)))
-            .map_or(&[][..], Vec::as_slice);
-        match files.iter().rfind(|(time, _)| *time < now).or(files.first()) {
-            Some((_, file)) => Baseline::read(&self.option, file),
+    /// Of several, the latest that is not later than the node's own snapshot, which is in `own_file`.
+    pub fn of(&self, node: &Node, own_file: Option<&Path>) -> Result<Baseline> {
+        let (name, now) = (node.name().unwrap_or_default(), time_of(node).ok());
+        let alike = self.files.get(short_name(name)).map_or(&[][..], Vec::as_slice);
+        // n1 may be n1.east, unless there is an n1.west too. Those two are never each other.
+        let is_its = |it: &Labelled| {
+            it.node == name
+                || !(it.node.contains('.') && name.contains('.'))
+                    && alike.iter().all(|other| other.node == it.node)
+        };
+        let is_itself = |it: &Labelled| {
+            own_file.is_some_and(|own| own.canonicalize().ok() == it.file.canonicalize().ok())
+        };
+        match alike.iter().rfind(|it| it.time <= now && is_its(it) && !is_itself(it)) {
+            Some(Labelled { file, .. }) => Baseline::read(&self.option, file),
             None => {
-                let lack = format!("{} has no snapshot of this node", self.path.display());
+                let lack = format!("{} has no earlier snapshot of this node", self.path.display());
                 ensure!(self.option.may_be_missing, lack);
                 let snapshot = Err(Cause::NotCaptured.because(lack));
                 Ok(Baseline { option: self.option.name.clone(), file: self.path.clone(), snapshot })

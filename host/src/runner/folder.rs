@@ -1,6 +1,7 @@
 //! Runs a report on each snapshot of a folder, and makes one document of them all.
 
 use std::{
+    fmt,
     path::{Path, PathBuf},
     sync::{Arc, mpsc},
 };
@@ -30,6 +31,16 @@ use crate::{
 /// If so many nodes refuse the options before any takes them, the options are wrong, and not the nodes.
 const REFUSALS: usize = 64;
 
+/// Marks the error for a node's second snapshot.
+#[derive(Debug)]
+struct Repeated;
+
+impl fmt::Display for Repeated {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a node has several snapshots")
+    }
+}
+
 pub struct FolderRequest<'a> {
     pub plugin: &'a Arc<Plugin>,
     pub extensions: Arc<[Extension]>,
@@ -48,11 +59,41 @@ impl FolderRequest<'_> {
 impl Runner {
     /// What the nodes' runs have to say is printed once, with the nodes that said it.
     pub fn run_on_folder(&self, request: &FolderRequest) -> Result<Report> {
+        let gathered = match self.gather(request, request.files, true) {
+            // Most folders have one snapshot of each node, and are spared this reading.
+            Err(error) if error.is::<Repeated>() => {
+                let latest = folder::latest_among(request.files)?;
+                let count = request.files.len() - latest.len();
+                output::warn(format_args!(
+                    "some nodes have several snapshots, so {count} that are not the latest are left out"
+                ));
+                self.gather(request, &latest, false)?
+            }
+            gathered => gathered?,
+        };
+        gathered.messages().for_each(|(speaker, message)| output::note(speaker, &message));
+
+        if request.plugin.sums_up {
+            return self.sum_up(request, gathered);
+        }
+        let (content, status) = gathered.node_by_node(request.wants_text)?;
+        Ok(Report { content, status, failure: None, mistakes: Default::default() })
+    }
+
+    fn gather(
+        &self,
+        request: &FolderRequest,
+        files: &[PathBuf],
+        stops_at_a_repeat: bool,
+    ) -> Result<Gathered> {
         let (mut gathered, mut origins) = (Gathered::default(), Origins::default());
         let (mut refusals, mut has_run) = (Vec::new(), false);
         let run = |file: &_| self.run_on_file(request, file);
-        folder::read_each(request.files, usize::MAX, run, |file, run| {
-            let run = run.and_then(|(name, run)| origins.admit(&name, file).map(|()| run));
+        folder::read_each(files, usize::MAX, run, |file, run| {
+            let run = match run.map(|(name, run)| origins.admit(&name, file).map(|()| run)) {
+                Ok(Err(error)) if stops_at_a_repeat => return Err(error.context(Repeated)),
+                run => run.flatten(),
+            };
             let run = run.unwrap_or_else(|error| {
                 folder::warn_of(file, &error);
                 let cause =
@@ -74,13 +115,7 @@ impl Runner {
         if let Some(refusal) = refusals.into_iter().next().filter(|_| !has_run) {
             bail!(UsageError(refusal));
         }
-        gathered.messages().for_each(|(speaker, message)| output::note(speaker, &message));
-
-        if request.plugin.sums_up {
-            return self.sum_up(request, gathered);
-        }
-        let (content, status) = gathered.node_by_node(request.wants_text)?;
-        Ok(Report { content, status, failure: None, mistakes: Default::default() })
+        Ok(gathered)
     }
 
     /// Gives the node's real name too. An error means that the file is no snapshot.
@@ -89,7 +124,7 @@ impl Runner {
         let name = snapshot.node.get_or_insert_with(|| folder::name_by_file(file)).clone();
         let shown = self.shown_name(&name);
         let run = self
-            .run_on_node(request, &Node::Replayed(snapshot.into()), shown.clone())
+            .run_on_node(request, &Node::Replayed(snapshot.into()), file, shown.clone())
             .unwrap_or_else(|error| {
                 // The cause can name a file, and that its node.
                 let cause = if self.redacts() {
@@ -103,9 +138,18 @@ impl Runner {
         Ok((name, run))
     }
 
-    fn run_on_node(&self, folder: &FolderRequest, node: &Node, name: String) -> Result<NodeRun> {
-        let baselines =
-            folder.baselines.iter().map(|it| it.of(node)).collect::<Result<Vec<_>>>()?;
+    fn run_on_node(
+        &self,
+        folder: &FolderRequest,
+        node: &Node,
+        file: &Path,
+        name: String,
+    ) -> Result<NodeRun> {
+        let baselines = folder
+            .baselines
+            .iter()
+            .map(|it| it.of(node, Some(file)))
+            .collect::<Result<Vec<_>>>()?;
         let (sender, heard) = mpsc::channel();
         let request = Request {
             plugin: folder.plugin,
@@ -122,8 +166,10 @@ impl Runner {
         let (report, plugin) = (outcome.report?, &folder.plugin.manifest.name);
 
         let of_sources = sources::warnings_in(&outcome.provenance);
-        let of_baselines =
-            baselines.iter().filter_map(|it| Some(it.snapshot.as_ref().err()?.to_string()));
+        let of_baselines = baselines
+            .iter()
+            .filter_map(|it| it.snapshot.as_ref().err())
+            .map(|it| self.shown_fault(it, node).to_string());
         let mistakes = report.mistakes.iter().map(|it| format!("plugin {plugin}: {it}"));
         let ours =
             of_sources.chain(of_baselines).chain(mistakes).map(|it| (output::HOST.into(), it));

@@ -26,7 +26,7 @@ use crate::{
     exit::{INCOMPLETE, SUCCESS, WRONG_USAGE},
     inventory::{Inventory, Node, Recent},
     model::{
-        Provenance, Question, SourceState,
+        Fault, Provenance, Question, SourceState,
         document::{Content, Document},
     },
     plugins::{Arguments, HEALTH, Manifest, Plugin},
@@ -142,14 +142,7 @@ impl Runner {
                     let facts = Inventory::new(&then, redactor, &self.recent);
                     Earlier { seconds_ago: age, facts: Ok(facts) }
                 }
-                Err(fault) => {
-                    // It names a file, and that its node.
-                    let mut fault = fault.clone();
-                    self.redactor(node.names())
-                        .iter_mut()
-                        .for_each(|it| it.redact_fault(&mut fault));
-                    Earlier { seconds_ago: 0, facts: Err(fault) }
-                }
+                Err(fault) => Earlier { seconds_ago: 0, facts: Err(self.shown_fault(fault, node)) },
             };
             earlier.insert(baseline.option.clone(), then);
         }
@@ -185,6 +178,13 @@ impl Runner {
     /// `None` unless this runner redacts.
     pub fn redactor<'a>(&self, host_names: impl IntoIterator<Item = &'a str>) -> Option<Redactor> {
         Some(Redactor::new(self.redaction_key.as_ref()?, host_names))
+    }
+
+    /// A baseline's fault names a file, and that its node.
+    fn shown_fault(&self, fault: &Fault, node: &Node) -> Fault {
+        let mut fault = fault.clone();
+        self.redactor(node.names()).iter_mut().for_each(|it| it.redact_fault(&mut fault));
+        fault
     }
 
     /// Puts a plugin's facts under policy, and gives it its options' defaults.

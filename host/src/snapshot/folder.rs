@@ -5,12 +5,14 @@ use std::{
     fs,
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
+    time::SystemTime,
 };
 
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
+use super::format;
 use crate::{output, sanitiser, threads};
 
 /// For a command that only reads. Each holds a whole snapshot, and a login node is shared.
@@ -84,6 +86,48 @@ pub fn read_each<'a, T: Send>(
     });
     progress.finish_and_clear();
     outcome
+}
+
+/// Whose a file is, and of when.
+pub struct Labelled {
+    pub node: String,
+    /// `None` for a broken file, whose node goes by the file's name.
+    pub time: Option<SystemTime>,
+    pub file: PathBuf,
+}
+
+/// In the order of the files.
+pub fn labels_of(files: &[PathBuf]) -> Result<Vec<Labelled>> {
+    let (mut labels, read) = (Vec::new(), |file: &_| format::label(&format::read_text(file)?));
+    read_each(files, READING_THREADS, read, |file, label| {
+        let (node, time) =
+            label.map_or((None, None), |it| (it.node, humantime::parse_rfc3339(&it.time).ok()));
+        labels.push(Labelled {
+            node: node.unwrap_or_else(|| name_by_file(file)),
+            time,
+            file: file.into(),
+        });
+        Ok(())
+    })?;
+    Ok(labels)
+}
+
+/// Only each node's latest, and those that are broken.
+pub fn latest_among(files: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let labels = labels_of(files)?;
+    let mut by_node = HashMap::<&str, &Labelled>::new();
+    for label in &labels {
+        by_node
+            .entry(&*label.node)
+            .and_modify(|it| {
+                if label.time > it.time {
+                    *it = label
+                }
+            })
+            .or_insert(label);
+    }
+    let kept = labels.iter().filter(|it| it.time.is_none() || by_node[&*it.node].file == it.file);
+    Ok(kept.map(|it| it.file.clone()).collect())
 }
 
 /// The first file of each node. A second would count the node twice.

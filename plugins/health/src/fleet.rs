@@ -95,8 +95,11 @@ fn ill(nodes: &[Judged]) -> String {
 }
 
 fn lay_out(fleet: &Fleet, results: &AllResults) -> String {
+    let unjudged = unjudged(fleet)
+        .into_iter()
+        .map(|(why, nodes)| format!("{:8} {}: {}\n", "UNKNOWN", one_line(&nodes), one_line(why)));
     if let Some(tickets) = &fleet.tickets {
-        ticket::lay_out(tickets)
+        ticket::lay_out(tickets) + &String::from_iter(unjudged)
     } else if options::flag("hostlist") {
         if fleet.ill.is_empty() { String::new() } else { format!("{}\n", fleet.ill) }
     } else if options::flag("brief") {
@@ -111,9 +114,6 @@ fn lay_out(fleet: &Fleet, results: &AllResults) -> String {
     } else {
         let problems =
             alike(&results.findings).into_iter().map(|alike| block(&alike, &results.nodes));
-        let unjudged = unjudged(fleet).into_iter().map(|(why, nodes)| {
-            format!("{:8} {}: {}\n", "UNKNOWN", one_line(&nodes), one_line(why))
-        });
         [format!("{}\n", fleet.brief)].into_iter().chain(problems).chain(unjudged).collect()
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use probe_host_sdk::{
-    Fault, Object,
+    Earlier, Fault, Object,
     catalogue::system::{kernel, kfd_node, numa_node, pci_function, rdma_device, rdma_port},
     gpus::{self, GpuCard, Layer, Layers},
     join::{PciAddress, PciTree},
@@ -230,6 +230,13 @@ impl<'a> Node<'a> {
             .iter()
             .flat_map(|nic| nic.job_ports.iter().map(|port| Rail::new(nic, port)))
             .collect()
+    }
+
+    /// So it is taken to be if neither has an id for its boot.
+    pub fn is_in_the_boot_of(&self, earlier: &Earlier) -> bool {
+        let kernels = [&earlier.all(kernel::KIND).objects.pop(), &self.facts.kernel];
+        let [then, now] = kernels.map(|it| it.as_ref()?.get(kernel::BOOT_ID));
+        then == now
     }
 
     pub fn has_just_booted(&self) -> bool {

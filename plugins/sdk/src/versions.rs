@@ -52,8 +52,8 @@ impl Range {
     pub fn contains(&self, version: &str) -> Option<bool> {
         version.contains(|c: char| c.is_ascii_digit()).then_some(())?;
         self.holds(|bound| {
-            let bound = parts(bound);
-            Some(compare_parts(&parts(version), &bound, bound.len()))
+            let [version, bound] = both_in_parts(version, bound);
+            Some(compare_parts(&version, &bound, bound.len()))
         })
     }
 
@@ -67,7 +67,7 @@ impl Range {
 
 /// Numbers count by their value, and a missing one as 0. Letters come before numbers, so 6.2-rc1 is below 6.2.
 pub fn compare(one: &str, other: &str) -> Ordering {
-    let (one, other) = (parts(one), parts(other));
+    let [one, other] = both_in_parts(one, other);
     compare_parts(&one, &other, one.len().max(other.len()))
 }
 
@@ -76,6 +76,19 @@ enum Part {
     Letters(String),
     /// How many digits it has after any zeros, and those digits. It may be too long for an integer.
     Number(usize, String),
+}
+
+/// NVIDIA's VBIOS versions, such as 96.00.CF.00.01, are five bytes in hexadecimal. The other of the two may be the start of one.
+fn both_in_parts(one: &str, other: &str) -> [Vec<Part>; 2] {
+    let byte = |text: &str| {
+        let digits = u8::from_str_radix(text, 16).ok().filter(|_| text.len() == 2)?.to_string();
+        let digits = digits.trim_start_matches('0');
+        Some(Part::Number(digits.len(), digits.into()))
+    };
+    match [one, other].map(|it| it.trim().split('.').map(byte).collect::<Option<Vec<_>>>()) {
+        [Some(one), Some(other)] if one.len().max(other.len()) == 5 => [one, other],
+        _ => [one, other].map(parts),
+    }
 }
 
 fn parts(version: &str) -> Vec<Part> {
@@ -122,6 +135,15 @@ mod tests {
         ];
         assert!(rising.is_sorted_by(|a, b| compare(a, b).is_lt() && compare(b, a).is_gt()));
         assert!(compare("6.2", "6.02.0").is_eq());
+        let vbios = [
+            "96.00.74.00.0D",
+            "96.00.74.00.11",
+            "96.00.89.00.01",
+            "96.00.9F.00.01",
+            "96.00.CF.00.01",
+        ];
+        assert!(vbios.is_sorted_by(|a, b| compare(a, b).is_lt()));
+        assert_eq!(Range::parse(">=96.00.89").unwrap().contains(vbios[4]), Some(true));
     }
 
     #[test]

@@ -127,13 +127,26 @@ fn since_the_snapshot(node: &Node, verdict: &mut Verdict) -> Vec<(Subject, Count
     let models = BTreeMap::from_iter(watched.map(|it| (join::ids(it), it)));
 
     let (then, now) = (by_model(&functions), by_model(&node.facts.functions));
+    let is_the_same_boot = node.is_in_the_boot_of(&earlier);
+    let gone = |model: &Object| {
+        let like = tree.iter().filter(|(address, it)| {
+            join::ids(it) == join::ids(model) && tree.physical_function(*address).is_none()
+        });
+        like.map(|(address, _)| address)
+            .filter(|address| node.tree.get(*address).is_none())
+            .collect()
+    };
     let counted = |(ids, function): (Option<String>, &Object)| {
         let had = *then.get(&ids)?;
         let has = now.get(&ids).map_or(0, |&has| has.min(had));
         let can_fail = has == had
             || !class::is_network(function)
             || has_lost_a_rail(node, &earlier, &tree, &ids?);
-        Some((devices(&join::model(function)?, can_fail), exactly(has, had)))
+        let addresses = if is_the_same_boot { gone(function) } else { Vec::new() };
+        Some((
+            Subject { addresses, ..devices(&join::model(function)?, can_fail) },
+            exactly(has, had),
+        ))
     };
     models.into_iter().filter_map(counted).collect()
 }

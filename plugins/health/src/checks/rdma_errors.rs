@@ -1,7 +1,7 @@
 //! Errors on the NICs' ports. Totals mean nothing, since every reboot of a switch adds to them.
 
 use probe_host_sdk::{
-    Children, Key, Kind, Object,
+    Children, Earlier, Key, Kind, Object,
     catalogue::system::{netdev, netdev_counters, rdma_port_counters, rdma_port_driver_counters},
     nics::{Nic, Purpose},
     output::Status,
@@ -187,6 +187,10 @@ impl Counters<'_> {
                     subject,
                     format!("{key} was reset since the snapshot; take a new one"),
                 ),
+                // Such a snapshot is replaced as time passes, and may be from before the driver loaded.
+                Change::Unknown if Earlier::named_by("rates-since").is_some() => {
+                    verdict.skip_part("the port is newer than the snapshot")
+                }
                 Change::Unknown => verdict.unknown(subject, "the snapshot lacks its counters"),
                 Change::Rose(_) | Change::Reset(_) => {
                     verdict.ok(subject, "no new errors to speak of")

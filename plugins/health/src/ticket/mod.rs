@@ -48,6 +48,7 @@ pub fn write(node: &Node, findings: &[Finding]) -> Vec<Ticket> {
     let earlier = Since::Devices.earlier().and_then(Result::ok);
     let functions_then =
         earlier.as_ref().map_or(Vec::new(), |it| it.all(pci_function::KIND).objects);
+    let is_the_same_boot = earlier.as_ref().is_some_and(|it| node.is_in_the_boot_of(it));
     let tree_then = PciTree::new(&functions_then);
     let (now, then) =
         (Parts::now(node.tree), earlier.as_ref().map(|it| Parts::then(it, &tree_then)));
@@ -55,15 +56,17 @@ pub fn write(node: &Node, findings: &[Finding]) -> Vec<Ticket> {
     // By address, and by whether it has gone: another card can have taken its address since.
     let mut devices = BTreeMap::<_, (Option<Part>, Vec<String>)>::new();
     for failure in failures {
-        let mut parts = Vec::from_iter(
-            devices_of(failure, node.tree).map(|it| Some(now.part_or_earlier(it, then.as_ref()))),
-        );
-        if failure.check == "device-count" {
+        let mut parts: Vec<_> = if failure.check == "device-count" {
             let is_of_the_model = |it: &Object| join::model(it).as_ref() == Some(&failure.subject);
-            parts.extend(
-                then.iter().flat_map(|then| then.gone_since(&now, is_of_the_model)).map(Some),
-            );
-        }
+            then.iter()
+                .flat_map(|then| then.gone_since(&now, is_the_same_boot, is_of_the_model))
+                .map(Some)
+                .collect()
+        } else {
+            devices_of(failure, node.tree)
+                .map(|it| Some(now.part_or_earlier(it, then.as_ref())))
+                .collect()
+        };
         parts.extend(parts.is_empty().then_some(None));
         let Finding { check, subject, observed, expected, .. } = failure;
         for part in parts {
@@ -78,8 +81,11 @@ pub fn write(node: &Node, findings: &[Finding]) -> Vec<Ticket> {
     // A card that went with a boot has left its last words in the earlier log.
     let events_then = earlier.as_ref().map_or(Vec::new(), |it| it.all(event::KIND).objects);
     let ticket = |(device, findings): (Option<Part>, _)| {
+        let gone = device.as_ref().filter(|it| it.has_left_the_bus);
+        let is_taken =
+            gone.and_then(|it| node.tree.get(PciAddress::parse(&it.pci_address)?)).is_some();
         let mut events = events_of(device.as_ref(), &events, "");
-        if events.is_empty() && device.as_ref().is_some_and(|it| it.has_left_the_bus) {
+        if gone.is_some() && (events.is_empty() || is_taken) {
             events = events_of(device.as_ref(), &events_then, ", in the earlier snapshot");
         }
         Ticket { node: facts::node_name(), machine: machine.clone(), device, findings, events }

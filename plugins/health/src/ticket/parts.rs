@@ -81,7 +81,12 @@ impl<'a> Parts<'a> {
     }
 
     /// A boot without a card can move the others, so they go by their serials where all have one.
-    pub fn gone_since(&self, now: &Self, is_one: impl Fn(&Object) -> bool) -> Vec<Part> {
+    pub fn gone_since(
+        &self,
+        now: &Self,
+        is_the_same_boot: bool,
+        is_one: impl Fn(&Object) -> bool,
+    ) -> Vec<Part> {
         let all = |parts: &Self| {
             let physical = parts.tree.iter().filter(|(address, it)| {
                 is_one(it) && parts.tree.physical_function(*address).is_none()
@@ -93,6 +98,15 @@ impl<'a> Parts<'a> {
             had.len().saturating_sub(has.len()),
             had.iter().chain(&has).all(|it| it.identity().is_some()),
         );
+        let has_moved = |then: &Part| {
+            let is_it =
+                |now: &&Part| then.identity().is_some() && now.identity() == then.identity();
+            has.iter().any(|now| is_it(&now))
+                && !has.iter().filter(is_it).any(|now| now.pci_address == then.pci_address)
+        };
+        if !all_have_one && (!is_the_same_boot || had.iter().any(has_moved)) {
+            return Vec::new();
+        }
         let is_still_there = |then: &Part| {
             has.iter().any(|now| {
                 if all_have_one { now.may_be(then) } else { now.pci_address == then.pci_address }
