@@ -124,9 +124,13 @@ fn released_json_keys_stay() {
     }
 }
 
+fn runs_on_one_snapshot(plugin: &probe_host::plugins::Plugin) -> bool {
+    !plugin.sources.is_empty() && plugin.manifest.options.iter().all(|option| !option.sampled)
+}
+
 fn json_keys(release: &Release) -> Vec<String> {
     let mut paths = Vec::new();
-    let reports = builtins().filter(|plugin| !plugin.sources.is_empty());
+    let reports = builtins().filter(runs_on_one_snapshot);
     let others = ["health --list", "health --write-profile", "nic-report --all"].map(String::from);
     for arguments in reports.map(|plugin| plugin.manifest.name).chain(others) {
         let document = release.on_node(&format!("run {arguments} --format json")).json();
@@ -265,7 +269,7 @@ fn real_output_meets_the_schemas() {
     validate("snapshot", &[snapshot, redacted.clone()]).exits(0);
     validate("snapshot", &[redacted.replace("\"absent\"", "\"absence\"")]).exits(1);
 
-    let reports = builtins().filter(|plugin| !plugin.sources.is_empty());
+    let reports = builtins().filter(runs_on_one_snapshot);
     let latest = releases().last().unwrap();
     let mut documents = Vec::from_iter(
         reports.map(|it| latest.on_node(&format!("run {} --format json", it.manifest.name)).stdout),
@@ -274,6 +278,7 @@ fn real_output_meets_the_schemas() {
         ["list", "sources", "bundle list"]
             .map(|it| probe_host(&format!("{it} --format json")).outcome().stdout),
     );
+    documents.push(report_on(&server::with_rails(1), "traffic --format json").stdout);
     validate("document", &documents).exits(0);
     let tree = report_on(&amd, "topology --format json").stdout;
     validate("document", &[tree.replace("\"edge_status\"", "\"status\"")]).exits(1);

@@ -58,17 +58,9 @@ fn between(counters: &[(&str, u64, u64)], flags: &str) -> crate::support::Outcom
                 if second == 0 { then } else { now },
             );
         }
-        let mut snapshot: Value = serde_json::from_str(&taken_at(
-            &format!("2026-11-01T00:00:{second:02}Z"),
-            &capture(&tree, ""),
-        ))
-        .unwrap();
-        // As in a snapshot of release 1.0.
-        snapshot["sources"]["system"]["parts"][0]["answers"]
-            .as_array_mut()
-            .unwrap()
-            .retain(|it| it["kind"] != "clock");
-        cluster.0.bytes(name, snapshot.to_string());
+        cluster
+            .0
+            .bytes(name, taken_at(&format!("2026-11-01T00:00:{second:02}Z"), &capture(&tree, "")));
     }
     cluster.run(&format!("run traffic --from now --since then {flags}"))
 }

@@ -18,7 +18,7 @@ use crate::{
     model::Question,
     output,
     snapshot::{self, Snapshot},
-    sources::{self, Access, SOURCES, Source},
+    sources::{self, Access, SOURCES, Source, system::kinds::CLOCK},
 };
 
 #[derive(Args)]
@@ -49,6 +49,13 @@ pub fn execute(invocation: &Invocation, node: Option<String>, with_cables: bool)
         }
     };
     snapshot.withhold(|source| invocation.config.denial("capture", source));
+    if invocation.flags.sysroot.is_some() {
+        // This machine's time says nothing of a tree's counters, and two captures of one tree should be alike.
+        let answers = snapshot.sources.values_mut().flatten().flat_map(|part| &mut part.answers);
+        answers
+            .filter(|it| it.question.kind == CLOCK.name)
+            .for_each(|it| it.answer.objects.clear());
+    }
     let host_name = invocation.flags.from.is_none().then(|| invocation.host_name()).flatten();
     let names = [snapshot.node.clone(), node.clone(), host_name];
     snapshot.node = node.or(snapshot.node);

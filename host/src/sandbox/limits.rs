@@ -100,9 +100,10 @@ impl Allowance {
 
     fn describe(&self) -> String {
         let rule = self.rule.as_ref().map_or(String::new(), |rule| format!(", set by {rule}"));
-        match self.limit >> 20 {
-            0 => format!("{} {}", self.limit, self.what),
-            mebibytes => format!("{mebibytes} MiB of {}{rule}", self.what),
+        // The limits that are not in bytes are round in decimal.
+        match self.limit % (1 << 20) {
+            0 => format!("{} MiB of {}{rule}", self.limit >> 20, self.what),
+            _ => format!("{} {}", self.limit, self.what),
         }
     }
 }

@@ -92,10 +92,9 @@ impl Wanted {
 
 /// True if one is. Else not known if one is not.
 fn any(answers: impl Iterator<Item = Option<bool>>) -> Option<bool> {
-    answers.fold(Some(false), |so_far, next| match (so_far, next) {
-        (Some(true), _) | (_, Some(true)) => Some(true),
-        _ => so_far.and(next),
-    })
+    let answers = Vec::from_iter(answers);
+    let is_met = answers.contains(&Some(true));
+    (is_met || !answers.contains(&None)).then_some(is_met)
 }
 
 impl Choice {

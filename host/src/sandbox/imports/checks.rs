@@ -11,6 +11,7 @@ use crate::model::{
 };
 
 pub type ListedCheck = checks::Check;
+type RunChecks = Box<dyn FnOnce(&[String]) -> Vec<Checked> + Send>;
 
 /// What the other plugins add.
 #[derive(Default)]
@@ -18,7 +19,7 @@ pub struct Peers {
     pub checks: Vec<ListedCheck>,
     pub reads: Vec<Read>,
     /// Runs the checks of these names. Their time is not the caller's, so it can be done only once.
-    pub run: Option<Box<dyn FnOnce(&[String]) -> Vec<Checked> + Send>>,
+    pub run: Option<RunChecks>,
 }
 
 /// What is kept of one plugin's run.

@@ -44,6 +44,7 @@ use crate::model::{Attribute, Cause, Fault, Kind, Object, Question};
 pub mod kinds {
     use crate::model::Kind;
 
+    pub const CLOCK: &Kind = &super::clock::CLOCK;
     pub const EXCLUDED: &Kind = &super::caller::EXCLUDED;
     pub const KERNEL: &Kind = &super::kernel::KERNEL;
     pub const NETDEV: &Kind = &super::net::NETDEV;
