@@ -1,4 +1,4 @@
-//! Snapshots as tables: for SQL on them, and for export. `docs/queries.md` describes the tables.
+//! Snapshots as tables: for SQL on them, and for export. `docs/fleet.md` describes the tables.
 
 mod database;
 mod functions;

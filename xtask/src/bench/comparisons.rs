@@ -117,7 +117,8 @@ pub const COMPARISONS: &[Comparison] = &[
     comparison("health with ten installed check plugins, beside health alone", 2.0, || {
         let (node, site) = (server::with_rails(8), checks::install_ten()?);
         checks::add_cards(&node);
-        let (arguments, cache) = (on("run health --sysroot", &node), site.path("cache"));
+        let (arguments, cache) =
+            (on("run health --fail-on never --sysroot", &node), site.path("cache"));
         let with_data = |name| format!("env 'XDG_DATA_HOME={}' ", site.path(name).display());
         let stage = Stage::new(&arguments, with_data("none") + &ours(&arguments));
         let wrapper = Wrapper::default()
@@ -181,7 +182,7 @@ pub const COMPARISONS: &[Comparison] = &[
 ];
 
 const QUERY: &str = "query 'select firmware_version, count(*) from rdma_device group by 1' --from";
-const HEALTH: &str = "run health --from";
+const HEALTH: &str = "run health --fail-on never --from";
 
 fn beside_fleet(arguments: &str) -> Result<Stage> {
     let nodes = fleet(10_000, false)?;
