@@ -17,13 +17,14 @@ spec:
     metadata:
       labels: { app.kubernetes.io/name: probe-host }
     spec:
-      # It never talks to the API server.
+      # probe-host never connects to the API server, so the pod needs no token.
       automountServiceAccountToken: false
-      # For the node's interfaces, its RDMA devices and its name.
+      # Lets probe-host see the node's network interfaces, RDMA devices and host name.
       hostNetwork: true
-      # For the limits of the container runtime, and because the host's /proc must number processes as the pod does.
+      # Lets the pod read the container runtime's resource limits. probe-host also uses the node's /proc,
+      # so process ids must be the same in the pod as on the node.
       hostPID: true
-      # A node that is tainted for a fault must still be judged.
+      # Keep checking a node that has been tainted because of a fault.
       tolerations: [{ operator: Exists }]
       containers:
         - name: serve
@@ -31,7 +32,7 @@ spec:
           args: [serve, --listen, ':9747', --output, /run/probe-host/verdict]
           ports: [{ name: metrics, containerPort: 9747 }]
           securityContext:
-            # Nothing less lets a pod open /dev/kmsg and the GPUs without taking them from the jobs.
+            # Only a privileged container can open /dev/kmsg and the GPUs without allocating the GPUs away from jobs.
             privileged: true
             readOnlyRootFilesystem: true
           resources:

@@ -1,5 +1,7 @@
-# Mount this in node-problem-detector's pod at /probe-host, and the host's /run/probe-host at the same path.
-# Then start it with --config.custom-plugin-monitor=/probe-host/monitor.json.
+# To use this file, change node-problem-detector's pod as follows:
+#   1. Mount this ConfigMap at /probe-host.
+#   2. Mount the node's /run/probe-host at /run/probe-host.
+#   3. Start node-problem-detector with --config.custom-plugin-monitor=/probe-host/monitor.json.
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -32,7 +34,8 @@ data:
       ]
     }
   check.sh: |
-    # The detector's statuses are not health's: 0 is healthy, 1 a problem, and any other unknown.
+    # Convert probe-host's verdict to the exit status that node-problem-detector expects:
+    # 0 means healthy, 1 means a problem, and any other status means unknown.
     verdict=$(cat "$1") || { echo "probe-host has given no verdict"; exit 2; }
     [ -n "$(find "$1" -mmin -5)" ] || verdict="old: $verdict"
     printf '%s\n' "$verdict"

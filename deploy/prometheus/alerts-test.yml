@@ -1,4 +1,4 @@
-# promtool test rules alerts-test.yml
+# Unit tests for alerts.yml. Run them with: promtool test rules alerts-test.yml
 rule_files: [alerts.yml]
 tests:
   - interval: 1m

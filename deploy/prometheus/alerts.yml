@@ -1,4 +1,4 @@
-# For the metrics of `probe-host serve`, scraped under the job name probe-host.
+# Alert rules for the metrics of `probe-host serve`. Scrape those metrics under the job name probe-host.
 groups:
   - name: probe-host
     rules:

@@ -1,8 +1,8 @@
-# Shared by health-check, prolog and epilog. Slurm gives them no PATH.
+# Shared by health-check, prolog and epilog. Slurm runs these scripts without a PATH, so set one.
 PATH=/usr/local/bin:/usr/bin:/bin
 export PATH
 
-# The site's settings replace these.
+# Default settings. Override them in /etc/probe-host/slurm.sh.
 RESUME=no
 OPTIONS=
 STATE_DIR=/var/lib/probe-host
@@ -16,16 +16,16 @@ node=$SLURMD_NODENAME
 own=$STATE_DIR/slurm/$node
 umask 077
 mkdir -p "$own"
-# OPTIONS is split into words, and must not be taken for a pattern.
+# $OPTIONS is used unquoted so that it splits into words. Turn off globbing so that those words are not expanded.
 set -f
 
-# Slurm kills a health check after 60 s, and a check can wait for a source several times.
+# Keep the timeout short. Slurm kills a health check after 60 s, and one run can hit the timeout several times.
 # shellcheck disable=SC2086
 health() { probe-host "$@" --format text --timeout 8 $OPTIONS; }
 
 snapshot() { probe-host capture --timeout 8 --output "$1"; }
 
-# Drains the node if it fails, and then returns 1. $1 goes into the reason.
+# Checks the node. If the node fails, drains it and returns 1. $1 is extra text for the drain reason.
 judge() {
     verdict=$(health check --brief --state-dir "$STATE_DIR")
     status=$?
@@ -37,7 +37,8 @@ judge() {
     case $status:$verdict in
         2:fail*)
             case $state in
-                # Another's reason stays, or we would later take the drain for our own. With no answer from Slurm, we cannot tell.
+                # If the node is already down or drained, keep its reason. Otherwise these scripts could later resume
+                # a node that someone else drained. Also do nothing if Slurm did not report the node's state.
                 '' | DOWN* | *DRAIN* | *FAIL*) ;;
                 *)
                     printf '%s\n' "probe-host$1: $verdict" >"$own/reason"
