@@ -158,7 +158,7 @@ fn throttling_by_heat_warns_and_by_the_power_cap_does_not() {
     let tree = with_temperatures(90, 80);
     for (shares, expected, words) in [
         ([100, 0, 80, 0], "", ""),
-        ([100, 0, 0, 40], "warn gpu-slowdown", "heat holds it back for 40%"),
+        ([100, 0, 0, 40], "warn gpu-slowdown", "heat throttles it for 40%"),
         ([100, 100, 0, 0], "warn gpu-slowdown", "its board"),
     ] {
         let (is_done, file) = (AtomicBool::new(false), tree.path(&format!("{FOLDER}/gpu_metrics")));

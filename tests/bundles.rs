@@ -291,7 +291,7 @@ fn a_change_after_installation_is_noticed_before_it_runs() {
     site.tree.bytes(INSTALLED, archive);
     assert_eq!(site.run("run demo").exits(1).says("demo.wasm has been changed").stdout, "");
     site.run("bundle list").exits(1).says("demo.wasm has been changed");
-    site.run("bundle install 1.bundle").exits(0).says("the installed one is damaged");
+    site.run("bundle install 1.bundle").exits(0).says("the installed bundle is damaged");
     site.run("run demo").succeeds_quietly();
 }
 

@@ -184,7 +184,7 @@ fn real_modules_agree_with_ethtool() {
     let node = need(namespace::after(r#"mount --bind "$1" /sys"#, &[&tree.path("sys")]));
     let node = node.with_variable("MOCK_MODULE", &image).with_preloaded(&shim);
 
-    let folders = ["go-sff", "oom"].map(|it| need(rig::shared(&format!("machines/optics/{it}"))));
+    let folders = ["go-sff", "oom"].map(|it| need(rig::capture(&format!("optics/{it}"))));
     let mut modules = 0;
     for file in folders.iter().flat_map(|it| fs::read_dir(it).unwrap()).map(|it| it.unwrap().path())
     {

@@ -16,7 +16,7 @@ crate::cases![
 ];
 
 fn hwloc(name: &str) -> Tree {
-    Tree::unpack(&need(rig::shared(&format!("machines/hwloc/{name}.tar.bz2"))))
+    Tree::unpack(&need(rig::capture(&format!("hwloc/{name}.tar.bz2"))))
 }
 
 fn nics_of(tree: &Tree) -> Vec<Value> {
@@ -34,7 +34,7 @@ fn text(value: &Value) -> &str {
 
 fn a_server_agrees_with_hwloc() {
     let name = "32em64t-2n8c+dax+nvme+mic+dimms";
-    let xml = read(need(rig::shared(&format!("machines/hwloc/{name}.xml"))));
+    let xml = read(need(rig::capture(&format!("hwloc/{name}.xml"))));
     let nics = nics_of(&hwloc(name));
     // What hwloc says from a function's address up to the next function's.
     let function = |address: &Value| {
@@ -83,8 +83,7 @@ fn a_machine_with_only_gpus_has_no_nics() {
 }
 
 fn an_h100_server_has_all_its_rdma_devices() {
-    let class =
-        Tree::unpack(&need(rig::shared("machines/gpud/sys-class-infiniband-h100.0.tar.gz")));
+    let class = Tree::unpack(&need(rig::capture("gpud/sys-class-infiniband-h100.0.tar.gz")));
     let tree = Tree::default();
     fs::rename(class.root(), tree.folder("sys/class/infiniband")).unwrap();
     let nics = nics_of(&tree);
@@ -110,16 +109,15 @@ fn an_h100_server_has_all_its_rdma_devices() {
 }
 
 fn an_assembled_tree_agrees_with_node_exporter() {
-    let metrics = read(need(rig::shared("machines/node_exporter/e2e-output.txt")));
+    let metrics = read(need(rig::capture("node_exporter/e2e-output.txt")));
     let metric = |name: &str, labels: &str| {
         let sample = metrics
             .lines()
             .find_map(|line| line.strip_prefix(&format!("node_{name}{{{labels}}} ")));
         sample.map(|value| value.parse::<f64>().unwrap())
     };
-    let nics = nics_of(&unpack_ttar(
-        &fs::read(need(rig::shared("machines/node_exporter/sys.ttar"))).unwrap(),
-    ));
+    let nics =
+        nics_of(&unpack_ttar(&fs::read(need(rig::capture("node_exporter/sys.ttar"))).unwrap()));
 
     let ports = all(&nics, "ports");
     assert_eq!(Vec::from_iter(ports.iter().map(|port| text(&port["netdev"]))), ["eth0"]);

@@ -185,7 +185,7 @@ fn a_slot_counts_only_beside_its_like_or_its_ports_rate() {
     let mut machine = machines::without_switches(H100, 2, at_200, 2);
     alarms(&machine.tree, "").none();
     machine.add_gpu(&machine.root_port(1, (16.0, 8)), H100);
-    alarms(&machine.tree, "").are("warn pcie-slot", "16 GT/s x16, as like cards have");
+    alarms(&machine.tree, "").are("warn pcie-slot", "16 GT/s x16, as identical cards have");
 
     let machine = machines::without_switches(H100, 0, CX7_INFINIBAND, 2);
     alarms(&machine.tree, "").are("warn pcie-slot, warn pcie-slot", "its port's 400 Gb/s");

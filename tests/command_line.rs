@@ -26,7 +26,7 @@ crate::cases![
 
 fn wrong_usage_is_status_2_and_names_the_mistake() {
     for (arguments, mistake) in [
-        ("", "Usage:"),
+        ("", "Start here:"),
         ("run", "Usage:"),
         ("run nic-raport", "nic-report"),
         ("run json", "no report named"),

@@ -139,7 +139,7 @@ fn counters_are_changes_and_only_when_asked_for() {
     assert_eq!(after("", count), "");
     assert_eq!(
         after("--counters", count),
-        "counted   link_downed of mlx5_0 port 1: +2\nreset     link_downed of mlx5_1 port 1: 1 since, from 3\n"
+        "counted   link_downed of mlx5_0 port 1: +2\nreset     link_downed of mlx5_1 port 1: was 3, now 1\n"
     );
 }
 

@@ -174,7 +174,7 @@ fn the_config_names_profiles_for_health_and_topology() {
 
 fn the_manuals_expectations_are_accepted_and_written_back() {
     let tree = server::with_rails(8);
-    let flag = profile(&tree, &guide::block("health.md", "Expecting any fact", "toml"));
+    let flag = profile(&tree, &guide::block("profiles.md", "Expecting any fact", "toml"));
     let written = health(&tree, &format!("{flag} --write-profile")).exits(0).stdout;
     assert_eq!(written.matches("[[expect]]").count(), 3);
     alarms(&tree, &profile(&tree, &written)).none();

@@ -246,8 +246,7 @@ fn real_rocroller_files_are_read_whole() {
     for (name, target, wave) in
         [("gfx90a_sramecct", "gfx90a:sramecc+:xnack+", 64), ("gfx1201", "gfx1201", 32)]
     {
-        let file =
-            need(rig::shared(&format!("machines/rocroller/GPUArchitecture_def_{name}.yaml")));
+        let file = need(rig::capture(&format!("rocroller/GPUArchitecture_def_{name}.yaml")));
         let document =
             with_file(&file, &format!("--target {target} --instruction s_endpgm --format json"))
                 .succeeds_quietly()

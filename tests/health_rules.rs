@@ -445,8 +445,7 @@ fn spare_ports_are_no_alarm() {
 }
 
 fn a_real_infiniband_node_raises_no_alarm() {
-    let capture =
-        Tree::unpack(&need(rig::shared("machines/gpud/sys-class-infiniband-h100.0.tar.gz")));
+    let capture = Tree::unpack(&need(rig::capture("gpud/sys-class-infiniband-h100.0.tar.gz")));
     let tree = nics::empty();
     fs::rename(capture.root(), tree.folder("sys/class/infiniband")).unwrap();
     Check("port-state,firmware,rdma-errors").on(&tree, "ok ok skip", "");

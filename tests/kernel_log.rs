@@ -59,10 +59,8 @@ fn each_captured_log_gets_its_verdict() {
         ("nvswitch.kmsg", "", "", 0),
         ("peermem.kmsg", "", "", 0),
     ] {
-        let (tree, text) = (
-            server::with_rails(1),
-            read(need(rig::shared(&format!("machines/nvidia/kernel-log/{name}")))),
-        );
+        let (tree, text) =
+            (server::with_rails(1), read(need(rig::capture(&format!("nvidia/kernel-log/{name}")))));
         // dmesg has put a time before each message.
         let messages = Vec::from_iter(text.lines().map(|line| {
             line.split_once("+00:00 ").or(line.split_once("] ")).map_or(line, |it| it.1)

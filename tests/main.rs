@@ -17,6 +17,7 @@ mod command_line;
 mod comparisons;
 mod expectations;
 mod fabric_info;
+mod first_minutes;
 mod folders;
 mod formatters;
 mod gpu_arch;
@@ -24,6 +25,7 @@ mod gpu_diagnosis;
 mod gpu_report;
 mod hard_use;
 mod health;
+mod health_libraries;
 mod health_rules;
 mod hostile_plugins;
 mod job_ranks;
@@ -32,6 +34,7 @@ mod kernel_log;
 mod kubernetes;
 mod large_snapshots;
 mod layers;
+mod manual;
 mod nic_purposes;
 mod nic_report;
 mod nvidia_health;
@@ -107,10 +110,12 @@ fn main() -> std::process::ExitCode {
         site_policy::CASES,
         snapshots::CASES,
         comparisons::CASES,
+        first_minutes::CASES,
         folders::CASES,
         queries::CASES,
         tickets::CASES,
         health::CASES,
+        health_libraries::CASES,
         health_rules::CASES,
         topology::CASES,
         hard_use::CASES,
@@ -133,6 +138,7 @@ fn main() -> std::process::ExitCode {
         cables::CASES,
         platform::CASES,
         layers::CASES,
+        manual::CASES,
         nic_purposes::CASES,
         nic_report::CASES,
         planted_faults::CASES,

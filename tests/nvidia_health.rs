@@ -63,12 +63,12 @@ fn each_fault_is_pinned_on_its_gpu_with_the_next_step() {
         (&[("GET_GPU_RECOVERY_ACTION.0", "99")], "warn gpu-state", "nvidia-smi -q"),
         (&[("GET_GPU_RECOVERY_ACTION.0", "!2"), ("RESET_STATUS.0", "1")], "fail gpu-state", reset),
         (&[("inforom_check", "!14")], "warn gpu-state", "InfoROM"),
-        (&[("NVLINK_GET_STATE.5", "0")], "fail gpu-links", "not link 5"),
+        (&[("NVLINK_GET_STATE.5", "0")], "fail gpu-links", "down: link 5"),
         (&[("NVLINK_GET_STATE.5", "3")], "fail gpu-links", "17 NVLinks"),
         (
             &[("NVLINK_GET_STATE.5", "!2"), ("link_is_active.5", "0")],
             "fail gpu-links",
-            "not link 5",
+            "down: link 5",
         ),
         (
             &[("fabric", "1 0 0 00000000000000000000000000000000")],
@@ -210,7 +210,8 @@ fn pcie_cards_need_no_bridge_and_may_use_only_some_links() {
     assert_eq!([&row["GPU1"], &row["GPU2"], &row["GPU4"]], ["NV12", "NODE", "SYS"]);
 
     [2, 3].into_iter().for_each(|gpu| node.link_state(gpu, 7, 0));
-    let found = alarms(&node, "").are("fail gpu-links, fail gpu-links", "12 up, as like GPUs have");
+    let found =
+        alarms(&node, "").are("fail gpu-links, fail gpu-links", "12 up, as identical GPUs have");
     assert_eq!(found.addresses(), [&*node.addresses[2], &*node.addresses[3]].into());
 }
 
@@ -277,7 +278,9 @@ fn a_guest_is_not_blamed_for_its_hosts_slots() {
     alarms(&node, "").none();
     node.machine.gpu_slots.iter().for_each(|slot| node.machine.train(slot, (32.0, 16)));
     node.set(0, "width", 16);
-    alarms(&node, "").are("warn pcie-link", "as like GPUs have").are_all_about(&node.addresses[1]);
+    alarms(&node, "")
+        .are("warn pcie-link", "as identical GPUs have")
+        .are_all_about(&node.addresses[1]);
 }
 
 fn peer_memory_is_missed_only_without_dma_buf() {

@@ -29,7 +29,7 @@ const GPU_CHECKS: &str = "--only gpu-memory,gpu-state,gpu-links,gpu-fabric,gpu-s
 const BRAKED: &str = "h100x8-535-power-brake.txt";
 
 fn capture(name: &str) -> String {
-    read(need(rig::shared(&format!("machines/nvidia/smi/{name}"))))
+    read(need(rig::capture(&format!("nvidia/smi/{name}"))))
 }
 
 /// Of what does not move between two readings.
@@ -86,9 +86,8 @@ fn assert_agrees(ours: &Value, query: &Query) {
 }
 
 fn every_captured_machine_is_reported_as_it_was() {
-    let files = fs::read_dir(need(rig::shared("machines/nvidia/smi")))
-        .unwrap()
-        .map(|it| it.unwrap().path());
+    let files =
+        fs::read_dir(need(rig::capture("nvidia/smi"))).unwrap().map(|it| it.unwrap().path());
     let mut machines = 0;
     for (file, text) in files
         .map(|file| (file.clone(), read(file)))

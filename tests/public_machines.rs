@@ -1,4 +1,4 @@
-//! Public topologies of real machines, and the reconstructed cases beside them in `../shared`.
+//! Public topologies of real machines, and the failing cases that were reconstructed from them.
 
 use std::{collections::BTreeSet, path::Path};
 
@@ -26,7 +26,7 @@ fn every_reconstructed_machine_gets_its_verdict() {
 }
 
 fn public_topologies_are_quiet_and_rightly_paired() {
-    let makers = need(rig::shared("machines/topologies")).read_dir().unwrap();
+    let makers = need(rig::capture("topologies")).read_dir().unwrap();
     let files = makers.flat_map(|maker| maker.unwrap().path().read_dir().unwrap());
     let files =
         files.map(|file| file.unwrap().path()).filter(|it| it.extension() == Some("xml".as_ref()));

@@ -429,7 +429,7 @@ fn workers_that_the_kernel_holds_do_not_pile_up() {
         .env("FAULT", "stuck")
         .env("RELEASE_FILE", state.path("release"));
     let server = Server::start(command);
-    server.logs("the kernel still holds 2 earlier ones");
+    server.logs("2 earlier workers are still stuck in the kernel");
     let problems = [server.problems(), server.problems()].concat();
     assert!(problems.iter().all(|it| !it.starts_with("fail")), "{problems:?}");
     let tasks = fs::read_dir(format!("/proc/{}/task", server.process.id())).unwrap();

@@ -79,7 +79,7 @@ fn a_real_h100_server_has_the_right_matrix() {
 
 /// Each device's parent and NUMA node, by its address.
 fn places(machine: &str) -> BTreeMap<String, (Value, Value)> {
-    let tree = Tree::unpack(&need(rig::shared(&format!("machines/hwloc/{machine}.tar.bz2"))));
+    let tree = Tree::unpack(&need(rig::capture(&format!("hwloc/{machine}.tar.bz2"))));
     let devices = data(&tree, "--all")["devices"].take();
     let place = |it: &Value| {
         (
@@ -97,7 +97,7 @@ fn between<'a>(line: &'a str, start: &str, end: char) -> Option<&'a str> {
 fn parents_and_numa_nodes_agree_with_hwlocs_xml() {
     let machine = "32em64t-2n8c+dax+nvme+mic+dimms";
     let (places, xml) =
-        (places(machine), read(need(rig::shared(&format!("machines/hwloc/{machine}.xml")))));
+        (places(machine), read(need(rig::capture(&format!("hwloc/{machine}.xml")))));
     let (mut above, mut compared) = (Vec::<&str>::new(), 0);
     for line in xml.lines().filter(|line| line.contains("<object ")) {
         let indent = |line: &str| line.len() - line.trim_start().len();
@@ -120,10 +120,8 @@ fn parents_and_numa_nodes_agree_with_hwlocs_xml() {
 
 fn numa_nodes_agree_with_hwlocs_listings() {
     for (machine, count) in [("2pa-pcidomain32bits", 4), ("nvidiagpunumanodes", 6)] {
-        let (places, listing) = (
-            places(machine),
-            read(need(rig::shared(&format!("machines/hwloc/{machine}.console")))),
-        );
+        let (places, listing) =
+            (places(machine), read(need(rig::capture(&format!("hwloc/{machine}.console")))));
         let (mut node, mut compared) = (0, 0);
         for line in listing.lines() {
             if line.trim_start().starts_with("NUMANode") {
@@ -140,7 +138,7 @@ fn numa_nodes_agree_with_hwlocs_listings() {
 fn config_space_agrees_with_lspci() {
     let mut compared = BTreeMap::<&str, usize>::new();
     for name in ["cap-aer-root", "cap-dpc", "cap-exp-lnkcap2", "cap-pcie-1", "cap-phy32"] {
-        let dump = need(rig::shared(&format!("machines/pciutils/{name}")));
+        let dump = need(rig::capture(&format!("pciutils/{name}")));
         let snapshot: Value =
             serde_json::from_str(&capture(&lspci::from_dump(&read(&dump)), "")).unwrap();
         let answers = snapshot["sources"]["system"]["parts"][0]["answers"].as_array().unwrap();

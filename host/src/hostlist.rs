@@ -10,6 +10,11 @@ const MAX_NAME_BYTES: usize = 253;
 const MAX_RANGE: usize = 1 << 16;
 const MAX_FOLDED_DIGITS: usize = 9;
 
+/// Slurm's name for a node is often its host name without the domain.
+pub fn short_name(node: &str) -> &str {
+    node.split('.').next().unwrap_or(node)
+}
+
 pub fn expand(list: &str) -> Result<Vec<String>, String> {
     let mut is_in_brackets = false;
     let is_separator = |c: char| {

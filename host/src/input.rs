@@ -37,7 +37,7 @@ pub fn read_regular(path: &Path, limit: u64) -> Result<Vec<u8>> {
 
 /// A mistake is named with its line.
 pub fn toml<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    let text = str::from_utf8(bytes).ok().context("it is not UTF-8; save it as that")?;
+    let text = str::from_utf8(bytes).ok().context("it is not UTF-8; save it as UTF-8")?;
     toml::from_str(text).map_err(|error: toml::de::Error| {
         let start = error.span().map_or(0, |span| span.start);
         let line = text.bytes().take(start).filter(|&byte| byte == b'\n').count() + 1;

@@ -30,7 +30,9 @@ pub mod sanitiser;
 pub mod scope;
 pub mod snapshot;
 pub mod sources;
+pub mod spelling;
 pub mod stopwatch;
+pub mod terminal;
 pub mod threads;
 pub mod worker;
 

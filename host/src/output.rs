@@ -21,7 +21,7 @@ use nix::{
 };
 use tempfile::Builder;
 
-use crate::sanitiser;
+use crate::{sanitiser, terminal};
 
 /// The speaker of the host's own messages.
 pub const HOST: &str = "probe-host";
@@ -48,9 +48,21 @@ pub fn write(text: &str, file: Option<&Path>) -> Result<()> {
     write_bytes(sanitiser::block(text).as_bytes(), file)
 }
 
+/// The same for text that is laid out for people, which on a terminal is fitted to its width.
+pub fn write_layout(text: &str, file: Option<&Path>) -> Result<()> {
+    match terminal::width().filter(|_| is_stdout(file)) {
+        Some(width) => write_bytes(terminal::fit(&sanitiser::block(text), width).as_bytes(), None),
+        None => write(text, file),
+    }
+}
+
+pub fn is_stdout(file: Option<&Path>) -> bool {
+    file.is_none_or(|file| file == Path::new("-"))
+}
+
 /// For what the host itself has encoded.
 pub fn write_bytes(bytes: &[u8], file: Option<&Path>) -> Result<()> {
-    match file.filter(|&file| file != Path::new("-")) {
+    match file.filter(|_| !is_stdout(file)) {
         Some(file) => {
             replace(file, bytes).with_context(|| format!("cannot write {}", file.display()))
         }

@@ -88,7 +88,7 @@ const NVML_WHEELS: &[&str] = &["nvidia-nvml-dev==13.4.92", "nvidia-ml-py==13.615
 
 pub fn install(sh: &Shell) {
     let steps = [
-        install_system_packages(sh),
+        install_packages(sh, SYSTEM_PACKAGES),
         unpack_suite(sh, "sid", SID_PACKAGES),
         unpack_suite(sh, "trixie", TRIXIE_PACKAGES),
         unpack_suite(sh, "experimental", EXPERIMENTAL_PACKAGES),
@@ -127,14 +127,15 @@ pub fn install(sh: &Shell) {
     }
 }
 
-fn install_system_packages(sh: &Shell) -> Result<()> {
+/// Installs those of these Debian packages that are missing.
+pub fn install_packages(sh: &Shell, packages: &[&str]) -> Result<()> {
     let is_installed = |package: &&str| {
         let query =
             cmd!(sh, "dpkg-query --show --showformat").args(["${db:Status-Status}", package]);
         query.ignore_stderr().read().is_ok_and(|status| status == "installed")
     };
     let missing =
-        &Vec::from_iter(SYSTEM_PACKAGES.iter().copied().filter(|package| !is_installed(package)));
+        &Vec::from_iter(packages.iter().copied().filter(|package| !is_installed(package)));
     if missing.is_empty() {
         return Ok(());
     }
@@ -237,7 +238,7 @@ fn wheels(sh: &Shell, name: &str, packages: &[&str]) -> Result<()> {
 pub fn python_tools(sh: &Shell, name: &str, packages: &[&str]) -> Result<PathBuf> {
     let prefix = rig::tools_dir().join(name);
     once(sh, &prefix, &packages.join(" "), |prefix| {
-        install_system_packages(sh)?;
+        install_packages(sh, SYSTEM_PACKAGES)?;
         cmd!(sh, "/usr/bin/python3 -m venv {prefix}").run()?;
         Ok(cmd!(sh, "{prefix}/bin/pip install --quiet {packages...}").run()?)
     })?;

@@ -37,7 +37,7 @@ enum Chore {
     Catalogue,
     /// Do that, and rebuild the committed plugins
     Plugins,
-    /// Make the tarball and the Debian package, in target/dist
+    /// Make and try the tarballs, Debian packages and RPMs, in target/dist
     Dist,
     /// Fuzz the project's own parsers
     Fuzz {

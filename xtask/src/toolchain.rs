@@ -1,4 +1,4 @@
-//! The toolchains that build plugins.
+//! The toolchains that build plugins, and the binary for another architecture.
 
 use std::{env, ffi::OsString, path::PathBuf};
 
@@ -16,9 +16,7 @@ pub struct Toolchain {
 
 pub fn for_wasm(sh: &Shell) -> Result<Toolchain> {
     let is_pinned = cmd!(sh, "rustc --version").read()?.split(' ').nth(1) == Some(PINNED_VERSION);
-    if is_pinned
-        && sh.path_exists(cmd!(sh, "rustc --print target-libdir --target {TARGET}").read()?)
-    {
+    if is_pinned && has_target(sh, TARGET)? {
         return Ok(Toolchain { bin: None });
     }
     let packages =
@@ -33,6 +31,21 @@ pub fn for_wasm(sh: &Shell) -> Result<Toolchain> {
         format!("this needs Rust {PINNED_VERSION} with the target {TARGET}: select that with rustup, or install micromamba")
     })?;
     Ok(Toolchain { bin: Some(prefix.join("bin")) })
+}
+
+/// Whether the installed Rust has the standard library for a target.
+pub fn has_target(sh: &Shell, target: &str) -> Result<bool> {
+    Ok(sh.path_exists(cmd!(sh, "rustc --print target-libdir --target {target}").read()?))
+}
+
+/// The folder of a Rust that can build the standard library for any target.
+pub fn with_std_source(sh: &Shell) -> Result<PathBuf> {
+    let packages = ["rust", "rust-src"].map(|name| format!("{name}={PINNED_VERSION}"));
+    let packages = packages.each_ref().map(String::as_str);
+    let prefix = crate::lab::conda(sh, &rig::tools_dir(), "cross-rust", &packages).context(
+        "this needs Rust for both architectures: run `rustup target add`, or install micromamba",
+    )?;
+    Ok(prefix.join("bin"))
 }
 
 /// The folder of componentize-py and the Python linters.

@@ -65,12 +65,12 @@ async fn accept(listener: TcpListener, board: Board, most: usize) {
 fn answer(request: &Request<Incoming>, board: &Board) -> Response<Full<Bytes>> {
     if ![Method::GET, Method::HEAD].contains(request.method()) {
         let mut refusal =
-            response(StatusCode::METHOD_NOT_ALLOWED, TEXT, "it is read-only\n".into());
+            response(StatusCode::METHOD_NOT_ALLOWED, TEXT, "this server is read-only\n".into());
         refusal.headers_mut().insert(ALLOW, HeaderValue::from_static("GET, HEAD"));
         return refusal;
     }
     let Some(pages) = board.pages() else {
-        return response(StatusCode::SERVICE_UNAVAILABLE, TEXT, "it is starting\n".into());
+        return response(StatusCode::SERVICE_UNAVAILABLE, TEXT, "probe-host is starting\n".into());
     };
     let status = if pages.is_fresh { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE };
     match request.uri().path() {

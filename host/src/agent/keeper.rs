@@ -76,7 +76,7 @@ impl Keeper {
         let mut snapshot = take()?;
         ensure!(
             is_whole(&snapshot),
-            "the node's devices cannot all be listed, so it is no baseline; see `probe-host sources`"
+            "the node's devices cannot all be listed, so its state cannot be a baseline; see `probe-host sources`"
         );
         let packed = packed(&mut snapshot)?;
         [&acknowledged_in(&mark_of(boot_id)), DEVICES]
@@ -130,7 +130,7 @@ impl Keeper {
         let fault = |error| {
             Cause::NotCaptured
                 .because(format!("cannot use {}: {error:#}", file.display()))
-                .advising("`probe-host acknowledge` makes a new one")
+                .advising("`probe-host acknowledge` makes a new baseline")
         };
         Baseline { option: option.into(), snapshot: snapshot.map_err(fault), file }
     }

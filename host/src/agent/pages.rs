@@ -110,7 +110,7 @@ impl Publisher {
         (self.rounds, self.last) = (self.rounds + 1, Some(Last { time, took, problems, metrics }));
 
         let fresh = self.pages(formatters, &provenance, Some(&maker), content, &readings)?;
-        let old = self.old_pages(formatters, "no round has ended since")?;
+        let old = self.old_pages(formatters, "no health run has finished since")?;
         *locked(&self.board.0) =
             Some(Posted { fresh: Some((fresh, Instant::now() + self.max_age)), old });
         Ok(())
@@ -143,7 +143,7 @@ impl Publisher {
             subject: "probe-host serve".into(),
             observed,
             expected: format!("a result at most {} s old", self.max_age.as_secs_f64()),
-            advice: "see its log".into(),
+            advice: "see the log of probe-host serve".into(),
             plugin: "serve".into(),
             ..Finding::default()
         });
@@ -215,7 +215,11 @@ impl Publisher {
             let time = last.time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
             [
                 seconds("last_run_timestamp_seconds", "When the last verdict was reached.", time),
-                seconds("last_run_duration_seconds", "How long that took.", last.took),
+                seconds(
+                    "last_run_duration_seconds",
+                    "How long the last health run took.",
+                    last.took,
+                ),
             ]
         });
         let always = [

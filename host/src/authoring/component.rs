@@ -132,7 +132,7 @@ fn check(component: &[u8], written: Option<&[u8]>) -> Result<()> {
     let inside = outline.manifest()?;
     outline.permissions(inside.kind)?;
     if let Some(written) = written {
-        let written = Manifest::parse(written).context("plugin.toml is wrong")?;
+        let written = Manifest::parse(written).context("plugin.toml is not valid")?;
         ensure!(
             serde_json::to_value(&written)? == serde_json::to_value(&inside)?,
             "plugin.toml differs from the manifest that is inside it already; build it again"

@@ -36,14 +36,14 @@ pub fn create_project(folder: &Path, template: Template) -> Result<String> {
             && plugins::check_name(&name).is_ok()
             && name != "probe-host",
         UsageError(format!(
-            "a plugin is named after its folder, and {name:?} will not do: use a letter, then letters, digits, - or _"
+            "a plugin is named after its folder, and {name:?} is not a valid name: use a letter, then letters, digits, - or _"
         ))
     );
     let is_empty = match fs::read_dir(folder) {
         Ok(mut entries) => entries.next().is_none(),
         Err(error) => error.kind() == ErrorKind::NotFound,
     };
-    ensure!(is_empty, "{} is there already, and is not an empty folder", folder.display());
+    ensure!(is_empty, "{} already exists, and is not an empty folder", folder.display());
 
     let own = match template {
         Template::Report => "report",

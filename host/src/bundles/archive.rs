@@ -44,7 +44,7 @@ pub fn read(bytes: &[u8]) -> Result<BTreeMap<String, &[u8]>> {
         ensure!(!kind.is_symlink() && !kind.is_hard_link(), "its {name:?} is a link");
         ensure!(
             !name.starts_with('/') && !name.split('/').any(|part| part == ".."),
-            "its {name:?} climbs out of the bundle"
+            "its {name:?} points outside the bundle"
         );
         ensure!(kind.is_file(), "its {name:?} is not a regular file");
         ensure!(!files.contains_key(&name), "it holds {name:?} twice");

@@ -44,7 +44,7 @@ impl Listing {
             format: u32,
         }
 
-        let wrong = || format!("its {LISTING} is wrong");
+        let wrong = || format!("its {LISTING} is not valid");
         ensure!(text.len() as u64 <= MAX_BYTES, "its {LISTING} is too large");
         let Head { format } = input::toml(text).with_context(wrong)?;
         ensure!(

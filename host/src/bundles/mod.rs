@@ -84,7 +84,10 @@ impl Bundle {
         let plugin = |(name, wasm): (&str, &[u8])| {
             let mut plugin = Plugin::parse(wasm.to_vec().into(), origin.clone())
                 .with_context(|| format!("cannot use its {name}.wasm"))?;
-            ensure!(plugin.manifest.name == name, "its {name}.wasm is another plugin");
+            ensure!(
+                plugin.manifest.name == name,
+                "its {name}.wasm holds a plugin with a different name"
+            );
             plugin.manifest.vendor = listing.vendor.to_string();
             plugin.data = data.clone();
             Ok(plugin)

@@ -82,7 +82,7 @@ impl Contents {
 
     fn add_file(&mut self, file: &Path, name: String) -> Result<()> {
         listing::check_path(&name)?;
-        ensure!(!file.is_symlink(), "it is a link; copy what it leads to");
+        ensure!(!file.is_symlink(), "it is a symbolic link; copy the file that it points to");
         let contents = input::read_regular(file, MAX_BYTES)?;
         ensure!(!holds_a_private_key(&contents), "it holds a private key");
         if name.starts_with(PROFILES) {
@@ -99,7 +99,7 @@ fn unusable(file: &Path) -> String {
 }
 
 fn check_size(bytes: usize) -> Result<()> {
-    ensure!(bytes as u64 <= MAX_BYTES, "the bundle would pass {} MiB", MAX_BYTES >> 20);
+    ensure!(bytes as u64 <= MAX_BYTES, "the bundle would exceed {} MiB", MAX_BYTES >> 20);
     Ok(())
 }
 
@@ -130,6 +130,6 @@ fn private_key(bytes: &[u8]) -> Result<PrivateKey> {
         return Ok(key);
     }
     let passphrase = rpassword::prompt_password("Passphrase for the key: ")
-        .context("it has a passphrase, and there is no terminal to ask on")?;
+        .context("it has a passphrase, and there is no terminal to ask for it")?;
     key.decrypt(passphrase).ok().context("the passphrase is wrong")
 }

@@ -107,7 +107,7 @@ impl Store<'_> {
     ) -> Result<Option<Bundle>> {
         let old = file.exists().then(|| Bundle::read(file)).and_then(|old| {
             let warn =
-                |why: &_| output::warn(format_args!("the installed one is damaged: {why:#}"));
+                |why: &_| output::warn(format_args!("the installed bundle is damaged: {why:#}"));
             old.inspect_err(warn).ok()
         });
         let mut objections = Vec::new();
@@ -153,7 +153,7 @@ impl Store<'_> {
             .filter(|other| has(new, other) && !old.is_some_and(|old| has(old, other)))
             .map(|Plugin { manifest, origin, .. }| {
                 format!(
-                    "there is already a {} named {}, from {origin}, and one would shadow the other (--allow-shadow accepts that)",
+                    "there is already a {} named {}, from {origin}, and one would hide the other (--allow-shadow accepts that)",
                     manifest.kind, manifest.name
                 )
             })

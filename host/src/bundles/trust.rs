@@ -131,7 +131,7 @@ pub fn parse_public_key(bytes: &[u8]) -> Result<PublicKey> {
 pub fn require_ed25519(key: &PublicKey) -> Result<()> {
     ensure!(
         key.algorithm() == Algorithm::Ed25519,
-        "it is an {} key; `ssh-keygen -t ed25519` makes one that will do",
+        "it is an {} key; `ssh-keygen -t ed25519` makes a supported key",
         key.algorithm()
     );
     Ok(())

@@ -28,14 +28,14 @@ pub enum BundleCommand {
         /// An OpenSSH Ed25519 private key, or the public key of one that ssh-agent holds
         #[arg(long, required_unless_present = "unsigned")]
         key: Option<PathBuf>,
-        /// Leave it unsigned
+        /// Do not sign the bundle
         #[arg(long, conflicts_with = "key")]
         unsigned: bool,
         /// The bundle to write
         #[arg(long, value_name = "FILE")]
         output: PathBuf,
     },
-    /// Bind a key to a vendor, withdraw one, or list them
+    /// Trust a vendor's key, withdraw that trust, or list the trusted keys
     Trust(TrustLine),
     /// Check a bundle's contents and signer, and show what it holds
     Verify {
@@ -57,7 +57,7 @@ pub enum BundleCommand {
     List(ListingFlags),
     /// Remove an installed bundle
     Remove {
-        /// Its name, as `bundle list` shows it
+        /// The bundle's name, as `bundle list` shows it
         name: String,
         #[command(flatten)]
         whom: Whom,
@@ -72,10 +72,10 @@ pub struct TrustLine {
     /// An OpenSSH Ed25519 public key
     #[arg(value_name = "KEY.pub")]
     key: Option<PathBuf>,
-    /// Withdraw that key, or with none all of the vendor's
+    /// Stop trusting the key. With no key, stop trusting all of the vendor's keys
     #[arg(long, requires = "vendor")]
     remove: bool,
-    /// List the trusted keys, as with no vendor
+    /// List the trusted keys. This is the default if no vendor is given
     #[arg(long, conflicts_with = "vendor")]
     list: bool,
     #[command(flatten)]
@@ -86,7 +86,7 @@ pub struct TrustLine {
 
 #[derive(Args)]
 pub struct Whom {
-    /// For all users, and not for you alone
+    /// Apply to all users, not only to you
     #[arg(long)]
     system: bool,
 }
@@ -129,10 +129,12 @@ fn trust(line: TrustLine, invocation: Invocation) -> Result<()> {
     let key = key.transpose()?;
     if line.remove {
         let count = trust.withdraw(&vendor, key.as_ref(), scope)?;
-        ensure!(count > 0, "the {scope} trusts no such key for {vendor}");
+        ensure!(count > 0, "the {scope} has not trusted that key for {vendor}");
         return Ok(());
     }
-    let key = key.context(crate::exit::UsageError(format!("name {vendor}'s KEY.pub too")))?;
+    let key = key.context(crate::exit::UsageError(format!(
+        "also give the file with {vendor}'s public key"
+    )))?;
     trust.add(&vendor, &key, scope)?;
     output::write(&format!("trusting {} for {vendor}\n", bundles::fingerprint(&key)), None)
 }

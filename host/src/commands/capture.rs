@@ -109,7 +109,7 @@ fn with_node(pattern: &Path, node: Option<&str>) -> Result<PathBuf> {
         let node = node.context("the node has no name to put for %h; give one with --node")?;
         ensure!(
             !node.contains('/') && !node.trim_matches('.').is_empty(),
-            "the node's name {node:?} cannot stand in a file's; give another with --node"
+            "the node's name {node:?} cannot be part of a file name; give another with --node"
         );
         name.extend([&rest[..place], node.as_bytes()].concat());
         rest = &rest[place + 2..];

@@ -12,7 +12,10 @@ use crate::{
 
 pub fn execute(shell: Shell, invocation: &Invocation) -> Result<u8> {
     let listed = invocation.search().list().into_iter().filter(|it| it.shadowed_by.is_none());
-    let mut command = command_with(listed.map(|listed| listed.plugin));
+    let command = command_with(listed.map(|listed| listed.plugin));
+    let reports = command.find_subcommand("run").into_iter().flat_map(Command::get_subcommands);
+    let shorthands = reports.filter(|it| command.find_subcommand(it.get_name()).is_none());
+    let mut command = command.clone().subcommands(shorthands.cloned());
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut command, "probe-host", &mut script);
     // For bash, clap_complete spells the hyphen in our name in two ways, which then never meet.

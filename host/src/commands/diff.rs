@@ -13,7 +13,7 @@ use crate::{comparison::diff, output, sanitiser, snapshot::format};
 pub struct DiffLine {
     /// The earlier snapshot
     old: PathBuf,
-    /// The later one
+    /// The later snapshot
     new: PathBuf,
     /// Show how the counters changed too
     #[arg(long)]
@@ -33,7 +33,7 @@ pub fn execute(line: &DiffLine, invocation: &Invocation) -> Result<u8> {
     }
     if old.redaction != new.redaction {
         output::warn(
-            "the two are not redacted with one key, so identities are left out and devices go by address; see --redact-key",
+            "the two snapshots are not redacted with the same key, so identities are ignored and devices are matched by address; see --redact-key",
         );
     }
 

@@ -59,7 +59,7 @@ pub fn execute(invocation: &Invocation, with_cables: bool) -> Result<u8> {
 }
 
 fn as_sqlite(reader: &Reader, file: &Path) -> Result<u8> {
-    ensure!(file.is_file() || !file.exists(), "it is no file");
+    ensure!(file.is_file() || !file.exists(), "it is not a regular file");
     let file = file.canonicalize().or_else(|_| path::absolute(file))?;
     let drafts = drafts_in(file.parent().unwrap_or(&file))?;
     let (draft, tables) = (drafts.path().join("draft"), reader.whole_schema()?.tables);

@@ -9,11 +9,11 @@ use crate::config::{LibraryName, Seconds};
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Host options")]
 pub struct HostFlags {
-    /// `text`, or a formatter that `probe-host list` shows [default: text]
+    /// Output format: text, json, yaml, csv, markdown, html, prometheus, or an installed formatter [default: text]
     #[arg(long, value_name = "NAME")]
     pub format: Option<String>,
 
-    /// Replace this file, atomically, instead of printing
+    /// Write to this file instead of stdout. The file is replaced atomically
     #[arg(long, value_name = "FILE")]
     pub output: Option<PathBuf>,
 
@@ -33,11 +33,11 @@ pub struct HostFlags {
     #[arg(long, value_name = "DEVICE", value_delimiter = ',')]
     pub exclude: Vec<String>,
 
-    /// Read DIR/sys and DIR/proc, and nothing of this machine
+    /// Read a saved DIR/sys and DIR/proc instead of this machine
     #[arg(long, value_name = "DIR")]
     pub sysroot: Option<PathBuf>,
 
-    /// Read this snapshot or folder of snapshots, and nothing of this machine
+    /// Read this snapshot, or folder of snapshots, instead of this machine
     #[arg(long, value_name = "SNAPSHOT")]
     pub from: Option<PathBuf>,
 
@@ -45,7 +45,7 @@ pub struct HostFlags {
     #[arg(long)]
     pub redact: bool,
 
-    /// Redact with the key in this file, and not a random one, so that runs can be compared
+    /// Redact with the key in this file instead of a random key, so that runs can be compared
     #[arg(long, value_name = "FILE")]
     pub redact_key: Option<PathBuf>,
 }
@@ -114,6 +114,9 @@ fn a_plugin_can_take_none_of_the_hosts_flags() {
             options = [{{ name = '{flag}', type = 'flag', help = 'h' }}]"
         );
         let error = crate::plugins::Manifest::parse(manifest.as_bytes()).unwrap_err();
-        assert!(format!("{error:#}").contains("kept for the host"), "{error:#}");
+        assert!(
+            format!("{error:#}").contains("reserved for probe-host's own options"),
+            "{error:#}"
+        );
     }
 }

@@ -28,13 +28,13 @@ pub struct FleetLine {
     /// Snapshots, and folders of them
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
-    /// Name those of these nodes that sent nothing, as in n[001-512]
+    /// The nodes that should have a snapshot, such as n[001-512]. Missing nodes are reported
     #[arg(long, value_name = "HOSTLIST", value_parser = |list: &str| hostlist::expand(list).map(Hosts))]
     expect: Vec<Hosts>,
-    /// Compare these nodes only with each other: they are meant to have fewer devices
+    /// Compare these nodes only with each other, because they have fewer devices by design
     #[arg(long, value_name = "HOSTLIST", value_parser = |list: &str| hostlist::expand(list).map(Hosts))]
     own_kind: Vec<Hosts>,
-    /// Give each difference a line of its own
+    /// Print every difference on its own line, without grouping
     #[arg(long)]
     all: bool,
 }
@@ -44,7 +44,7 @@ struct Hosts(Vec<String>);
 
 /// How a host list may name a node. It seldom has the domain that a host name may.
 fn spellings(node: &str) -> [String; 2] {
-    [node, node.split('.').next().unwrap_or(node)].map(str::to_lowercase)
+    [node, hostlist::short_name(node)].map(str::to_lowercase)
 }
 
 #[derive(Serialize)]
@@ -72,7 +72,7 @@ pub fn execute(line: &FleetLine, invocation: &Invocation) -> Result<u8> {
     let stale = hostlist::fold(fleet.stale_nodes());
     if !stale.is_empty() {
         output::warn(format_args!(
-            "the snapshots of {} are over a day older than most",
+            "the snapshots of {} are over a day older than most of the others",
             sanitiser::line(&stale)
         ));
     }

@@ -14,6 +14,7 @@ use crate::{
     agent::{Keeper, Pace, Store},
     discovery::Extension,
     exit::UsageError,
+    hostlist,
     inventory::Node,
     model::Question,
     output,
@@ -30,14 +31,14 @@ pub const ERROR_STATUS: u8 = 3;
 
 #[derive(Args, Clone)]
 pub struct StateFlags {
-    /// Keep the baselines here [default: /var/lib/probe-host for root; under --sysroot, nowhere]
+    /// Keep baseline snapshots in this folder [default: /var/lib/probe-host for root; none under --sysroot]
     #[arg(long, value_name = "DIR")]
     state_dir: Option<PathBuf>,
 }
 
 #[derive(Args, Clone)]
 pub struct JudgeFlags {
-    /// The site's expectations: a TOML file, or BUNDLE:PROFILE. Of several, the later wins
+    /// What the node should have: a TOML file, or BUNDLE:PROFILE. A later profile overrides an earlier one
     #[arg(long, value_name = "FILE")]
     profile: Vec<PathBuf>,
     /// Run only these checks, separated by commas
@@ -46,7 +47,7 @@ pub struct JudgeFlags {
     /// Leave out these checks
     #[arg(long, value_name = "CHECKS")]
     skip: Vec<String>,
-    /// How long a flap or a burst of errors counts
+    /// How long a link flap or a burst of errors stays a finding
     #[arg(long, value_name = "SECONDS", default_value = "3600", value_parser = flags::seconds)]
     window: Duration,
     #[command(flatten)]
@@ -115,9 +116,7 @@ impl JudgeFlags {
     pub fn keeper(&self, interval: Duration, invocation: &Invocation) -> Result<Keeper> {
         let store = match self.state.store(invocation) {
             Err(error) if !error.is::<UsageError>() => {
-                output::warn(format_args!(
-                    "the baselines will not outlast this process: {error:#}"
-                ));
+                output::warn(format_args!("the baselines are kept in memory only: {error:#}"));
                 Store::default()
             }
             store => store?,
@@ -144,7 +143,7 @@ impl StateFlags {
             }
         };
         let node = invocation.node_name().unwrap_or_default();
-        let short = node.split('.').next().unwrap_or_default().replace('/', "_");
+        let short = hostlist::short_name(&node).replace('/', "_");
         Store::in_folder(folder.join(if short.is_empty() { "node" } else { &short }))
     }
 }

@@ -22,7 +22,7 @@ pub fn execute(invocation: &Invocation) -> Result<u8> {
     for (name, rule) in invocation.config.restricted_names() {
         let is_listed = listed.iter().any(|it| it.plugin.manifest.name == name);
         if !is_listed && !COMMANDS_THAT_READ.contains(&name) {
-            output::warn(format_args!("{rule} denies nothing, since no plugin has that name"));
+            output::warn(format_args!("{rule} has no effect, because no plugin has that name"));
         }
     }
     let header = ["NAME", "KIND", "VERSION", "READS", "FROM", "SUMMARY"];

@@ -18,6 +18,7 @@ mod query;
 mod run;
 mod serve;
 mod sources;
+mod start;
 mod tables;
 mod watch;
 
@@ -36,10 +37,11 @@ use crate::{
 
 #[derive(Parser)]
 #[command(name = "probe-host", version, args_override_self = true)]
-#[command(about = "Tells what a GPU or HPC node holds, through sandboxed plugins")]
+#[command(about = "Shows what a GPU or HPC node contains, and what is wrong with it")]
+#[command(long_about = start::GUIDE, subcommand_value_name = "COMMAND or REPORT")]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
     #[command(flatten)]
     flags: HostFlags,
 }
@@ -47,9 +49,9 @@ struct Cli {
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
-    /// List the reports and formatters, and where each came from
+    /// List the reports and output formats, and where each is installed
     List(ListingFlags),
-    /// Show each source's library, version and state
+    /// Show which vendor libraries were found, with their versions and state
     Sources(HostFlags),
     /// Run a report; `probe-host run REPORT --help` shows its options
     #[command(subcommand_value_name = "REPORT", arg_required_else_help = true)]
@@ -59,7 +61,7 @@ enum Command {
         #[command(subcommand)]
         report: ReportLine,
     },
-    /// Run a report again and again, and redraw it on a terminal
+    /// Run a report repeatedly, and redraw it on a terminal
     #[command(subcommand_value_name = "REPORT", arg_required_else_help = true)]
     Watch {
         #[command(flatten)]
@@ -69,11 +71,11 @@ enum Command {
         #[command(subcommand)]
         report: ReportLine,
     },
-    /// Run `health` again and again, and serve the result over HTTP
+    /// Run `health` repeatedly, and serve the result over HTTP for monitoring
     Serve(serve::ServeLine),
-    /// Run `health` once, with the baselines that `serve` would keep
+    /// Run `health` once, and compare counters and devices with saved baselines
     Check(judge::CheckLine),
-    /// Accept the node's errors, log events and missing devices so far, for `serve` and `check`
+    /// After a repair: make `serve` and `check` ignore past errors, log events and missing devices
     #[command(mut_args = flags::hide_format_flags)]
     Acknowledge {
         #[command(flatten)]
@@ -81,7 +83,7 @@ enum Command {
         #[command(flatten)]
         flags: HostFlags,
     },
-    /// Store all that the sources know in the file of --output, where %h is the node and .zst compresses
+    /// Save a snapshot of this node to --output FILE. In FILE, %h is the node's name, and .zst compresses
     Capture(capture::CaptureLine),
     /// Show what changed between two snapshots
     Diff {
@@ -90,14 +92,14 @@ enum Command {
         #[command(flatten)]
         flags: ListingFlags,
     },
-    /// Find the nodes that differ from their like, among many snapshots
+    /// Compare many snapshots, and find the nodes that differ from the rest
     Fleet {
         #[command(flatten)]
         line: fleet::FleetLine,
         #[command(flatten)]
         flags: ListingFlags,
     },
-    /// Ask in SQL about this node, or with --from about snapshots
+    /// Run a SQL query on this node, or on snapshots with --from
     Query {
         #[command(flatten)]
         line: query::QueryLine,
@@ -123,6 +125,9 @@ enum Command {
         #[arg(value_name = "DIR")]
         folder: PathBuf,
     },
+    /// Short for `run REPORT`.
+    #[command(external_subcommand)]
+    Report(Vec<OsString>),
 }
 
 #[derive(Subcommand)]
@@ -136,9 +141,9 @@ enum ReportLine {
 pub fn execute() -> u8 {
     let words = Vec::from_iter(env::args_os());
     let cli = Cli::try_parse_from(&words);
-    let own_status = match &cli {
-        Ok(Cli { command: Command::Diff { .. } | Command::Fleet { .. }, .. }) => Some(TROUBLE),
-        Ok(Cli { command: Command::Check(_), .. }) => Some(judge::ERROR_STATUS),
+    let own_status = match cli.as_ref().map(|cli| &cli.command) {
+        Ok(Some(Command::Diff { .. } | Command::Fleet { .. })) => Some(TROUBLE),
+        Ok(Some(Command::Check(_))) => Some(judge::ERROR_STATUS),
         Err(_) if words.get(1).is_some_and(|word| word == "check") => Some(judge::ERROR_STATUS),
         _ => None,
     };
@@ -148,6 +153,7 @@ pub fn execute() -> u8 {
 }
 
 fn dispatch(Cli { command, flags }: Cli) -> Result<u8> {
+    let Some(command) = command else { return Ok(start::say_where()) };
     let invocation = Invocation::new(flags, Config::load()?);
     match command {
         Command::List(flags) => list::execute(&invocation.for_listing(flags)?),
@@ -155,6 +161,7 @@ fn dispatch(Cli { command, flags }: Cli) -> Result<u8> {
         Command::Run { flags, report: ReportLine::Words(words) } => {
             run::execute(invocation.with(flags), &words)
         }
+        Command::Report(words) => start::run_report(invocation, &words),
         Command::Watch { watch, flags, report: ReportLine::Words(words) } => {
             watch::execute(watch, invocation.with(flags), &words)
         }

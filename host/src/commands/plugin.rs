@@ -23,7 +23,7 @@ pub enum PluginCommand {
         /// The folder to make
         #[arg(value_name = "DIR")]
         folder: PathBuf,
-        /// What to start from
+        /// The type of plugin to create
         #[arg(long, value_enum, ignore_case = true, default_value = "report")]
         kind: Template,
     },
@@ -41,11 +41,11 @@ pub enum PluginCommand {
         /// The plugin file to write
         #[arg(long, value_name = "FILE")]
         output: PathBuf,
-        /// Run no cargo: give this module or component the folder's plugin.toml
+        /// Do not run cargo. Add the folder's plugin.toml to this Wasm module or component
         #[arg(long, value_name = "FILE")]
         wasm: Option<PathBuf>,
     },
-    /// Show what a plugin file is and may read, without running it
+    /// Show a plugin file's name, options and permissions, without running it
     Inspect {
         /// The plugin's .wasm file
         file: PathBuf,

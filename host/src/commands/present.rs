@@ -77,7 +77,7 @@ impl<'a> Presenter<'a> {
         let file = invocation.flags.output.as_deref();
         let formatter = match (formatter, &content.text) {
             (Some(formatter), _) => formatter,
-            (None, Some(text)) => return output::write(text, file),
+            (None, Some(text)) => return output::write_layout(text, file),
             (None, None) if content.has_data() => {
                 invocation.search().find(PluginKind::Formatter, FALLBACK_FORMATTER)?
             }

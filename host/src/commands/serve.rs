@@ -44,18 +44,18 @@ const GRACE: Duration = Duration::from_secs(2);
 
 #[derive(Args, Clone)]
 #[command(mut_args = flags::hide_format_flags)]
-#[command(mut_arg("output", |it| it.help("After each round, replace this file with the verdict in one line")))]
+#[command(mut_arg("output", |it| it.help("After each health run, replace this file with a one-line verdict")))]
 pub struct ServeLine {
-    /// The address and port
+    /// The address and port to listen on
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:9747", value_parser = address)]
     listen: SocketAddr,
-    /// From the start of one round to the start of the next. It can be a fraction, or 0
+    /// Time between the starts of two health runs. It can be a fraction, or 0
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = flags::interval)]
     interval: Duration,
-    /// After this long a result is shown as old [default: three intervals, and at least 60]
+    /// Report a result as stale after this time [default: three intervals, and at least 60]
     #[arg(long, value_name = "SECONDS", value_parser = flags::seconds)]
     max_age: Option<Duration>,
-    /// Serve serials, MACs and other identities where a finding has them, and not pseudonyms
+    /// Show real serial numbers, MAC addresses and other identities instead of pseudonyms
     #[arg(long)]
     show_identities: bool,
     #[command(flatten)]
@@ -109,7 +109,7 @@ pub fn execute(line: ServeLine, invocation: Invocation) -> Result<u8> {
         line,
     };
     let setup = Setup::new(&rounds.line, invocation)?;
-    rounds.publisher.publish_none(&setup.formatters()?, "the first round has not ended")?;
+    rounds.publisher.publish_none(&setup.formatters()?, "the first health run has not finished")?;
     let listener = TcpListener::bind(rounds.line.listen)
         .with_context(|| format!("cannot listen on {}", rounds.line.listen))?;
     Journal::log(&format!("listening on http://{}", listener.local_addr()?));
@@ -120,7 +120,9 @@ pub fn execute(line: ServeLine, invocation: Invocation) -> Result<u8> {
     thread::Builder::new().spawn(move || {
         // With no rounds there is nothing to serve, and a service manager should start it anew.
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| rounds.run(setup, &reloads)));
-        drop(end.send(outcome.unwrap_or_else(|_| Err(anyhow!("the rounds have broken down")))));
+        drop(end.send(
+            outcome.unwrap_or_else(|_| Err(anyhow!("the thread that runs health has stopped"))),
+        ));
         handle.close();
     })?;
     signals.forever().take_while(|signal| *signal == SIGHUP).for_each(|_| _ = reload.send(()));
@@ -255,7 +257,7 @@ impl Rounds {
         error: &anyhow::Error,
         mut messages: BTreeSet<(String, String)>,
     ) {
-        let why = "the last round gave no verdict";
+        let why = "the last health run gave no verdict";
         let unpublished =
             setup.formatters().and_then(|it| self.publisher.publish_none(&it, why)).err();
         messages.extend(

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     model::{SourceState, document::Content},
     output, sanitiser,
-    sources::SOURCES,
+    sources::{SOURCES, folded_warnings},
 };
 
 pub fn execute(invocation: &Invocation) -> Result<u8> {
@@ -31,9 +31,8 @@ pub fn execute(invocation: &Invocation) -> Result<u8> {
         if !message.is_empty() {
             text += &format!("\n{name}: {}\n", sanitiser::line(message));
         }
-        for warning in state.warnings.iter().filter(|warning| !message.contains(*warning)) {
-            output::warn(format_args!("{name}: {warning}"));
-        }
+        let unsaid = state.warnings.iter().filter(|warning| !message.contains(*warning));
+        folded_warnings(name, unsaid).iter().for_each(output::warn);
     }
 
     let status = if sources.values().any(SourceState::broke_down) { INCOMPLETE } else { SUCCESS };

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use super::{INCOMPLETE, Invocation, SUCCESS, capture};
 use crate::{
     config::Config,
-    discovery,
+    discovery::{self, Extension},
     exit::UsageError,
     hostlist,
     model::{Provenance, Question},
@@ -38,6 +38,7 @@ pub struct Reader<'a> {
     invocation: &'a Invocation,
     purpose: Purpose,
     input: Input<'a>,
+    extensions: Vec<Extension>,
 }
 
 enum Input<'a> {
@@ -82,16 +83,13 @@ impl<'a> Reader<'a> {
                 Input::File(path, format::read_text(path).with_context(|| unusable(path))?)
             }
         };
-        Ok(Self { invocation, purpose, input })
+        Ok(Self { invocation, purpose, input, extensions: invocation.search().extensions() })
     }
 
     /// Of the catalogue and the installed plugins.
     pub fn schema(&self) -> Schema {
         let Invocation { config, .. } = self.invocation;
-        Schema::new(
-            &discovery::reads_of(&self.invocation.search().extensions(), config),
-            self.purpose == Purpose::Export,
-        )
+        Schema::new(&discovery::reads_of(&self.extensions, config), self.purpose == Purpose::Export)
     }
 
     /// With what only the snapshots have, which costs reading them all.
@@ -122,7 +120,7 @@ impl<'a> Reader<'a> {
         tables: &[Table],
         mut take: impl FnMut(NodeRows) -> Result<()>,
     ) -> Result<(Provenance, u8)> {
-        let Self { invocation, purpose, input } = self;
+        let Self { invocation, purpose, input, .. } = self;
         let kinds = tables.iter().flat_map(|table| table.kinds().unwrap_or_default()).collect();
         let job = Job {
             reader: purpose.command(),
@@ -177,13 +175,7 @@ impl<'a> Reader<'a> {
         let asks_all = job.tables.iter().any(|table| table.kinds().is_none());
         let is_asked =
             |it: &Question| it.hints.is_empty() && (asks_all || job.kinds.contains(&*it.kind));
-        capture::take(
-            self.invocation,
-            job.reader,
-            &self.invocation.search().extensions(),
-            with_cables,
-            is_asked,
-        )
+        capture::take(self.invocation, job.reader, &self.extensions, with_cables, is_asked)
     }
 
     fn read_folder(

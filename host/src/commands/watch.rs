@@ -23,10 +23,10 @@ const CLEAR: &str = "\x1b[H\x1b[J";
 #[derive(Args, Default)]
 #[command(next_help_heading = "Watch options")]
 pub struct WatchFlags {
-    /// From the start of one round to the start of the next [default: 2]
+    /// Time between the starts of two runs [default: 2]
     #[arg(long, value_name = "SECONDS", value_parser = flags::interval)]
     interval: Option<Duration>,
-    /// Stop after so many rounds, with the status of the last
+    /// Stop after this many runs, and exit with the last run's status
     #[arg(long, value_name = "ROUNDS")]
     count: Option<NonZero<u64>>,
 }
@@ -56,7 +56,7 @@ pub fn execute(before: WatchFlags, invocation: Invocation, words: &[OsString]) -
 }
 
 fn watch(mut job: Job, report: &str, interval: Duration, count: u64) -> Result<u8> {
-    let is_printed = job.invocation.flags.output.as_ref().is_none_or(|it| it.as_os_str() == "-");
+    let is_printed = output::is_stdout(job.invocation.flags.output.as_deref());
     let is_drawn = is_printed && io::stdout().is_terminal();
     let between = match job.invocation.format().map(str::to_lowercase).as_deref() {
         Some("yaml") => "---\n",

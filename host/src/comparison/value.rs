@@ -49,8 +49,7 @@ fn named(mut fields: serde_json::Map<String, Value>) -> Value {
     match (fields.remove("name"), fields.remove("names"), bits) {
         (Some(name @ Value::String(_)), ..) => name,
         (_, Some(Value::Array(mut names)), Some(bits)) => {
-            let has_unnamed = bits.count_ones() as usize > names.len();
-            names.extend(has_unnamed.then(|| format!("{bits:#x}").into()));
+            names.extend(crate::model::bits::number_if_unnamed(bits, names.len()).map(Into::into));
             names.into()
         }
         _ => fields.remove("number").unwrap_or(fields.into()),

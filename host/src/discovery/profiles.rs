@@ -39,8 +39,9 @@ impl Search<'_> {
         let installed = stores
             .iter()
             .find_map(|store| Some((store, store.file(bundle).ok().filter(|it| it.exists())?)));
-        let (store, file) = installed
-            .with_context(|| format!("it is no file, and no bundle named {bundle} is installed"))?;
+        let (store, file) = installed.with_context(|| {
+            format!("there is no such file, and no bundle named {bundle} is installed")
+        })?;
         let mut profiles = store.open(&file)?.profiles;
         let names = Vec::from_iter(profiles.keys().cloned()).join(", ");
         profiles.remove(profile).with_context(|| match &*names {

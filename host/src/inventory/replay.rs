@@ -51,7 +51,7 @@ impl Facts for Replay {
                 let lacking = lacking(&format!("{}{hints}", question.kind));
                 let advice = match question.read {
                     Some(_) => "capture the node with the plugin installed",
-                    None => "ask on the node itself",
+                    None => "run the command on the node itself",
                 };
                 let opening = part.and_then(|part| part.status.fault.clone());
                 opening.unwrap_or(lacking.advising(advice)).into()

@@ -1,6 +1,8 @@
 //! The types that every other module shares: objects and their values, faults, the catalogue's rows,
 //! and the document. `wit/types.wit` documents those that plugins see.
 
+#[path = "../../sdk-source/bits.rs"]
+pub mod bits;
 mod catalogue;
 pub mod document;
 mod fault;

@@ -25,7 +25,7 @@ struct LooseCheck {
 
 impl Claim {
     pub fn of(wasm: &[u8]) -> Result<Self> {
-        let wrong = "its manifest is wrong";
+        let wrong = "its manifest is not valid";
         let claim: Self = manifest::parse_as(Outline::of(wasm)?.manifest_text()?).context(wrong)?;
         check_name(&claim.name).context(wrong)?;
         claim.checks.iter().try_for_each(|check| check_name(&check.name)).context(wrong)?;

@@ -125,9 +125,9 @@ impl Manifest {
     fn check(&self) -> Result<()> {
         check_name(&self.name)?;
         // A plugin's messages are printed after its name.
-        ensure!(self.name != "probe-host", "the name probe-host is the host's");
+        ensure!(self.name != "probe-host", "the name probe-host is reserved");
         if self.kind == PluginKind::Formatter {
-            ensure!(self.name != "text", "the format text is each report's own layout");
+            ensure!(self.name != "text", "the name text is reserved for each report's own layout");
             ensure!(self.options.is_empty(), "a formatter takes no options");
             ensure!(
                 self.checks.is_empty() && self.reads.is_empty(),

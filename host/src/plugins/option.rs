@@ -83,7 +83,7 @@ impl PluginOption {
         check_name(&self.name)?;
         ensure!(
             !HOST_FLAGS.contains(&self.name.as_str()) && !self.name.starts_with("host-"),
-            "that name is kept for the host"
+            "that name is reserved for probe-host's own options"
         );
         if let Some(short) = self.short {
             ensure!(short.is_ascii_alphabetic(), "`short` must be a letter");
@@ -117,7 +117,7 @@ impl PluginOption {
         if let Some(default) = &self.default {
             ensure!(
                 self.kind != Integer || default.parse::<u64>().is_ok(),
-                "its default is no integer"
+                "its default is not an integer"
             );
             ensure!(
                 self.choices.is_empty() || self.choices.contains(default),

@@ -26,7 +26,7 @@ impl<'a> Outline<'a> {
     }
 
     pub fn manifest(&self) -> Result<Manifest> {
-        Manifest::parse(self.manifest_text()?).context("its manifest is wrong")
+        Manifest::parse(self.manifest_text()?).context("its manifest is not valid")
     }
 
     pub fn manifest_text(&self) -> Result<&'a [u8]> {

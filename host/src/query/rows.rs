@@ -120,9 +120,8 @@ pub(super) fn cell(value: Option<&Value>) -> Cell {
             choice.name.clone().unwrap_or_else(|| choice.number.to_string()).into()
         }
         Value::BitSet(set) => {
-            let has_unnamed = set.bits.count_ones() as usize > set.names.len();
-            let names =
-                set.names.iter().cloned().chain(has_unnamed.then(|| format!("{:#x}", set.bits)));
+            let number = crate::model::bits::number_if_unnamed(set.bits, set.names.len());
+            let names = set.names.iter().cloned().chain(number);
             json!(Vec::from_iter(names)).to_string().into()
         }
         Value::Texts(texts) => json!(texts).to_string().into(),

@@ -117,7 +117,7 @@ impl Schema {
             ["name", "state", "version", "library", "message"].map(|it| Column::new(it, TEXT));
         schema.add(
             "sources",
-            "How each source fared, which explains missing rows.",
+            "The state of each source, which explains missing rows.",
             Filling::Sources,
             of_source,
         );

@@ -83,7 +83,7 @@ impl Database {
         let seconds = time.as_secs_f64();
         let answer = done.recv_timeout(time).ok();
         let answer = answer.with_context(|| {
-            format!("the query passed its time limit of {seconds} s; --timeout allows more")
+            format!("the query exceeded its time limit of {seconds} s; --timeout allows more")
         })?;
         answer.map_err(|error| anyhow!(message_of(&error)))
     }
@@ -125,7 +125,7 @@ fn answer(connection: &Connection, sql: &str) -> Result<Answer> {
             bytes += cell.as_str().map_or(0, escaped_len);
             if bytes > MAX_RESULT_BYTES {
                 bail!(
-                    "the result passes the limit of {} MiB; add a LIMIT, or use `probe-host export`",
+                    "the result exceeds the limit of {} MiB; add a LIMIT, or use `probe-host export`",
                     MAX_RESULT_BYTES >> 20
                 );
             }
@@ -142,10 +142,10 @@ fn message_of(error: &anyhow::Error) -> String {
         (rusqlite::Error::MultipleStatement, _)
         | (_, Some(ErrorCode::AuthorizationForStatementDenied)) => ONLY_READS.into(),
         (_, Some(ErrorCode::OutOfMemory)) => {
-            format!("the query passed its limit of {} MiB of memory", MAX_MEMORY_BYTES >> 20)
+            format!("the query exceeded its limit of {} MiB of memory", MAX_MEMORY_BYTES >> 20)
         }
         (_, Some(ErrorCode::TooBig)) => {
-            format!("a value passes the limit of {} MiB", MAX_VALUE_BYTES >> 20)
+            format!("a value exceeds the limit of {} MiB", MAX_VALUE_BYTES >> 20)
         }
         (rusqlite::Error::SqlInputError { msg, .. }, _) => msg.clone(),
         _ => error.to_string(),
@@ -162,7 +162,7 @@ fn advice(message: &str, sql: &str, schema: &Schema) -> Option<String> {
         "no such table" => schema.tables.iter().map(|it| &*it.name).collect(),
         "no such column" => columns,
         "no such function" => functions::NAMES.into(),
-        r#"near "-""# => return Some("a table has _ where its kind has -".into()),
+        r#"near "-""# => return Some("table names use _ in place of -".into()),
         _ => {
             let word = cause
                 .strip_prefix("near \"")?
@@ -172,13 +172,7 @@ fn advice(message: &str, sql: &str, schema: &Schema) -> Option<String> {
         }
     };
     let wrong = wrong.split(' ').next()?.trim_matches('"').rsplit('.').next()?.to_lowercase();
-    let likeness = |name: &str| {
-        strsim::jaro_winkler(name, &wrong) + if name.contains(&wrong) { 0.2 } else { 0.0 }
-    };
-    let best = known
-        .into_iter()
-        .filter(|it| *it != wrong && likeness(it) > 0.8)
-        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    let best = crate::spelling::nearest(&wrong, known);
     Some(best.map_or("`probe-host query --tables` lists the names".into(), |name| {
         format!("did you mean {name}?")
     }))

@@ -46,7 +46,7 @@ pub fn key(file: Option<&Path>) -> Result<Vec<u8>> {
     ensure!(!key.is_empty(), "the key in {shown} is empty");
     if key.len() < STRONG_KEY_BYTES {
         output::warn(format_args!(
-            "the key in {shown} is short enough to guess; `head -c 32 /dev/urandom` makes a better one"
+            "the key in {shown} is so short that it can be guessed; `head -c 32 /dev/urandom` makes a better one"
         ));
     }
     Ok(key.into())
@@ -62,7 +62,7 @@ impl Redactor {
 
     /// With its domain and without. A bare number, as an IP address starts with, would be found everywhere.
     fn learn_host(&mut self, name: &str) {
-        for name in [name, name.split('.').next().unwrap_or(name)].map(str::to_ascii_lowercase) {
+        for name in [name, crate::hostlist::short_name(name)].map(str::to_ascii_lowercase) {
             if name != "localhost" && !name.bytes().all(|byte| byte.is_ascii_digit()) {
                 self.finder.add_word(&name);
                 self.hosts.push(name);

@@ -11,6 +11,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 
 use crate::{
+    hostlist::short_name,
     inventory::Node,
     model::{Cause, Fault},
     plugins::PluginOption,
@@ -92,11 +93,6 @@ impl Baselines {
     }
 }
 
-/// Slurm's name for a node is often its host name without the domain.
-fn short_name(node: &str) -> &str {
-    node.split('.').next().unwrap_or(node)
-}
-
 fn time_of(node: &Node) -> Result<SystemTime> {
     node.snapshot().map_or(Ok(SystemTime::now()), Snapshot::moment)
 }
@@ -106,7 +102,7 @@ pub(super) fn seconds_between(earlier: &Snapshot, node: &Node, hides_names: bool
     let replayed = node.snapshot();
     ensure!(
         earlier.redaction.as_ref() == replayed.and_then(|it| it.redaction.as_ref()),
-        "a redacted snapshot can be compared only with one of the same key, given with --from"
+        "a redacted snapshot can be compared only with a snapshot that is redacted with the same key, given with --from"
     );
     if let (Some(then), Some(now)) = (&earlier.node, node.name()) {
         let is_same = short_name(then) == short_name(now);
@@ -114,5 +110,5 @@ pub(super) fn seconds_between(earlier: &Snapshot, node: &Node, hides_names: bool
         ensure!(is_same, "it is a snapshot of {then}, and this is {now}");
     }
     let age = time_of(node)?.duration_since(earlier.moment()?);
-    Ok(age.ok().context("it is not earlier, but later")?.as_secs())
+    Ok(age.ok().context("it was taken after the snapshot that is being checked")?.as_secs())
 }

@@ -144,7 +144,7 @@ fn check(
             Some(why) if says_all_is_well => findings.push(on_the_plugin(
                 "unknown",
                 format!("{why:.MAX_REASON_CHARS$}"),
-                "mend that, or leave the check out with --skip",
+                "fix the cause, or leave the check out with --skip",
             )),
             _ if own.is_empty() => {
                 findings.push(on_the_plugin("skip", "nothing to check".into(), ""))
@@ -182,7 +182,7 @@ fn run(
         .chain(metrics.iter().map(Metric::size_in_memory));
     if sizes.sum::<usize>() > MAX_BYTES {
         return Err(format!(
-            "it passed a check's limit of {} MiB of findings and metrics",
+            "it exceeded a check's limit of {} MiB of findings and metrics",
             MAX_BYTES >> 20
         ));
     }

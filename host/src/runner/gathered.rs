@@ -94,7 +94,7 @@ impl Gathered {
         self.nodes.push(Kept { node: name, status, error: trouble, data, text });
         ensure!(
             self.bytes <= MAX_BYTES,
-            "the nodes' results pass the limit of {} MiB; run it on a part of the folder",
+            "the nodes' results exceed the limit of {} MiB; run it on a part of the folder",
             MAX_BYTES >> 20
         );
         Ok(())

@@ -42,7 +42,7 @@ pub fn compile(wasm: &[u8]) -> Result<Vec<u8>> {
     match postcard::from_bytes::<Result<&[u8], &str>>(&reply) {
         Ok(reply) => reply.map(Into::into).map_err(|why| anyhow!("{why}")),
         Err(_) => bail!(
-            "the compiler died on it, as it does past its limit of {} MB of memory",
+            "the compiler stopped, probably at its limit of {} MB of memory",
             address_space()? / 1_000_000
         ),
     }

@@ -94,7 +94,7 @@ impl Allowance {
 
     pub fn spend(&mut self, amount: usize) -> Result<()> {
         self.used = self.used.saturating_add(amount);
-        ensure!(self.used <= self.limit, "it passed its limit of {}", self.describe());
+        ensure!(self.used <= self.limit, "it exceeded its limit of {}", self.describe());
         Ok(())
     }
 
@@ -135,13 +135,13 @@ impl Budget {
             memory,
             table_elements: Allowance::new("table elements", TABLE_ELEMENTS),
             output,
-            records: Allowance::new("findings, branches and metrics", RECORDS),
+            records: Allowance::new("findings, branches, metrics and tables", RECORDS),
             cells: Allowance::new("cells of tables", CELLS),
             listed_hosts: Allowance::new("names in host lists", LISTED_HOSTS),
             answers: Allowance::new("answers from sources", ANSWER_BYTES),
             log: Allowance::new("messages", LOG_BYTES),
-            questions: Allowance::new("questions to sources", QUESTIONS),
-            question_bytes: Allowance::new("questions to sources", QUESTION_BYTES),
+            questions: Allowance::new("requests to sources", QUESTIONS),
+            question_bytes: Allowance::new("requests to sources", QUESTION_BYTES),
         }
     }
 
@@ -157,7 +157,7 @@ impl Budget {
         let (time, rule) = &self.time;
         ensure!(
             !self.time_left().is_zero(),
-            "it passed its time limit of {} s{}",
+            "it exceeded its time limit of {} s{}",
             time.as_secs_f64(),
             rule.as_ref()
                 .map_or("; --timeout allows more".into(), |rule| format!(", set by {rule}"))

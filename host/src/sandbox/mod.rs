@@ -182,9 +182,9 @@ impl Sandbox {
 fn explain(error: anyhow::Error) -> anyhow::Error {
     match error.downcast_ref::<Trap>() {
         Some(Trap::StackOverflow) => anyhow!("it recursed until its stack overflowed"),
-        Some(Trap::UnreachableCodeReached) => anyhow!("it trapped, as on a panic or an abort"),
+        Some(Trap::UnreachableCodeReached) => anyhow!("it trapped (a panic or an abort)"),
         _ if matches!(error.downcast_ref(), Some(ResourceTableError::Full)) => {
-            anyhow!("it passed its limit of {} WASI handles", limits::WASI_HANDLES)
+            anyhow!("it exceeded its limit of {} WASI handles", limits::WASI_HANDLES)
         }
         _ => match error.downcast_ref() {
             Some(wasmtime_wasi::I32Exit(_)) => anyhow!("it called exit; it must return its status"),

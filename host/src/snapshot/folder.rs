@@ -52,7 +52,9 @@ fn collect(path: &Path, files: &mut Vec<PathBuf>) -> Result<()> {
             (kind, path) if kind.is_dir() => collect(&path, files)?,
             (kind, path) if kind.is_file() || path.is_file() || !path.exists() => files.push(path),
             // A link to a folder could loop, and a pipe would wait for good.
-            (_, path) => output::warn(format_args!("skipping {}: it is no file", path.display())),
+            (_, path) => {
+                output::warn(format_args!("skipping {}: it is not a regular file", path.display()))
+            }
         }
     }
     Ok(())
@@ -141,7 +143,7 @@ impl<'a> Origins<'a> {
 
     pub fn admit(&mut self, node: &str, file: &'a Path) -> Result<()> {
         let first = *self.0.entry(node.into()).or_insert(file);
-        ensure!(first == file, "node {node} is in {} too", first.display());
+        ensure!(first == file, "node {node} is also in {}", first.display());
         Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! Snapshots: all that the sources know, in a file. `docs/clusters.md` describes the format.
+//! Snapshots: all that the sources know, in a file. `docs/snapshots.md` describes the format.
 
 mod decode;
 mod encode;
@@ -118,7 +118,7 @@ impl Snapshot {
             let fault = (Cause::NotCaptured.because(format!(
                 "not captured: the snapshot leaves out {kind}, since with that {excess}"
             )))
-            .advising("ask on the node itself");
+            .advising("run the command on the node itself");
             largest.answer = fault.clone().into();
             left_out.push(fault);
         }

@@ -12,6 +12,8 @@ pub mod hsa;
 pub mod kmsg;
 mod library;
 pub mod nvml;
+#[path = "../../sdk-source/repeats.rs"]
+mod repeats;
 mod sink;
 pub mod system;
 pub mod ur;
@@ -69,13 +71,21 @@ pub fn warnings_of<'a>(name: &str, state: &'a SourceState) -> &'a [String] {
 
 /// Each with its source's name.
 pub fn warnings_in(provenance: &Provenance) -> impl Iterator<Item = String> {
-    provenance.sources.iter().flat_map(|(name, state)| {
-        warnings_of(name, state).iter().map(move |it| format!("{name}: {it}"))
-    })
+    let of_source = |(name, state): (&&str, _)| folded_warnings(name, warnings_of(name, state));
+    provenance.sources.iter().flat_map(of_source)
+}
+
+/// Each after the source's name, and once for all the devices that share it.
+pub fn folded_warnings<'a>(
+    name: &str,
+    warnings: impl IntoIterator<Item = &'a String>,
+) -> Vec<String> {
+    let folded = repeats::fold(warnings.into_iter().map(String::as_str));
+    folded.iter().map(|warning| format!("{name}: {warning}")).collect()
 }
 
 pub fn warn_of(name: &str, state: &SourceState) {
-    warnings_of(name, state).iter().for_each(|it| output::warn(format_args!("{name}: {it}")));
+    folded_warnings(name, warnings_of(name, state)).iter().for_each(output::warn);
 }
 
 /// A kind of any source, by its name, which no two sources share.
@@ -153,7 +163,9 @@ impl Source {
 
     pub fn open(&self, part: &Part, settings: &Settings, sink: &mut Sink) -> Opened {
         if self.library.is_some() && settings.sysroot.is_some() {
-            return Err(Cause::Off.because("off under --sysroot: it would describe this machine"));
+            return Err(
+                Cause::Off.because("off under --sysroot: the library would describe this machine")
+            );
         }
         (part.open)(settings, sink)
     }

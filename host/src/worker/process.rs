@@ -54,7 +54,7 @@ impl Process {
         let own = (source.to_owned(), part);
         if abandoned::still_held(&own) >= MOST_HELD {
             return Err(io::Error::other(format!(
-                "the kernel still holds {MOST_HELD} earlier ones"
+                "{MOST_HELD} earlier workers are still stuck in the kernel"
             )));
         }
         ensure_open_files()?;

@@ -1,4 +1,4 @@
-//! Each port's module, its light beside its own thresholds, and why a link is down.
+//! Each port's cable module, its light levels and thresholds, and why a link is down.
 
 mod layout;
 mod port;
@@ -75,12 +75,12 @@ fn add_metrics(port: &Port) {
         Labels::default().with("interface", port.interface).with("pci_address", port.pci_address);
     labels.counter(
         "fec_corrected_blocks_total",
-        "Blocks that FEC has mended.",
+        "Blocks that FEC has corrected.",
         port.fec.corrected_blocks,
     );
     labels.counter(
         "fec_uncorrectable_blocks_total",
-        "Blocks that FEC could not mend.",
+        "Blocks that FEC could not correct.",
         port.fec.uncorrectable_blocks,
     );
     let Some(module) = &port.module else { return };

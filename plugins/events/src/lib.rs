@@ -1,4 +1,4 @@
-//! What the kernel's log says of the hardware, by device, and what to do.
+//! Hardware events in the kernel's log, by device, and what to do about each.
 
 use probe_host_sdk::{
     Failure, Object,
@@ -108,7 +108,7 @@ impl Log {
             (!self.is_whole, "the log is flooded, so some events are left out".into()),
             (
                 self.garbled_lines > 0,
-                format!("{} lines of the log are no records", self.garbled_lines),
+                format!("{} lines of the log could not be parsed", self.garbled_lines),
             ),
             (is_quiet, format!("no events about hardware in {} records", shown(self.records))),
         ] {

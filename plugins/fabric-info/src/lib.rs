@@ -1,4 +1,4 @@
-//! What libfabric's providers offer, as fi_info has it, and why when nothing matches.
+//! What libfabric's providers offer, as fi_info shows it, and the reason when nothing matches.
 
 mod explain;
 mod hints;

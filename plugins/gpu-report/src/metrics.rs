@@ -68,7 +68,7 @@ fn add_sensors(labels: &Labels, it: &Sensors) {
         labels.gauge("temperature_celsius", "Its temperature.", degrees(now));
         labels.gauge(
             "max_temperature_celsius",
-            "The highest at which it is meant to run.",
+            "The GPU's maximum operating temperature.",
             degrees(most),
         );
         labels.gauge("clock_hertz", "Its clock.", hertz(clock));
@@ -79,7 +79,7 @@ fn add_sensors(labels: &Labels, it: &Sensors) {
         degrees(it.temperature_margin),
     );
     labels.gauge("power_watts", "The power that the GPU draws.", it.power_watts);
-    labels.gauge("power_limit_watts", "The most that it may draw.", it.power_limit_watts);
+    labels.gauge("power_limit_watts", "The GPU's power limit.", it.power_limit_watts);
     for reason in it.clock_reasons.unwrap_or_default() {
         labels.with("reason", Some(reason)).gauge(
             "clock_reason",
@@ -107,7 +107,7 @@ fn add_nvidias(labels: &Labels, it: &Details) {
     );
     gauge(
         "mig_instances",
-        "MIG instances in sight.",
+        "MIG instances that are visible.",
         it.mig_mode.map(|_| it.mig_instances.len() as u64),
     );
     flag("persistence_mode", "Whether the driver keeps the GPU started.", it.persistence_mode);
@@ -118,7 +118,7 @@ fn add_nvidias(labels: &Labels, it: &Details) {
     );
     flag(
         "recovery_needed",
-        "Whether the driver asks for a reset or the like.",
+        "Whether the driver asks for a reset or another recovery action.",
         it.recovery_action.as_ref().map(|it| it != "none"),
     );
     flag(

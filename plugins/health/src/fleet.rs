@@ -9,6 +9,7 @@ use probe_host_sdk::{
     folder::{self, AllResults, Node, SharedFinding},
     options,
     output::{self, Finding, Status, Table},
+    repeats,
     text::one_line,
 };
 use serde::Serialize;
@@ -89,7 +90,9 @@ fn ill(nodes: &[Judged]) -> String {
     };
     let (plain, odd): (Vec<_>, Vec<_>) = ill.partition(is_plain);
     for Judged { node, .. } in odd {
-        output::note(&format!("the host list leaves out {node:.64?}, which is no host's name"));
+        output::note(&format!(
+            "the host list leaves out {node:.64?}, which is not a valid host name"
+        ));
     }
     folder::host_list(plain.iter().map(|it| it.run))
 }
@@ -120,17 +123,10 @@ fn lay_out(fleet: &Fleet, results: &AllResults) -> String {
 
 /// Those that differ only in what was observed stand together, so that counts that are each node's own do not fill the screen.
 fn alike(findings: &[SharedFinding]) -> Vec<Vec<&SharedFinding>> {
-    let mut sets = BTreeMap::<_, (usize, Vec<_>)>::new();
-    for (place, shared) in findings.iter().enumerate() {
+    repeats::group(findings, |shared| {
         let Finding { status, check, subject, expected, advice, .. } = &shared.finding;
-        sets.entry((status, check, subject, expected, advice))
-            .or_insert((place, Vec::new()))
-            .1
-            .push(shared);
-    }
-    let mut sets = Vec::from_iter(sets.into_values());
-    sets.sort_by_key(|(place, _)| *place);
-    sets.into_iter().map(|(_, set)| set).collect()
+        (status, check, subject, expected, advice)
+    })
 }
 
 fn block(alike: &[&SharedFinding], nodes: &[Node]) -> String {

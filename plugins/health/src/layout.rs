@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use probe_host_sdk::{
     output::{Finding, Status},
+    repeats,
     text::one_line,
 };
 
@@ -15,15 +16,31 @@ const BRIEF_CHARS: usize = 200;
 pub const WORST_FIRST: [Status; 5] =
     [Status::Fail, Status::Warn, Status::Unknown, Status::Ok, Status::Skip];
 
-/// The worst first.
+/// The worst first, and the same problem of many devices once.
 pub fn whole(findings: &[Finding]) -> String {
     let mut findings = Vec::from_iter(findings);
     findings.sort_by_key(|finding| Reverse(finding.status.severity()));
-    let block = |it: &Finding| match it.status {
-        Status::Ok | Status::Skip => head(it.status.name(), &it.check, &it.observed),
-        _ => problem(it, &[("observed:", it.observed.clone())]),
-    };
-    findings.into_iter().map(block).collect()
+    repeats::group(findings, |it| sameness(it)).iter().map(|alike| block(alike)).collect()
+}
+
+/// What findings share if they differ only in their device. Why a value is unknown can name the device's file.
+fn sameness(finding: &Finding) -> impl Ord {
+    let Finding { check, status, observed, expected, advice, .. } = finding;
+    let observed =
+        if *status == Status::Unknown { repeats::pattern(observed) } else { vec![&**observed] };
+    (check, status, observed, expected, advice)
+}
+
+fn block(alike: &[&Finding]) -> String {
+    let first = alike[0];
+    if matches!(first.status, Status::Ok | Status::Skip) {
+        return head(first.status.name(), &first.check, &first.observed);
+    }
+    let label = |place| if place == 0 { "also:" } else { "" };
+    let others =
+        alike[1..].iter().enumerate().map(|(place, it)| (label(place), it.subject.clone()));
+    let count = if alike.len() > 1 { format!(" ({} times)", alike.len()) } else { String::new() };
+    problem(first, &Vec::from_iter(others.chain([("observed:", first.observed.clone() + &count)])))
 }
 
 /// `facts` are the lines before what was expected.

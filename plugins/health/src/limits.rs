@@ -1,4 +1,4 @@
-//! How fast each error counter may rise. `docs/health.md` gives the source of each figure.
+//! How fast each error counter may rise. `docs/profiles.md` gives the source of each figure.
 
 use probe_host_sdk::output::Status::{self, Fail, Warn};
 

@@ -1,4 +1,4 @@
-//! A site's expectations. `docs/health.md` describes each key.
+//! A site's expectations. `docs/profiles.md` describes each key.
 
 use std::collections::BTreeMap;
 

@@ -9,6 +9,7 @@ use probe_host_sdk::{
         system::{excluded_device, netdev, rdma_device},
     },
     output::{self, Status},
+    value::agreed,
 };
 use serde::Serialize;
 
@@ -38,7 +39,7 @@ pub fn write_profile(node: &Node) -> Result<(), Failure> {
     let findings = Vec::from_iter(described.flat_map(|check| check.run(node, false)));
     if let worst @ (Status::Warn | Status::Fail) = verdict::worst_of(&findings) {
         let brief = layout::brief(&findings, worst);
-        output::note(&format!("this node may be no good model: {brief}"));
+        output::note(&format!("this node may be a poor model for a profile: {brief}"));
     }
     if !excluded_device::KIND.all().objects.is_empty() {
         output::note("the counts leave out the excluded devices");
@@ -82,9 +83,4 @@ fn boards(node: &Node) -> BTreeMap<String, Board> {
 
 fn exactly(version: &str) -> Versions {
     Versions(Wanted::exactly(version.into()))
-}
-
-fn agreed<T: PartialEq>(mut values: impl Iterator<Item = T>) -> Option<T> {
-    let first = values.next()?;
-    values.all(|value| value == first).then_some(first)
 }

@@ -102,7 +102,7 @@ impl Verdict {
         let lacking = Vec::from_iter(unknowns.into_iter().map(|(cause, subjects)| {
             let advice = match if_lacking {
                 _ if denials.contains(&cause) => "run it as root",
-                Status::Unknown => "mend that, or leave the check out with --skip",
+                Status::Unknown => "fix the cause, or leave the check out with --skip",
                 _ => "",
             };
             finding(if_lacking, Subject::of_many(&subjects), cause, advice)

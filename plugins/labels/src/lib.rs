@@ -66,9 +66,8 @@ fn run() -> Result<(), Failure> {
     Ok(())
 }
 
-fn agreed(mut values: impl Iterator<Item = Option<String>>) -> Option<String> {
-    let first = values.next()?;
-    values.all(|value| value == first).then_some(first)?
+fn agreed(values: impl Iterator<Item = Option<String>>) -> Option<String> {
+    probe_host_sdk::value::agreed(values)?
 }
 
 /// Kubernetes allows letters, digits, `-`, `_` and `.`, with a letter or a digit at each end.

@@ -1,8 +1,9 @@
 //! Network cards of every vendor, with their ports and RDMA devices.
 //!
 //! `facts` asks the sources, `cards` sorts their objects into cards, `merge` makes the `report` of
-//! those, and `layout` prints it.
+//! those, and `layout` or `brief` prints it.
 
+mod brief;
 mod cards;
 mod facts;
 mod layout;
@@ -23,19 +24,28 @@ use self::{
 probe_host_sdk::report!(run);
 
 fn run() -> Result<(), Failure> {
+    let (is_brief, wants_counters) = (options::flag("brief"), options::flag("stats"));
+    if is_brief && wants_counters {
+        return Err(Failure::Usage(
+            "--brief has no room for counters, so leave out --stats".into(),
+        ));
+    }
     let mut kernel_fault = None;
     let devices = Devices::ask(&mut kernel_fault);
     let mut node = Node::of(&devices);
 
     let names = options::texts("device");
     let unmatched = node.select(&names, options::flag("all"));
-    let details = Details::ask(&node, options::flag("stats"), &mut kernel_fault);
+    let details = Details::ask(&node, wants_counters, &mut kernel_fault);
 
     let report = merge::report(&node, &devices, &details);
     report.problems.tell_user();
-    output::document(&report, layout::text);
+    output::document(&report, if is_brief { brief::text } else { layout::text });
     if !output::wants_text() {
         metrics::add(&report);
+        if is_brief {
+            output::table(&brief::table(&report));
+        }
     }
 
     if let Some(fault) = kernel_fault {

@@ -181,6 +181,7 @@ impl<'a> Merger<'a> {
     fn rdma_device(&mut self, function: &Function<'a>, rdma: &Rdma<'a>) -> RdmaDevice<'a> {
         let device = self.used(rdma.device);
         RdmaDevice {
+            bdf: function.address,
             name: rdma.name(),
             node_guid: device.either(rdma_device::NODE_GUID, nic_rdma_device::NODE_GUID),
             node_type: named(

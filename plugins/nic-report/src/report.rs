@@ -107,6 +107,8 @@ pub struct Port<'a> {
 
 #[derive(Serialize)]
 pub struct RdmaDevice<'a> {
+    #[serde(skip)]
+    pub bdf: Option<PciAddress>,
     pub name: Option<&'a str>,
     pub node_guid: Option<&'a str>,
     pub node_type: Option<String>,

@@ -27,6 +27,8 @@ pub mod system {
         pub const ALLOWED_CPUS: Key<Text> = Key::new("allowed_cpus");
         /// `HSA_OVERRIDE_GFX_VERSION` and its forms for one node, each as `NAME=value`.
         pub const GFX_OVERRIDES: Key<Texts> = Key::new("gfx_overrides");
+        /// The sources whose library is named with `--lib`, a variable or the config.
+        pub const NAMED_LIBRARIES: Key<Texts> = Key::new("named_libraries");
     }
     /// A device that the caller left out with `--exclude`, with all behind it.
     pub mod excluded_device {
@@ -1463,7 +1465,7 @@ pub mod nvml {
         pub const RECOVERY_ACTION: Key<Choice> = Key::new("recovery_action");
         /// The chip's temperature. In °C.
         pub const TEMPERATURE: Key<Signed> = Key::new("temperature");
-        /// The highest at which it is meant to run. In °C.
+        /// The GPU's maximum operating temperature. In °C.
         pub const MAX_TEMPERATURE: Key<Signed> = Key::new("max_temperature");
         /// Where the hardware slows it down. In °C.
         pub const SLOWDOWN_TEMPERATURE: Key<Signed> = Key::new("slowdown_temperature");
@@ -1483,7 +1485,7 @@ pub mod nvml {
         pub const SHUTDOWN_MARGIN: Key<Signed> = Key::new("shutdown_margin");
         /// The power that it draws. In W.
         pub const POWER: Key<Real> = Key::new("power");
-        /// The most that it may draw. In W.
+        /// The GPU's power limit. In W.
         pub const POWER_LIMIT: Key<Real> = Key::new("power_limit");
         /// That limit as it was shipped. In W.
         pub const DEFAULT_POWER_LIMIT: Key<Real> = Key::new("default_power_limit");

@@ -25,6 +25,12 @@ pub fn is_made_for_a_fabric(function: &Object) -> bool {
     ids_of(function).is_made_for_a_fabric()
 }
 
+/// One of AMD's Pensando NICs, which AMD SMI reads.
+pub fn is_pensando_nic(function: &Object) -> bool {
+    let ids = ids_of(function);
+    ids.is_network() && ids.vendor == crate::pci_ids::PENSANDO
+}
+
 /// A VGA, 3D or other display controller, which may be only a console.
 pub fn is_display(function: &Object) -> bool {
     ids_of(function).is_display()

@@ -21,6 +21,7 @@
 
 #[doc(hidden)]
 pub mod bindings;
+mod bits;
 pub mod bundle;
 #[rustfmt::skip]
 pub mod catalogue;
@@ -49,6 +50,7 @@ pub mod output;
 mod pci_ids;
 mod problems;
 pub mod reads;
+pub mod repeats;
 mod sizes;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod testing;

@@ -7,6 +7,10 @@ use std::fmt;
 pub const AMD: u64 = 0x1002;
 /// The same for NVIDIA's.
 pub const NVIDIA: u64 = 0x10de;
+/// The same for Intel's.
+pub const INTEL: u64 = 0x8086;
+/// The PCI vendor id of AMD's NICs.
+pub const PENSANDO: u64 = 0x1dd8;
 
 const NETWORK: u64 = 0x02;
 /// VGA, 3D and other display controllers.
@@ -25,8 +29,6 @@ const FABRICS: [u64; 3] = [0x0207, 0x0c06, 0x0208];
 const ACCELERATOR_VENDORS: [u64; 8] = [AMD, NVIDIA, 0x1da3, 0x1d94, 0x1e52, 0x1bcf, 0x1d95, 0xcabc];
 /// Huawei's ids for Ascend start here. Below are the engines in its CPUs.
 const HUAWEI_ASCEND: (u64, u64) = (0x19e5, 0xd100);
-/// Its co-processors are the engines in its CPUs and chipsets, such as QuickAssist.
-const INTEL: u64 = 0x8086;
 /// Whose PCIe switches stand on boards and in hypervisors: Broadcom twice, PLX, Microchip twice, ASMedia,
 /// Pericom, IDT, Astera, TI, Mellanox, NVIDIA, Intel, Amazon, Red Hat, VMware, Microsoft.
 const SWITCH_VENDORS: [u64; 17] = [
@@ -34,7 +36,7 @@ const SWITCH_VENDORS: [u64; 17] = [
     INTEL, 0x1d0f, 0x1b36, 0x15ad, 0x1414,
 ];
 /// Mellanox, Pensando, Cornelis. Their NICs are made for RDMA, even while no driver offers it.
-const RDMA_VENDORS: [u64; 3] = [0x15b3, 0x1dd8, 0x434e];
+const RDMA_VENDORS: [u64; 3] = [0x15b3, PENSANDO, 0x434e];
 /// Cray and HPE. Slingshot has Ethernet's class, and no RDMA device.
 const SLINGSHOT_VENDORS: [u64; 2] = [0x17db, 0x1590];
 /// Whose display controllers are a BMC's or a hypervisor's: ASPEED, Matrox, Huawei, XGI, Silicon Motion,
@@ -87,6 +89,7 @@ impl PciIds {
 
     /// An accelerator that is no GPU that we know, and no engine in a CPU.
     pub fn is_other_accelerator(self) -> bool {
+        // Intel's co-processors, such as QuickAssist, are in its CPUs and chipsets.
         let is_engine = self.vendor == HUAWEI_ASCEND.0
             || self.vendor == INTEL && self.is_among(&[CO_PROCESSOR]);
         self.is_accelerator() && !self.is_gpu() && !is_engine

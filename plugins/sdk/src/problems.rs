@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Serialize, Serializer};
 
-use crate::{Absence, Object, Reason, class, output, text};
+use crate::{Absence, Object, Reason, class, output, repeats, text};
 
 /// The reads that went wrong behind a report, each once. It serialises as a list of messages.
 #[derive(Default)]
@@ -33,12 +33,12 @@ impl Problems {
         self.0.insert(message, Reason::Malformed);
     }
 
-    /// Prints them to stderr. Denials share one line, since they share one cure.
+    /// Prints them to stderr, with one line for the same fault of many devices. All denials share a line, since they share one cure.
     pub fn tell_user(&self) {
         let (denied, others): (Vec<_>, Vec<_>) =
             self.0.iter().partition(|(_, reason)| **reason == Reason::Denied);
-        for (message, _) in others {
-            output::note(&text::one_line(message));
+        for message in repeats::fold(others.iter().map(|(message, _)| message.as_str())) {
+            output::note(&text::one_line(&message));
         }
         if let [(first, _), rest @ ..] = &denied[..] {
             let more =

@@ -63,7 +63,13 @@ impl crate::Choice {
 impl crate::BitSet {
     /// Its names, followed by the whole number if some bit has no name.
     pub fn labels(&self) -> Vec<String> {
-        let has_unnamed = self.bits.count_ones() as usize > self.names.len();
-        self.names.iter().cloned().chain(has_unnamed.then(|| format!("{:#x}", self.bits))).collect()
+        let number = crate::bits::number_if_unnamed(self.bits, self.names.len());
+        self.names.iter().cloned().chain(number).collect()
     }
+}
+
+/// The value that all have. `None` if two differ, or there is none.
+pub fn agreed<T: PartialEq>(mut values: impl Iterator<Item = T>) -> Option<T> {
+    let first = values.next()?;
+    values.all(|value| value == first).then_some(first)
 }

@@ -40,7 +40,7 @@ fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
     if bytes.len() > MAX_BYTES {
         return Err(format!("it is larger than the limit of {} MiB", MAX_BYTES >> 20));
     }
-    let text = str::from_utf8(bytes).map_err(|_| "it is not UTF-8; save it as that")?;
+    let text = str::from_utf8(bytes).map_err(|_| "it is not UTF-8; save it as UTF-8")?;
     toml::from_str(text).map_err(|error: toml::de::Error| {
         let before = &bytes[..error.span().map_or(0, |span| span.start)];
         let line = before.iter().filter(|&&byte| byte == b'\n').count() + 1;

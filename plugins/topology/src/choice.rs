@@ -18,7 +18,7 @@ pub fn by_name(nearest: &mut Vec<Nearest>, wanted: &str) -> Result<(), Failure> 
         nearest.first().ok_or_else(|| Failure::Incomplete(format!("there is no GPU {wanted}")))?;
     if address.is_none() && excluded().any(|it| it < gpu.pci_address) {
         output::note(
-            "an excluded GPU gets no number, so this may be another one than you mean; name it by its address",
+            "an excluded GPU gets no number, so this may not be the GPU that you mean; name it by its address",
         );
     }
     Ok(())
@@ -44,10 +44,12 @@ pub fn by_rank(
         Failure::Incomplete("this job has no GPU; ask the scheduler for one, and check CUDA_VISIBLE_DEVICES and ROCR_VISIBLE_DEVICES".into())
     })?;
     if excluded().next().is_some() {
-        output::note("an excluded GPU gets no number, so this may be another one than you mean");
+        output::note("an excluded GPU gets no number, so this may not be the GPU that you mean");
     }
     let Some(allowed) = job.cpus else {
-        output::note("these facts are of no job, so every GPU and CPU counts as its own");
+        output::note(
+            "these facts do not come from a running job, so all GPUs and CPUs count as the job's",
+        );
         return Ok(());
     };
     // CPUs that are far away are better than none.

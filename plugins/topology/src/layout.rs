@@ -9,7 +9,7 @@ use crate::Report;
 
 const LEGEND: &str = "\
 X     itself                                PXB   through several PCIe switches
-NV#   so many NVLinks                       PHB   through one host bridge
+NV#   that many NVLinks                     PHB   through one host bridge
 XGMI  a direct xGMI link                    NODE  between host bridges of one NUMA node
 PIX   through one PCIe switch at most       SYS   between NUMA nodes
 ";

@@ -53,7 +53,7 @@ fn seconds_since(earlier: &Earlier) -> Result<f64, Failure> {
         && then != now
     {
         return Err(Failure::Incomplete(
-            "the node has booted since the earlier reading, so its counters began again".into(),
+            "the node has booted since the earlier reading, so its counters were reset".into(),
         ));
     }
     let ([then, now], rough) =

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static int is(const char *fault) {
@@ -25,8 +26,12 @@ static void exit_while_held(void) {
   char is_traced = 0;
   pid_t worker = getpid();
   prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+  /* The host kills what it finds below a worker, so the tracer is made init's child. */
+  prctl(PR_SET_CHILD_SUBREAPER, 0);
   if (pipe(traced) == 0 && fork() == 0) {
     setsid();
+    if (fork() != 0)
+      _exit(0);
     is_traced = ptrace(PTRACE_SEIZE, worker, 0, 0) == 0;
     if (write(traced[1], &is_traced, 1) != 1)
       _exit(1);
@@ -38,6 +43,7 @@ static void exit_while_held(void) {
   }
   if (read(traced[0], &is_traced, 1) != 1 || !is_traced)
     fputs("cannot trace\n", stderr);
+  wait(NULL);
   _exit(0);
 }
 

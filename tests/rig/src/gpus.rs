@@ -125,7 +125,7 @@ pub fn node(cards: &[Model]) -> Tree {
 
 /// A public capture of a topology, with what it lacks made up. It has no PCI functions.
 pub fn captured(name: &str) -> Result<Tree, Missing> {
-    let capture = Tree::unpack(&crate::shared(&format!("machines/kfd/{name}.tar.gz"))?);
+    let capture = Tree::unpack(&crate::capture(&format!("kfd/{name}.tar.gz"))?);
     let nodes =
         ["topology/nodes", "nodes"].map(|it| capture.path(it)).into_iter().find(|it| it.exists());
     let tree = crate::nics::empty();

@@ -78,10 +78,27 @@ pub fn lab(name: &str) -> Result<PathBuf, Missing> {
     })
 }
 
-/// A file in the folder of real machines' captures beside the repository, which is optional.
+/// Names the folder of real machines' public captures, which `docs/compatibility.md` lists.
+const CAPTURES: &str = "PROBE_HOST_TEST_CAPTURES";
+
+/// One of those captures. They are optional.
+pub fn capture(path: &str) -> Result<PathBuf, Missing> {
+    let folder = env::var_os(CAPTURES).map_or_else(|| beside("machines"), |it| root().join(it));
+    optional(folder.join(path), format!("the public capture {path}, in the folder of {CAPTURES}"))
+}
+
+/// One of the maintainers' reference files, which are optional too.
 pub fn shared(path: &str) -> Result<PathBuf, Missing> {
-    let file = root().join("../shared").join(path);
-    file.canonicalize().map_err(|_| Missing { what: format!("../shared/{path}"), is_excused: true })
+    optional(beside(path), format!("the reference file {path}"))
+}
+
+/// Where CI keeps what the repository may not hold.
+fn beside(path: &str) -> PathBuf {
+    root().join("../shared").join(path)
+}
+
+fn optional(file: PathBuf, what: String) -> Result<PathBuf, Missing> {
+    file.canonicalize().map_err(|_| Missing { what, is_excused: true })
 }
 
 pub fn file(path: &str) -> Result<PathBuf, Missing> {
@@ -99,19 +116,28 @@ pub fn program(name: &str) -> Result<PathBuf, Missing> {
 
 /// Builds a shared library from a file in the rig's `c` folder, or finds it built.
 pub fn c_library(name: &str, flags: &[&str]) -> PathBuf {
+    compiled(name, ".so", &[&["-shared", "-fPIC"], flags].concat())
+}
+
+/// Likewise, a program.
+pub fn c_program(name: &str, flags: &[&str]) -> PathBuf {
+    compiled(name, "", flags)
+}
+
+fn compiled(name: &str, ending: &str, flags: &[&str]) -> PathBuf {
     let source = root().join(format!("tests/rig/c/{name}.c"));
     let digest =
         Sha256::new().chain_update(fs::read(&source).unwrap()).chain_update(flags.concat());
     let folder = root().join("target/rig");
-    let library = folder.join(format!("{name}-{:.16x}.so", digest.finalize()));
-    if !library.exists() {
+    let file = folder.join(format!("{name}-{:.16x}{ending}", digest.finalize()));
+    if !file.exists() {
         fs::create_dir_all(&folder).unwrap();
         let draft = tempfile::NamedTempFile::new_in(&folder).unwrap().into_temp_path();
         let mut cc = Command::new("cc");
-        cc.args(["-O1", "-Wall", "-shared", "-fPIC", "-o"]).args([&*draft, &source]).args(flags);
+        cc.args(["-O1", "-Wall", "-o"]).args([&*draft, &source]).args(flags);
         cc.arg("-I").arg(root().join("tests/rig/c"));
         assert!(cc.status().unwrap().success(), "{cc:?}");
-        draft.persist(&library).unwrap();
+        draft.persist(&file).unwrap();
     }
-    library
+    file
 }

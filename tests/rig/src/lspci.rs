@@ -34,7 +34,7 @@ const PORT_TYPES: [(&str, u8); 4] = [
 
 /// A public capture of a server with 8 H100 and 8 ConnectX-7, in as many PCI domains as there are `copies`.
 pub fn h100_server(copies: u16) -> Result<Tree, Missing> {
-    let text = fs::read_to_string(crate::shared("machines/gpud/lspci-vvv")?).unwrap();
+    let text = fs::read_to_string(crate::capture("gpud/lspci-vvv")?).unwrap();
     let tree = crate::nics::empty();
     for domain in 0..copies {
         let mut by_bus = BTreeMap::<u8, String>::new();

@@ -102,6 +102,15 @@ pub fn amd_smi_tool() -> Result<[PathBuf; 2], Missing> {
     Ok([python, script])
 }
 
+/// A C program that reads the NICs through AMD SMI, under [`with_amdsmi`].
+pub fn amd_smi_caller() -> Result<PathBuf, Missing> {
+    let suite = lab("sid")?;
+    let [headers, library] = ["usr/include", &format!("{LIBRARIES}/libamd_smi.so.27")]
+        .map(|path| suite.join(path).display().to_string());
+    // The library needs its suite's C library, which is there only when it runs.
+    Ok(crate::c_program("amdsmi_nics", &["-I", &headers, &library, "-Wl,--allow-shlib-undefined"]))
+}
+
 /// AMD SMI 24, which also loads only under [`with_amdsmi`].
 pub fn old_amdsmi() -> Result<PathBuf, Missing> {
     Ok(lab("trixie")?.join(LIBRARIES).join("libamd_smi.so.0"))

@@ -52,27 +52,30 @@ const fn comparison(name: &'static str, target: f64, stage: fn() -> Result<Stage
     Comparison { name, target: Some(target), stage }
 }
 
+/// A row with no limit.
+const fn figure(name: &'static str, stage: fn() -> Result<Stage>) -> Comparison {
+    Comparison { name, target: None, stage }
+}
+
 /// Ten times the work may take 12 times the time.
 const fn growth(name: &'static str, stage: fn() -> Result<Stage>) -> Comparison {
     comparison(name, 12.0, stage)
 }
 
 pub const COMPARISONS: &[Comparison] = &[
-    Comparison {
-        name: "health --list, which asks no source, beside true",
-        target: None,
-        stage: || Ok(Stage::new("run health --list", "true")),
-    },
-    comparison("nic-report on this machine, beside lspci -vvv", 0.5, || {
+    figure("--version, beside true", || Ok(Stage::new("--version", "true"))),
+    comparison("health on this machine, beside nic-report", 2.0, || {
+        Ok(Stage::new("run health --fail-on never", ours("run nic-report")))
+    }),
+    comparison("nic-report on this machine, beside lspci -vvv", 0.45, || {
         Ok(Stage::new("run nic-report", "lspci -vvv"))
     }),
-    comparison("nic-report on 12 cards, beside amd-smi static", 0.2, || {
-        let (tree, [python, script]) = (nics::twelve_pensando_cards(), namespace::amd_smi_tool()?);
-        let peer = format!("'{}' '{}' static", python.display(), script.display());
-        // An installed amd-smi has its byte code, and takes three times as long without.
-        let wrapper =
-            namespace::with_amdsmi(&tree.path("sys"))?.with_variable("PYTHONDONTWRITEBYTECODE", "");
-        Ok(Stage::new("run nic-report", peer).within(wrapper).keeping(tree))
+    comparison("nic-report on 12 cards, beside the same AMD SMI calls in C", 1.2, || {
+        twelve_cards(format!("'{}'", namespace::amd_smi_caller()?.display()))
+    }),
+    figure("nic-report on 12 cards, beside amd-smi static", || {
+        let [python, script] = namespace::amd_smi_tool()?;
+        twelve_cards(format!("'{}' '{}' static", python.display(), script.display()))
     }),
     comparison("agent-info on 32 partitions, beside rocminfo", 1.05, || {
         with_rocm(Stage::new("run agent-info", "rocminfo"), partitions())
@@ -93,7 +96,7 @@ pub const COMPARISONS: &[Comparison] = &[
     comparison("fabric-info on libfabric 1.17, beside fi_info", 1.03, || {
         Ok(Stage::new("run fabric-info", "fi_info"))
     }),
-    comparison("fabric-info on libfabric 2.6, beside fi_info", 0.3, || {
+    comparison("fabric-info on libfabric 2.6, beside fi_info", 0.2, || {
         let libraries = rig::lab("fabric26")?.join("lib");
         let wrapper = Wrapper::default().with_variable("LD_LIBRARY_PATH", libraries);
         Ok(Stage::new("run fabric-info", "fi_info").within(wrapper))
@@ -198,6 +201,14 @@ fn tenfold(arguments: &str, tree: impl Fn(u32) -> Result<Tree>) -> Result<Stage>
     Ok(Stage::new(on(arguments, &large), ours(&on(arguments, &small)))
         .keeping(large)
         .keeping(small))
+}
+
+fn twelve_cards(peer: String) -> Result<Stage> {
+    let tree = nics::twelve_pensando_cards();
+    // An installed amd-smi has its byte code, and takes three times as long without.
+    let wrapper =
+        namespace::with_amdsmi(&tree.path("sys"))?.with_variable("PYTHONDONTWRITEBYTECODE", "");
+    Ok(Stage::new("run nic-report", peer).within(wrapper).keeping(tree))
 }
 
 /// Eight ports with so many driver counters each.

@@ -33,7 +33,7 @@ pub fn run(sh: &Shell, other_build: Option<&Path>, filter: &str) -> Result<()> {
         cmd!(sh, "dd status=none of={file} oflag=nocache conv=notrunc,fdatasync count=0").run()?;
     }
     let mut table = String::from(
-        "| Comparison | Ours | Peer | Ratio | Target | Our memory | Peer's memory |\n|---|---|---|---|---|---|---|\n",
+        "| Comparison | Ours | Peer | Ratio | Limit | Our memory | Peer's memory |\n|---|---|---|---|---|---|---|\n",
     );
     for comparison in COMPARISONS.iter().filter(|comparison| comparison.name.contains(filter)) {
         let cells = measure(sh, other_build.as_deref(), comparison)

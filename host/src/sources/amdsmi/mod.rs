@@ -96,7 +96,7 @@ fn accept([generation, minor, patch]: [u32; 3], sink: &mut Sink) -> Result<Relea
     sink.version(&version);
     Release::of(generation, minor).ok_or_else(|| {
         (Cause::Unsupported.because(format!("AMD SMI {version} has an unknown ABI")))
-            .advising("name one from 24.5 to 27 with --lib, or use a newer probe-host")
+            .advising("choose a version from 24.5 to 27 with --lib, or use a newer probe-host")
     })
 }
 

@@ -49,7 +49,7 @@ pub fn vocabulary(fabric: &Fabric) -> Vec<Attribute> {
 pub fn request(fabric: &Fabric, hints: &[(String, String)]) -> Result<Request, String> {
     let mut request = Request::default();
     for (key, value) in hints {
-        let bad = || format!("{value:?} is no value for the hint {key:?}");
+        let bad = || format!("{value:?} is not a valid value for the hint {key:?}");
         let text = CString::new(value.as_str()).map_err(|_| bad())?;
         match key.as_str() {
             "node" => request.node = Some(text),

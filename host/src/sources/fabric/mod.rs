@@ -72,7 +72,7 @@ fn open(settings: &Settings, sink: &mut Sink) -> Opened {
     }
     let fabric = Fabric::bind(&LIBRARY.open(settings, sink)?).ok_or_else(|| {
         (Cause::Unsupported.because("this libfabric has an unknown ABI"))
-            .advising("name one from 1.9 to 2.x with --lib")
+            .advising("choose a version from 1.9 to 2.x with --lib")
     })?;
     fabric.release().into_iter().for_each(|release| sink.version(release));
     sink.advise("leave out the provider at fault with `-p ^NAME` or FI_PROVIDER=^NAME; `probe-host run fabric-info -l` lists them".into());

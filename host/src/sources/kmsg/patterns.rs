@@ -79,17 +79,17 @@ pub const PATTERNS: &[Pattern] = &[
     xid("NVRM: Xid ({?PCI:}{pci}): {code},"),
     xid("NVRM: Xid ({?PCI:}{pci} GPU-I:{number}{? GPU-CI:}{digits}): {code},"),
     row("xid", "79", "NVRM: GPU {?at }{pci}{?: GPU} has fallen off the bus", FALLEN_OFF),
-    row("nvidia", "start-failed", "NVRM: GPU {pci}: RmInitAdapter failed!", meaning(Fault, "the GPU would not start", RESEAT)),
+    row("nvidia", "start-failed", "NVRM: GPU {pci}: RmInitAdapter failed!", meaning(Fault, "the GPU failed to start", RESEAT)),
     row("nvidia", "mismatch", "NVRM: API mismatch: the client ", meaning(Application, "a program's library does not match the driver", "see the check gpu-driver")),
     row("sxid", "", "nvidia-nvswitch{number}: SXid (PCI:{pci}): {code}, Fatal", meaning(Fault, "an NVSwitch had a fatal error", SWITCH)),
     row("sxid", "12028", "nvidia-nvswitch{number}: SXid (PCI:{pci}): 12028, Non-fatal", meaning(Warning, "an NVSwitch had an error that can stall its traffic", SWITCH)),
-    row("sxid", "", "nvidia-nvswitch{number}: SXid (PCI:{pci}): {code}, Non-fatal", meaning(Note, "an NVSwitch had an error, and went on", WATCH)),
+    row("sxid", "", "nvidia-nvswitch{number}: SXid (PCI:{pci}): {code}, Non-fatal", meaning(Note, "an NVSwitch had an error, and recovered", WATCH)),
 
     row("amdgpu", "reset", "amdgpu {pci}: {?amdgpu: }GPU reset begin!", meaning(Warning, "the driver began to reset the GPU", "see which program ran, and whether the GPU came back")),
     row("amdgpu", "reset-failed", "amdgpu {pci}: {?amdgpu: }GPU reset({number}) failed", meaning(Fault, "the GPU could not be reset", RESEAT)),
     row("amdgpu", "reset-failed", "amdgpu {pci}: {?amdgpu: }GPU Recovery Failed: ", meaning(Fault, "the GPU could not be reset", RESEAT)),
     row("amdgpu", "reset-done", "amdgpu {pci}: {?amdgpu: }GPU reset({number}) succeeded", meaning(Note, "the GPU was reset", NOTHING)).ending(&["reset", "reset-failed"]),
-    row("amdgpu", "start-failed", "amdgpu {pci}: {?amdgpu: }Fatal error during GPU init", meaning(Fault, "the GPU would not start", RESEAT)),
+    row("amdgpu", "start-failed", "amdgpu {pci}: {?amdgpu: }Fatal error during GPU init", meaning(Fault, "the GPU failed to start", RESEAT)),
     row("amdgpu", "ras-uncorrectable", "amdgpu {pci}: {?amdgpu: }{event}uncorrectable hardware error(", AMD_UNCORRECTABLE),
     row("amdgpu", "ras-uncorrectable", "amdgpu {pci}: {?amdgpu: }{event}{count} {?new }uncorrectable hardware errors detected in ", AMD_UNCORRECTABLE),
     row("amdgpu", "ras-uncorrectable", "amdgpu {pci}: {?amdgpu: }{event}socket: {number}, die: {number}, {count} new uncorrectable hardware errors detected in ", AMD_UNCORRECTABLE),
@@ -151,7 +151,7 @@ pub const XIDS: &[(&[u32], Meaning)] = &[
     (&[11, 25, 32, 69, 80], meaning(Application, "a program sent the GPU bad commands", RERUN)),
     (&[43, 45], meaning(Application, "a program was stopped", "look at the events before it")),
     (&[8, 39, 40, 41, 68], meaning(Application, "one of the GPU's engines stopped", RERUN)),
-    (&[94], meaning(Application, "a memory error was kept to the programs that it touched", "run the programs again, and see the check gpu-memory")),
+    (&[94], meaning(Application, "a memory error was contained, and hit only the programs that used that memory", "run the programs again, and see the check gpu-memory")),
     (&[63], meaning(Note, "a row or page of memory was marked for repair", "see the check gpu-memory")),
     (&[92], meaning(Note, "many memory errors were corrected", WATCH)),
     (&[93, 121, 137], meaning(Note, "the driver noted an error that needs no action", NOTHING)),
@@ -164,14 +164,14 @@ pub const XIDS: &[(&[u32], Meaning)] = &[
     (&[54], meaning(Fault, "the GPU's power cable is not connected", RESEAT)),
     (&[79], FALLEN_OFF),
     (&[74], NVLINK_FATAL),
-    (&[144, 145, 146, 147, 148, 149, 150], meaning(Note, "an NVLink had an error, and went on", WATCH)),
+    (&[144, 145, 146, 147, 148, 149, 150], meaning(Note, "an NVLink had an error, and recovered", WATCH)),
     (&[154], meaning(Fault, "the driver asks for a reset or a reboot", "drain the node, and do as GPU Recovery Action in `nvidia-smi -q` says")),
 ];
 
 pub const NVLINK_FATAL: Meaning = meaning(Fault, "an NVLink failed", SWITCH);
 pub const UNKNOWN_XID: Meaning = meaning(
     Application,
-    "an Xid that is not in our table",
+    "an Xid that probe-host does not know",
     "look it up in NVIDIA's catalogue of Xids",
 );
 

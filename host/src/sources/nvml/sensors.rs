@@ -22,7 +22,7 @@ kind! {
         recovery_action: Choice, State = fields.recovery_action.map(|it| Choice::of(it, abi::RECOVERY_ACTIONS));
         /// The chip's temperature.
         temperature: i64 ["°C"], State + Drifts = device.number_by(ffi::TEMPERATURE, [abi::NVML_TEMPERATURE_GPU]).map(|it| (it as i32).into());
-        /// The highest at which it is meant to run.
+        /// The GPU's maximum operating temperature.
         max_temperature: i64 ["°C"], Configuration = limit(device, abi::NVML_TEMPERATURE_THRESHOLD_GPU_MAX);
         /// Where the hardware slows it down.
         slowdown_temperature: i64 ["°C"], Configuration = limit(device, abi::NVML_TEMPERATURE_THRESHOLD_SLOWDOWN);
@@ -42,7 +42,7 @@ kind! {
         shutdown_margin: i64 ["°C"], Configuration = fields.shutdown_margin;
         /// The power that it draws.
         power: f64 ["W"], State + Drifts = watts(device.number(ffi::POWER));
-        /// The most that it may draw.
+        /// The GPU's power limit.
         power_limit: f64 ["W"], Configuration = watts(device.number(ffi::POWER_LIMIT));
         /// That limit as it was shipped.
         default_power_limit: f64 ["W"], Configuration = watts(device.number(ffi::DEFAULT_POWER_LIMIT));

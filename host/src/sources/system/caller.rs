@@ -5,14 +5,17 @@ use std::{env, fs};
 use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
 
 use super::{devices::Device, sysfs::require_live};
-use crate::model::{Attribute, Reading, Reason, kind};
+use crate::{
+    model::{Attribute, Reading, Reason, kind},
+    sources::Settings,
+};
 
 const GFX_OVERRIDE: &str = "HSA_OVERRIDE_GFX_VERSION";
 
 kind! {
     /// The caller's limits, and the only environment variables that a plugin can see. A variable that
     /// is not set is absent.
-    CALLER = "caller", named ["the caller"], fn rows(live: Reading<()>) {
+    CALLER = "caller", named ["the caller"], fn rows(live: Reading<()>, settings: &Settings) {
         /// `ulimit -v`. Absent if there is none.
         address_space_limit: u64 ["bytes"], State = live.clone().and_then(|()| {
             address_space_limit().ok_or_else(|| Reason::Unsupported.because("there is no limit"))
@@ -37,6 +40,8 @@ kind! {
         gfx_overrides: Vec<String>, State = live.clone().map(|()| {
             gfx_overrides().into_iter().map(|(name, value)| format!("{name}={value}")).collect()
         });
+        /// The sources whose library is named with `--lib`, a variable or the config.
+        named_libraries: Vec<String>, State + Drifts = Ok(settings.libraries.keys().cloned().collect());
     }
 }
 
@@ -48,8 +53,8 @@ kind! {
     }
 }
 
-pub fn read(machine: &Device) -> Vec<Attribute> {
-    rows(require_live(&machine.dir))
+pub fn read(machine: &Device, settings: &Settings) -> Vec<Attribute> {
+    rows(require_live(&machine.dir), settings)
 }
 
 pub fn address_space_limit() -> Option<u64> {

@@ -58,7 +58,7 @@ impl Devices {
             let path = root.join("sys");
             Cause::NoDriver
                 .because(format!("{} is empty or unreadable", path.display()))
-                .advising("sysfs belongs there")
+                .advising("mount sysfs there")
         })?;
         let exclusion = |name: &String| (name.clone(), locate(&sys, name.trim()));
         let exclusions = settings.exclude.iter().map(exclusion).collect();
@@ -180,7 +180,7 @@ impl Devices {
                 // Captures leave out the folders of virtual devices.
                 None if is_virtual_link(&class.path().join(&name)) => {}
                 None => sink.warn(format!(
-                    "skipping {}: the link leads nowhere",
+                    "skipping {}: the symbolic link is broken",
                     class.path().join(name).display()
                 )),
             }

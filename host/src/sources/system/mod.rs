@@ -71,6 +71,8 @@ struct Probe {
 enum Read {
     /// The device itself.
     Device(fn(&Device) -> Vec<Attribute>),
+    /// The same, with what the user has said.
+    Configured(fn(&Device, &Settings) -> Vec<Attribute>),
     /// One child, which is read only for the parents asked about.
     Detail(fn(&Device) -> Vec<Attribute>),
     /// Any number of children, likewise.
@@ -86,7 +88,7 @@ static PROBES: &[Probe] = {
     }
     &[
         // A capture asks in this order, so reads that can stall come last and cost no others their time.
-        probe(&caller::CALLER, Machine, Device(caller::read)),
+        probe(&caller::CALLER, Machine, Configured(caller::read)),
         probe(&caller::EXCLUDED, Exclusions, Device(caller::excluded)),
         probe(&kernel::KERNEL, Machine, Device(kernel::read)),
         probe(&network::NETWORK, Machine, Device(network::read)),
@@ -126,13 +128,13 @@ static PROBES: &[Probe] = {
 };
 
 impl Probe {
-    fn objects(&self, device: &Device) -> Vec<Object> {
+    fn objects(&self, device: &Device, settings: &Settings) -> Vec<Object> {
+        // Several kinds describe the machine, and ids are unique in a source.
+        let id = if self.family == Family::Machine { self.kind.name } else { &device.id };
+        let itself = |rows| vec![self.kind.object(id.into(), device.parent.as_deref(), rows)];
         match self.read {
-            Read::Device(read) => {
-                // Several kinds describe the machine, and ids are unique in a source.
-                let id = if self.family == Family::Machine { self.kind.name } else { &device.id };
-                vec![self.kind.object(id.into(), device.parent.as_deref(), read(device))]
-            }
+            Read::Device(read) => itself(read(device)),
+            Read::Configured(read) => itself(read(device, settings)),
             Read::Detail(read) => vec![self.kind.detail_of(&device.id, read(device))],
             Read::Children(read) | Read::Together(_, read) => read(device),
         }
@@ -144,7 +146,7 @@ impl Probe {
 
     fn is_wanted(&self, device: &Device, question: &Question) -> bool {
         question.covers(match self.read {
-            Read::Device(_) => device.parent.as_deref(),
+            Read::Device(_) | Read::Configured(_) => device.parent.as_deref(),
             _ => Some(&device.id),
         })
     }
@@ -152,6 +154,7 @@ impl Probe {
 
 struct System {
     probes: &'static [Probe],
+    settings: Arc<Settings>,
     devices: Devices,
     watchdog: Watchdog,
     /// By kind and device. Some reads are costly or upset the device, so none is made twice.
@@ -169,7 +172,13 @@ impl System {
             sink.warn(format!("--exclude {name} matches no PCI address, interface or RDMA device"));
         }
         let watchdog = Watchdog::within(settings.timeout);
-        Ok(Box::new(Self { probes, devices, watchdog, read: HashMap::new() }))
+        Ok(Box::new(Self {
+            probes,
+            settings: settings.clone().into(),
+            devices,
+            watchdog,
+            read: HashMap::new(),
+        }))
     }
 }
 
@@ -183,16 +192,19 @@ impl Session for System {
         let jobs: Arc<[_]> = (self.devices.of(probe.family, sink)?.iter())
             .filter(|device| probe.is_wanted(device, question))
             .map(|device| {
-                (device.clone(), self.read.remove(&(probe.name_of_read(), device.id.clone())))
+                let known = self.read.remove(&(probe.name_of_read(), device.id.clone()));
+                (device.clone(), known, self.settings.clone())
             })
             .collect();
 
         let stalled = self.watchdog.run(
             jobs,
-            |(device, _)| &device.id,
-            |(device, known)| known.clone().unwrap_or_else(|| probe.objects(device)),
+            |(device, ..)| &device.id,
+            |(device, known, settings)| {
+                known.clone().unwrap_or_else(|| probe.objects(device, settings))
+            },
             |jobs, batch| {
-                for ((device, _), objects) in jobs.iter().zip(batch) {
+                for ((device, ..), objects) in jobs.iter().zip(batch) {
                     objects.iter().for_each(|object| sink.object(object.clone()));
                     self.read.insert((probe.name_of_read(), device.id.clone()), objects);
                 }

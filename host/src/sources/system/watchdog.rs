@@ -73,7 +73,7 @@ pub fn guard<T>(name: &str, read: impl FnOnce() -> Reading<T>) -> Reading<T> {
     }
     if DEVICE.with_borrow(|device| by_device.get(device) >= Some(&STALLS_THAT_MEAN_THE_DEVICE)) {
         return Err(Reason::Failed.because(
-            DEVICE.with_borrow(|it| format!("{it} seems to hang, so more of it is not read")),
+            DEVICE.with_borrow(|it| format!("{it} seems to hang, so its other files are skipped")),
         ));
     }
     *locked(&watch.current) = Some(Attempt {

@@ -77,7 +77,7 @@ fn open(settings: &Settings, sink: &mut Sink) -> Opened {
     let loader = Loader::identify(library).ok_or_else(|| {
         Cause::Unsupported
             .because("this loader's urPlatformGet has an unknown ABI")
-            .advising("name one from 2025.0 to 2026.2 with --lib")
+            .advising("choose a version from 2025.0 to 2026.2 with --lib")
     })?;
 
     sink.advise(

@@ -43,7 +43,7 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
                 subject,
                 format!("no fabric NIC on NUMA node {}", shown(gpu.numa_node)),
                 "one there, best under the same switch",
-                "see `probe-host run topology`, and move a NIC if the node was not built so",
+                "see `probe-host run topology`, and move a NIC unless the node is designed that way",
             ),
             _ => verdict.ok(subject, "a NIC at SYS, as the node is built"),
         }

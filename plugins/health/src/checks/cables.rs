@@ -22,8 +22,9 @@ use crate::{
     verdict::Verdict,
 };
 
-const CLEAN: &str = "clean and reseat both ends of the cable; if that does not help, replace it";
-const REPLACE: &str = "reseat the module, and replace it if this stays so";
+const CLEAN: &str =
+    "clean and reseat both ends of the cable; if that does not help, replace the cable";
+const REPLACE: &str = "reseat the module, and replace it if the fault remains";
 const COOL: &str = "check the airflow over the NIC; if its neighbours are cool, replace the module";
 /// A module has 24 readings, and the first few tell the story.
 const NAMED_BREACHES: usize = 4;

@@ -51,7 +51,7 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
                 what,
                 found,
                 expected,
-                "see that the profile is this node's",
+                "check that the profile is meant for this node",
             );
         } else if !count.is_short() {
             verdict.skip_part("some RDMA devices may be in other network namespaces");
@@ -102,8 +102,8 @@ fn report(gap: &Gap, verdict: &mut Verdict) {
         Status::Warn,
         Subject::at(format!("{devices} of switch {switch}{beside}"), empty_ports.iter().copied().chain([*switch])),
         format!("{found}{empty}"),
-        format!("{expected}, as on like switches"),
-        format!("check the kernel log, and reseat the card; if the node is built so, ignore {switch} in a profile"),
+        format!("{expected}, as on identical switches"),
+        format!("check the kernel log, and reseat the card; if the node is designed that way, ignore {switch} in a profile"),
     );
 }
 

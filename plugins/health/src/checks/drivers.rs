@@ -89,7 +89,7 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
                 Status::Fail,
                 name,
                 "it has no RDMA device",
-                "one, as like cards have",
+                "one, as identical cards have",
                 "check the kernel log, and that RDMA is on in its firmware",
             ),
             _ => verdict.ok(name, "all agree"),

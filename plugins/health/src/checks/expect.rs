@@ -167,7 +167,10 @@ fn wanted(terms: &Terms) -> String {
 }
 
 fn advice(terms: &Terms) -> &str {
-    terms.advice.as_deref().unwrap_or("make it so, or change the profile's [[expect]]")
+    terms
+        .advice
+        .as_deref()
+        .unwrap_or("change the node to match, or change the profile's [[expect]]")
 }
 
 fn values_of(terms: &Terms, objects: &[&Object]) -> String {

@@ -50,7 +50,7 @@ pub fn gpu_firmware(node: &Node) -> (Vec<Firmware>, Option<Fault>) {
 }
 
 pub fn judge(node: &Node, verdict: &mut Verdict) {
-    verdict.skip("no two boards are alike, and no profile gives a version");
+    verdict.skip("no two boards are identical, and no profile gives a version");
     super::note_unknown_boards(node, verdict);
     let (gpus, fault) = gpu_firmware(node);
     fault.iter().for_each(|fault| verdict.unknown("node", &fault.message));
@@ -83,14 +83,14 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
                     },
                     version,
                     expected,
-                    "bring its firmware to that version",
+                    "install the expected firmware version",
                 ),
                 None => {
                     verdict.unknown(device, format!("{version} cannot be compared with {expected}"))
                 }
             },
             (_, None) => {
-                verdict.skip_part("the driver gives no firmware version for any like board")
+                verdict.skip_part("the driver gives no firmware version for any identical board")
             }
             (None, _) => verdict.unknown(device, "its driver gives no firmware version"),
         }

@@ -33,7 +33,7 @@ pub fn is_judged_by_driver(
             fail_if(!is_a_guest || slot.status() == Status::Fail),
             &gpu.name,
             format!("its PCIe link is x{own}"),
-            format!("x{widest}, as like GPUs have"),
+            format!("x{widest}, as identical GPUs have"),
             "reseat the card, and its riser or cable",
         );
         return true;

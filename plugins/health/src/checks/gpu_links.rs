@@ -68,7 +68,7 @@ fn shortfall(
         || gpu.fabric.get(nvml_fabric::STATE).is_some()
         || gpu.identity.get(nvml_gpu::NAME).is_some_and(|name| name.contains("SXM"));
     if links.up < best.up {
-        let expected = format!("{} up, as like GPUs have", best.up);
+        let expected = format!("{} up, as identical GPUs have", best.up);
         return (links.up > 0 || is_on_a_baseboard).then_some((Fail, expected, ADVICE));
     }
     if links.up == 0 {
@@ -88,7 +88,7 @@ fn state(links: &NvLinks) -> String {
     match links.up {
         0 => "no NVLink is up".into(),
         up if down.is_empty() => format!("{up} NVLinks are up"),
-        up => format!("{up} NVLinks are up, and not link {}", some_of(&down)),
+        up => format!("{up} NVLinks are up; down: link {}", some_of(&down)),
     }
 }
 

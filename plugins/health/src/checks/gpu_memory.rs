@@ -77,7 +77,7 @@ fn nvidia(gpu: &NvidiaGpu, baseline: Option<&Baseline>, verdict: &mut Verdict) {
         RETURN,
     );
     let is_worn_out = gpu.diagnosis.get(nvml_diagnosis::SRAM_IS_WORN_OUT);
-    symptoms.add_if(is_worn_out, Fail, "its SRAM has passed NVIDIA's limit of errors", RETURN);
+    symptoms.add_if(is_worn_out, Fail, "its SRAM has exceeded NVIDIA's error limit", RETURN);
     let retired = [nvml_memory::RETIRED_CORRECTABLE, nvml_memory::RETIRED_UNCORRECTABLE];
     if let pages @ MOST_RETIRED_PAGES.. =
         retired.iter().filter_map(|&key| memory.get(key)).fold(0, u64::saturating_add)

@@ -19,7 +19,7 @@ use crate::{
 };
 
 const EXPECTED: &str = "no slowdown, within its own limits";
-const FINE: &str = "none is too hot or held back";
+const FINE: &str = "none is too hot or throttled";
 const COOLING: &str =
     "check the fans, the airflow and the heat sink; if its neighbours are cool, return the card";
 const POWER: &str = "check the power supplies and their cables, and the BMC's log";
@@ -85,7 +85,7 @@ fn amd(gpu: &AmdGpu, throttling: Option<&Object>, verdict: &mut Verdict) {
         (gpu_throttling::BY_HEAT, "heat", COOLING),
     ] {
         if let Some(percent @ 1..) = throttling.and_then(|it| it.get(key)) {
-            symptoms.add(Warn, format!("{cause} holds it back for {percent}% of the time"), advice);
+            symptoms.add(Warn, format!("{cause} throttles it for {percent}% of the time"), advice);
         }
     }
     let degrees = |key| condition.get(key);

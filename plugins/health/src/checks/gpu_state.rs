@@ -63,7 +63,7 @@ fn usable(gpu: &NvidiaGpu, verdict: &mut Verdict) {
         is_corrupt,
         Warn,
         "its InfoROM is corrupt",
-        "have the maker write it anew, or return the card",
+        "have the vendor reflash the InfoROM, or return the card",
     );
     if !symptoms.report(&gpu.name, EXPECTED, verdict) {
         verdict.ok(&gpu.name, "none is lost or needs recovery");

@@ -45,7 +45,7 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
     if log.get(kernel_log::IS_WHOLE) == Some(false) {
         verdict.unknown("the log", "it is flooded, so some events are left out");
     }
-    verdict.ok("the log", format!("no fault that stands{since}{wrapped}"));
+    verdict.ok("the log", format!("no unresolved fault{since}{wrapped}"));
 }
 
 fn address_of(event: &Object) -> Option<PciAddress> {
@@ -116,7 +116,7 @@ fn device(node: &Node, address: Option<PciAddress>, events: &[&Object], verdict:
     let (status, observed) = match address.map_or(Now::Unknown, |it| mended::now(node, it, events))
     {
         Now::Mended => {
-            return verdict.ok(&name, format!("{} is mended after {labels}", name.words));
+            return verdict.ok(&name, format!("{} has recovered after {labels}", name.words));
         }
         Now::Working => (Status::Warn, format!("{observed}, and its link is up now")),
         Now::Unknown => (status_of(events[0]).unwrap_or(Status::Warn), observed),

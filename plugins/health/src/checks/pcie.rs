@@ -56,7 +56,7 @@ pub fn links(node: &Node, verdict: &mut Verdict) {
         let advice = match link.status() {
             Status::Fail => "reseat the card, and its riser or cable",
             Status::Warn if is_a_gpus_slot => {
-                "look again under load; if it stays so, reseat the card"
+                "look again under load; if the link is still slow, reseat the card"
             }
             Status::Warn => "reseat the card, and check the firmware's PCIe settings",
             _ => "",
@@ -96,7 +96,7 @@ struct Seat<'a> {
 /// How a machine was built is no fault. A slot counts only if it is worse than its like, or too slow for its NIC's port.
 pub fn slots(node: &Node, verdict: &mut Verdict) {
     if node.is_virtual_machine() {
-        return verdict.skip("a virtual machine's slots are made up");
+        return verdict.skip("a virtual machine's PCIe slots are emulated");
     }
     let (mut seats, mut cards) = (Vec::new(), BTreeSet::new());
     for (device, links) in paths(node, verdict) {
@@ -135,7 +135,7 @@ pub fn slots(node: &Node, verdict: &mut Verdict) {
             serving(link, &devices),
             format!("it allows {}", link.expected()),
             expected,
-            "move the card to a better slot, or if the node is built so, skip pcie-slot in the profile",
+            "move the card to a better slot, or if the node is designed that way, skip pcie-slot in the profile",
         );
     }
 }
@@ -146,7 +146,7 @@ fn worse_than_like(seat: &Seat, seats: &[Seat]) -> Option<(Link, String)> {
     let (gigabits, best) = like.max_by(|one, other| one.0.total_cmp(&other.0))?;
     let link =
         seat.links.iter().find(|it| it.expected().gigabits().is_some_and(|it| it < gigabits))?;
-    Some((*link, format!("{best}, as like cards have")))
+    Some((*link, format!("{best}, as identical cards have")))
 }
 
 /// Above a switch that the NIC shares with a GPU, a link need not carry their traffic.

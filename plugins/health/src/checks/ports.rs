@@ -33,7 +33,7 @@ pub fn state(node: &Node, verdict: &mut Verdict) {
                 continue;
             }
             Some("INIT" | "ARMED") => {
-                (Status::Warn, "see that a subnet manager is running, and reaches it")
+                (Status::Warn, "check that a subnet manager is running, and can reach the port")
             }
             _ if !rail.port.is_active() => {
                 let status = match node.counts.lacks_ports(rail.nic, node.profile) {
@@ -158,7 +158,7 @@ fn rate(node: &Node, rails: &[Rail], rail: &Rail, verdict: &mut Verdict) {
             fail_if(is_sure),
             &rail.name,
             gigabits(rate),
-            gigabits(usual) + ", as like ports have",
+            gigabits(usual) + ", as identical ports have",
             advice,
         ),
         // Most ports may be the slow ones.
@@ -168,7 +168,7 @@ fn rate(node: &Node, rails: &[Rail], rail: &Rail, verdict: &mut Verdict) {
                 Status::Warn,
                 &rail.name,
                 gigabits(rate),
-                best + ", as a like port has",
+                best + ", as an identical port has",
                 advice,
             )
         }

@@ -153,7 +153,7 @@ impl Counters<'_> {
         };
         if all().chain(interface).any(|object| optional_keys().any(|key| is_compared(object, key)))
         {
-            verdict.ok(subject, "no new errors to speak of");
+            verdict.ok(subject, "no significant new errors");
         }
         verdict.skip_part("the drivers have no error counters");
         standard.into_iter().for_each(|it| self.required(subject, it, verdict));
@@ -193,7 +193,7 @@ impl Counters<'_> {
                 }
                 Change::Unknown => verdict.unknown(subject, "the snapshot lacks its counters"),
                 Change::Rose(_) | Change::Reset(_) => {
-                    verdict.ok(subject, "no new errors to speak of")
+                    verdict.ok(subject, "no significant new errors")
                 }
             }
         }

@@ -51,7 +51,7 @@ pub fn mtu(node: &Node, verdict: &mut Verdict) {
                 subject,
                 described(mtu),
                 described(expected),
-                format!("set its MTU to {expected}, and mend its network configuration"),
+                format!("set its MTU to {expected}, and correct its network configuration"),
             ),
             (Some(mtu), _) => verdict.ok(subject, described(mtu)),
             (None, _) if is_elsewhere(rail) => verdict.skip_part(ELSEWHERE),

@@ -107,7 +107,7 @@ pub fn locked_memory(node: &Node, verdict: &mut Verdict) {
             subject,
             format!("ulimit -l is {} KiB", bytes >> 10),
             "unlimited",
-            "check inside a job; if it is so there too, raise memlock in limits.conf, or LimitMEMLOCK for slurmd",
+            "check inside a job; if the limit is low there too, raise memlock in limits.conf, or LimitMEMLOCK for slurmd",
         ),
         None if absence.is_some_and(|it| it.reason == Reason::Unsupported) => verdict.ok(subject, "unlimited"),
         None => verdict.lacks(subject, caller, caller::LOCKED_MEMORY_LIMIT),

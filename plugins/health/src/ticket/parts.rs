@@ -237,12 +237,12 @@ impl Part {
             (true, true) => {
                 Some("it has left the bus, so these facts are from the earlier snapshot")
             }
-            (true, false) => {
-                Some("it has left the bus; --since with an earlier snapshot gives its numbers")
-            }
-            (false, true) => {
-                Some("it does not give its numbers now, so they are from the earlier snapshot")
-            }
+            (true, false) => Some(
+                "it has left the bus; --since with an earlier snapshot gives its serial and part numbers",
+            ),
+            (false, true) => Some(
+                "it does not report its serial and part numbers now, so they are from the earlier snapshot",
+            ),
             (false, false) => None,
         };
         let fields = [

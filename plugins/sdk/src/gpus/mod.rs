@@ -20,7 +20,7 @@ pub use self::{
     job::Job,
     layer::{Layer, Layers},
 };
-pub use crate::pci_ids::{AMD, NVIDIA};
+pub use crate::pci_ids::{AMD, INTEL, NVIDIA};
 use crate::{Object, class};
 
 /// Whether a PCI function is a GPU, and not the console of a BMC or a hypervisor.

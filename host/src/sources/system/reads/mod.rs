@@ -63,7 +63,7 @@ impl Session for Reads {
         if size > MAX_BYTES {
             let limit = MAX_BYTES >> 20;
             return Err(
-                Cause::Failed.because(format!("{} passes the limit of {limit} MiB", read.kind))
+                Cause::Failed.because(format!("{} exceeds the limit of {limit} MiB", read.kind))
             );
         }
         none_stalled(&stalled)

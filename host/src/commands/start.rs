@@ -1,0 +1,58 @@
+//! What a new user meets first: `probe-host` alone, and a report's name in place of a command.
+
+use std::{
+    ffi::OsString,
+    io::{self, Write},
+};
+
+use anyhow::{Result, anyhow};
+use clap::CommandFactory;
+
+use super::{Cli, Invocation, run};
+use crate::{
+    exit::{UsageError, WRONG_USAGE},
+    plugins::BUILTINS,
+    spelling,
+};
+
+pub const GUIDE: &str = "\
+Shows what a GPU or HPC node contains, and what is wrong with it.
+
+Start here:
+  probe-host health              Find what is wrong with this node
+  probe-host gpu-report          Show its GPUs
+  probe-host nic-report --brief  Show its network ports
+  probe-host topology            Show how they are connected
+
+`probe-host list` shows every report, and `probe-host --help` every command.
+`probe-host REPORT` is short for `probe-host run REPORT`.";
+
+pub fn say_where() -> u8 {
+    // With stderr gone there is nobody left to tell.
+    let _ = writeln!(io::stderr(), "{GUIDE}");
+    WRONG_USAGE
+}
+
+/// `words` start with one that is no command.
+pub fn run_report(invocation: Invocation, words: &[OsString]) -> Result<u8> {
+    // Once the report is found, its errors come back as a status.
+    run::execute(invocation, words).map_err(|error| match words.first() {
+        Some(word) if error.is::<UsageError>() => unknown(&word.to_string_lossy()),
+        _ => error,
+    })
+}
+
+pub fn is_a_command(word: &OsString) -> bool {
+    Cli::command().find_subcommand(word).is_some()
+}
+
+fn unknown(word: &str) -> anyhow::Error {
+    let cli = Cli::command();
+    let commands = cli.get_subcommands().map(|command| command.get_name());
+    let names = commands.chain(BUILTINS.iter().map(|builtin| builtin.name));
+    let advice = match spelling::nearest(word, names) {
+        Some(name) => format!("did you mean `probe-host {name}`?"),
+        None => "`probe-host --help` lists the commands, and `probe-host list` the reports".into(),
+    };
+    anyhow!(UsageError(format!("there is no command or report named {word:?}; {advice}")))
+}

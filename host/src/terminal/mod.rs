@@ -1,0 +1,127 @@
+//! Fits text to the terminal's width. It goes by the finished text, so every plugin's layout is covered.
+
+mod line;
+mod table;
+
+use std::{env, io};
+
+use terminal_size::{Width, terminal_size_of};
+use unicode_width::UnicodeWidthStr;
+
+use self::table::Table;
+
+/// Below this, wrapping would read worse than the terminal's own.
+const LEAST_WIDTH: usize = 40;
+
+/// The width of stdout. `None` for a pipe or a file.
+pub fn width() -> Option<usize> {
+    let (Width(own), _) = terminal_size_of(io::stdout())?;
+    let chosen = env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
+    Some(chosen.unwrap_or(usize::from(own))).filter(|&width| width >= LEAST_WIDTH)
+}
+
+/// Only spacing changes, and a split table repeats its first column. No word is cut, so a path or a host list can still be copied.
+pub fn fit(text: &str, width: usize) -> String {
+    let lines = Vec::from_iter(text.lines());
+    // A report that promises one line, such as a drain reason, keeps it.
+    if lines.len() < 2 {
+        return text.into();
+    }
+    let (mut fitted, mut rest) = (String::new(), &lines[..]);
+    while !rest.is_empty() {
+        let table = Table::at_start_of(rest);
+        let (own, after) = rest.split_at(table.as_ref().map_or(1, Table::height));
+        match table.filter(|_| own.iter().any(|line| line.width() > width)) {
+            Some(table) => table.fit(width, &mut fitted),
+            None => own.iter().for_each(|line| line::fit(line, width, &mut fitted)),
+        }
+        rest = after;
+    }
+    fitted
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_value_wraps_under_itself() {
+        let text =
+            "FAIL  acs\n      next: turn ACS off for this bridge, and then run the check again\n";
+        assert_eq!(
+            fit(text, 44),
+            "FAIL  acs\n      next: turn ACS off for this bridge,\n            and then run the check again\n"
+        );
+    }
+
+    #[test]
+    fn a_word_too_long_for_its_column_moves_left() {
+        let text = "ISA:\n  Name:   amdgcn-amd-amdhsa--gfx90a:sramecc+\n";
+        assert_eq!(fit(text, 40), "ISA:\n  Name:\n      amdgcn-amd-amdhsa--gfx90a:sramecc+\n");
+    }
+
+    #[test]
+    fn a_tree_keeps_its_branches() {
+        let text = "root\n│  ├─ GPU0  0000:13:00.0 GH100 [H100 SXM5 80GB]  [32 GT/s x16]\n";
+        assert_eq!(
+            fit(text, 56),
+            "root\n│  ├─ GPU0  0000:13:00.0 GH100 [H100 SXM5 80GB]\n│  │        [32 GT/s x16]\n"
+        );
+    }
+
+    #[test]
+    fn a_wide_table_is_split_and_repeats_its_first_column() {
+        let text = "\
+GPU  PCI           NAME                   DRIVER            LINK
+0    0000:04:00.0  NVIDIA H100 80GB HBM3  nvidia 580.65.06  32 GT/s x16
+10   0000:0a:00.0  NVIDIA H100 80GB HBM3                    N/A
+seen: 2
+";
+        let fitted = "\
+GPU  PCI           NAME
+0    0000:04:00.0  NVIDIA H100 80GB HBM3
+10   0000:0a:00.0  NVIDIA H100 80GB HBM3
+
+GPU  DRIVER            LINK
+0    nvidia 580.65.06  32 GT/s x16
+10                     N/A
+seen: 2
+";
+        assert_eq!(fit(text, 50), fitted);
+    }
+
+    #[test]
+    fn a_last_column_of_prose_wraps_in_place() {
+        let text = "CHECK  RULE\nacs    no ACS redirect between a GPU and any one of its peers\n";
+        assert_eq!(
+            fit(text, 44),
+            "CHECK  RULE\nacs    no ACS redirect between a GPU and any\n       one of its peers\n"
+        );
+    }
+
+    #[test]
+    fn lines_for_a_shell_or_a_config_file_stay_whole() {
+        let words = "word ".repeat(20);
+        let text = format!("# {words}\nfirmware = \"{words}\"\nexport CPUS='{words}'\n");
+        assert_eq!(fit(&text, 40), text);
+    }
+
+    #[test]
+    fn no_word_is_lost_or_cut_whatever_the_text() {
+        let mut random = fastrand::Rng::with_seed(21);
+        let pieces = ["A", "BB", "cc", "d:", "世界", "é", "│", "├─", " ", " ", "  ", "    ", "\t"];
+        for _ in 0..2000 {
+            let line = |_| {
+                let pieces = (0..random.usize(..60)).filter_map(|_| random.choice(pieces));
+                String::from_iter(pieces) + "\n"
+            };
+            let text = String::from_iter((0..4).map(line));
+            let fitted = fit(&text, LEAST_WIDTH);
+            let mut words = Vec::from_iter(fitted.split_whitespace());
+            for word in text.split_whitespace() {
+                let place = words.iter().position(|it| *it == word);
+                words.swap_remove(place.unwrap_or_else(|| panic!("{word} in\n{text}\n{fitted}")));
+            }
+        }
+    }
+}
