@@ -140,7 +140,7 @@ fn a_new_project_overwrites_nothing_and_needs_a_usable_name() {
     in_folder(&scratch, "plugin new taken").exits(1).says("is not an empty folder");
     assert_eq!(read(scratch.path("taken/plugin.toml")), "mine");
     for name in ["9lives", "a.b", "probe-host"] {
-        in_folder(&scratch, &format!("plugin new {name}")).exits(2).says("will not do");
+        in_folder(&scratch, &format!("plugin new {name}")).exits(2).says("is not a valid name");
         assert!(!scratch.path(name).exists());
     }
     scratch.folder("deep/My-Report");

@@ -92,7 +92,7 @@ fn nothing_is_dropped_in_silence_and_no_key_is_packed() {
         site.tree.remove(&format!("draft/{file}"));
     }
     symlink("../../acme.pub", site.tree.path("draft/data/link")).unwrap();
-    pack().exits(1).says("it is a link");
+    pack().exits(1).says("it is a symbolic link");
 }
 
 fn a_bundles_profile_counts_only_where_it_is_named() {

@@ -144,7 +144,7 @@ fn trust_is_listed_and_withdrawing_it_stops_a_bundle() {
         serde_json::json!([])
     );
     assert_eq!(site.run("run demo").exits(1).says("is not trusted").stdout, "");
-    site.run("bundle trust --remove acme").exits(1).says("no such key");
+    site.run("bundle trust --remove acme").exits(1).says("has not trusted that key");
 
     let saved_on_windows = format!("\u{feff}{}\r\n\r\n", read(site.tree.path("acme.pub")).trim());
     site.tree.bytes("acme.pub", saved_on_windows);
@@ -201,8 +201,8 @@ fn unlisted_duplicate_linked_and_climbing_files_are_refused() {
         ("demo.wasm", EntryType::Regular, "twice"),
         ("link.wasm", EntryType::Symlink, "is a link"),
         ("link.wasm", EntryType::Link, "is a link"),
-        ("../planted", EntryType::Regular, "climbs out"),
-        (&outside, EntryType::Regular, "climbs out"),
+        ("../planted", EntryType::Regular, "points outside"),
+        (&outside, EntryType::Regular, "points outside"),
         ("pipe", EntryType::Fifo, "not a regular file"),
     ] {
         let mut header = Header::new_ustar();

@@ -139,7 +139,7 @@ fn counters_are_changes_and_only_when_asked_for() {
     assert_eq!(after("", count), "");
     assert_eq!(
         after("--counters", count),
-        "counted   link_downed of mlx5_0 port 1: +2\nreset     link_downed of mlx5_1 port 1: was 3, now 1\n"
+        "counted   link_downed of mlx5_0 port 1: +2\nreset     link_downed of mlx5_1 port 1: 1 since the reset, 3 before\n"
     );
 }
 
@@ -209,7 +209,7 @@ fn snapshots_of_two_keys_are_compared_without_identities() {
     let tree = server::with_rails(2);
     nics::netdev(&tree, "sys/devices/platform/usb", "enx0c42a1b2c3d4", 9);
     let outcome = diff(&capture(&tree, "--redact"), &capture(&tree, "--redact"), "");
-    assert_eq!(outcome.exits(0).says("not redacted with one key").stdout, "");
+    assert_eq!(outcome.exits(0).says("not redacted with the same key").stdout, "");
 }
 
 fn fleet(folder: &Tree, flags: &str) -> Outcome {
@@ -385,7 +385,10 @@ fn broken_files_and_silent_nodes_are_named() {
     folder.bytes("twin.json", read(folder.path("n1.json")));
     folder.hang("pipe");
     let outcome = fleet(&folder, "").exits(2).prints("2 nodes with");
-    outcome.says("n3.json.zst: it is empty").says("n4.json: it is cut short").says("node n1 is in");
+    outcome
+        .says("n3.json.zst: it is empty")
+        .says("n4.json: it is cut short")
+        .says("node n1 is also in");
 }
 
 fn every_formatter_serves_diff_and_fleet() {

@@ -43,11 +43,19 @@ fn a_reports_name_runs_it() {
     for (typed, meant) in [("helth", "`probe-host health`"), ("captrue", "`probe-host capture`")] {
         probe_host(typed).outcome().exits(2).says(meant);
     }
+    probe_host("help health").outcome().exits(0).prints("--write-profile");
     probe_host("zzz").outcome().exits(2).says("probe-host list");
 }
 
 fn a_mistake_beside_health_drains_no_node() {
-    for arguments in ["health --brif", "--formt json health", "--timeout 0 health"] {
+    for arguments in [
+        "health --brif",
+        "--formt json health",
+        "--timeout x health --skip sources",
+        "--output list --bogus run health",
+        "--plugin-dir health",
+        "--timeout 0 check",
+    ] {
         probe_host(arguments).outcome().exits(3);
     }
     probe_host("bundle remove health --sistem").outcome().exits(2);
@@ -55,7 +63,7 @@ fn a_mistake_beside_health_drains_no_node() {
 
 fn at_80_columns(arguments: &str) -> Outcome {
     let mut terminal = tool("script", "--quiet --return /dev/null --command");
-    terminal.arg(format!("stty cols 80 rows 24; '{BINARY}' {arguments} 2>/dev/null"));
+    terminal.arg(format!("stty cols 80; '{BINARY}' {arguments} 2>/dev/null"));
     let outcome = terminal.env("HOME", "/proc/no-home").outcome();
     Outcome { stdout: outcome.stdout.replace("\r\n", "\n"), ..outcome }
 }

@@ -227,7 +227,9 @@ fn a_finding_gives_scripts_every_address() {
 fn a_profile_written_on_a_broken_node_says_so() {
     let tree = server::with_rails(4);
     tree.value("sys/class/infiniband/mlx5_2/ports/1/state", "1: DOWN");
-    health(&tree, "--write-profile").exits(0).says("no good model: fail port-state: mlx5_2");
+    health(&tree, "--write-profile")
+        .exits(0)
+        .says("a poor model for a profile: fail port-state: mlx5_2");
     health(&tree, "--write-profile --exclude mlx5_2").exits(0).says("leave out the excluded");
 }
 

@@ -355,7 +355,7 @@ fn port_state() {
     check.after(
         |tree| port(tree, 2, "rate", "200 Gb/sec (2X NDR)"),
         "fail",
-        "400 Gb/s, as like ports",
+        "400 Gb/s, as identical ports",
     );
     check.after(|tree| port(tree, 2, "state", ""), "unknown", "is empty");
     check.after(add_management_nic, "ok", "");
@@ -687,7 +687,7 @@ fn sources() {
 
     let tree = server::with_rails(1);
     let mut snapshot: serde_json::Value = serde_json::from_str(&capture(&tree, "")).unwrap();
-    snapshot["sources"].as_object_mut().unwrap().remove("hsa");
+    snapshot["sources"].as_object_mut().unwrap().remove("fabric");
     let mut replay = probe_host(&format!("run {} --from", Check("sources").arguments()));
     assert_finds(
         replay.arg(tree.bytes("node.json", snapshot.to_string())).outcome(),

@@ -90,14 +90,19 @@ fn the_real_log_agrees_with_dmesg() {
     let what = "the right to read /dev/kmsg".into();
     need(fs::File::open("/dev/kmsg").map_err(|_| rig::Missing { what, is_excused: true }));
     let dmesg = || tool("dmesg", "--json").outcome().exits(0).json()["dmesg"].take();
+    // dmesg leaves out the records with no text, which a dump of registers has.
+    let blank_records = || {
+        let raw = tool("dd", "if=/dev/kmsg iflag=nonblock bs=8192").outcome().stdout;
+        raw.lines().filter(|it| it.split_once(';').is_some_and(|it| it.1.is_empty())).count()
+    };
     // Other tests crash on purpose, and the kernel logs that.
-    let (theirs, ours) = crate::support::eventually("the log stands still", || {
-        let (before, ours) =
-            (dmesg(), probe_host("run events --format json").outcome().exits(0).json());
-        (before == dmesg()).then_some((before, ours))
+    let (theirs, blank, ours) = crate::support::eventually("the log stands still", || {
+        let (before, blank) = (dmesg(), blank_records());
+        let ours = probe_host("run events --format json").outcome().exits(0).json();
+        (before == dmesg()).then_some((before, blank, ours))
     });
     let (log, theirs) = (&ours["data"]["log"], theirs.as_array().unwrap());
-    assert_eq!([&log["records"], &log["garbled_lines"]], [theirs.len(), 0]);
+    assert_eq!([&log["records"], &log["garbled_lines"]], [theirs.len() + blank, 0]);
     assert_eq!(log["first_time"].as_f64(), theirs.first().and_then(|it| it["time"].as_f64()));
     for event in ours["data"]["events"].as_array().unwrap() {
         assert!(
@@ -210,7 +215,9 @@ fn a_fault_fails_until_the_gpu_shows_that_it_is_mended() {
         node.set(3, key, well);
         check(&node).none();
     }
-    nvidia::run(&node, "run health --only kernel-log").exits(0).prints("is mended after Xid 74");
+    nvidia::run(&node, "run health --only kernel-log")
+        .exits(0)
+        .prints("has recovered after Xid 74");
     alarms(&node.machine.tree, "").are("fail kernel-log", "Xid 74");
 
     write_log(

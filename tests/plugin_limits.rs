@@ -147,10 +147,8 @@ fn tables_and_host_lists() {
 }
 
 fn questions() {
-    at_the_limit(10_000, "10000 questions", |count| {
-        run(&[ASK_SYSTEM], &repeated(count, ASK_AGAIN))
-    });
-    at_the_limit(8 * MIB, "8 MiB of questions", |size| {
+    at_the_limit(10_000, "10000 requests", |count| run(&[ASK_SYSTEM], &repeated(count, ASK_AGAIN)));
+    at_the_limit(8 * MIB, "8 MiB of requests", |size| {
         let ask = |length| {
             let parent = length - 2 * size_of::<String>() - "kernel".len();
             format!(

@@ -31,6 +31,7 @@ crate::cases![
     a_replay_gives_a_plugin_only_the_files_that_it_declares,
     reads_are_permissions,
     no_file_is_read_twice,
+    a_sampled_report_has_its_own_reads,
 ];
 
 const CARD: &str = "[[reads]]
@@ -424,4 +425,18 @@ fn no_file_is_read_twice() {
     let trace = read(machine.site.tree.path("trace"));
     let count = |end: &str| trace.matches(&format!("{end}\"")).count();
     assert_eq!([count("accel0/fw"), count(&format!("{}/revision", server::rail(0).gpu))], [1, 1]);
+}
+
+fn a_sampled_report_has_its_own_reads() {
+    let sampled = "[[options]]\nname = 'since'\ntype = 'snapshot'\nsampled = true\nhelp = 'h'";
+    let machine = Machine::with(CARD);
+    machine.site.drop_in(Report {
+        manifest: &format!("{CARD}{sampled}"),
+        imports: &[&ASK_SYSTEM.replace("system", "reads")],
+        string: "acme-card",
+        body: "(call $ask STRING (i32.const 0) (i32.const 0) (i32.const 0) (i32.const 64))",
+        ..Report::default()
+    });
+    let document = machine.site.run("demo --sysroot node --format json").succeeds_quietly().json();
+    assert_eq!(document["sources"]["reads"]["state"], "ok");
 }

@@ -17,12 +17,15 @@ use crate::support::{
     rocm::Rocm,
     site::Site,
     tool,
+    verdicts::Alarms,
 };
 
 crate::cases![
     a_released_plugin_runs,
     a_released_bundle_trust_and_config_are_obeyed,
     a_released_snapshot_opens_whole_and_meets_its_profile,
+    a_released_check_has_its_reads_and_its_bundles_data_and_profile,
+    a_released_profiles_expectations_hold_and_fail_as_they_did,
     released_json_keys_stay,
     the_catalogue_only_grows,
     a_kind_says_since_which_release_there_is_one,
@@ -86,6 +89,35 @@ fn a_released_snapshot_opens_whole_and_meets_its_profile() {
     }
 }
 
+/// Release 1.0 had no checks, reads, data or expectations.
+fn releases_from_1_1() -> impl Iterator<Item = Release> {
+    assert!(releases().count() > 1);
+    releases().skip(1)
+}
+
+/// The snapshot has eight cards, of which the fourth has firmware that the bundle's data forbids.
+fn a_released_check_has_its_reads_and_its_bundles_data_and_profile() {
+    for release in releases_from_1_1() {
+        let site = site_of(&release, &[("nvidia.json.zst", "node.json.zst")]);
+        let health = "health --only acme-firmware,acme-errors,expect --profile tools:eight-cards";
+        let health = |node: &str| site.run(&format!("{health} --format json {node}"));
+        Alarms::of(&health("--from node.json.zst").exits(2)).are("fail acme-firmware", "accel3");
+
+        let card = "tree/sys/class/accel/accel0";
+        site.tree.values(card, &[("fw_version", &"2.5"), ("fatal_errors", &1)]);
+        Alarms::of(&health("--sysroot tree")).are("fail expect, fail acme-errors", "reseat");
+    }
+}
+
+fn a_released_profiles_expectations_hold_and_fail_as_they_did() {
+    for release in releases_from_1_1() {
+        let health = "health --only expect --profile expectations.toml --format json --from";
+        Alarms::of(&release.run(&format!("{health} nvidia.json.zst"))).none();
+        let alarms = Alarms::of(&release.run(&format!("{health} roce.json.zst")));
+        assert!(alarms.0.iter().any(|it| it["status"] == "fail" && it["observed"] == "2"));
+    }
+}
+
 /// Every line of a frozen list must still be true. On a failure it prints today's, from which a later release freezes its own.
 #[track_caller]
 fn assert_keeps(release: &Release, name: &str, today: impl IntoIterator<Item = String>) {
@@ -132,13 +164,18 @@ fn json_keys(release: &Release) -> Vec<String> {
     let mut paths = Vec::new();
     let reports = builtins().filter(runs_on_one_snapshot);
     let others = ["health --list", "health --write-profile", "nic-report --all"].map(String::from);
-    for arguments in reports.map(|plugin| plugin.manifest.name).chain(others) {
-        let document = release.on_node(&format!("run {arguments} --format json")).json();
-        for metric in document["metrics"].as_array().into_iter().flatten() {
-            let name = format!("{arguments} metric {}", metric["name"].as_str().unwrap());
-            key_paths(name, &metric["labels"], &mut paths);
+    let reports = Vec::from_iter(reports.map(|plugin| plugin.manifest.name).chain(others));
+    // From release 1.1 there is a second snapshot, of a node with NVIDIA's GPUs, a log and a cable.
+    for node in ["node", "nvidia"].map(|it| release.file(&format!("{it}.json.zst"))) {
+        for arguments in reports.iter().filter(|_| node.exists()) {
+            let command = format!("run {arguments} --format json --from {}", node.display());
+            let document = release.run(&command).json();
+            for metric in document["metrics"].as_array().into_iter().flatten() {
+                let name = format!("{arguments} metric {}", metric["name"].as_str().unwrap());
+                key_paths(name, &metric["labels"], &mut paths);
+            }
+            key_paths(arguments.clone(), &document, &mut paths);
         }
-        key_paths(arguments, &document, &mut paths);
     }
 
     let (site, tree) = (site_of(release, &[("mtus.wasm", "mtus.wasm")]), server::with_rails(1));
@@ -149,6 +186,8 @@ fn json_keys(release: &Release) -> Vec<String> {
     for command in [
         "diff nodes/n1 nodes/n2",
         "fleet nodes",
+        "query --from nodes/n1 select(mtu)from(netdev)",
+        "health --ticket --from nodes",
         "list",
         "plugin inspect mtus.wasm",
         "bundle list",

@@ -187,7 +187,7 @@ fn a_wrong_name_gets_a_suggestion() {
         ("select * from rdma_devices", "no such table: rdma_devices; did you mean rdma_device?"),
         ("select g.serial from gpus g", "did you mean serial_number?"),
         ("select \"relase\" from kernel", "did you mean release?"),
-        ("select * from rdma-device", "_ where its kind has -"),
+        ("select * from rdma-device", "_ in place of -"),
         ("select index from nvml_gpu", "\"index\" in double quotes"),
         ("select host_list(node) from kernel", "did you mean hostlist?"),
         ("select * from zzz", "--tables"),
@@ -358,7 +358,7 @@ fn what_is_missing_is_said_and_costs_only_its_node() {
     cluster.0.bytes("snapshots/n2.json", "{");
     fs::copy(cluster.0.path("snapshots/n1.json"), cluster.0.path("snapshots/second.json")).unwrap();
     let outcome = ask(&cluster, "select count(*) from kernel", "").exits(1).prints("\n2\n");
-    outcome.says("n2.json: it is cut short").says("node n1 is in");
+    outcome.says("n2.json: it is cut short").says("node n1 is also in");
 }
 
 fn every_formatter_serves_a_query() {

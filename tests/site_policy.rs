@@ -120,7 +120,7 @@ fn list_names_a_denial_that_denies_nothing() {
     site.system_config("[policy.deny]\nnic-report = ['ur']\ncapture = ['ur']\n'*' = ['hsa']");
     site.run("list").succeeds_quietly();
     site.system_config("[policy.deny]\nnic-reprot = ['ur']");
-    site.run("list").exits(0).says(&format!("policy.deny.nic-reprot {SYSTEM} denies nothing"));
+    site.run("list").exits(0).says(&format!("policy.deny.nic-reprot {SYSTEM} has no effect"));
 }
 
 fn a_pinned_library_cannot_be_replaced() {

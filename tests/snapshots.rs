@@ -127,7 +127,7 @@ fn the_file_is_named_after_the_node_and_compressed_by_its_ending() {
     capture("--output %h.json", "").succeeds_quietly();
     capture("--output %h.json", "slurm1").succeeds_quietly();
     capture("--output %h.json.zst --node given", "slurm1").succeeds_quietly();
-    capture("--output %h.json --node ../up", "").exits(1).says("cannot stand in a file's");
+    capture("--output %h.json --node ../up", "").exits(1).says("cannot be part of a file name");
     capture("", "").exits(2).says("--output FILE");
     assert_eq!(fs::read_dir(out.root()).unwrap().count(), 3);
     assert!(read(out.path("host.example.json")).contains(r#""node":"host.example""#));

@@ -37,7 +37,7 @@ impl Guard {
         let checked = if self.is_root { self.check_for_anyone(path) } else { Ok(()) };
         checked.map_err(|why| {
             anyhow!(
-                "root does not use it, because {why}; fix the ownership or mode, or list its folder in policy.allowed-folders of the system's config"
+                "root refuses it, because {why}; fix the ownership or mode, or list its folder in policy.allowed-folders of the system's config"
             )
         })
     }

@@ -136,7 +136,7 @@ impl Publisher {
             .into_iter()
             .find(|status| findings.iter().any(|it| it.status == *status))
             .unwrap_or("unknown");
-        let brief = format!("{status}, and old: {observed}");
+        let brief = format!("{status} (stale): {observed}");
         findings.push(Finding {
             check: "fresh-result".into(),
             status: "unknown",

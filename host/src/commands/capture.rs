@@ -15,7 +15,7 @@ use crate::{
     discovery::{self, Extension},
     exit::UsageError,
     inventory::Live,
-    model::Question,
+    model::{Question, Read},
     output,
     snapshot::{self, Snapshot},
     sources::{self, Access, SOURCES, Source, system::kinds::CLOCK},
@@ -45,7 +45,8 @@ pub fn execute(invocation: &Invocation, node: Option<String>, with_cables: bool)
     let mut snapshot = match invocation.snapshot()? {
         Some(earlier) => earlier,
         None => {
-            take(invocation, "capture", &invocation.search().extensions(), with_cables, |_| true)?
+            let reads = declared_by(&invocation.search().extensions(), invocation);
+            take(invocation, "capture", &reads, with_cables, |_| true)?
         }
     };
     snapshot.withhold(|source| invocation.config.denial("capture", source));
@@ -83,11 +84,17 @@ pub fn execute(invocation: &Invocation, node: Option<String>, with_cables: bool)
     Ok(status)
 }
 
+/// The plugins' own kinds. A snapshot lacks those of a broken plugin, so that is named.
+pub fn declared_by(extensions: &[Extension], invocation: &Invocation) -> Vec<Read> {
+    extensions.iter().filter_map(|it| it.plugin.as_ref().err()).for_each(output::warn);
+    discovery::reads_of(extensions, &invocation.config)
+}
+
 /// A snapshot of this node, for the command `reader`.
 pub fn take(
     invocation: &Invocation,
     reader: &str,
-    extensions: &[Extension],
+    reads: &[Read],
     with_cables: bool,
     is_asked: impl Fn(&Question) -> bool,
 ) -> Result<Snapshot> {
@@ -95,10 +102,7 @@ pub fn take(
     let denial = |source: &Source| invocation.config.denial(reader, source.name);
     let wanted =
         SOURCES.iter().copied().filter(|source| with_cables || source.access != Access::OnRequest);
-    extensions.iter().filter_map(|it| it.plugin.as_ref().err()).for_each(output::warn);
-    let reads = discovery::reads_of(extensions, &invocation.config);
-    let sources =
-        Live::new(invocation.source_settings()?).capture(wanted, &reads, is_asked, denial);
+    let sources = Live::new(invocation.source_settings()?).capture(wanted, reads, is_asked, denial);
     Ok(Snapshot { node: invocation.node_name(), time, redaction: None, sources })
 }
 

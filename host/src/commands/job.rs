@@ -147,9 +147,10 @@ impl Job {
                         .filter(|_| source.kind(&question.kind).is_some())
                 })
                 .flatten();
-            kinds.any(|kind| *kind == question.kind)
+            question.read.is_some() || kinds.any(|kind| *kind == question.kind)
         };
-        Ok(capture::take(&self.invocation, &manifest.name, &[], false, is_asked)?.into())
+        Ok(capture::take(&self.invocation, &manifest.name, &manifest.reads, false, is_asked)?
+            .into())
     }
 }
 

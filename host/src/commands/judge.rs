@@ -162,7 +162,13 @@ fn take(invocation: &Invocation, extensions: &[Extension]) -> Result<Snapshot> {
             && sources::kind_named(&it.kind)
                 .is_none_or(|(source, _)| counting.contains(&source.name))
     };
-    capture::take(invocation, HEALTH, extensions, false, is_asked)
+    capture::take(
+        invocation,
+        HEALTH,
+        &capture::declared_by(extensions, invocation),
+        false,
+        is_asked,
+    )
 }
 
 pub fn check(line: &CheckLine, invocation: &Invocation) -> Result<u8> {

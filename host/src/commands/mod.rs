@@ -4,6 +4,7 @@ mod bundle;
 mod capture;
 mod completions;
 mod diff;
+mod error_status;
 mod export;
 mod flags;
 mod fleet;
@@ -139,21 +140,20 @@ enum ReportLine {
 
 /// Runs the command line, and gives the exit status.
 pub fn execute() -> u8 {
-    let words = Vec::from_iter(env::args_os());
+    let words = start::with_help_for_reports(env::args_os().collect());
     let cli = Cli::try_parse_from(&words);
-    let own_status = match cli.as_ref().map(|cli| &cli.command) {
-        Ok(Some(Command::Diff { .. } | Command::Fleet { .. })) => Some(TROUBLE),
-        Ok(Some(Command::Check(_))) => Some(judge::ERROR_STATUS),
-        Err(_) if words.get(1).is_some_and(|word| word == "check") => Some(judge::ERROR_STATUS),
-        _ => None,
-    };
-    let report =
-        |error| report_error(&error, own_status.or_else(|| run::error_status_among(&words)));
-    cli.map_err(Into::into).and_then(dispatch).unwrap_or_else(report)
+    let is_a_comparison =
+        matches!(cli, Ok(Cli { command: Some(Command::Diff { .. } | Command::Fleet { .. }), .. }));
+    let own_status = || if is_a_comparison { Some(TROUBLE) } else { error_status::among(&words) };
+    let report = |error| report_error(&error, own_status());
+    cli.map_err(Into::into).and_then(|cli| dispatch(cli, &words)).unwrap_or_else(report)
 }
 
-fn dispatch(Cli { command, flags }: Cli) -> Result<u8> {
-    let Some(command) = command else { return Ok(start::say_where()) };
+fn dispatch(Cli { command, flags }: Cli, words: &[OsString]) -> Result<u8> {
+    let Some(command) = command else {
+        start::say_where();
+        return Ok(error_status::among(words).unwrap_or(WRONG_USAGE));
+    };
     let invocation = Invocation::new(flags, Config::load()?);
     match command {
         Command::List(flags) => list::execute(&invocation.for_listing(flags)?),

@@ -12,7 +12,7 @@ use clap::{ArgMatches, Args, Command, FromArgMatches};
 use super::{HostFlags, Invocation, job::Job};
 use crate::{
     discovery::Search,
-    plugins::{Arguments, BUILTINS, Plugin, PluginKind},
+    plugins::{Arguments, Plugin, PluginKind},
 };
 
 /// `words` are the report's name and everything after it.
@@ -44,17 +44,6 @@ pub fn with_report(
             go(Job::new(plugin, arguments, invocation)?, &matches)
         });
     Ok(outcome.unwrap_or_else(|error| super::report_error(&error, error_status)))
-}
-
-/// The status for an error that comes before the report is found, such as a mistyped flag before its name.
-pub fn error_status_among(words: &[OsString]) -> Option<u8> {
-    let command = words.iter().skip(1).position(super::start::is_a_command);
-    let from_the_command = &words[command.map_or(0, |place| place + 1)..];
-    let runs_a_report =
-        command.is_none() || ["run", "watch"].iter().any(|it| from_the_command[0] == *it);
-    let is_named = |name: &str| runs_a_report && from_the_command.iter().any(|word| word == name);
-    let builtin = BUILTINS.iter().find(|builtin| is_named(builtin.name))?;
-    Plugin::builtin(builtin).ok()?.manifest.error_status.map(u8::from)
 }
 
 /// These decide which plugin is meant, so they are needed before its options can be parsed.

@@ -9,11 +9,7 @@ use anyhow::{Result, anyhow};
 use clap::CommandFactory;
 
 use super::{Cli, Invocation, run};
-use crate::{
-    exit::{UsageError, WRONG_USAGE},
-    plugins::BUILTINS,
-    spelling,
-};
+use crate::{exit::UsageError, plugins::BUILTINS, spelling};
 
 pub const GUIDE: &str = "\
 Shows what a GPU or HPC node contains, and what is wrong with it.
@@ -27,10 +23,9 @@ Start here:
 `probe-host list` shows every report, and `probe-host --help` every command.
 `probe-host REPORT` is short for `probe-host run REPORT`.";
 
-pub fn say_where() -> u8 {
+pub fn say_where() {
     // With stderr gone there is nobody left to tell.
     let _ = writeln!(io::stderr(), "{GUIDE}");
-    WRONG_USAGE
 }
 
 /// `words` start with one that is no command.
@@ -42,8 +37,18 @@ pub fn run_report(invocation: Invocation, words: &[OsString]) -> Result<u8> {
     })
 }
 
-pub fn is_a_command(word: &OsString) -> bool {
-    Cli::command().find_subcommand(word).is_some()
+/// `probe-host help REPORT` is `probe-host REPORT --help`.
+pub fn with_help_for_reports(words: Vec<OsString>) -> Vec<OsString> {
+    match &words[..] {
+        [program, help, name]
+            if help == "help"
+                && name != "help"
+                && Cli::command().find_subcommand(name).is_none() =>
+        {
+            vec![program.clone(), name.clone(), "--help".into()]
+        }
+        _ => words,
+    }
 }
 
 fn unknown(word: &str) -> anyhow::Error {

@@ -175,7 +175,13 @@ impl<'a> Reader<'a> {
         let asks_all = job.tables.iter().any(|table| table.kinds().is_none());
         let is_asked =
             |it: &Question| it.hints.is_empty() && (asks_all || job.kinds.contains(&*it.kind));
-        capture::take(self.invocation, job.reader, &self.extensions, with_cables, is_asked)
+        capture::take(
+            self.invocation,
+            job.reader,
+            &capture::declared_by(&self.extensions, self.invocation),
+            with_cables,
+            is_asked,
+        )
     }
 
     fn read_folder(

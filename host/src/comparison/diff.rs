@@ -214,7 +214,9 @@ impl fmt::Display for Change {
                 let rise = new.0.as_u64().zip(old.0.as_u64()).map_or(0, |(new, old)| new - old);
                 write!(f, "counted   {field} of {subject}: +{rise}")
             }
-            Event::Reset => write!(f, "reset     {field} of {subject}: was {old}, now {new}"),
+            Event::Reset => {
+                write!(f, "reset     {field} of {subject}: {new} since the reset, {old} before")
+            }
         }
     }
 }

@@ -47,7 +47,7 @@ impl Key {
         let file = folder.join(&self.0);
         if let Err(why) = guard.check_for_anyone(&file) {
             if guard.is_root() {
-                output::warn(format_args!("root does not use the cache, because {why}"));
+                output::warn(format_args!("root refuses the cache, because {why}"));
             }
             return None;
         }

@@ -5,7 +5,7 @@ mod table;
 
 use std::{env, io};
 
-use terminal_size::{Width, terminal_size_of};
+use rustix::termios::tcgetwinsize;
 use unicode_width::UnicodeWidthStr;
 
 use self::table::Table;
@@ -15,7 +15,7 @@ const LEAST_WIDTH: usize = 40;
 
 /// The width of stdout. `None` for a pipe or a file.
 pub fn width() -> Option<usize> {
-    let (Width(own), _) = terminal_size_of(io::stdout())?;
+    let own = tcgetwinsize(io::stdout()).ok()?.ws_col;
     let chosen = env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
     Some(chosen.unwrap_or(usize::from(own))).filter(|&width| width >= LEAST_WIDTH)
 }
@@ -29,9 +29,11 @@ pub fn fit(text: &str, width: usize) -> String {
     }
     let (mut fitted, mut rest) = (String::new(), &lines[..]);
     while !rest.is_empty() {
-        let table = Table::at_start_of(rest);
+        let table = Table::at_start_of(rest, rest.len() == lines.len());
         let (own, after) = rest.split_at(table.as_ref().map_or(1, Table::height));
-        match table.filter(|_| own.iter().any(|line| line.width() > width)) {
+        match table
+            .filter(|it| it.can_be_split(width) && own.iter().any(|line| line.width() > width))
+        {
             Some(table) => table.fit(width, &mut fitted),
             None => own.iter().for_each(|line| line::fit(line, width, &mut fitted)),
         }
@@ -97,6 +99,20 @@ seen: 2
             fit(text, 44),
             "CHECK  RULE\nacs    no ACS redirect between a GPU and any\n       one of its peers\n"
         );
+    }
+
+    #[test]
+    fn a_short_finding_is_no_header() {
+        let last = "skip     iommu      no GPU of this node needs any setting";
+        let text = format!("FAIL     acs        a bridge\nok       mtu        9000\n{last}\n");
+        assert!(fit(&text, 50).starts_with(&text[..text.len() - 20]));
+    }
+
+    #[test]
+    fn a_wide_first_column_is_not_repeated_for_every_other() {
+        let row = |first: &str| format!("{first:4000}{}\n", "  B".repeat(1000));
+        let text = row("A") + &row(&"x".repeat(4000));
+        assert!(fit(&text, 80).len() < 3 * text.len());
     }
 
     #[test]

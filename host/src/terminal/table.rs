@@ -15,8 +15,9 @@ pub struct Table<'a> {
 
 impl<'a> Table<'a> {
     /// A header, and the lines after it whose cells start in its columns.
-    pub fn at_start_of(lines: &[&'a str]) -> Option<Self> {
-        let ([header, second, ..], true) = (lines, is_a_header(lines.first()?)) else {
+    pub fn at_start_of(lines: &[&'a str], starts_the_text: bool) -> Option<Self> {
+        let ([header, second, ..], true) = (lines, is_a_header(lines.first()?, starts_the_text))
+        else {
             return None;
         };
         // The header of a matrix has a blank corner.
@@ -31,6 +32,11 @@ impl<'a> Table<'a> {
 
     pub fn height(&self) -> usize {
         self.rows.len()
+    }
+
+    /// Every part repeats the first column, which must leave room for others.
+    pub fn can_be_split(&self, width: usize) -> bool {
+        self.indent.len() + self.widths[0] <= width / 2
     }
 
     pub fn fit(&self, width: usize, fitted: &mut String) {
@@ -74,13 +80,13 @@ impl<'a> Table<'a> {
     }
 }
 
-/// Titles in capitals, or the names of a query's columns.
-fn is_a_header(line: &str) -> bool {
-    let is_a_name = |title: &str| !title.trim().contains(' ');
-    let has_no_capital = !line.contains(char::is_uppercase);
-    line.trim().contains(GAP)
-        && !line.contains(':')
-        && (!line.contains(char::is_lowercase) || has_no_capital && line.split(GAP).all(is_a_name))
+/// Titles in capitals, or the names of a query's columns, which come first.
+fn is_a_header(line: &str, starts_the_text: bool) -> bool {
+    let is_a_name =
+        |title: &str| !title.trim().contains(|c: char| c.is_uppercase() || " -".contains(c));
+    let has_titles =
+        !line.contains(char::is_lowercase) || starts_the_text && line.split(GAP).all(is_a_name);
+    has_titles && line.trim().contains(GAP) && !line.contains(':')
 }
 
 /// Each character's byte offset, and its column on the screen.
@@ -101,6 +107,10 @@ fn column_starts(header: &str, indent: usize) -> Vec<usize> {
 
 /// `None` for a line that is no row of a table with these columns.
 fn cells<'a>(line: &'a str, starts: &[usize]) -> Option<Vec<&'a str>> {
+    // Else many short lines below a wide header would each cost a cell for every column.
+    if 2 * line.len() < *starts.last()? {
+        return None;
+    }
     let mut places = places(line);
     let offset = |&start: &usize| places.find(|it| it.1 >= start).map_or(line.len(), |it| it.0);
     let offsets = Vec::from_iter(starts.iter().map(offset).chain([line.len()]));

@@ -70,6 +70,10 @@ pub fn work(source: &str, part: usize, host: Pid) -> Result<()> {
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     unistd::dup2_stdin(File::open("/dev/null")?)?;
 
+    // The kernel's sources need no large stack, and starting a thread would delay every report.
+    if source.library.is_none() {
+        return converse(source, part, &socket);
+    }
     let conversation =
         sources::on_thread_of_its_own(STACK_SIZE, || converse(source, part, &socket));
     conversation?.ok().context("the worker panicked")?

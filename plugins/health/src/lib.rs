@@ -1,6 +1,7 @@
 //! What is wrong with the node, and what to do about it.
 
 mod checks;
+mod config_space;
 mod counters;
 mod counts;
 mod exit;
@@ -21,6 +22,8 @@ mod symptoms;
 mod ticket;
 mod verdict;
 mod wanted;
+
+use std::mem::ManuallyDrop;
 
 use probe_host_sdk::{
     Failure, folder,
@@ -68,9 +71,10 @@ fn run() -> Result<u8, Failure> {
         return Ok(0);
     }
     let profile = Profile::read()?;
-    let facts = Facts::ask();
+    // The instance ends with this run, so freeing thousands of attributes would be wasted time.
+    let facts = ManuallyDrop::new(Facts::ask());
     let tree = PciTree::new(&facts.functions);
-    let node = Node::new(&facts, &tree, &profile);
+    let node = ManuallyDrop::new(Node::new(&facts, &tree, &profile));
     if options::flag("write-profile") {
         return survey::write_profile(&node).map(|()| 0);
     }

@@ -13,6 +13,7 @@ use probe_host_sdk::{
 };
 
 use crate::{
+    config_space::ConfigSpaces,
     counts::Counts,
     first_release,
     gaps::{self, Gap},
@@ -72,6 +73,7 @@ pub struct Node<'a> {
     pub ignored_nics: Vec<Nic<'a>>,
     pub counts: Counts,
     pub gaps: Vec<Gap>,
+    pub config_spaces: ConfigSpaces,
     links: OnceCell<(Links<'a>, Option<Fault>)>,
     nvidia: OnceCell<Nvidia>,
     amd: OnceCell<Amd>,
@@ -140,6 +142,7 @@ impl<'a> Node<'a> {
             ignored_nics,
             counts,
             gaps,
+            config_spaces: ConfigSpaces::default(),
             links: OnceCell::new(),
             nvidia: OnceCell::new(),
             amd: OnceCell::new(),

@@ -92,7 +92,9 @@ impl<'a> Line<'a> {
             rdma.map(|(device, port)| format!("{}/{}", shown(device.name), shown(port.port_num))),
             Some(shown(state.map(str::to_lowercase))),
             Some(shown(gigabits)),
-            interface.map(|it| shown(it.mtu)),
+            interface
+                .map(|it| shown(it.mtu))
+                .or(rdma.and_then(|it| it.1.netdev).map(|_| text::UNKNOWN.into())),
             nic.map(|it| shown(it.numa.node)),
             // Drivers add the board id or build numbers after a space.
             nic.map(|it| shown(it.driver.fw_version.and_then(|it| it.split(' ').next()))),

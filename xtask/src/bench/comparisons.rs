@@ -1,6 +1,6 @@
 //! What is timed, beside what, and on which machine.
 
-use std::process::Command;
+use std::{path::PathBuf, process::Command};
 
 use anyhow::{Result, ensure};
 use rig::{
@@ -23,6 +23,8 @@ pub struct Comparison {
 pub struct Stage {
     pub arguments: String,
     pub peer: String,
+    /// What runs in place of our binary, to show how fast any program could be.
+    pub program: Option<PathBuf>,
     /// What stands before our binary on the command line.
     pub launcher: String,
     pub wrapper: Wrapper,
@@ -93,6 +95,13 @@ pub const COMPARISONS: &[Comparison] = &[
     comparison("urinfo -v on PoCL, beside clinfo -l", 1.3, || {
         with_pocl(Stage::new("run urinfo -v", "clinfo -l"))
     }),
+    figure(
+        "The floor: a C program that only finds PoCL's device through UR, beside clinfo -l",
+        || {
+            let program = Some(rig::c_program("ur_devices", &["-ldl"]));
+            with_pocl(Stage { program, ..Stage::new("", "clinfo -l") })
+        },
+    ),
     comparison("fabric-info on libfabric 1.17, beside fi_info", 1.03, || {
         Ok(Stage::new("run fabric-info", "fi_info"))
     }),

@@ -52,7 +52,8 @@ fn measure(sh: &Shell, other_build: Option<&Path>, comparison: &Comparison) -> R
     let (wrapper, scratch) = (&stage.wrapper.0, Tree::default());
     let command_of =
         |binary: &Path| format!("{}'{}' {}", stage.launcher, binary.display(), stage.arguments);
-    let commands = &[command_of(&binary()), other_build.map_or(stage.peer, command_of)];
+    let ours = stage.program.clone().unwrap_or_else(binary);
+    let commands = &[command_of(&ours), other_build.map_or(stage.peer, command_of)];
     // No cache can be made there, so every run is a first run.
     let _no_cache = sh.push_env("XDG_CACHE_HOME", "/proc/no-cache");
 

@@ -47,6 +47,7 @@ pub fn install_and_run(sh: &Shell, contents: &Contents, rpm: &Path) -> Result<()
         anyhow::Ok((output.status.code(), String::from_utf8(output.stdout)?))
     };
     let _in_frozen = sh.push_dir("tests/frozen");
+    ensure!(sh.path_exists(VERSION), "tests/frozen has no folder for release {VERSION}");
     let trees = [machines::hgx_b200().board.tree, nics::twelve_pensando_cards()];
     let commands = commands(&trees);
     let mut printed = 0;

@@ -197,6 +197,7 @@ impl Session for System {
             })
             .collect();
 
+        let mut unread = jobs.len();
         let stalled = self.watchdog.run(
             jobs,
             |(device, ..)| &device.id,
@@ -208,8 +209,11 @@ impl Session for System {
                     objects.iter().for_each(|object| sink.object(object.clone()));
                     self.read.insert((probe.name_of_read(), device.id.clone()), objects);
                 }
-                // This sends them, in case the next read takes the rest of the source's time.
-                sink.activity(&activity);
+                unread -= jobs.len();
+                if unread > 0 {
+                    // This sends them, in case the next read takes the rest of the source's time.
+                    sink.activity(&activity);
+                }
             },
         )?;
         none_stalled(&stalled)

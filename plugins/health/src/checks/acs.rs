@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use probe_host_sdk::{
-    Children, Object,
+    Object,
     catalogue::system::pci_config,
     gpus::{self, DirectPath},
     join::PciAddress,
@@ -48,9 +48,10 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
     }
 
     let bridges = between.keys().filter_map(|&bridge| node.tree.get(bridge));
-    let configs = Children::from(verdict.take(pci_config::KIND.children_of(bridges)));
+    node.config_spaces.read(bridges, verdict);
     for (bridge, (is_in_shared_switch, [gpu, peer])) in between {
-        let config = configs.one_of(node.tree.get(bridge));
+        let config = node.config_spaces.of(node.tree.get(bridge));
+        let config = config.as_deref();
         let found = redirects(config);
         if let Some(redirects @ [_, ..]) = found.as_deref() {
             verdict.problem(
@@ -83,14 +84,15 @@ fn direct_path(node: &Node, path: DirectPath, verdict: &mut Verdict) {
     let needs =
         Vec::from_iter(needs.into_iter().filter_map(|(bridge, needed)| Some((*bridge?, needed))));
     let bridges = needs.iter().filter_map(|&(bridge, _)| node.tree.get(bridge));
-    let configs = Children::from(verdict.take(pci_config::KIND.children_of(bridges)));
+    node.config_spaces.read(bridges, verdict);
     let described = |bridge, redirects: &[&str]| match redirects {
         [] => format!("no redirect on {bridge}"),
         _ => format!("{} on {bridge}", redirects.join(" and ")),
     };
     let (mut wrong, mut observed, mut expected) = (Vec::new(), Vec::new(), Vec::new());
     for (bridge, needed) in needs {
-        let config = configs.one_of(node.tree.get(bridge));
+        let config = node.config_spaces.of(node.tree.get(bridge));
+        let config = config.as_deref();
         match redirects(config) {
             Some(found) if found == needed => {
                 verdict.ok(bridge, "the redirects that Data Direct needs")

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use probe_host_sdk::{
-    Children, Kind,
+    Children,
     catalogue::{
         nvml::nvml_status,
         system::{pci_config, pci_errors},
@@ -34,15 +34,15 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
             *stake = stake.with(device.name.stake);
         }
     }
-    let mut ask = |kind: Kind| {
-        Children::from(verdict.take(kind.children_of(functions.values().map(|it| it.0))))
-    };
-    let (configs, all_totals) = (ask(pci_config::KIND), ask(pci_errors::KIND));
+    let all = || functions.values().map(|it| it.0);
+    node.config_spaces.read(all(), verdict);
+    let all_totals = Children::from(verdict.take(pci_errors::KIND.children_of(all())));
     let baseline = Baseline::of(pci_errors::KIND, Since::Rates, node, verdict)
         .map(|it| it.and(nvml_status::KIND));
     let acknowledged = Baseline::of(pci_errors::KIND, Since::Faults, node, verdict);
     let is_lost = |function| {
-        configs.one_of(Some(function)).and_then(|it| it.get(pci_config::RESPONDS)) == Some(false)
+        node.config_spaces.of(Some(function)).and_then(|it| it.get(pci_config::RESPONDS))
+            == Some(false)
     };
     let mut lost_devices = BTreeSet::new();
 
@@ -56,7 +56,8 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
             }
             continue;
         }
-        let (config, totals) = (configs.one_of(Some(function)), all_totals.one_of(Some(function)));
+        let config = node.config_spaces.of(Some(function));
+        let (config, totals) = (config.as_deref(), all_totals.one_of(Some(function)));
         // The kernel clears the registers as it counts, unless the firmware handles errors.
         let counted = totals
             .and_then(|it| counters::new_errors(acknowledged.as_ref(), it, pci_errors::FATAL.name));
