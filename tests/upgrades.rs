@@ -62,7 +62,10 @@ fn no_report_finds_fault_with_a_released_snapshot_for_its_age() {
         let flags = read(release.file("flags.txt"));
         let reports = flags.lines().filter_map(|line| line.strip_prefix("probe-host run "));
         let reports = reports.filter(|words| !words.contains(' ') && !words.starts_with('-'));
-        let commands = reports.filter(|&it| it != "help").map(|report| format!("run {report}"));
+        // A snapshot of any age has no cables, unless they were asked for.
+        let commands = reports
+            .filter(|it| !["help", "cables"].contains(it))
+            .map(|report| format!("run {report}"));
         let catalogue = read(release.file("catalogue.txt"));
         // A test's snapshot may have been cut down, and lack a kind that its release had.
         let lacks_a_released_kind = |name: &str, message: &str| {
