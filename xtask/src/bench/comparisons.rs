@@ -65,7 +65,7 @@ const fn growth(name: &'static str, stage: fn() -> Result<Stage>) -> Comparison 
 }
 
 pub const COMPARISONS: &[Comparison] = &[
-    figure("--version, beside true", || Ok(Stage::new("--version", "true"))),
+    figure("Printing the version, beside true", || Ok(Stage::new("--version", "true"))),
     comparison("health on this machine, beside nic-report", 2.0, || {
         Ok(Stage::new("run health --fail-on never", ours("run nic-report")))
     }),

@@ -3,13 +3,15 @@
 //! Two things that the library reports have no key, because they are wrong: the interface index
 //! wraps at 256, and autonegotiation always reads as off.
 
+use std::collections::HashMap;
+
 use super::{
     Started, abi, address,
     ffi::{self, Processor},
     no_value, number, text,
 };
 use crate::{
-    model::{Attribute, BitSet, Cause, Class, Fault, Kind, Question, Reading, kind},
+    model::{Attribute, BitSet, Cause, Class, Fault, Kind, Object, Question, Reading, kind},
     sources::{
         Opened, Session, Settings, Sink,
         c_abi::{self, Out, field},
@@ -159,20 +161,27 @@ pub fn open(settings: &Settings, sink: &mut Sink) -> Opened {
             Cause::Unsupported.because("this AMD SMI is too old to report NICs; 26.3 and later do")
         );
     }
-    Ok(Box::new(Nics(super::start(smi, ffi::NICS, sink)?)))
+    Ok(Box::new(Nics { started: super::start(smi, ffi::NICS, sink)?, rdma: HashMap::new() }))
 }
 
-struct Nics(Started);
+struct Nics {
+    started: Started,
+    /// Each NIC's RDMA devices and ports, which come from one slow call.
+    rdma: HashMap<String, Reading<Vec<Object>>>,
+}
 
 impl Session for Nics {
     fn answer(&mut self, question: &Question, sink: &mut Sink) -> Result<(), Fault> {
-        for (index, (socket, nic)) in self.0.processors.iter().enumerate() {
+        for (index, (socket, nic)) in self.started.processors.clone().iter().enumerate() {
             let id = format!("nic/{index}");
             sink.activity(format!("while reading {} objects of NIC {index}", question.kind));
             if question.kind == NIC.name {
-                let (asic, bus) = (self.0.get(ffi::NIC_ASIC, *nic), self.0.get(ffi::NIC_BUS, *nic));
-                let (driver, numa) =
-                    (self.0.get(ffi::NIC_DRIVER, *nic), self.0.get(ffi::NIC_NUMA, *nic));
+                let (asic, bus) =
+                    (self.started.get(ffi::NIC_ASIC, *nic), self.started.get(ffi::NIC_BUS, *nic));
+                let (driver, numa) = (
+                    self.started.get(ffi::NIC_DRIVER, *nic),
+                    self.started.get(ffi::NIC_NUMA, *nic),
+                );
                 sink.object(NIC.object(
                     id,
                     None,
@@ -192,7 +201,7 @@ impl Session for Nics {
 
 impl Nics {
     fn ports(&self, nic: Processor, nic_id: &str, sink: &mut Sink) -> Reading<()> {
-        let info = self.0.get(ffi::NIC_PORTS, nic)?;
+        let info = self.started.get(ffi::NIC_PORTS, nic)?;
         let mut ports: Vec<_> = info.ports.iter().take(info.num_ports as usize).collect();
         ports.sort_by_key(|port| (port.bdf, port.port_num));
         for (index, port) in ports.into_iter().enumerate() {
@@ -206,38 +215,42 @@ impl Nics {
     }
 
     fn rdma(
-        &self,
+        &mut self,
         nic: Processor,
         nic_id: &str,
         question: &Question,
         sink: &mut Sink,
     ) -> Reading<()> {
-        let info = self.0.get(ffi::NIC_RDMA_DEVICES, nic)?;
-        for (device_index, device) in
-            info.rdma_dev_info.iter().take(info.num_rdma_dev.into()).enumerate()
-        {
-            let device_id = format!("{nic_id}/rdma/{device_index}");
-            sink.object(RDMA_DEVICE.object(
-                device_id.clone(),
-                Some(nic_id),
-                rdma_device_rows(device),
-            ));
-            for (index, port) in
-                (0..).zip(device.rdma_port_info.iter().take(device.num_rdma_ports.into()))
-            {
-                let id = format!("{device_id}/{index}");
-                sink.object(RDMA_PORT.object(id.clone(), Some(&device_id), rdma_port_rows(port)));
-                if device_index == 0
-                    && question.kind == RDMA_COUNTERS.name
-                    && question.covers(Some(&id))
-                {
-                    let counters = self.0.smi.rdma_counters(nic, index)?;
-                    sink.object(RDMA_COUNTERS.detail_of(&id, counter_attributes(&counters)));
-                }
+        let Self { started, rdma } = self;
+        let objects =
+            rdma.entry(nic_id.into()).or_insert_with(|| rdma_objects(started, nic, nic_id));
+        let objects = objects.as_ref().map_err(Clone::clone)?;
+        objects.iter().for_each(|object| sink.object(object.clone()));
+        if question.kind == RDMA_COUNTERS.name {
+            // The library has counters only for the ports of a NIC's first device.
+            let first = objects.first().map(|device| &device.id);
+            let ports = (0..).zip(objects.iter().filter(|it| it.parent.as_ref() == first));
+            for (index, port) in ports.filter(|(_, port)| question.covers(Some(&port.id))) {
+                let counters = started.smi.rdma_counters(nic, index)?;
+                sink.object(RDMA_COUNTERS.detail_of(&port.id, counter_attributes(&counters)));
             }
         }
         Ok(())
     }
+}
+
+/// Each device, followed by its ports.
+fn rdma_objects(started: &Started, nic: Processor, nic_id: &str) -> Reading<Vec<Object>> {
+    let (info, mut objects) = (started.get(ffi::NIC_RDMA_DEVICES, nic)?, Vec::new());
+    for (index, device) in info.rdma_dev_info.iter().take(info.num_rdma_dev.into()).enumerate() {
+        let id = format!("{nic_id}/rdma/{index}");
+        objects.push(RDMA_DEVICE.object(id.clone(), Some(nic_id), rdma_device_rows(device)));
+        let ports = device.rdma_port_info.iter().take(device.num_rdma_ports.into()).enumerate();
+        objects.extend(ports.map(|(index, port)| {
+            RDMA_PORT.object(format!("{id}/{index}"), Some(&id), rdma_port_rows(port))
+        }));
+    }
+    Ok(objects)
 }
 
 fn counter_attributes(counters: &[abi::Statistic]) -> Vec<Attribute> {
