@@ -38,8 +38,8 @@ use crate::{
 
 #[derive(Parser)]
 #[command(name = "probe-host", version, args_override_self = true)]
-#[command(about = "Shows what a GPU or HPC node contains, and what is wrong with it")]
-#[command(long_about = start::GUIDE, subcommand_value_name = "COMMAND or REPORT")]
+#[command(about = start::SUMMARY)]
+#[command(after_help = start::GUIDE, subcommand_value_name = "COMMAND or REPORT")]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,

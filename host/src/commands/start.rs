@@ -11,9 +11,8 @@ use clap::CommandFactory;
 use super::{Cli, Invocation, run};
 use crate::{exit::UsageError, plugins::BUILTINS, spelling};
 
+pub const SUMMARY: &str = "Shows what a GPU or HPC node contains, and what is wrong with it";
 pub const GUIDE: &str = "\
-Shows what a GPU or HPC node contains, and what is wrong with it.
-
 Start here:
   probe-host health              Find what is wrong with this node
   probe-host gpu-report          Show its GPUs
@@ -25,7 +24,7 @@ Start here:
 
 pub fn say_where() {
     // With stderr gone there is nobody left to tell.
-    let _ = writeln!(io::stderr(), "{GUIDE}");
+    let _ = writeln!(io::stderr(), "{SUMMARY}.\n\n{GUIDE}");
 }
 
 /// `words` start with one that is no command.
