@@ -62,9 +62,9 @@ fn no_report_finds_fault_with_a_released_snapshot_for_its_age() {
         let flags = read(release.file("flags.txt"));
         let reports = flags.lines().filter_map(|line| line.strip_prefix("probe-host run "));
         let reports = reports.filter(|words| !words.contains(' ') && !words.starts_with('-'));
-        // A snapshot of any age has no cables, unless they were asked for.
+        // A snapshot of any age has no cables unless they were asked for, and traffic needs two.
         let commands = reports
-            .filter(|it| !["help", "cables"].contains(it))
+            .filter(|it| !["help", "cables", "traffic"].contains(it))
             .map(|report| format!("run {report}"));
         let catalogue = read(release.file("catalogue.txt"));
         // A test's snapshot may have been cut down, and lack a kind that its release had.

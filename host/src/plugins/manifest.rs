@@ -219,7 +219,7 @@ mod tests {
             ("{ name = 'a', type = 'flag', short = 'h' }", "-h is taken"),
             ("{ name = '-a', type = 'flag' }", "start with a letter"),
             ("{ name = 'a', type = 'flag', positional = true }", "takes no value"),
-            ("{ name = 'a', type = 'integer', default = 'x' }", "no integer"),
+            ("{ name = 'a', type = 'integer', default = 'x' }", "not an integer"),
             ("{ name = 'a', type = 'text', choices = ['x'], default = 'y' }", "not among"),
             ("{ name = 'a', type = 'text', choices = [\"\\u001b\"] }", "control character"),
             ("{ name = 'a', type = 'text', shrot = 'a' }", "line 6: unknown field `shrot`"),
