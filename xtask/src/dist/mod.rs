@@ -21,11 +21,13 @@ struct Architecture {
     /// As the kernel, Rust and RPM call it.
     name: &'static str,
     in_debian: &'static str,
+    /// Its number in an ELF file's header.
+    elf_machine: u8,
 }
 
 const ARCHITECTURES: [Architecture; 2] = [
-    Architecture { name: "x86_64", in_debian: "amd64" },
-    Architecture { name: "aarch64", in_debian: "arm64" },
+    Architecture { name: "x86_64", in_debian: "amd64", elf_machine: 62 },
+    Architecture { name: "aarch64", in_debian: "arm64", elf_machine: 183 },
 ];
 
 impl Architecture {

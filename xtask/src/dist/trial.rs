@@ -2,11 +2,15 @@
 
 use std::path::Path;
 
-use anyhow::{Result, ensure};
-use rig::{Tree, machines, nics};
+use anyhow::{Context, Result, ensure};
+use rig::{
+    Tree, machines,
+    namespace::{self, Wrapper},
+    nics,
+};
 use xshell::{Shell, cmd};
 
-use super::{Contents, VERSION};
+use super::{Architecture, Contents, VERSION};
 
 const REPORTS: [&str; 11] = [
     "health",
@@ -38,11 +42,10 @@ pub fn install_and_run(sh: &Shell, contents: &Contents, rpm: &Path) -> Result<()
         ensure!(root.join("usr").join(part).is_file(), "the package lacks {part}");
     }
 
-    let emulator = format!("qemu-{architecture} -L /usr/{architecture}-linux-gnu");
-    let emulator = if contents.architecture.is_native() { "" } else { &emulator };
-    let output_of = |emulator: &str, binary: &Path, arguments: &str| {
-        let (emulator, arguments) = (emulator.split_whitespace(), arguments.split_whitespace());
-        let command = cmd!(sh, "env HOME=/nonexistent {emulator...} {binary} {arguments...}");
+    let emulator = emulator_for(contents.architecture)?;
+    let output_of = |Wrapper(words): &Wrapper, binary: &Path, arguments: &str| {
+        let arguments = arguments.split_whitespace();
+        let command = cmd!(sh, "env HOME=/nonexistent {words...} {binary} {arguments...}");
         let output = command.quiet().ignore_status().output()?;
         anyhow::Ok((output.status.code(), String::from_utf8(output.stdout)?))
     };
@@ -52,14 +55,28 @@ pub fn install_and_run(sh: &Shell, contents: &Contents, rpm: &Path) -> Result<()
     let commands = commands(&trees);
     let mut printed = 0;
     for arguments in &commands {
-        let expected = output_of("", contents.runs_here, arguments)?;
-        let found = output_of(emulator, &root.join("usr/bin/probe-host"), arguments)?;
+        let expected = output_of(&Wrapper::default(), contents.runs_here, arguments)?;
+        let found = output_of(&emulator, &root.join("usr/bin/probe-host"), arguments)?;
         ensure!(found == expected, "on {architecture}, `probe-host {arguments}` gives {found:?}");
         printed += usize::from(!found.1.is_empty());
     }
     ensure!(2 * printed > commands.len(), "only {printed} commands printed anything");
     eprintln!("{}: {} commands agree with this machine's build", rpm.display(), commands.len());
     Ok(cmd!(sh, "rpm --root {root} --erase probe-host").run()?)
+}
+
+/// The host starts its own binary again, so the kernel must know the emulator. From Linux 6.7 a namespace can have its own list.
+fn emulator_for(architecture: Architecture) -> Result<Wrapper> {
+    if architecture.is_native() {
+        return Ok(Wrapper::default());
+    }
+    let Architecture { name, elf_machine, .. } = architecture;
+    let setup = format!(
+        r"mount -t binfmt_misc none /proc/sys/fs/binfmt_misc
+        printf %s ':qemu:M:18:\x{elf_machine:02x}\x00::/usr/bin/qemu-{name}:' >/proc/sys/fs/binfmt_misc/register"
+    );
+    let wrapper = namespace::after(&setup, &[]).context("QEMU needs Linux 6.7 or later here")?;
+    Ok(wrapper.with_variable("QEMU_LD_PREFIX", format!("/usr/{name}-linux-gnu")))
 }
 
 /// Replays of what the releases have frozen, and readings of simulated kernels.
