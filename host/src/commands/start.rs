@@ -11,7 +11,7 @@ use clap::CommandFactory;
 use super::{Cli, Invocation, run};
 use crate::{exit::UsageError, plugins::BUILTINS, spelling};
 
-pub const SUMMARY: &str = "Shows what a GPU or HPC node contains, and what is wrong with it";
+pub const SUMMARY: &str = env!("CARGO_PKG_DESCRIPTION");
 pub const GUIDE: &str = "\
 Start here:
   probe-host health              Find what is wrong with this node

@@ -7,7 +7,7 @@ use xshell::{Shell, cmd};
 
 use super::{Contents, GLIBC, VERSION};
 
-const SUMMARY: &str = "Shows what a GPU or HPC node contains, and what is wrong with it";
+const SUMMARY: &str = env!("CARGO_PKG_DESCRIPTION");
 const DESCRIPTION: [&str; 2] = [
     "probe-host reads the kernel and whichever vendors' libraries are installed,",
     "and hands the facts to sandboxed WebAssembly plugins, which make the reports.",
