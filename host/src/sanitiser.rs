@@ -11,12 +11,13 @@ use self::control::is_control;
 ///
 /// The `\uXXXX` form means the same character in a JSON string, so sanitised JSON keeps its value.
 pub fn block(text: &str) -> Cow<'_, str> {
-    escape(text, is_unsafe_in_a_block)
+    let is_safe = !after_plain_start(text).contains(is_unsafe_in_a_block);
+    if is_safe { text.into() } else { escape(text, is_unsafe_in_a_block).into() }
 }
 
 /// Like [`block`], for text that must stay on its line and in its column.
 pub fn line(text: &str) -> Cow<'_, str> {
-    escape(text, is_control)
+    if text.contains(is_control) { escape(text, is_control).into() } else { text.into() }
 }
 
 /// The length of what [`block`] gives.
@@ -30,17 +31,14 @@ fn is_unsafe_in_a_block(c: char) -> bool {
     is_control(c) && c != '\n' && c != '\t'
 }
 
-/// Most text is plain ASCII, which can be seen many bytes at a time.
+/// Most text is lines of plain ASCII, which can be seen many bytes at a time.
 fn after_plain_start(text: &str) -> &str {
     let is_plain =
-        |chunk: &[u8]| chunk.iter().fold(true, |all, it| all & matches!(it, b' '..=b'~'));
+        |chunk: &[u8]| chunk.iter().fold(true, |all, it| all & matches!(it, b'\n' | b' '..=b'~'));
     &text[64 * text.as_bytes().chunks_exact(64).take_while(|chunk| is_plain(chunk)).count()..]
 }
 
-fn escape(text: &str, is_unsafe: impl Fn(char) -> bool) -> Cow<'_, str> {
-    if !after_plain_start(text).contains(&is_unsafe) {
-        return text.into();
-    }
+fn escape(text: &str, is_unsafe: impl Fn(char) -> bool) -> String {
     let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {
         if is_unsafe(c) {
@@ -49,7 +47,7 @@ fn escape(text: &str, is_unsafe: impl Fn(char) -> bool) -> Cow<'_, str> {
             escaped.push(c);
         }
     }
-    escaped.into()
+    escaped
 }
 
 #[cfg(test)]
@@ -67,6 +65,17 @@ mod tests {
     #[test]
     fn a_line_holds_no_newline_or_tab() {
         assert_eq!(line("a\nb\tc"), "a\\u000ab\\u0009c");
+    }
+
+    #[test]
+    fn a_control_is_found_wherever_it_stands_in_long_text() {
+        let plain = "a line\n".repeat(30);
+        for (before, after) in (0..=plain.len()).map(|place| plain.split_at(place)) {
+            let text = [before, "\u{202e}", after].concat();
+            assert_eq!(block(&text), format!("{before}\\u202e{after}"));
+            assert_eq!(escaped_len(&text), block(&text).len());
+            assert!(!line(before).contains('\n'));
+        }
     }
 
     #[test]
