@@ -13,6 +13,7 @@ crate::cases![
     the_library_alone_agrees_with_the_kernel_alone,
     the_layout_is_as_reviewed,
     numbers_that_the_library_wraps_are_whole,
+    a_low_stack_limit_loses_nothing,
     a_library_that_fails_to_start_loses_nothing,
     a_real_library_that_is_too_old_is_named_as_that,
     every_variant_of_the_shared_tree_holds_up,
@@ -158,6 +159,15 @@ fn numbers_that_the_library_wraps_are_whole() {
     let values = ["IFINDEX", "MTU", "LINK_SPEED", "CARRIER", "MAX_MTU"]
         .map(|label| report.values_of(label)[0]);
     assert_eq!(values, ["431", "65536B", "N/A", "N/A", "N/A"]);
+}
+
+/// The library needs more stack than this limit allows.
+fn a_low_stack_limit_loses_nothing() {
+    let tree = nics::two_pensando_cards();
+    let mut node = need(namespace::with_amdsmi(&tree.path("sys")));
+    node.0.extend(["prlimit".into(), "--stack=524288".into()]);
+    let limited = probe_host_in(&node, "run nic-report").outcome().succeeds_quietly();
+    assert_eq!(limited.stdout, nic_report(&tree, "").stdout);
 }
 
 fn a_library_that_fails_to_start_loses_nothing() {

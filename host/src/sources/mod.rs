@@ -29,7 +29,6 @@ use serde::{Deserialize, Serialize};
 
 use self::library::LibrarySpec;
 pub use self::{
-    environment::on_thread_of_its_own,
     sink::{Message, Sink},
     system::reads,
 };

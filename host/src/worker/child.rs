@@ -9,6 +9,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
+use corosensei::stack::DefaultStack;
 use nix::{
     sys::{
         prctl,
@@ -70,13 +71,9 @@ pub fn work(source: &str, part: usize, host: Pid) -> Result<()> {
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     unistd::dup2_stdin(File::open("/dev/null")?)?;
 
-    // The kernel's sources need no large stack, and starting a thread would delay every report.
-    if source.library.is_none() {
-        return converse(source, part, &socket);
-    }
-    let conversation =
-        sources::on_thread_of_its_own(STACK_SIZE, || converse(source, part, &socket));
-    conversation?.ok().context("the worker panicked")?
+    // Not on a second thread, which would slow every allocation and read of the library's.
+    let stack = DefaultStack::new(STACK_SIZE).context("cannot allocate a worker's stack")?;
+    corosensei::on_stack(stack, || converse(source, part, &socket))
 }
 
 fn converse(source: &'static Source, part: &Part, socket: &UnixStream) -> Result<()> {
