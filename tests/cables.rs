@@ -383,7 +383,7 @@ fn without_the_privilege_the_rest_is_still_shown() {
     tree.bytes("cages/unprivileged", "");
     tree.value("cages/ens0.fec", "5 0");
     run(&tree, "run cables").exits(0).says("run as root").prints("5 corrected");
-    alarms(&tree, "").are("unknown cables", "run it as root");
+    alarms(&tree, "").are("unknown cables", "run as root");
 }
 
 fn a_snapshot_has_the_cables_only_if_told_and_redacts_their_serials() {

@@ -84,7 +84,7 @@ fn an_accelerator_of_any_maker_is_judged_and_is_no_gpu() {
     let (tree, card) = (&machine.tree, &machine.gpus[1]);
     let since = since_now(tree);
     alarms(tree, &profile(tree, "gpus = 0")).none();
-    // An upgrade must not make such a node unknown.
+    // A saved tree may lack its config space, and the kernel a maximum.
     tree.bytes(&format!("{}/config", machine.gpus[0].folder), [0; 64]);
     tree.pci_value(&machine.gpus[0].address, "max_link_speed", "Unknown");
     alarms(tree, "").none();
@@ -238,7 +238,7 @@ fn data_direct_needs_its_redirects() {
     }
     let config = format!("sys/bus/pci/devices/{port}/config");
     machine.tree.bytes(&config, &std::fs::read(machine.tree.path(&config)).unwrap()[..64]);
-    alarms(&machine.tree, "--only acs").are("unknown acs", "run it as root");
+    crate::support::report_on(&machine.tree, "health --only acs").exits(0).prints("only root");
 }
 
 fn data_direct_pairs_each_gpu_with_its_nic() {

@@ -83,7 +83,7 @@ fn what_is_not_known_does_not_fail() {
     };
     let excluding = format!("--exclude {}", server::rail(0).nic);
     only(&excluding, "kind = 'rdma-device', count = 2").are("unknown expect", "--exclude");
-    only("", "kind = 'nvml-gpu', count = 8").are("unknown expect", "off under --sysroot");
+    only("", "kind = 'nvml-gpu', count = 8").none();
     only("", "kind = 'netdev', where.name = 'eth9', key = 'mtu', value = 9000")
         .are("unknown expect", "no such object");
     tree.value("sys/class/net/ens1/mtu", "garbled");

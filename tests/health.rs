@@ -25,9 +25,8 @@ crate::cases![
     node_exporter_serves_the_findings,
 ];
 
-/// Without the two checks that a captured tree cannot answer.
 fn health(tree: &Tree, flags: &str) -> Outcome {
-    report_on(tree, &format!("health --skip locked-memory,fabric-provider {flags}"))
+    report_on(tree, &format!("health {flags}"))
 }
 
 fn with_profile(tree: &Tree, profile: &str, flags: &str) -> Outcome {
@@ -71,7 +70,7 @@ fn the_status_follows_the_worst_finding_and_the_threshold() {
             .map(|it| health(&tree, &format!("--fail-on {it}")).status.unwrap())
     };
     assert_eq!(statuses(), [0, 0, 0, 0]);
-    tree.remove("sys/class/net/ens0/mtu");
+    tree.value("sys/class/net/ens0/mtu", "junk");
     assert_eq!(statuses(), [3, 0, 0, 0]);
     tree.value("proc/sys/kernel/numa_balancing", 1);
     assert_eq!(statuses(), [1, 1, 0, 0]);
@@ -179,7 +178,7 @@ fn a_kernel_that_stalls_makes_no_check_ok() {
         let expected =
             if finding["check"] == "sources" { ["fail", "unknown"] } else { ["unknown", "skip"] };
         assert!(expected.contains(&finding["status"].as_str().unwrap()), "{finding}");
-        let reasons = ["mlx5_1", "off under --sysroot", "it runs only if"];
+        let reasons = ["mlx5_1", "under --sysroot", "it runs only if"];
         let says_why = reasons.iter().any(|it| finding["observed"].as_str().unwrap().contains(it));
         assert!(says_why || finding["status"] != "skip", "{finding}");
     }

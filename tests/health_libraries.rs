@@ -1,4 +1,4 @@
-//! `health` starts a vendor's library only if its hardware is there, or the user has named it.
+//! `health` starts a vendor's library only if a check needs it, or the user has named it.
 
 use std::fs;
 
@@ -31,22 +31,31 @@ fn each_library_is_asked_only_beside_its_hardware() {
     for (tree, expected) in [
         (&aspeed_console, ""),
         (&intel_max_1550, "ur"),
-        (&nics::two_pensando_cards(), "amdsmi fabric"),
-        (&machines::mi300x().tree, "amdsmi fabric hip hsa"),
-        (&machines::hgx_b200().tree, "fabric nvml"),
+        (&nics::two_pensando_cards(), ""),
+        (&machines::mi300x().tree, "amdsmi hip hsa"),
+        (&machines::hgx_b200().tree, "nvml"),
+        (&machines::aws_p4d().tree, "fabric nvml"),
     ] {
         assert_eq!(asked_on(tree, ""), expected);
     }
     assert_eq!(asked_on(&aspeed_console, "--lib hip=/opt/libamdhip64.so"), "hip");
+    assert_eq!(asked_on(&machines::hgx_b200().tree, "--only fabric-provider"), "fabric");
+    assert_eq!(
+        asked_on(&machines::hgx_b200().tree, "--lib fabric=/opt/libfabric.so"),
+        "fabric nvml"
+    );
 }
 
 fn a_crash_counts_only_with_the_hardware_or_a_name_and_a_snapshot_agrees() {
     let (scratch, library) = (Tree::default(), rig::c_library("faulty_amdsmi", &[]));
     fs::copy(&library, scratch.folder("lib").join("libamd_smi.so.27")).unwrap();
     let (named, snapshot) = (format!("--lib amdsmi={}", library.display()), scratch.path("node"));
-    for (tree, flags, status) in
-        [(nics::empty(), "", 0), (nics::empty(), &named, 2), (nics::two_pensando_cards(), "", 2)]
-    {
+    for (tree, flags, status) in [
+        (nics::empty(), "", 0),
+        (nics::empty(), &named, 2),
+        (nics::two_pensando_cards(), "", 0),
+        (machines::mi300x().board.tree, "", 2),
+    ] {
         let node = need(namespace::with_sysfs(&tree.path("sys")))
             .with_variable("LD_LIBRARY_PATH", scratch.path("lib"))
             .with_variable("FAULT", "crash");

@@ -62,6 +62,14 @@ impl Check<'_> {
         assert_finds(report_on(tree, &self.arguments()), statuses, words);
     }
 
+    /// On a live server with four rails, after a change. There a file that is not there is no gap in a copy.
+    #[track_caller]
+    fn live_after(self, change: impl FnOnce(&Tree), statuses: &str, words: &str) {
+        let tree = server::with_rails(4);
+        change(&tree);
+        self.live(&with_sysfs(&tree), statuses, words);
+    }
+
     /// On a healthy server with four rails, after a change.
     #[track_caller]
     fn after(self, change: impl FnOnce(&Tree), statuses: &str, words: &str) {
@@ -118,6 +126,7 @@ fn add_management_nic(tree: &Tree) {
 
 fn with_sysfs(tree: &Tree) -> Wrapper {
     need(namespace::with_sysfs(&tree.path("sys")))
+        .with_file(&tree.path("proc/cpuinfo"), "/proc/cpuinfo")
 }
 
 fn device_count() {
@@ -211,7 +220,8 @@ fn pcie_slot() {
     check.after(|_| (), "ok", "");
     check.after(narrow, "warn", "it allows 32 GT/s x8");
     Check("pcie-link").after(narrow, "ok", "");
-    check.after(|tree| tree.pci_value(slot, "max_link_speed", "Unknown"), "unknown", "no maximum");
+    check.after(|tree| tree.pci_value(slot, "max_link_speed", "Unknown"), "ok skip", "");
+    check.after(|tree| tree.pci_value(slot, "max_link_speed", "junk"), "unknown", "garbled");
     let flat = nics::empty();
     flat.pci_function("sys/devices/pci0000:00", "0000:00:04.0", server::H100, 0x03_02_00, 0);
     check.on(&flat, "skip", "is in a slot");
@@ -239,13 +249,14 @@ fn pcie_errors() {
     check.after(|tree| set(tree, pcie::UNCORRECTABLE_STATUS, 1 << 18), "fail", "MalfTLP");
     check.after(|tree| count(tree, 2), "fail", "2 fatal errors");
     check.after(|tree| tree.set_config(gpu, 0, &[0xff; 4096]), "fail", "dropped off the bus");
-    check.after(|tree| without_root(tree, gpu), "unknown", "run it as root");
+    check.live_after(|tree| without_root(tree, gpu), "unknown", "run as root");
+    check.after(|tree| without_root(tree, gpu), "ok skip", "");
     // Where the firmware handles errors, the kernel's count stays 0.
     let only_the_count = |tree: &Tree| {
         count(tree, 0);
         without_root(tree, &rail(0).root_port);
     };
-    check.after(only_the_count, "unknown", "run it as root");
+    check.live_after(only_the_count, "unknown", "run as root");
 
     check.after(|tree| tree.set_config(gpu, pcie::DEVICE_CONTROL, &[0x0f]), "ok", "");
     let harmless = |tree: &Tree| {
@@ -273,7 +284,7 @@ fn acs() {
     check.after(|tree| tree.set_config(&rail(0).gpu_port, pcie::ACS_CONTROL, &[1]), "ok", "");
     check.after(|tree| redirect(tree, &rail(0).nic_port), "fail", &rail(0).nic_port);
     check.after(|tree| redirect(tree, &rail(0).root_port), "warn", "ReqRedir and CmpltRedir");
-    check.after(|tree| without_root(tree, &rail(0).gpu_port), "unknown", "only root");
+    check.live_after(|tree| without_root(tree, &rail(0).gpu_port), "unknown", "only root");
     let virtual_machine = |tree: &Tree| {
         redirect(tree, &rail(0).gpu_port);
         in_a_virtual_machine(tree);
@@ -304,8 +315,8 @@ fn iommu() {
     case(mi300x, Some("DMA-FQ"), Some("quiet"), "fail", "iommu=pt");
     case(mi300x, Some("identity"), Some("quiet"), "ok", "passthrough");
     case(mi300x, Some(""), Some("iommu=pt"), "ok", "passthrough");
-    case(mi300x, Some(""), Some("quiet"), "unknown", "domain_type");
-    case(mi300x, None, None, "unknown", "");
+    case(mi300x, Some(""), Some("quiet"), "skip", "domain_type");
+    case(mi300x, None, None, "skip", "");
     case(mi300a, None, Some("amd_iommu=off"), "ok", "off");
     case(mi300a, Some("identity"), Some("iommu=pt"), "warn", "amd_iommu=off");
     case(0x740f, Some("DMA"), Some("quiet"), "skip", "");
@@ -315,7 +326,8 @@ fn numa_balancing() {
     let (check, setting) = (Check("numa-balancing"), "proc/sys/kernel/numa_balancing");
     check.after(|_| (), "ok", "off");
     check.after(|tree| tree.value(setting, 1), "warn", "sysctl");
-    check.after(|tree| tree.remove("proc"), "unknown", "/proc");
+    check.after(|tree| tree.remove("proc"), "skip", "/proc");
+    check.after(|tree| tree.value(setting, "junk"), "unknown", "garbled");
     let no_gpu = nics::two_pensando_cards();
     no_gpu.value(setting, 1);
     check.on(&no_gpu, "skip", "no GPU");
@@ -330,7 +342,7 @@ fn locked_memory() {
     };
     check.live(&limited(&tree), "warn", "ulimit -l is 64");
     check.live(&limited(&nics::empty()), "skip", "no fabric NIC");
-    check.on(&tree, "unknown", "--sysroot");
+    check.on(&tree, "skip", "--sysroot");
 
     // Raising a limit takes a right that a container may lack, so this twin is replayed.
     let snapshot = probe_host_in(&limited(&tree), "capture --output -").outcome().stdout;
@@ -385,7 +397,7 @@ fn port_state() {
         port(tree, 3, "rate", "10 Gb/sec (1X QDR)");
     };
     check.after(one_slow_survivor, "fail fail fail", "DOWN");
-    check.after(
+    check.live_after(
         |tree| tree.value("sys/class/infiniband/mlx5_1/board_id", ""),
         "unknown",
         "board_id",
@@ -402,7 +414,7 @@ fn cards_without_rdma_are_judged_by_their_interfaces() {
     tree.value("sys/class/net/ens1/carrier", 0);
     check.on(&tree, "fail", "ens1");
     tree.remove("sys/class/net/ens1/carrier");
-    check.on(&tree, "unknown", "carrier");
+    check.live(&with_sysfs(&tree), "unknown", "carrier");
     tree.value("sys/class/net/ens1/flags", "0x1002");
     check.on(&tree, "warn", "set down");
     (0..3).for_each(|index| tree.value(&format!("sys/class/net/ens{index}/speed"), 10_000));
@@ -456,7 +468,8 @@ fn mtu() {
     check.after(|_| (), "ok", "9000 (RoCE 4096)");
     check.after(|tree| tree.value(file, 1500), "fail", "1500 (RoCE 1024)");
     check.after(|tree| tree.value(file, 4200), "warn", "4200 (RoCE 4096)");
-    check.after(|tree| tree.remove(file), "unknown", "ens1");
+    check.live_after(|tree| tree.remove(file), "unknown", "ens1");
+    check.after(|tree| tree.remove(file), "ok skip", "");
     let most_too_low =
         |tree: &Tree| (0..3).for_each(|it| tree.value(&format!("sys/class/net/ens{it}/mtu"), 1500));
     check.after(most_too_low, "warn warn warn", "set its MTU to 9000");
@@ -476,7 +489,7 @@ fn roce_gid() {
     for check in [check, Check("roce-gid --redact")] {
         check.after(|tree| port(tree, 1, "gids/3", no_lease), "fail", "mlx5_1 port 1");
     }
-    check.after(
+    check.live_after(
         |tree| tree.remove("sys/class/infiniband/mlx5_1/ports/1/gid_attrs"),
         "unknown",
         "gid_type",
@@ -496,7 +509,8 @@ fn firmware() {
     let (check, file) = (Check("firmware"), "sys/class/infiniband/mlx5_1/fw_ver");
     check.after(|_| (), "ok", "1.2.3-rdma");
     check.after(|tree| tree.value(file, "1.0"), "warn", "mlx5_1");
-    check.after(|tree| tree.remove(file), "unknown", "mlx5_1");
+    check.after(|tree| tree.remove(file), "ok skip", "");
+    check.after(|tree| tree.value(file, "1\0"), "unknown", "mlx5_1");
     let tie = |tree: &Tree| {
         for (index, version) in ["28.9", "28.9", "28.41", "28.41"].into_iter().enumerate() {
             tree.value(&format!("sys/class/infiniband/mlx5_{index}/fw_ver"), version);
@@ -537,8 +551,8 @@ fn affinity() {
     check.after(no_numa_nodes, "ok", "PIX");
     check.after(
         |tree| [no_numa_nodes as fn(&Tree), without_far_nics].iter().for_each(|it| it(tree)),
-        "unknown",
-        "no NUMA node",
+        "ok skip",
+        "",
     );
 
     let flat = nics::empty();
@@ -604,7 +618,7 @@ fn gpu_memory() {
     // The library's own total would then be zero.
     tree.remove("sys/bus/pci/devices/0000:d3:00.0/ras/umc_err_count");
     check.live(&node, "unknown", "GPU 0000:d3:00.0");
-    check.on(&tree, "unknown", "--sysroot");
+    check.on(&tree, "skip", "--sysroot");
     check.after(|_| (), "skip", "--sysroot");
 }
 
@@ -623,9 +637,9 @@ fn layers() {
     broken.folder("dev/dri/renderD129");
     let outcome = probe_host_in(&Rocm::Six.on(&broken), "capture --output -").outcome();
     assert_eq!(outcome.stdout.matches(r#""is_broken":true"#).count(), 1);
-    check.on(&healthy, "unknown", "--sysroot");
+    check.on(&healthy, "ok skip", "KFD");
     healthy.remove(&format!("{}/2", gpus::NODES));
-    check.on(&healthy, "fail unknown", "KFD does not see it");
+    check.on(&healthy, "fail skip", "KFD does not see it");
 
     check.after(|_| (), "ok", "");
     check.after(|tree| tree.remove("sys/class/infiniband"), "warn", "none has an RDMA device");
@@ -649,7 +663,7 @@ fn fabric_provider() {
     need(rig::program("fi_info"));
     // The real libfabric finds no verbs device behind this sysfs.
     check.live(&with_sysfs(&tree), "warn", "no hardware provider");
-    check.on(&tree, "unknown", "--sysroot");
+    check.on(&tree, "skip", "--sysroot");
     check.live(&with_sysfs(&nics::empty()), "skip", "no fabric port");
 
     // No hardware is here, so the twin is the real library's answer with one entry renamed.
@@ -686,8 +700,9 @@ fn sources() {
     Check("sources --timeout 3").live(&faulty("hang"), "fail", "timed out");
 
     let tree = server::with_rails(1);
-    let mut snapshot: serde_json::Value = serde_json::from_str(&capture(&tree, "")).unwrap();
-    snapshot["sources"].as_object_mut().unwrap().remove("fabric");
+    let named = capture(&tree, "--lib hip=/opt/libamdhip64.so");
+    let mut snapshot: serde_json::Value = serde_json::from_str(&named).unwrap();
+    snapshot["sources"].as_object_mut().unwrap().remove("hip");
     let mut replay = probe_host(&format!("run {} --from", Check("sources").arguments()));
     assert_finds(
         replay.arg(tree.bytes("node.json", snapshot.to_string())).outcome(),

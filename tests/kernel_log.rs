@@ -13,11 +13,11 @@ use crate::support::{
 crate::cases![
     each_captured_log_gets_its_verdict,
     the_real_log_agrees_with_dmesg,
-    without_the_privilege_the_check_is_skipped_unless_it_is_named,
+    without_the_privilege_the_check_is_unknown,
     the_layout_is_as_reviewed,
     the_brief_line_reads_well_with_no_apostrophe,
     one_cause_is_one_finding,
-    a_fault_fails_until_the_gpu_shows_that_it_is_mended,
+    a_logged_fault_stands_whatever_the_gpu_answers,
     a_nic_that_works_again_only_warns,
     only_what_came_after_the_snapshot_counts,
     a_wrapped_log_changes_no_status,
@@ -112,7 +112,7 @@ fn the_real_log_agrees_with_dmesg() {
     }
 }
 
-fn without_the_privilege_the_check_is_skipped_unless_it_is_named() {
+fn without_the_privilege_the_check_is_unknown() {
     let tree = Tree::default();
     let setup = r#"chmod 0 "$1"; mount --bind "$1" /dev/kmsg"#;
     let mut node = need(
@@ -126,7 +126,9 @@ fn without_the_privilege_the_check_is_skipped_unless_it_is_named() {
     let run = |arguments| probe_host_in(&node, arguments).outcome();
     assert_eq!(
         run("run health")
-            .prints("skip     kernel-log       no permission to read /dev/kmsg; run as root")
+            .exits(3)
+            .prints("no permission to read /dev/kmsg")
+            .prints("run as root")
             .stderr,
         ""
     );
@@ -197,36 +199,40 @@ fn one_cause_is_one_finding() {
     alarms(&tree, "").are("fail kernel-log", "DIMM_A3");
 }
 
-fn a_fault_fails_until_the_gpu_shows_that_it_is_mended() {
+fn a_logged_fault_stands_whatever_the_gpu_answers() {
     let mut node = Node::hgx_h100();
     let (gpu, switch) = (node.addresses[3].clone(), node.machine.nvswitches[0].address.clone());
     let check =
         |node: &Node| Alarms::of(&nvidia::run(node, "run health --only kernel-log --format json"));
-    for (code, key, ill, well) in [
-        (48, "volatile.dram_uncorrectable", "1", "0"),
-        (48, "remapped", "0 1 1 0", "0 1 0 0"),
-        (79, "handle", "!15", "opens"),
-        (119, "GET_GPU_RECOVERY_ACTION.0", "1", "0"),
-        (74, "NVLINK_GET_STATE.2", "0", "1"),
+    // What the driver asks for: nothing, a reset, or it cannot say, as before driver 550.
+    for (code, action, status) in [
+        (48, "0", "warn"),
+        (74, "0", "warn"),
+        (119, "0", "warn"),
+        (119, "1", "fail"),
+        (119, "!2", "fail"),
+        (119, "!999", "fail"),
+        (64, "0", "fail"),
+        (79, "0", "fail"),
+        (109, "0", "warn"),
     ] {
         write_log(&node.machine.tree, 0, &[xid(&gpu, code)]);
-        node.set(3, key, ill);
-        check(&node).are("fail kernel-log", &format!("Xid {code}")).are_all_about(&gpu);
-        node.set(3, key, well);
-        check(&node).none();
+        node.set(3, "GET_GPU_RECOVERY_ACTION.0", action);
+        check(&node)
+            .are(&format!("{status} kernel-log"), &format!("Xid {code}"))
+            .are_all_about(&gpu);
     }
-    nvidia::run(&node, "run health --only kernel-log")
-        .exits(0)
-        .prints("has recovered after Xid 74");
+    write_log(&node.machine.tree, 0, &[xid(&gpu, 119), xid(&gpu, 79)]);
+    check(&node).are("fail kernel-log", "Xid 79");
+    write_log(&node.machine.tree, 0, &[xid(&gpu, 74)]);
     alarms(&node.machine.tree, "").are("fail kernel-log", "Xid 74");
 
+    // NVML says nothing of a switch's state.
     write_log(
         &node.machine.tree,
         0,
         &[format!("nvidia-nvswitch0: SXid (PCI:{switch}): 20034, Fatal, Link 30 LTSSM Fault Up")],
     );
-    check(&node).none();
-    node.link_state(5, 0, 0);
     check(&node).are("fail kernel-log", "NVSwitch").are_all_about(&switch);
 }
 

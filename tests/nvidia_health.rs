@@ -122,9 +122,9 @@ fn what_only_looks_like_a_fault_is_none() {
         &[("volatile.dram_correctable", "5000"), ("volatile.sram_correctable", "20")],
         &[("aggregate.sram_uncorrectable", "6")],
         &[("retired_single", "20"), ("retired_double", "2"), ("retirement_pending", "0")],
-        // What a user may not read, and what a driver or a card does not have.
+        // What a driver or a card does not have.
         &[
-            ("sram_threshold", "!4"),
+            ("sram_threshold", "!3"),
             ("inforom_check", "!3"),
             ("GET_GPU_RECOVERY_ACTION.0", "!2"),
             ("repairs", "!13"),
@@ -159,11 +159,11 @@ fn a_mismatch_fails_unless_only_this_process_has_the_wrong_library() {
     node.set("system", "library", "12.550.54.15");
     assert_eq!(alarms(&node, "").are("fail gpu-driver", "reboot").addresses().len(), 8);
     node.machine.tree.bytes(&format!("lib/libnvidia-ml.so.{DRIVER}"), "");
-    alarms(&node, "").none();
+    alarms(&node, "").are("unknown gpu-memory", "is a copy");
     run(&node, "run gpu-report").says("is a copy for driver 550.54.15");
 
     node.set("system", "init", "!4");
-    alarms(&node, "").none();
+    alarms(&node, "").are("unknown gpu-memory", "no permission");
     node.set("system", "init", "!999");
     alarms(&node, "").are("warn gpu-driver", "unknown error");
 }
@@ -220,10 +220,10 @@ fn links_and_the_fabric_get_time_after_a_boot() {
         with(&[("NVLINK_GET_STATE.5", "0"), ("fabric", "1 0 0 00000000000000000000000000000000")]);
     alarms(&node, "").are("fail gpu-links, fail gpu-fabric", "");
     node.machine.tree.value("proc/uptime", "45.10 90.00");
-    alarms(&node, "").are("warn gpu-fabric", "not started");
+    alarms(&node, "").are("unknown gpu-links, warn gpu-fabric", "training");
     let node =
         with(&[("NVLINK_GET_STATE.5", "0"), ("fabric", "2 0 0 00000000000000000000000000000000")]);
-    alarms(&node, "").are("warn gpu-fabric", "still joining");
+    alarms(&node, "").are("unknown gpu-links, warn gpu-fabric", "training");
 }
 
 fn link_errors_count_only_since_a_snapshot() {
@@ -288,7 +288,6 @@ fn peer_memory_is_missed_only_without_dma_buf() {
     let tree = &node.machine.tree;
     let check =
         |flags| crate::support::report_on(tree, &format!("health --only gpu-driver {flags}"));
-    // Under --sysroot the rest of the check is unknown.
     check("--fail-on warn").exits(0);
     tree.value("proc/sys/kernel/osrelease", "5.4.0-150-generic");
     check("").exits(1).prints("modprobe nvidia_peermem");

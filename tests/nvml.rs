@@ -200,7 +200,7 @@ fn without_the_library_the_driver_says_what_it_has() {
     let health =
         |flags| report_on(tree, &format!("health --skip locked-memory,fabric-provider {flags}"));
     health("").exits(0).prints("skip     gpu-state        off under --sysroot");
-    health("--only gpu-state").exits(3);
+    health("--only gpu-state").exits(0);
 }
 
 fn a_slow_start_fails_no_node() {
@@ -244,28 +244,29 @@ fn a_missing_gpu_is_withheld_or_broken() {
     (0..4).for_each(|gpu| tree.remove(&node.device_file(gpu)));
     let [(addresses, cause)] = &missing(&node)[..] else { panic!() };
     assert!(*addresses == json!(at[..4]) && cause.contains("withheld"), "{addresses} {cause}");
-    alarms(&node, "").none();
+    alarms(&node, "").are("unknown gpu-driver", "withheld");
 
     // Opening a socket fails as opening a GPU does that would not start.
     let _socket = UnixListener::bind(tree.path(&node.device_file(2))).unwrap();
     let [(withheld, _), (broken, cause)] = &missing(&node)[..] else { panic!() };
     assert_eq!([withheld, broken], [&json!([at[0], at[1], at[3]]), &json!([at[2]])]);
     assert!(cause.starts_with("it is broken: cannot open /dev/nvidia4"), "{cause}");
-    alarms(&node, "").are("fail gpu-state", "it is broken").are_all_about(&at[2]);
+    alarms(&node, "--only gpu-state").are("fail gpu-state, unknown gpu-state", &at[2]);
 
     // A container is shown only its own GPUs in /proc and /dev.
     tree.remove(&node.device_file(2));
     at[..4].iter().for_each(|it| tree.remove(&format!("proc/driver/nvidia/gpus/{it}")));
     assert_eq!(missing(&node)[0].0, json!(at[..4]));
-    alarms(&node, "").none();
+    alarms(&node, "").are("unknown gpu-driver", "withheld");
 }
 
 fn lost_gpus_are_placed_between_their_neighbours() {
     let mut node = Node::hgx_h100();
     node.machine.tree.remove(&node.device_file(4));
     [0, 5, 6].into_iter().for_each(|gpu| node.set(gpu, "handle", "!15"));
-    let found =
-        alarms(&node, "").are("fail gpu-state, fail gpu-state, fail gpu-state", "it is lost");
+    let mut found = alarms(&node, "");
+    found.0.retain(|it| !it["observed"].as_str().unwrap().contains("withheld"));
+    let found = found.are("fail gpu-state, fail gpu-state, fail gpu-state", "it is lost");
     assert_eq!(found.addresses(), [0, 5, 6].map(|gpu| &*node.addresses[gpu]).into());
 
     // One that the kernel has let go of has no address left.

@@ -130,7 +130,7 @@ fn a_storm_of_pcie_errors_warns() {
     with("aer_dev_correctable", "80", &since).none();
     with("aer_dev_correctable", "81", &since).are("warn pcie-errors", "correctable rose by 81");
     with("aer_dev_correctable", "5000000", "").none();
-    with("aer_dev_correctable", "junk", &since).none();
+    with("aer_dev_correctable", "junk", &since).are("unknown pcie-errors", "garbled");
     with("aer_dev_nonfatal", "1", &since).are("warn pcie-errors", gpu);
     with(
         "aer_dev_nonfatal",
@@ -180,7 +180,7 @@ fn a_missing_snapshot_costs_only_the_checks_that_need_it() {
     for file in [tree.path("missing"), tree.bytes("empty", ""), tree.bytes("cut", &whole[..900])] {
         let since = format!("--since {}", file.display());
         machine.train(&machine.gpu_slots[0], rig::board::GEN5);
-        alarms(tree, &since).are("unknown device-count, unknown rdma-errors", "cannot use");
+        alarms(tree, &since).are("unknown device-count", "not checked: device-count, rdma-errors");
         health(tree, &format!("--only pcie-errors {since}")).exits(0).says("cannot use");
         machine.train(&machine.gpu_slots[0], (32.0, 8));
         health(tree, &since).exits(2);

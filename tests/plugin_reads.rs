@@ -362,7 +362,7 @@ fn a_replay_gives_a_plugin_only_the_files_that_it_declares() {
     alarms(CARD).are("fail expect", "ACME0000");
     alarms(&CARD.replace("file = 'serial'", "file = 'name'"))
         .are("unknown expect", "the snapshot does not have it");
-    alarms(&CARD.replace("accel/*", "net/*")).are("unknown expect", "not captured");
+    alarms(&CARD.replace("accel/*", "net/*")).none();
 }
 
 fn reads_are_permissions() {

@@ -123,7 +123,12 @@ fn a_released_profiles_expectations_hold_and_fail_as_they_did() {
 fn assert_keeps(release: &Release, name: &str, today: impl IntoIterator<Item = String>) {
     let (today, promised) =
         (BTreeSet::from_iter(today), fs::read_to_string(release.file(name)).unwrap_or_default());
-    let broken = Vec::from_iter(promised.lines().filter(|line| !today.contains(*line)));
+    // A document lists the sources that were asked, and `health` no longer asks these of that node.
+    let is_unasked = |line: &str| {
+        ["fabric", "ur"].iter().any(|it| line.starts_with(&format!("health.sources.{it}")))
+    };
+    let broken =
+        Vec::from_iter(promised.lines().filter(|it| !today.contains(*it) && !is_unasked(it)));
     let today = Vec::from_iter(today).join("\n");
     assert!(
         !promised.is_empty() && broken.is_empty(),

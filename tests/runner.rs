@@ -133,8 +133,8 @@ fn a_thousand_verdicts_are_right_and_nothing_grows() {
         return alone("a_thousand_verdicts_are_right_and_nothing_grows", &node);
     }
 
-    // These three read this process and this machine's /proc, and not the tree.
-    let health = Health::with("--skip=locked-memory,numa-balancing,fabric-provider");
+    // The others read this process, this machine's /proc, or the GPUs' library.
+    let health = Health::with("--only=sources,pcie-link,port-state,layers,affinity");
     let snapshot =
         Node::Replayed(Snapshot::read(env::var("SNAPSHOT").unwrap().as_ref()).unwrap().into());
     let [sound, crashing, hanging] = [live("none", 60), live("crash", 60), live("hang", 3)];

@@ -45,12 +45,25 @@ fn a_released_plugins_source_compiles_unchanged_and_prints_the_same() {
     }
 }
 
+/// The verdicts that were wrong, with the right status.
+const CORRECTED: [(&str, &str, &str); 4] = [
+    // A saved tree's missing facts are skipped.
+    ("1.0.0", "--from roce.json.zst", "0"),
+    ("1.1.0", "--from roce.json.zst", "0"),
+    // Its user could not read the kernel's log.
+    ("1.1.0", "--from login.json.zst", "3"),
+    ("1.1.0", "--from login.json.zst --since login.json.zst", "3"),
+];
+
 /// Each line of `health.txt` is a status, and the arguments that gave it.
 fn a_released_snapshot_keeps_its_health_status() {
     for release in releases() {
         let verdicts = read(release.file("health.txt"));
         assert!(verdicts.starts_with("0 "), "{release} has no healthy node");
         for (status, arguments) in verdicts.lines().map(|line| line.split_once(' ').unwrap()) {
+            let is_this =
+                |it: &&(&str, &str, _)| release.to_string().ends_with(it.0) && it.1 == arguments;
+            let status = CORRECTED.iter().find(is_this).map_or(status, |it| it.2);
             release.run(&format!("run health {arguments}")).exits(status.parse().unwrap());
         }
     }

@@ -9,6 +9,8 @@ use crate::model::{
 
 /// `health`'s metric for each warning and failure.
 pub const PROBLEM: &str = "problem";
+/// Its metric for each thing that a check could not judge.
+const UNCHECKED: &str = "unchecked";
 
 /// Each problem's sample, with what already kept its check from being made when the problem was last seen.
 #[derive(Default)]
@@ -18,13 +20,13 @@ impl Standing {
     /// Puts back the sample of each problem that has gone, for as long as something new keeps its check from being made.
     pub fn carry_into(&mut self, content: &mut Content, provenance: &Provenance) {
         let doubts = |problem: &Metric| {
-            let unknown = content.findings.iter().filter(|it| {
-                it.status == "unknown" && problem.labels.get("check") == Some(&it.check)
+            let unchecked = content.metrics.iter().filter(|it| {
+                it.name == UNCHECKED && it.labels.get("check") == problem.labels.get("check")
             });
             let broken = provenance.sources.iter().filter(|(_, state)| state.broke_down());
             BTreeSet::from_iter(
-                unknown
-                    .map(|it| it.subject.clone())
+                unchecked
+                    .filter_map(|it| it.labels.get("subject").cloned())
                     .chain(broken.map(|(name, _)| name.to_string())),
             )
         };

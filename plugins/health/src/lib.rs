@@ -20,6 +20,7 @@ mod subject;
 mod survey;
 mod symptoms;
 mod ticket;
+mod unchecked;
 mod verdict;
 mod wanted;
 
@@ -81,13 +82,14 @@ fn run() -> Result<u8, Failure> {
     profile.note_what_matches_nothing(&node);
 
     let are_named = !options::texts("only").is_empty();
-    let mut findings = Vec::from_iter(checks.iter().flat_map(|check| check.run(&node, are_named)));
+    let outcomes = Vec::from_iter(checks.iter().filter_map(|check| check.run(&node, are_named)));
+    let mut findings = unchecked::findings(&outcomes);
     // Last, so that nothing that they do can change what ours have found.
     findings.extend(checks::run_plugins(&checks, &node));
     lost::fold_consequences(&mut findings, &tree);
     let worst = verdict::worst_of(&findings);
     findings.iter().for_each(output::finding);
-    metrics::add(worst, &findings, &tree);
+    metrics::add(worst, &findings, &outcomes, &tree);
 
     let tickets = options::flag("ticket").then(|| ticket::write(&node, &findings));
     let summary =

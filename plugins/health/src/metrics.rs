@@ -8,9 +8,9 @@ use probe_host_sdk::{
     output::{Finding, Status},
 };
 
-use crate::{exit, subject::devices_of};
+use crate::{exit, subject::devices_of, verdict::Outcome};
 
-pub fn add(verdict: Status, findings: &[Finding], tree: &PciTree) {
+pub fn add(verdict: Status, findings: &[Finding], outcomes: &[Outcome], tree: &PciTree) {
     let help = "The verdict: 0 ok, 1 warn, 2 fail, 3 unknown.";
     Labels::default().gauge("status", help, Some(exit::number_of(verdict).into()));
 
@@ -32,5 +32,21 @@ pub fn add(verdict: Status, findings: &[Finding], tree: &PciTree) {
             "A warning or a failure, for each device that it is about.",
             Some(1.0),
         );
+    }
+    add_unchecked(findings, outcomes);
+}
+
+/// A finding can stand for several checks, so the findings alone do not say which were lost.
+fn add_unchecked(findings: &[Finding], outcomes: &[Outcome]) {
+    let ours = outcomes.iter().flat_map(|outcome| {
+        let subjects = outcome.obstacles.iter().flat_map(|(_, subjects)| subjects);
+        subjects.map(|it| (outcome.check, &*it.words))
+    });
+    let is_anothers = |it: &&Finding| outcomes.iter().all(|ours| ours.check != it.check);
+    let others = findings.iter().filter(|it| it.status == Status::Unknown).filter(is_anothers);
+    let others = others.map(|it| (&*it.check, &*it.subject));
+    for (check, subject) in BTreeSet::from_iter(ours.chain(others)) {
+        let labels = Labels::default().with("check", Some(check)).with("subject", Some(subject));
+        labels.gauge("unchecked", "Something that a check could not judge.", Some(1.0));
     }
 }

@@ -4,9 +4,11 @@ use std::cell::OnceCell;
 
 use probe_host_sdk::{
     Earlier, Fault, Object,
-    catalogue::system::{kernel, kfd_node, numa_node, pci_function, rdma_device, rdma_port},
+    catalogue::system::{
+        caller, excluded_device, kernel, kfd_node, numa_node, pci_function, rdma_device, rdma_port,
+    },
     gpus::{self, GpuCard, Layer, Layers},
-    join::{PciAddress, PciTree},
+    join::{self, PciAddress, PciTree},
     links::Links,
     nics::{self, Nic, Port, Purpose},
     text::shown,
@@ -19,11 +21,14 @@ use crate::{
     gaps::{self, Gap},
     profile::{Board, Profile},
     readings::{Amd, Nvidia},
-    subject::{Stake, Subject},
+    subject::Subject,
 };
 
 /// Links between GPUs train, and their fabric starts, in the first minutes.
 const SECONDS_OF_BOOTING: u64 = 180;
+
+const VGA_CLASS: u64 = 0x0300;
+const SOUND_CLASS: u64 = 0x0403;
 
 /// What all checks need. It comes from the kernel alone, and reaches no firmware.
 pub struct Facts {
@@ -31,6 +36,9 @@ pub struct Facts {
     pub kfd: Vec<Object>,
     pub numa_nodes: Vec<Object>,
     pub kernel: Option<Object>,
+    pub caller: Option<Object>,
+    /// The `excluded-device` objects.
+    pub exclusions: Vec<Object>,
     pub network: nics::Facts,
     /// With one, devices may be missing from all of these.
     pub fault: Option<Fault>,
@@ -44,9 +52,22 @@ impl Facts {
             kfd: kfd_node::KIND.all().keeping_fault(&mut fault),
             numa_nodes: numa_node::KIND.all().keeping_fault(&mut fault),
             kernel: kernel::KIND.all().keeping_fault(&mut fault).pop(),
+            caller: caller::KIND.all().keeping_fault(&mut fault).pop(),
+            exclusions: excluded_device::KIND.all().keeping_fault(&mut fault),
             network: nics::Facts::ask(&mut fault),
             fault,
         }
+    }
+
+    /// Whether this is a tree under `--sysroot`, or a snapshot of one. Only a tree has no caller's variables.
+    pub fn is_a_saved_tree(&self) -> bool {
+        self.caller.as_ref().is_some_and(|it| it.absence(caller::GFX_OVERRIDES).is_some())
+    }
+
+    /// Whether the user has named this source's library.
+    pub fn names_library(&self, source: &str) -> bool {
+        let named = self.caller.as_ref().and_then(|it| it.get(caller::NAMED_LIBRARIES));
+        named.is_some_and(|named| named.iter().any(|it| it == source))
     }
 
     pub fn layers(&self) -> Layers<'_> {
@@ -175,6 +196,17 @@ impl<'a> Node<'a> {
         self.gpus.iter().filter(|gpu| gpu.pci.is_some()).filter_map(|gpu| gpu.address).collect()
     }
 
+    /// Whether it has outputs for screens, and no other card is like it. A sound function shows those outputs.
+    pub fn may_only_drive_a_display(&self, card: &GpuCard) -> bool {
+        let (Some(pci), Some(address)) = (card.pci, card.address) else { return false };
+        let is_of =
+            |it: &Object, class| it.get(pci_function::CLASS).map(|it| it >> 8) == Some(class);
+        let sound = self.tree.get(PciAddress { function: address.function + 1, ..address });
+        let like = self.gpus.iter().filter(|it| it.pci.and_then(join::ids) == join::ids(pci));
+        (is_of(pci, VGA_CLASS) || sound.is_some_and(|it| is_of(it, SOUND_CLASS)))
+            && like.count() == 1
+    }
+
     pub fn fabric_addresses(&self) -> Vec<PciAddress> {
         self.fabric().filter(|nic| nic.pci.is_some()).filter_map(|nic| nic.address).collect()
     }
@@ -184,7 +216,7 @@ impl<'a> Node<'a> {
         let gpu = |address| Device { address, nic: None, name: Subject::gpu(Some(address)) };
         let nics = self.nics.iter().filter(|nic| nic.purpose() != Purpose::Management);
         (self.gpu_addresses().into_iter().map(gpu))
-            .chain(self.accelerators.iter().map(|&it| Device::added("accelerator", it)))
+            .chain(self.accelerators.iter().map(|&it| Device::named("accelerator", it)))
             .chain(nics.filter_map(Device::of_nic))
             .collect()
     }
@@ -194,8 +226,8 @@ impl<'a> Node<'a> {
         let management = self.nics.iter().filter(|nic| nic.purpose() == Purpose::Management);
         let minor = self.minor_nics.iter().filter_map(Device::of_nic);
         (self.devices().into_iter().chain(management.filter_map(Device::of_nic)))
-            .chain(minor.map(|it| Device { name: it.name.added(), ..it }))
-            .chain(self.switches.iter().map(|&it| Device::added("NVSwitch", it)))
+            .chain(minor)
+            .chain(self.switches.iter().map(|&it| Device::named("NVSwitch", it)))
             .collect()
     }
 
@@ -267,8 +299,7 @@ impl<'a> Device<'a> {
         Some(Self { address: nic.address.filter(|_| nic.pci.is_some())?, nic: Some(nic), name })
     }
 
-    pub fn added(noun: &str, address: PciAddress) -> Self {
-        let name = Subject::at(format!("{noun} {address}"), [address]).staking(Stake::ADDED);
-        Self { address, nic: None, name }
+    pub fn named(noun: &str, address: PciAddress) -> Self {
+        Self { address, nic: None, name: Subject::at(format!("{noun} {address}"), [address]) }
     }
 }

@@ -1,14 +1,14 @@
 //! What the vendors' libraries say of each GPU. A library is started when a check first needs it.
 
 use probe_host_sdk::{
-    Children, Fault, Key, Object,
+    Cause, Children, Fault, Key, Object,
     catalogue::{
         amdsmi::{gpu, gpu_condition, gpu_status, gpu_throttling},
         nvml::{nvml_diagnosis, nvml_fabric, nvml_gpu, nvml_link, nvml_memory, nvml_status},
         system::{nvidia_module, pci_function},
     },
     gpus::{
-        AMD, GpuCard, NVIDIA,
+        self, AMD, Blame, GpuCard, NVIDIA,
         nvidia::{self, NvLinks, Nvml, Unusable},
     },
     join::{self, PciAddress},
@@ -17,9 +17,12 @@ use probe_host_sdk::{
 
 use crate::{
     node::Node,
-    subject::{Stake, Subject},
-    verdict::Verdict,
+    subject::Subject,
+    unchecked::Obstacle,
+    verdict::{OLDER_SNAPSHOT, Verdict},
 };
+
+const ONLY_A_DISPLAY: &str = "the GPU only drives a display";
 
 #[derive(Default)]
 pub struct Nvidia {
@@ -29,6 +32,8 @@ pub struct Nvidia {
     /// Without those that the profile ignores.
     pub gpus: Vec<NvidiaGpu>,
     pub unusable: Vec<Unusable>,
+    /// Whether the node can do without the library.
+    has_only_displays: bool,
 }
 
 pub struct NvidiaGpu {
@@ -47,6 +52,10 @@ pub struct NvidiaGpu {
 pub struct Amd {
     pub gpus: Vec<AmdGpu>,
     pub fault: Option<Fault>,
+    /// Whether the node can do without the library.
+    has_only_displays: bool,
+    /// The fault of `gpu-condition`, which a snapshot may be too old to have.
+    condition_fault: Option<Fault>,
 }
 
 pub struct AmdGpu {
@@ -78,10 +87,18 @@ impl Detail {
 impl Nvidia {
     pub fn ask(node: &Node) -> Self {
         let module = nvidia_module::KIND.all().objects.pop();
+        let cards = Vec::from_iter(node.gpus.iter().filter(|card| is_driven_by_nvidia(card)));
         // A sandboxed container may show the driver and no PCI.
-        if module.is_none() && !node.gpus.iter().any(is_driven_by_nvidia) {
+        let is_on_pci =
+            |it: &Object| gpus::is_gpu(it) && it.get(pci_function::VENDOR_ID) == Some(NVIDIA);
+        let may_be_out_of_sight = module.is_some()
+            && node.facts.exclusions.is_empty()
+            && !node.facts.functions.iter().any(is_on_pci);
+        if cards.is_empty() && !may_be_out_of_sight {
             return Self::default();
         }
+        let has_only_displays =
+            !cards.is_empty() && cards.iter().all(|card| node.may_only_drive_a_display(card));
         let nvml = Nvml::ask();
         let is_watched = |address| !node.profile.ignores(address);
         let unusable = nvml.unusable().into_iter().filter(|it| is_watched(it.address)).collect();
@@ -110,17 +127,34 @@ impl Nvidia {
             }
         };
         let gpus = nvml.gpus.iter().map(gpu).filter(|it| is_watched(it.address)).collect();
-        Self { nvml, module, gpus, unusable }
+        Self { nvml, module, gpus, unusable, has_only_displays }
     }
 
-    /// The GPUs to judge. If NVML did not start, the verdict hears why.
-    pub fn judged(&self, stake: Stake, verdict: &mut Verdict) -> &[NvidiaGpu] {
-        if let Some(fault) = self.nvml.fault().filter(|_| self.gpus.is_empty()) {
-            verdict.unknown(Subject::from("NVML").staking(stake), fault.message);
-        } else if self.nvml.driver.is_some() && self.gpus.is_empty() {
-            verdict.unknown(Subject::from("NVML").staking(stake), "NVML can open no GPU here");
+    /// The GPUs that can be judged. The verdict hears of the others.
+    pub fn judged(&self, verdict: &mut Verdict) -> Vec<&NvidiaGpu> {
+        match self.nvml.fault() {
+            Some(fault) if fault.cause == Cause::NotCaptured => {
+                verdict.unsaved("NVML", OLDER_SNAPSHOT)
+            }
+            Some(fault) if fault.cause == Cause::NoLibrary && self.has_only_displays => {
+                verdict.skip_part(ONLY_A_DISPLAY)
+            }
+            Some(fault) => verdict.lost("NVML", &fault),
+            None if self.nvml.driver.is_some() && self.gpus.len() + self.unusable.len() == 0 => {
+                verdict.unknown("NVML", "NVML can open no GPU here")
+            }
+            None => {}
         }
-        &self.gpus
+        // A GPU that hangs is the fault above.
+        let troubled = self.gpus.iter().filter(|it| !it.is_hung()).filter_map(NvidiaGpu::trouble);
+        for gpu in Vec::from_iter(troubled).iter().chain(&self.unusable) {
+            match &*gpu.trouble {
+                "excluded" => verdict.skip_part("the driver's options leave the GPU out"),
+                _ => verdict.blocked(name_of(gpu), obstacle_of(gpu)),
+            }
+        }
+        // The status is read last, so a GPU without one was cut short by that fault.
+        self.gpus.iter().filter(|it| it.status.0.is_some() && it.trouble().is_none()).collect()
     }
 
     pub fn at(&self, address: PciAddress) -> Option<&NvidiaGpu> {
@@ -142,6 +176,11 @@ impl NvidiaGpu {
         Unusable::of(self.address, self.status.label(nvml_status::TROUBLE)?)
     }
 
+    /// `None` if its driver cannot ask for one, or does not say.
+    pub fn asks_for_recovery(&self) -> Option<bool> {
+        Some(self.status.label(nvml_status::RECOVERY_ACTION)? != "none")
+    }
+
     pub fn is_hung(&self) -> bool {
         self.trouble().is_some_and(|it| it.trouble == "hung")
     }
@@ -154,15 +193,21 @@ impl NvidiaGpu {
 
 impl Amd {
     pub fn ask(node: &Node) -> Self {
-        let cards = Vec::from_iter(node.gpus.iter().filter(|gpu| gpu.is_of(AMD)));
+        // AMD SMI cannot see a card that another driver has, such as a virtual machine's.
+        let is_amdgpus = |card: &&GpuCard| {
+            card.pci.and_then(|it| it.get(pci_function::DRIVER)).is_none_or(|it| it == "amdgpu")
+        };
+        let cards = Vec::from_iter(node.gpus.iter().filter(|it| it.is_of(AMD)).filter(is_amdgpus));
         if cards.is_empty() {
             return Self::default();
         }
         let mut fault = None;
         let in_smi = gpu::KIND.all().keeping_fault(&mut fault);
         let statuses = gpu_status::KIND.children_of(&in_smi).keeping_fault(&mut fault).into();
-        // What release 1.0 did not read can make no check unknown.
-        let conditions = gpu_condition::KIND.children_of(&in_smi).objects.into();
+        let mut condition_fault = None;
+        let conditions =
+            gpu_condition::KIND.children_of(&in_smi).keeping_fault(&mut condition_fault).into();
+        let has_only_displays = cards.iter().all(|card| node.may_only_drive_a_display(card));
         let gpu = |card: &GpuCard| {
             // A card's first partition speaks for it.
             let own = in_smi.iter().find(|it| PciAddress::of(it, gpu::PCI_ADDRESS) == card.address);
@@ -174,26 +219,56 @@ impl Amd {
                 condition: Detail::of(&conditions, own),
             }
         };
-        Self { gpus: cards.into_iter().map(gpu).collect(), fault }
+        Self {
+            gpus: cards.into_iter().map(gpu).collect(),
+            fault,
+            has_only_displays,
+            condition_fault,
+        }
     }
 
     /// Reading this takes a tenth of a second for each GPU.
-    pub fn throttling(&self) -> Children {
-        gpu_throttling::KIND
-            .children_of(self.gpus.iter().filter_map(|gpu| gpu.in_smi.as_ref()))
-            .objects
-            .into()
+    pub fn throttling(&self, verdict: &mut Verdict) -> Children {
+        let gpus = self.gpus.iter().filter_map(|gpu| gpu.in_smi.as_ref());
+        verdict.take_later(gpu_throttling::KIND.children_of(gpus)).into()
     }
 
-    /// The GPUs to judge. If AMD SMI did not answer, the verdict hears why.
-    pub fn judged(&self, verdict: &mut Verdict) -> &[AmdGpu] {
-        self.fault.iter().for_each(|fault| verdict.unknown("AMD SMI", &fault.message));
-        if self.gpus.iter().any(|gpu| gpu.in_smi.is_some()) || self.fault.is_none() {
-            &self.gpus
-        } else {
-            &[]
+    /// The GPUs that can be judged. The verdict hears of the others.
+    pub fn judged(&self, verdict: &mut Verdict) -> Vec<&AmdGpu> {
+        let (seen, unseen): (Vec<_>, Vec<_>) =
+            self.gpus.iter().partition(|it| it.status.0.is_some());
+        match self.fault.as_ref().or(self.condition_fault.as_ref()) {
+            Some(fault) if self.fault.is_none() && fault.cause == Cause::NotCaptured => {
+                verdict.unsaved("AMD SMI", OLDER_SNAPSHOT)
+            }
+            Some(fault) if fault.cause == Cause::NoLibrary && self.has_only_displays => {
+                verdict.skip_part(ONLY_A_DISPLAY)
+            }
+            Some(fault) => verdict.lost("AMD SMI", fault),
+            None => {}
         }
+        for gpu in unseen.into_iter().filter(|_| self.fault.is_none()) {
+            verdict.blocked(&gpu.name, unseen_by_amd_smi());
+        }
+        seen
     }
+}
+
+pub fn unseen_by_amd_smi() -> Obstacle {
+    Obstacle::new("AMD SMI does not see it").advising("`probe-host gpu-report` says why")
+}
+
+pub fn name_of(gpu: &Unusable) -> Subject {
+    match (gpu.address, gpu.index) {
+        (None, Some(index)) => Subject::from(&*format!("GPU {index} of NVML")),
+        _ => Subject::gpu(gpu.address),
+    }
+}
+
+/// All that a job withholds is one cause, and each broken GPU is its own.
+pub fn obstacle_of(gpu: &Unusable) -> Obstacle {
+    let own = if gpu.blame() == Blame::Node { name_of(gpu).words + ": " } else { String::new() };
+    Obstacle::new(own + &gpu.symptom()).advising(gpu.advice())
 }
 
 pub fn is_driven_by_nvidia(card: &GpuCard) -> bool {

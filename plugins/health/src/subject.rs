@@ -15,48 +15,22 @@ const NAMED_ITEMS: usize = 4;
 pub struct Subject {
     pub words: String,
     pub addresses: Vec<PciAddress>,
-    pub stake: Stake,
-}
-
-/// How much a device's findings weigh.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct Stake {
     /// If not, its faults only warn.
     pub can_fail: bool,
-    /// If not, what cannot be judged of it is skipped. So it is for all that release 1.0 did not look at.
-    pub can_be_unknown: bool,
-}
-
-impl Stake {
-    pub const FULL: Self = Self { can_fail: true, can_be_unknown: true };
-    pub const ADDED: Self = Self { can_fail: true, can_be_unknown: false };
-
-    /// Of something that serves both.
-    pub fn with(self, other: Self) -> Self {
-        Self {
-            can_fail: self.can_fail || other.can_fail,
-            can_be_unknown: self.can_be_unknown || other.can_be_unknown,
-        }
-    }
 }
 
 impl Subject {
     pub fn at(words: impl Into<String>, addresses: impl IntoIterator<Item = PciAddress>) -> Self {
-        Self { words: words.into(), addresses: addresses.into_iter().collect(), stake: Stake::FULL }
+        Self { words: words.into(), addresses: addresses.into_iter().collect(), can_fail: true }
     }
 
     /// Something of a NIC's. Only the compute fabric can fail.
     pub fn of_nic(words: impl Into<String>, nic: &Nic) -> Self {
-        Self::at(words, nic.address).staking(Stake { can_fail: nic.is_fabric, ..Stake::FULL })
+        Self::at(words, nic.address).failing_if(nic.is_fabric)
     }
 
-    pub fn staking(self, stake: Stake) -> Self {
-        Self { stake, ..self }
-    }
-
-    /// For a part of a check that release 1.0 did not have.
-    pub fn added(&self) -> Self {
-        self.clone().staking(Stake { can_be_unknown: false, ..self.stake })
+    pub fn failing_if(self, can_fail: bool) -> Self {
+        Self { can_fail, ..self }
     }
 
     pub fn gpu(address: Option<PciAddress>) -> Self {
@@ -67,9 +41,8 @@ impl Subject {
     pub fn of_many(subjects: &[Self]) -> Self {
         let mut words = Vec::from_iter(subjects.iter().map(|it| it.words.clone()));
         words.dedup();
-        let stake = subjects.iter().fold(Stake::default(), |stake, it| stake.with(it.stake));
         Self::at(some_of(&words), subjects.iter().flat_map(|it| it.addresses.clone()))
-            .staking(stake)
+            .failing_if(subjects.iter().any(|it| it.can_fail))
     }
 }
 

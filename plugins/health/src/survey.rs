@@ -36,7 +36,9 @@ pub fn write_profile(node: &Node) -> Result<(), Failure> {
     }
     // Under its own profile a dead port would pass for a spare, so the node is judged without.
     let described = CHECKS.iter().filter(|check| DESCRIBED.contains(&&*check.name));
-    let findings = Vec::from_iter(described.flat_map(|check| check.run(node, false)));
+    let findings = Vec::from_iter(
+        described.filter_map(|check| check.run(node, false)).flat_map(|it| it.findings),
+    );
     if let worst @ (Status::Warn | Status::Fail) = verdict::worst_of(&findings) {
         let brief = layout::brief(&findings, worst);
         output::note(&format!("this node may be a poor model for a profile: {brief}"));

@@ -85,6 +85,11 @@ impl<'a> Links<'a> {
         }
     }
 
+    /// The `pci-link` of a function that was asked about.
+    pub fn end(&self, function: PciAddress) -> Option<&Object> {
+        self.ends.one_of(self.tree.get(function))
+    }
+
     /// Nearest first. The ports of one switch have no link between them.
     pub fn above(&self, device: PciAddress) -> Vec<Link> {
         let mut path = Vec::from_iter(self.tree.path_from(device));

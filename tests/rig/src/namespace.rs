@@ -27,6 +27,13 @@ impl Wrapper {
         self
     }
 
+    /// The command sees `file` in place of one of this machine's.
+    pub fn with_file(mut self, file: &Path, place: &str) -> Self {
+        let script = format!(r#"mount --bind "$0" {place} && exec "$@""#);
+        self.0.extend(["sh".into(), "-c".into(), script.into(), file.into()]);
+        self
+    }
+
     /// Adds to the libraries that are preloaded already.
     pub fn with_preloaded(mut self, library: &Path) -> Self {
         let script = r#"LD_PRELOAD="$LD_PRELOAD $0" exec "$@""#;

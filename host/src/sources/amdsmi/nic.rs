@@ -149,7 +149,7 @@ pub fn kinds() -> Vec<&'static Kind> {
 
 pub fn open(settings: &Settings, sink: &mut Sink) -> Opened {
     if system::excludes_a_device(settings) {
-        return Err(Cause::Off.because("off under --exclude: AMD SMI reads every NIC as it starts"));
+        return Err(system::off_under_exclude("AMD SMI reads every NIC as it starts"));
     }
     let smi = super::load(settings, sink)?;
     // An older library accepts the flag for NICs, and then finds none.

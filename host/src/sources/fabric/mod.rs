@@ -64,7 +64,7 @@ struct Libfabric {
 
 fn open(settings: &Settings, sink: &mut Sink) -> Opened {
     if system::excludes_a_nic(settings) {
-        return Err(Cause::Off.because("off under --exclude: its providers open every NIC"));
+        return Err(system::off_under_exclude("its providers open every NIC"));
     }
     // Else these libraries catch signals, turn a crash into an exit, and leave a file in the current folder.
     for name in ["IPATH_NO_BACKTRACE", "HFI_NO_BACKTRACE"] {

@@ -88,7 +88,7 @@ pub const PATTERNS: &[Pattern] = &[
     row("amdgpu", "reset", "amdgpu {pci}: {?amdgpu: }GPU reset begin!", meaning(Warning, "the driver began to reset the GPU", "see which program ran, and whether the GPU came back")),
     row("amdgpu", "reset-failed", "amdgpu {pci}: {?amdgpu: }GPU reset({number}) failed", meaning(Fault, "the GPU could not be reset", RESEAT)),
     row("amdgpu", "reset-failed", "amdgpu {pci}: {?amdgpu: }GPU Recovery Failed: ", meaning(Fault, "the GPU could not be reset", RESEAT)),
-    row("amdgpu", "reset-done", "amdgpu {pci}: {?amdgpu: }GPU reset({number}) succeeded", meaning(Note, "the GPU was reset", NOTHING)).ending(&["reset", "reset-failed"]),
+    row("amdgpu", "reset-done", "amdgpu {pci}: {?amdgpu: }GPU reset({number}) succeeded", meaning(Note, "the GPU was reset", NOTHING)).ending(&["reset", "reset-failed", "ras-uncorrectable"]),
     row("amdgpu", "start-failed", "amdgpu {pci}: {?amdgpu: }Fatal error during GPU init", meaning(Fault, "the GPU failed to start", RESEAT)),
     row("amdgpu", "ras-uncorrectable", "amdgpu {pci}: {?amdgpu: }{event}uncorrectable hardware error(", AMD_UNCORRECTABLE),
     row("amdgpu", "ras-uncorrectable", "amdgpu {pci}: {?amdgpu: }{event}{count} {?new }uncorrectable hardware errors detected in ", AMD_UNCORRECTABLE),

@@ -256,9 +256,14 @@ pub fn refuse_exclusions(settings: &Settings, drivers: &[&str]) -> Result<(), Fa
     let is_affected =
         |devices: Devices| drivers.iter().any(|driver| devices.excludes_one_driven_by(driver));
     if !settings.exclude.is_empty() && Devices::new(settings).is_ok_and(is_affected) {
-        return Err(Cause::Off.because("off under --exclude: it opens every GPU as it starts"));
+        return Err(off_under_exclude("it opens every GPU as it starts"));
     }
     Ok(())
+}
+
+pub fn off_under_exclude(why: &str) -> Fault {
+    (Cause::Off.because(format!("off under --exclude: {why}")))
+        .advising("if reading the device does no harm, name it in a profile's `ignore` instead")
 }
 
 /// The host name in a captured tree.

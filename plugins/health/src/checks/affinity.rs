@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use probe_host_sdk::{
+    catalogue::system::pci_function,
     join::PciAddress,
     locality::{Distance, Place},
     output::Status,
@@ -33,7 +34,11 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
                 verdict.ok(subject, format!("a NIC at {nearest}"))
             }
             _ if distances.contains(&None) => {
-                verdict.unknown(subject, "the firmware gives no NUMA node")
+                let mut functions = [address].into_iter().chain(node.fabric_addresses());
+                let keys = [pci_function::NUMA_NODE.name];
+                if functions.all(|it| verdict.could_read(&subject, node.tree.get(it), &keys)) {
+                    verdict.unsaved(subject, "the firmware gives no NUMA node");
+                }
             }
             _ if node.gaps.iter().any(|gap| gap.gpus.contains(&address)) => {
                 verdict.skip_part("a device is missing beside a GPU; see device-count")

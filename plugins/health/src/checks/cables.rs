@@ -17,7 +17,7 @@ use crate::{
     counters::{Baseline, Since},
     limits,
     node::Node,
-    subject::{Stake, Subject},
+    subject::Subject,
     symptoms::Symptoms,
     verdict::Verdict,
 };
@@ -92,5 +92,5 @@ fn name_of(node: &Node, port: &Object, cable: Option<Cable>) -> Subject {
         format!("cable of {}{label}", shown(port.get(netdev::NAME))),
         PciAddress::of(port, netdev::PCI_ADDRESS),
     )
-    .staking(Stake { can_fail, ..Stake::FULL })
+    .failing_if(can_fail)
 }

@@ -16,7 +16,7 @@ use crate::{
     counts::Count,
     gaps::Gap,
     node::Node,
-    subject::{Stake, Subject, some_of},
+    subject::{Subject, some_of},
     verdict::Verdict,
 };
 
@@ -82,7 +82,7 @@ fn exactly(found: usize, expected: usize) -> Count {
 }
 
 fn devices(words: &str, can_fail: bool) -> Subject {
-    Subject::from(words).staking(Stake { can_fail, ..Stake::FULL })
+    Subject::from(words).failing_if(can_fail)
 }
 
 /// A node may be built so, and so this only warns.

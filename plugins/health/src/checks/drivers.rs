@@ -3,7 +3,7 @@
 use probe_host_sdk::{
     Object,
     catalogue::system::pci_function,
-    gpus::AMD,
+    gpus::{self, AMD},
     join::{self, PciAddress},
     nics::Nic,
     output::Status,
@@ -67,11 +67,14 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
                     );
                 }
             }
+            None if function.pci.is_unreadable(pci_function::DRIVER) => {
+                verdict.lacks(name, Some(function.pci), pci_function::DRIVER)
+            }
             // A capture can lose the link to a driver that is plainly at work.
             None if function.nic.is_none_or(|nic| nic.rdma.is_none()) => {
                 let is_odd = like.any(|other| other.driver.is_some());
                 // Nothing says that jobs use an accelerator that we do not know.
-                if is_odd || name.stake.can_be_unknown {
+                if is_odd || function.nic.is_some() || gpus::is_gpu(function.pci) {
                     verdict.problem(
                         fail_if(is_odd),
                         name,
@@ -103,8 +106,8 @@ fn functions<'a>(node: &'a Node) -> Vec<Function<'a>> {
     let gpus = node.gpus.iter().filter(|gpu| !gpu.is_of(AMD));
     let gpus =
         gpus.filter_map(|gpu| Some(Function::new(Subject::gpu(gpu.address), gpu.pci?, None)));
-    let others = node.accelerators.iter().map(|&it| Device::added("accelerator", it));
-    let others = others.chain(node.switches.iter().map(|&it| Device::added("NVSwitch", it)));
+    let others = node.accelerators.iter().map(|&it| Device::named("accelerator", it));
+    let others = others.chain(node.switches.iter().map(|&it| Device::named("NVSwitch", it)));
     let others =
         others.filter_map(|it| Some(Function::new(it.name, node.tree.get(it.address)?, None)));
     // A bond's RDMA device stands on its card's first function.

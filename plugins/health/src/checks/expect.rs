@@ -3,19 +3,18 @@
 use std::collections::BTreeSet;
 
 use probe_host_sdk::{
-    Answer, Key, Object, Value, catalogue::system::excluded_device, facts, join::PciAddress,
+    Answer, Cause, Key, Object, Value, catalogue::system::excluded_device, facts, join::PciAddress,
     output::Status, reads, value::Text,
 };
 
 use crate::{
     expectation::{Expectation, Terms},
     node::Node,
-    subject::{Stake, Subject, some_of},
+    subject::{Subject, some_of},
     verdict::Verdict,
     wanted::Wanted,
 };
 
-pub const NAME: &str = "expect";
 const OWN_NAME: Key<Text> = Key::new("name");
 
 /// The objects that an expectation selects.
@@ -42,7 +41,13 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
             (Some(_), Some(_)) => {}
             (None, _) => judge_each(terms, status, sorted, fault.is_none(), node, verdict),
         }
-        fault.into_iter().for_each(|fault| verdict.unknown(&*selected(terms), fault.message));
+        match fault {
+            Some(fault) if fault.cause == Cause::NotCaptured => {
+                verdict.unsaved(&*selected(terms), fault.message)
+            }
+            Some(fault) => verdict.lost(&*selected(terms), &fault),
+            None => {}
+        }
     }
 }
 
@@ -188,7 +193,7 @@ fn subject_of(objects: &[&Object]) -> Subject {
         let id = object.id.strip_suffix(&format!("/{}", object.kind)).unwrap_or(&object.id);
         Subject::at(id.replace('/', " ") + &own.unwrap_or_default(), address_of(object))
     };
-    Subject { stake: Stake::FULL, ..Subject::of_many(&Vec::from_iter(objects.iter().map(one))) }
+    Subject::of_many(&Vec::from_iter(objects.iter().map(one))).failing_if(true)
 }
 
 /// A PCI function's details have its address only in their ids.

@@ -43,7 +43,7 @@ pub fn gpu_firmware(node: &Node) -> (Vec<Firmware>, Option<Fault>) {
     };
     let in_nvml = |gpu: &GpuCard| {
         let version = node.nvidia().at(gpu.address?)?.identity.get(nvml_gpu::VBIOS_VERSION)?;
-        let (device, board) = (Subject::gpu(gpu.address).added(), gpu_board(gpu));
+        let (device, board) = (Subject::gpu(gpu.address), gpu_board(gpu));
         Some(Firmware { device, board, version: Some(version.into()) })
     };
     (gpus.map(firmware).chain(node.gpus.iter().filter_map(in_nvml)).collect(), answer.fault)
@@ -53,9 +53,16 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
     verdict.skip("no two boards are identical, and no profile gives a version");
     super::note_unknown_boards(node, verdict);
     let (gpus, fault) = gpu_firmware(node);
-    fault.iter().for_each(|fault| verdict.unknown("node", &fault.message));
+    fault.iter().for_each(|fault| verdict.lost("node", fault));
+    if !node.facts.is_a_saved_tree() {
+        for gpu in node.nvidia().judged(verdict) {
+            verdict.could_read(&gpu.name, Some(&gpu.identity), &[nvml_gpu::VBIOS_VERSION.name]);
+        }
+    }
+    let keys = [rdma_device::FIRMWARE_VERSION.name, rdma_device::BOARD_ID.name];
+    let nics = node.nics.iter().filter(|&nic| verdict.could_read(&nic.into(), nic.rdma, &keys));
     let gpus = gpus.into_iter().map(|it| (node.profile.board(&it.board).firmware, it));
-    let nics = node.nics.iter().filter_map(|nic| {
+    let nics = nics.filter_map(|nic| {
         let version = nic.rdma?.get(rdma_device::FIRMWARE_VERSION).map(Into::into);
         Some((
             node.expected_of(nic).firmware,
@@ -92,7 +99,7 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
             (_, None) => {
                 verdict.skip_part("the driver gives no firmware version for any identical board")
             }
-            (None, _) => verdict.unknown(device, "its driver gives no firmware version"),
+            (None, _) => verdict.missing(device, "its driver gives no firmware version"),
         }
     }
 }

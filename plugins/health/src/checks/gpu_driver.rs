@@ -11,12 +11,7 @@ use probe_host_sdk::{
 };
 
 use super::NO_NVIDIA_GPU;
-use crate::{
-    node::Node,
-    readings::is_driven_by_nvidia,
-    subject::{Stake, Subject},
-    verdict::Verdict,
-};
+use crate::{node::Node, readings::is_driven_by_nvidia, subject::Subject, verdict::Verdict};
 
 /// The first Linux in which a NIC can take a GPU's memory as a DMA-BUF.
 const HAS_DMA_BUF: [u64; 2] = [5, 12];
@@ -34,6 +29,7 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
     {
         // Other errors can be this process's own, as when a container has lost its devices.
         let (status, diagnosis) = (super::fail_if(nvidia.nvml.is_mismatched()), fault.diagnosis());
+        verdict.explains((&fault).into());
         return verdict.problem(
             status,
             driver,
@@ -43,7 +39,7 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
         );
     }
     let version = nvidia.nvml.driver.as_ref().and_then(|it| it.get(nvml_driver::VERSION));
-    for gpu in nvidia.judged(Stake::FULL, verdict) {
+    for gpu in nvidia.judged(verdict) {
         match gpu.identity.get(nvml_gpu::PERSISTENCE_MODE) {
             Some(false) if node.profile.persistence_mode == Some(true) => verdict.problem(
                 Fail,

@@ -6,7 +6,7 @@ use probe_host_sdk::{
 };
 
 use super::{NO_NVIDIA_GPU, fail_if};
-use crate::{node::Node, subject::Stake, symptoms::Symptoms, verdict::Verdict};
+use crate::{node::Node, symptoms::Symptoms, verdict::Verdict};
 
 const ON_THE_NODE: &str =
     "check `systemctl status nvidia-fabricmanager` and its log; its version must be the driver's";
@@ -17,7 +17,7 @@ const IN_THE_RACK: &str =
 /// It goes by the GPUs' own state, and not by which services run.
 pub fn judge(node: &Node, verdict: &mut Verdict) {
     verdict.skip(NO_NVIDIA_GPU);
-    for gpu in node.nvidia().judged(Stake::FULL, verdict) {
+    for gpu in node.nvidia().judged(verdict) {
         let Some(state) = gpu.fabric.label(nvml_fabric::STATE) else {
             match &gpu.fabric.0 {
                 Some(fabric) if !fabric.is_unreadable(nvml_fabric::STATE) => {

@@ -17,7 +17,7 @@ use crate::{
     limits::{self, Limit},
     node::Node,
     readings::NvidiaGpu,
-    subject::{Stake, Subject, some_of},
+    subject::{Subject, some_of},
     symptoms::REBOOT,
     verdict::Verdict,
 };
@@ -32,8 +32,8 @@ const LINKS_OF_A_CUT_DOWN_GPU: usize = 8;
 pub fn judge(node: &Node, verdict: &mut Verdict) {
     verdict.skip(if node.gpus.is_empty() { NO_GPU } else { "no GPU shows a link to another" });
     xgmi(node, verdict);
-    let gpus = node.nvidia().judged(Stake::FULL, verdict);
-    for gpu in gpus {
+    let gpus = node.nvidia().judged(verdict);
+    for &gpu in &gpus {
         c2c(gpu, verdict);
         let Some(links) = &gpu.nvlinks else { continue };
         let is_joining = gpu.fabric.label(nvml_fabric::STATE).is_some_and(|it| it == "in progress");
@@ -115,6 +115,8 @@ fn nvlink_errors(gpu: &NvidiaGpu, errors: &Children, baseline: &Baseline, verdic
 }
 
 fn c2c(gpu: &NvidiaGpu, verdict: &mut Verdict) {
+    let keys = [nvml_fabric::C2C_MODE.name, nvml_fabric::C2C_LINKS_UP.name];
+    verdict.could_read(&gpu.name, gpu.fabric.0.as_ref(), &keys);
     let counts =
         gpu.fabric.get(nvml_fabric::C2C_LINKS_UP).zip(gpu.fabric.get(nvml_fabric::C2C_LINKS));
     match counts.filter(|_| gpu.fabric.get(nvml_fabric::C2C_MODE) == Some(true)) {
@@ -129,7 +131,7 @@ fn c2c(gpu: &NvidiaGpu, verdict: &mut Verdict) {
 /// A link that the firmware has disabled is not down.
 fn xgmi(node: &Node, verdict: &mut Verdict) {
     let gpus = node.amd().judged(verdict);
-    for gpu in gpus {
+    for gpu in &gpus {
         let like = gpus.iter().filter(|it| it.model == gpu.model);
         let is_odd = |down| {
             like.clone()
@@ -147,5 +149,6 @@ fn xgmi(node: &Node, verdict: &mut Verdict) {
             ),
             _ => {}
         }
+        verdict.could_read(&gpu.name, gpu.status.0.as_ref(), &[gpu_status::XGMI_LINKS_DOWN.name]);
     }
 }

@@ -13,7 +13,7 @@ use crate::{
     counters::{self, Baseline, Since},
     node::Node,
     readings::{AmdGpu, NvidiaGpu},
-    subject::Stake,
+    subject::Subject,
     symptoms::{RESET, RETURN, Symptoms},
     verdict::Verdict,
 };
@@ -25,18 +25,42 @@ const MANY_CORRECTED_IN_SRAM: u64 = 10_000;
 const MANY_REMAPPED_ROWS: u64 = 512;
 const MOST_RETIRED_PAGES: u64 = 63;
 
+/// One for each call of NVML's that the rules go by.
+const NVIDIA_MEMORY_KEYS: &[&str] = &[
+    nvml_memory::ECC_UNCORRECTABLE.name,
+    nvml_memory::ECC_CORRECTABLE.name,
+    nvml_memory::SRAM_CORRECTABLE.name,
+    nvml_memory::REMAP_HAS_FAILED.name,
+    nvml_memory::RETIRED_CORRECTABLE.name,
+    nvml_memory::RETIRED_UNCORRECTABLE.name,
+    nvml_memory::RETIREMENT_IS_PENDING.name,
+];
+const NVIDIA_DIAGNOSIS_KEYS: &[&str] =
+    &[nvml_diagnosis::SRAM_IS_WORN_OUT.name, nvml_diagnosis::REPAIR_IS_PENDING.name];
+
 const AMD_RESET: &str = "reset the GPU, see `amd-smi bad-pages`, and replace it if this recurs";
 
+/// A GPU with no count of errors is skipped, unless an identical GPU has one.
 pub fn judge(node: &Node, verdict: &mut Verdict) {
     verdict.skip(if node.gpus.is_empty() { NO_GPU } else { UNREAD_GPUS });
     let gpus = node.amd().judged(verdict);
     if !gpus.is_empty() {
         let baseline = Baseline::of(gpu_status::KIND, Since::Faults, node, verdict);
-        gpus.iter().for_each(|gpu| amd(gpu, baseline.as_ref(), verdict));
+        let counts = |it: &&AmdGpu| it.status.get(gpu_status::ECC_UNCORRECTABLE).is_some();
+        for gpu in &gpus {
+            amd(gpu, baseline.as_ref(), verdict);
+            if !counts(gpu) && gpus.iter().any(|it| it.model == gpu.model && counts(it)) {
+                verdict.lacks(&gpu.name, gpu.status.0.as_ref(), gpu_status::ECC_UNCORRECTABLE);
+            }
+        }
     }
     let baseline = Baseline::of_later(nvml_memory::KIND, Since::Faults, node);
-    for gpu in node.nvidia().judged(Stake::ADDED, verdict) {
+    for gpu in node.nvidia().judged(verdict) {
         nvidia(gpu, baseline.as_ref(), verdict);
+        let counts = |it: &NvidiaGpu| it.memory.get(nvml_memory::ECC_UNCORRECTABLE).is_some();
+        if !counts(gpu) && node.nvidia().like(gpu).any(counts) {
+            verdict.lacks(&gpu.name, gpu.memory.0.as_ref(), nvml_memory::ECC_UNCORRECTABLE);
+        }
     }
 }
 
@@ -59,11 +83,18 @@ fn amd(gpu: &AmdGpu, baseline: Option<&Baseline>, verdict: &mut Verdict) {
     if let Some((count @ 1.., since)) = errors {
         symptoms.add(Fail, format!("{count} uncorrectable ECC errors {since}"), AMD_RESET);
     }
-    match errors {
-        _ if symptoms.report(&gpu.name, "none", verdict) => {}
-        Some((_, since)) => verdict.ok(&gpu.name, format!("none {since}")),
-        None if gpu.in_smi.is_none() => verdict.unknown(&gpu.name, "AMD SMI does not see it"),
-        None => verdict.lacks(&gpu.name, status, key),
+    verdict.could_read(&gpu.name, status, &[key.name]);
+    let keys = [gpu_condition::BAD_PAGES.name, gpu_condition::BAD_PAGE_LIMIT.name];
+    verdict.could_read(&gpu.name, gpu.condition.0.as_ref(), &keys);
+    conclude(&gpu.name, symptoms, errors.map(|(_, since)| since), verdict);
+}
+
+/// `counted` says since when its errors were counted, if they were.
+fn conclude(gpu: &Subject, symptoms: Symptoms, counted: Option<&str>, verdict: &mut Verdict) {
+    match counted {
+        _ if symptoms.report(gpu, "none", verdict) => {}
+        Some(since) => verdict.ok(gpu, format!("none {since}")),
+        None => verdict.skip_part("the GPU has no ECC, or has it turned off"),
     }
 }
 
@@ -119,9 +150,7 @@ fn nvidia(gpu: &NvidiaGpu, baseline: Option<&Baseline>, verdict: &mut Verdict) {
             symptoms.add(Warn, format!("{count} corrected ECC errors{place} {since}"), RESET);
         }
     }
-    match errors {
-        _ if symptoms.report(&gpu.name, "none", verdict) => {}
-        Some((_, since)) => verdict.ok(&gpu.name, format!("none {since}")),
-        None => verdict.lacks(gpu.name.added(), memory.0.as_ref(), nvml_memory::ECC_UNCORRECTABLE),
-    }
+    verdict.could_read(&gpu.name, memory.0.as_ref(), NVIDIA_MEMORY_KEYS);
+    verdict.could_read(&gpu.name, gpu.diagnosis.0.as_ref(), NVIDIA_DIAGNOSIS_KEYS);
+    conclude(&gpu.name, symptoms, errors.map(|(_, since)| since), verdict);
 }

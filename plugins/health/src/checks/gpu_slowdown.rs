@@ -13,7 +13,6 @@ use super::{NO_GPU, UNREAD_GPUS};
 use crate::{
     node::Node,
     readings::{AmdGpu, NvidiaGpu},
-    subject::Stake,
     symptoms::Symptoms,
     verdict::Verdict,
 };
@@ -27,11 +26,11 @@ const EITHER: &str = "check the cooling and the power supplies, and the BMC's lo
 
 pub fn judge(node: &Node, verdict: &mut Verdict) {
     verdict.skip(if node.gpus.is_empty() { NO_GPU } else { UNREAD_GPUS });
-    let throttling = node.amd().throttling();
+    let throttling = node.amd().throttling(verdict);
     for gpu in node.amd().judged(verdict) {
         amd(gpu, throttling.one_of(gpu.in_smi.as_ref()), verdict);
     }
-    for gpu in node.nvidia().judged(Stake::FULL, verdict) {
+    for gpu in node.nvidia().judged(verdict) {
         nvidia(gpu, verdict);
     }
 }
@@ -71,10 +70,20 @@ fn nvidia(gpu: &NvidiaGpu, verdict: &mut Verdict) {
         degrees(nvml_status::MEMORY_TEMPERATURE),
         degrees(nvml_status::MAX_MEMORY_TEMPERATURE),
     );
+    let keys = [
+        nvml_status::CLOCK_REASONS.name,
+        nvml_status::MARGIN.name,
+        nvml_status::MIN_MARGIN.name,
+        nvml_status::TEMPERATURE.name,
+        nvml_status::MAX_TEMPERATURE.name,
+        nvml_status::MEMORY_TEMPERATURE.name,
+        nvml_status::MAX_MEMORY_TEMPERATURE.name,
+    ];
+    verdict.could_read(&gpu.name, status.0.as_ref(), &keys);
     match reasons {
         _ if symptoms.report(&gpu.name, EXPECTED, verdict) => {}
         Some(_) => verdict.ok(&gpu.name, FINE),
-        None => verdict.lacks(&gpu.name, status.0.as_ref(), nvml_status::CLOCK_REASONS),
+        None => verdict.skip_part("the driver does not say why a GPU's clocks are low"),
     }
 }
 
@@ -101,10 +110,19 @@ fn amd(gpu: &AmdGpu, throttling: Option<&Object>, verdict: &mut Verdict) {
         degrees(gpu_condition::MEMORY_TEMPERATURE),
         degrees(gpu_condition::MAX_MEMORY_TEMPERATURE),
     );
+    let keys = [
+        gpu_condition::TEMPERATURE.name,
+        gpu_condition::MAX_TEMPERATURE.name,
+        gpu_condition::MEMORY_TEMPERATURE.name,
+        gpu_condition::MAX_MEMORY_TEMPERATURE.name,
+    ];
+    verdict.could_read(&gpu.name, condition.0.as_ref(), &keys);
+    let keys = [gpu_throttling::BY_BOARD.name, gpu_throttling::BY_HEAT.name];
+    verdict.could_read(&gpu.name, throttling, &keys);
     match degrees(gpu_condition::TEMPERATURE) {
         _ if symptoms.report(&gpu.name, EXPECTED, verdict) => {}
         Some(_) => verdict.ok(&gpu.name, FINE),
-        None => verdict.lacks(&gpu.name, condition.0.as_ref(), gpu_condition::TEMPERATURE),
+        None => verdict.skip_part("the driver gives no temperature"),
     }
 }
 

@@ -2,45 +2,31 @@
 
 use probe_host_sdk::{
     catalogue::nvml::{nvml_diagnosis, nvml_status},
-    gpus::{Blame, nvidia::Unusable},
+    gpus::Blame,
     output::Status::{Fail, Warn},
 };
 
 use super::NO_NVIDIA_GPU;
 use crate::{
     node::Node,
-    readings::NvidiaGpu,
-    subject::{Stake, Subject},
+    readings::{self, NvidiaGpu},
     symptoms::{REBOOT, RESET, Symptoms},
     verdict::Verdict,
 };
 
 const EXPECTED: &str = "a GPU that is ready for jobs";
 
-/// A GPU that a job or a container withholds is not lost.
+/// A GPU that a job or a container withholds is not lost, and `sources` tells of one that hangs.
 pub fn judge(node: &Node, verdict: &mut Verdict) {
     verdict.skip(NO_NVIDIA_GPU);
     let nvidia = node.nvidia();
-    nvidia.unusable.iter().for_each(|gpu| unusable(gpu, verdict));
-    for gpu in nvidia.judged(Stake::FULL, verdict) {
-        match gpu.trouble() {
-            _ if gpu.is_hung() => verdict.unknown(&gpu.name, "it hangs; see sources"),
-            Some(trouble) => unusable(&trouble, verdict),
-            None => usable(gpu, verdict),
-        }
+    let troubled = nvidia.gpus.iter().filter(|it| !it.is_hung()).filter_map(NvidiaGpu::trouble);
+    let troubled = Vec::from_iter(troubled);
+    for gpu in nvidia.unusable.iter().chain(&troubled).filter(|it| it.blame() == Blame::Node) {
+        verdict.problem(Fail, readings::name_of(gpu), gpu.symptom(), EXPECTED, gpu.advice());
+        verdict.explains(readings::obstacle_of(gpu));
     }
-}
-
-fn unusable(gpu: &Unusable, verdict: &mut Verdict) {
-    let name = match (gpu.address, gpu.index) {
-        (None, Some(index)) => Subject::from(&*format!("GPU {index} of NVML")),
-        _ => Subject::gpu(gpu.address),
-    };
-    match gpu.blame() {
-        Blame::Node => verdict.problem(Fail, name, gpu.symptom(), EXPECTED, gpu.advice()),
-        Blame::Either => verdict.unknown(name, gpu.symptom()),
-        Blame::Caller => {}
-    }
+    nvidia.judged(verdict).into_iter().for_each(|gpu| usable(gpu, verdict));
 }
 
 fn usable(gpu: &NvidiaGpu, verdict: &mut Verdict) {
@@ -64,6 +50,12 @@ fn usable(gpu: &NvidiaGpu, verdict: &mut Verdict) {
         Warn,
         "its InfoROM is corrupt",
         "have the vendor reflash the InfoROM, or return the card",
+    );
+    verdict.could_read(&gpu.name, gpu.status.0.as_ref(), &[nvml_status::RECOVERY_ACTION.name]);
+    verdict.could_read(
+        &gpu.name,
+        gpu.diagnosis.0.as_ref(),
+        &[nvml_diagnosis::INFOROM_IS_VALID.name],
     );
     if !symptoms.report(&gpu.name, EXPECTED, verdict) {
         verdict.ok(&gpu.name, "none is lost or needs recovery");

@@ -14,7 +14,7 @@ use probe_host_sdk::{
     text::shown,
 };
 
-use super::mended::{self, Now};
+use super::logged_faults::{self, xid_of};
 use crate::{
     counters::Since,
     node::Node,
@@ -23,10 +23,10 @@ use crate::{
 };
 
 /// The driver gives this Xid to every GPU when one needs the node rebooted.
-const RECOVERY_XID: &str = "154";
+const RECOVERY_XID: u32 = 154;
 
 pub fn judge(node: &Node, verdict: &mut Verdict) {
-    let Some(log) = verdict.take(kernel_log::KIND.all()).pop() else { return };
+    let Some(log) = verdict.all_later(kernel_log::KIND).pop() else { return };
     let (events, seen) = (verdict.take(event::KIND.all()), Acknowledged::ask(node, &log));
     let alarming =
         Vec::from_iter(events.iter().filter(|it| {
@@ -53,7 +53,7 @@ fn address_of(event: &Object) -> Option<PciAddress> {
 }
 
 fn is_a_recovery_xid(event: &Object) -> bool {
-    event.get(event::EVENT_TYPE) == Some("xid") && event.get(event::CODE) == Some(RECOVERY_XID)
+    xid_of(event) == Some(RECOVERY_XID)
 }
 
 /// `None` if it is no alarm.
@@ -113,13 +113,14 @@ fn device(node: &Node, address: Option<PciAddress>, events: &[&Object], verdict:
     };
     let labels = some_of(&Vec::from_iter(events.iter().map(label)));
     let observed = format!("{} ({labels})", shown(events[0].get(event::MEANING)));
-    let (status, observed) = match address.map_or(Now::Unknown, |it| mended::now(node, it, events))
-    {
-        Now::Mended => {
-            return verdict.ok(&name, format!("{} has recovered after {labels}", name.words));
+    let faults = events.iter().copied().filter(|it| status_of(it) == Some(Status::Fail));
+    let faults = Vec::from_iter(faults);
+    let (status, observed) = match address {
+        _ if faults.is_empty() => (Status::Warn, observed),
+        Some(address) if let Some(why) = logged_faults::extenuation(node, address, &faults) => {
+            (Status::Warn, format!("{observed}, and {why}"))
         }
-        Now::Working => (Status::Warn, format!("{observed}, and its link is up now")),
-        Now::Unknown => (status_of(events[0]).unwrap_or(Status::Warn), observed),
+        _ => (Status::Fail, observed),
     };
     let advice = format!("{}; see `probe-host run events`", shown(events[0].get(event::ADVICE)));
     verdict.problem(status, name, observed, "no fault in the kernel's log", advice);

@@ -1,9 +1,9 @@
 //! Whether the kernel's drivers and the vendors' libraries see every device.
 
 use probe_host_sdk::{
-    Cause, Kind,
-    catalogue::{amdsmi, hip::hip_device, hsa::hsa_agent},
-    gpus::{AMD, Blame, Gpus, Layer},
+    Answer, Cause, Kind,
+    catalogue::{amdsmi, hip::hip_device, hsa::hsa_agent, system::pci_function},
+    gpus::{AMD, Blame, GpuCard, Gpus, Layer},
     join::PciAddress,
     output::Status,
 };
@@ -11,6 +11,7 @@ use probe_host_sdk::{
 use super::{NO_DEVICE, drivers, note_unidentified};
 use crate::{
     node::Node,
+    readings,
     subject::{Subject, some_of},
     verdict::Verdict,
 };
@@ -20,10 +21,17 @@ pub fn agreement(node: &Node, verdict: &mut Verdict) {
     verdict.skip(NO_DEVICE);
     note_unidentified(node, verdict);
     drivers::judge(node, verdict);
-    if !node.gpus.iter().any(|gpu| gpu.is_of(AMD)) {
+    let mut cards = Vec::from_iter(node.gpus.iter().filter(|gpu| gpu.is_of(AMD)));
+    if cards.is_empty() {
         return;
     }
     let answers = [amdsmi::gpu::KIND, hsa_agent::KIND, hip_device::KIND].map(Kind::all);
+    let is_not_there = |it: &Answer| {
+        it.fault.as_ref().is_some_and(|it| matches!(it.cause, Cause::NoLibrary | Cause::Off))
+    };
+    if answers.iter().all(is_not_there) {
+        cards.retain(|card| !node.may_only_drive_a_display(card));
+    }
     let runtimes = [Layer::Smi, Layer::Hsa, Layer::Hip].into_iter().zip(&answers);
     let seen = runtimes
         .clone()
@@ -36,14 +44,18 @@ pub fn agreement(node: &Node, verdict: &mut Verdict) {
         match fault {
             Some(fault) if fault.cause == Cause::NoLibrary => continue,
             Some(fault) => {
-                verdict.unknown(layer.title(), &fault.message);
+                verdict.lost(layer.title(), fault);
+                continue;
+            }
+            None if layer == Layer::Kfd && lacks_kfd(node, &cards) => {
+                verdict.unsaved(layer.title(), "the tree has no topology of KFD's");
                 continue;
             }
             None => verdict.ok(layer.title(), "all agree"),
         }
         for missing in gpus.missing_from(layer) {
             let is_watched = |address: &PciAddress| {
-                node.gpus.iter().any(|gpu| gpu.address == Some(address.first_function()))
+                cards.iter().any(|gpu| gpu.address == Some(address.first_function()))
             };
             let addresses = Vec::from_iter(missing.addresses.into_iter().filter(is_watched));
             let named = some_of(&Vec::from_iter(addresses.iter().map(ToString::to_string)));
@@ -53,14 +65,26 @@ pub fn agreement(node: &Node, verdict: &mut Verdict) {
                 _ if subject.addresses.is_empty() => {}
                 Blame::Caller => {}
                 Blame::Either => verdict.unknown(subject, format!("{observed}: {}", missing.cause)),
-                Blame::Node => verdict.problem(
-                    Status::Fail,
-                    subject,
-                    observed,
-                    "every layer sees it",
-                    missing.cause,
-                ),
+                Blame::Node => {
+                    verdict.problem(
+                        Status::Fail,
+                        subject,
+                        observed,
+                        "every layer sees it",
+                        missing.cause,
+                    );
+                    if layer == Layer::Smi {
+                        verdict.explains(readings::unseen_by_amd_smi());
+                    }
+                }
             }
         }
     }
+}
+
+/// Whether a saved tree has left KFD out: it lists even the CPUs, as soon as amdgpu drives a card.
+fn lacks_kfd(node: &Node, cards: &[&GpuCard]) -> bool {
+    let has_driver =
+        |card: &&GpuCard| card.pci.is_some_and(|it| it.get(pci_function::DRIVER).is_some());
+    node.facts.is_a_saved_tree() && node.facts.kfd.is_empty() && cards.iter().all(has_driver)
 }

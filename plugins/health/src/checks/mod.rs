@@ -16,7 +16,7 @@ mod gpu_slowdown;
 mod gpu_state;
 mod kernel_log;
 mod layers;
-mod mended;
+mod logged_faults;
 mod of_plugins;
 mod pcie;
 mod pcie_errors;
@@ -44,7 +44,7 @@ pub use self::{
 };
 use crate::{
     node::{Node, Rail},
-    verdict::Verdict,
+    verdict::{Outcome, Verdict},
 };
 
 const NO_DEVICE: &str = "there is no GPU and no fabric NIC";
@@ -53,9 +53,11 @@ const NO_NVIDIA_GPU: &str = "the nvidia driver has no GPU here";
 const UNREAD_GPUS: &str = "no source reads these GPUs";
 const NO_NIC: &str = "there is no fabric NIC with RDMA";
 
-/// Reading a module is slow, and can stall its NIC.
-const ON_REQUEST: &str = "cables";
+/// The checks that are slow or disturb a NIC, each with the nodes on which it runs all the same.
+const ON_REQUEST: [(&str, HasUse); 2] =
+    [("cables", |_| false), ("fabric-provider", providers::is_needed)];
 
+type HasUse = fn(&Node) -> bool;
 type Judge = fn(&Node, &mut Verdict);
 
 #[derive(serde::Serialize)]
@@ -95,11 +97,11 @@ const JUDGES: &[(&str, Judge)] = &[
     ("kernel-log", kernel_log::judge),
     ("memory-errors", platform::memory),
     ("sensors", platform::sensors),
-    (ON_REQUEST, cables::judge),
+    ("cables", cables::judge),
     ("layers", layers::agreement),
     ("fabric-provider", providers::judge),
     ("sources", sources::judge),
-    (expect::NAME, expect::judge),
+    ("expect", expect::judge),
 ];
 
 /// Ours, and then those of the installed plugins.
@@ -110,28 +112,6 @@ pub static CHECKS: LazyLock<Vec<Check>> = LazyLock::new(|| {
     };
     probe_host_sdk::checks::all().into_iter().map(check).collect()
 });
-
-/// Only these may be `unknown` unasked. Any later check would turn a good node's status 0 into 3 with an upgrade.
-const OF_RELEASE_1_0: [&str; 18] = [
-    "device-count",
-    "pcie-link",
-    "pcie-slot",
-    "pcie-errors",
-    "acs",
-    "iommu",
-    "numa-balancing",
-    "locked-memory",
-    "port-state",
-    "mtu",
-    "roce-gid",
-    "firmware",
-    "affinity",
-    "rdma-errors",
-    "gpu-memory",
-    "layers",
-    "fabric-provider",
-    "sources",
-];
 
 pub fn named(name: &str) -> Result<&'static str, String> {
     one_of(&Vec::from_iter(CHECKS.iter().map(|check| &*check.name)), "check", name)
@@ -149,27 +129,24 @@ impl Check {
         self.judge.is_some()
     }
 
-    /// `is_named` says whether `--only` has asked for it. Another plugin's finds nothing here, unless it is left out.
-    pub fn run(&'static self, node: &Node, is_named: bool) -> Vec<Finding> {
-        let mut verdict = Verdict::new(&self.name, &self.rule);
+    /// `is_named` says whether `--only` has asked for it. `None` for another plugin's, unless it is left out.
+    pub fn run(&'static self, node: &Node, is_named: bool) -> Option<Outcome> {
+        let mut verdict = Verdict::new(&self.name, &self.rule, node.facts.is_a_saved_tree());
         let severity = node.profile.severity(&self.name);
+        let is_asked_for = is_named || severity.is_some();
+        let mut on_request = ON_REQUEST.iter().filter(|(name, _)| *name == self.name);
         if severity == Some(Status::Skip) {
             verdict.skip("the profile leaves it out");
-        } else if self.name == ON_REQUEST && !is_named && severity.is_none() {
+        } else if !is_asked_for && on_request.any(|(_, is_needed)| !is_needed(node)) {
             verdict.skip("it runs only if --only or the profile's [severity] names it");
-        } else if let Some(judge) = self.judge {
-            node.facts.fault.iter().for_each(|fault| verdict.unknown("node", &fault.message));
-            judge(node, &mut verdict);
         } else {
-            return Vec::new();
+            let judge = self.judge?;
+            node.facts.fault.iter().for_each(|fault| verdict.lost("node", fault));
+            judge(node, &mut verdict);
         }
-        let is_stated =
-            severity.is_some() || self.name == expect::NAME && !node.profile.expect.is_empty();
-        let is_required = is_named || is_stated || OF_RELEASE_1_0.contains(&&*self.name);
-        let mut findings =
-            verdict.findings(if is_required { Status::Unknown } else { Status::Skip });
-        findings.iter_mut().for_each(|finding| self.weigh(finding, node));
-        findings
+        let mut outcome = verdict.close();
+        outcome.findings.iter_mut().for_each(|finding| self.weigh(finding, node));
+        Some(outcome)
     }
 
     /// Applies the profile's severity, which cannot lift policy's cap.
@@ -195,7 +172,7 @@ fn fail_if(is_sure: bool) -> Status {
 
 fn note_devices_off_pci(node: &Node, verdict: &mut Verdict) {
     for name in node.devices_off_pci() {
-        verdict.unknown(name, "its PCI function is not known");
+        verdict.missing(name, "its PCI function is not known");
     }
 }
 
@@ -204,7 +181,7 @@ fn note_unidentified(node: &Node, verdict: &mut Verdict) {
     for (address, function) in node.tree.iter() {
         class::why_unidentified(function)
             .into_iter()
-            .for_each(|why| verdict.unknown(address, &why.detail));
+            .for_each(|why| verdict.absent(address, "its ids", why));
     }
 }
 
@@ -232,55 +209,11 @@ fn lacks_capability<T>(config: Option<&Object>, key: Key<T>) -> bool {
     config.and_then(|config| config.absence(key)).is_some_and(|it| it.reason == Reason::Unsupported)
 }
 
-#[cfg(test)]
-mod tests {
-    use probe_host_sdk::join::PciTree;
-
-    use super::*;
-    use crate::{node::Facts, profile::Profile};
-
-    fn check(name: &str, judge: Judge) -> &'static Check {
-        let (rule, plugin) = Default::default();
-        Box::leak(
-            Check { name: name.into(), rule, plugin, can_fail: true, judge: Some(judge) }.into(),
-        )
-    }
-
-    #[test]
-    fn the_manifest_has_a_rule_for_each_judge_and_no_other() {
-        probe_host_sdk::testing::Host::default().run(|| {
-            let declared = probe_host_sdk::checks::all().into_iter().map(|check| check.name);
-            assert_eq!(Vec::from_iter(declared), Vec::from_iter(JUDGES.iter().map(|it| it.0)));
-            Ok(())
-        });
-    }
-
-    fn statuses(check: &'static Check, is_named: bool) -> Vec<(Status, String)> {
-        let (facts, profile) = (Facts::ask(), Profile::default());
-        let tree = PciTree::new(&facts.functions);
-        let findings = check.run(&Node::new(&facts, &tree, &profile), is_named);
-        findings.into_iter().map(|it| (it.status, it.observed)).collect()
-    }
-
-    fn lacks_data(_: &Node, verdict: &mut Verdict) {
-        verdict.unknown("GPU", "no data");
-    }
-
-    #[test]
-    fn a_new_check_that_lacks_data_is_skipped_with_the_reason_unless_it_is_asked_for() {
-        let [new, released] = ["new", "acs"].map(|name| check(name, lacks_data));
-        assert_eq!(statuses(new, false), [(Status::Skip, "no data".into())]);
-        assert_eq!(statuses(new, true), [(Status::Unknown, "no data".into())]);
-        assert_eq!(statuses(released, false), [(Status::Unknown, "no data".into())]);
-    }
-
-    #[test]
-    fn a_new_check_still_says_what_it_could_judge() {
-        let half_done = |node: &Node, verdict: &mut Verdict| {
-            verdict.ok("NIC", "fine");
-            lacks_data(node, verdict);
-        };
-        let found = statuses(check("new", half_done), false);
-        assert_eq!(found, [(Status::Ok, "fine".into()), (Status::Skip, "no data".into())]);
-    }
+#[test]
+fn the_manifest_has_a_rule_for_each_judge_and_no_other() {
+    probe_host_sdk::testing::Host::default().run(|| {
+        let declared = probe_host_sdk::checks::all().into_iter().map(|check| check.name);
+        assert_eq!(Vec::from_iter(declared), Vec::from_iter(JUDGES.iter().map(|it| it.0)));
+        Ok(())
+    });
 }

@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use probe_host_sdk::{
+    Key, Reason,
+    catalogue::system::pci_link,
     gpus,
     join::{self, PciAddress},
     links::{Excuse, Link, Rate},
@@ -27,7 +29,7 @@ fn paths<'a>(node: &'a Node, verdict: &mut Verdict) -> Vec<(Device<'a>, Vec<Link
     }
     note_devices_off_pci(node, verdict);
     let (links, fault) = node.links();
-    fault.iter().for_each(|fault| verdict.unknown("node", &fault.message));
+    fault.iter().for_each(|fault| verdict.lost("node", fault));
     let with_links = |device: Device<'a>| {
         let outside = links.outside(device.address);
         (device, outside)
@@ -67,12 +69,37 @@ pub fn links(node: &Node, verdict: &mut Verdict) {
             }
             Status::Ok => verdict.ok(link, link.current),
             Status::Skip => verdict.skip_part(NO_LINK),
-            Status::Unknown => verdict.unknown(
-                Subject::from(link).staking(subject.stake),
+            Status::Unknown => unread(
+                node,
+                link.into(),
+                &[link],
                 "the kernel gives no speed or width for one of its ends",
+                verdict,
             ),
             status => verdict.problem(status, subject, link.current, link.expected(), advice),
         }
+    }
+}
+
+/// `cause` is said if no read of these links has gone wrong.
+fn unread(node: &Node, subject: Subject, links: &[Link], cause: &str, verdict: &mut Verdict) {
+    let ends = links.iter().flat_map(|link| link.upper.into_iter().chain([link.lower]));
+    let ends = Vec::from_iter(ends.filter_map(|end| node.links().0.end(end)));
+    let (now, most) = (
+        [pci_link::SPEED.name, pci_link::WIDTH.name],
+        [pci_link::MAX_SPEED.name, pci_link::MAX_WIDTH.name],
+    );
+    let kernel_has_no = |keys: [&'static str; 2]| {
+        let mut absences =
+            ends.iter().flat_map(|end| keys.map(|key| end.absence(Key::<()>::new(key))));
+        absences.any(|it| it.is_some_and(|it| it.reason == Reason::Unknown))
+    };
+    match ends.iter().all(|end| verdict.could_read(&subject, Some(end), &[now, most].concat())) {
+        false => {}
+        // The link may be down.
+        true if kernel_has_no(now) => verdict.unknown(subject, cause),
+        true if kernel_has_no(most) => verdict.unsaved(subject, cause),
+        true => verdict.missing(subject, cause),
     }
 }
 
@@ -80,7 +107,7 @@ pub fn links(node: &Node, verdict: &mut Verdict) {
 fn serving(link: Link, devices: &[Subject]) -> Subject {
     let (link, devices) = (Subject::from(link), Subject::of_many(devices));
     let words = format!("{} ({})", link.words, devices.words);
-    Subject::at(words, [link.addresses, devices.addresses].concat()).staking(devices.stake)
+    Subject::at(words, [link.addresses, devices.addresses].concat()).failing_if(devices.can_fail)
 }
 
 /// A card in a slot.
@@ -126,7 +153,8 @@ pub fn slots(node: &Node, verdict: &mut Verdict) {
         } else if maxima.all(|it| it.gigabits().is_some()) {
             verdict.ok(name, seat.allowed);
         } else {
-            verdict.unknown(name, "the kernel gives no maximum for a link above it");
+            let cause = "the kernel gives no maximum for a link above it";
+            unread(node, name.clone(), &seat.links, cause, verdict);
         }
     }
     for (link, expected, devices) in limits.into_values() {

@@ -16,7 +16,7 @@ use crate::{
     counters::{self, Baseline, Since},
     limits, lost,
     node::Node,
-    subject::{Stake, Subject},
+    subject::Subject,
     verdict::Verdict,
 };
 
@@ -30,8 +30,8 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
     let mut functions = BTreeMap::new();
     for device in node.all_devices() {
         for (address, function) in node.tree.path_from(device.address) {
-            let (_, stake) = functions.entry(address).or_insert((function, Stake::default()));
-            *stake = stake.with(device.name.stake);
+            let (_, can_fail) = functions.entry(address).or_insert((function, false));
+            *can_fail |= device.name.can_fail;
         }
     }
     let all = || functions.values().map(|it| it.0);
@@ -46,8 +46,8 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
     };
     let mut lost_devices = BTreeSet::new();
 
-    for (address, (function, stake)) in functions {
-        let subject = Subject::from(address).staking(stake);
+    for (address, (function, can_fail)) in functions {
+        let subject = Subject::from(address).failing_if(can_fail);
         if is_lost(function) {
             // All behind a lost bridge is lost with it.
             let is_the_cause = !node.tree.bridges_above(address).any(|(_, it)| is_lost(it));
@@ -86,6 +86,9 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
         let excesses = Vec::from_iter(excesses.chain(baseline.as_ref().and_then(|_| replays())));
         let is_unread = config.is_some_and(|it| it.is_unreadable(pci_config::FATAL_ERRORS))
             || counted.is_none() && !lacks_capability(config, pci_config::FATAL_ERRORS);
+        let totals_keys = [pci_errors::FATAL, pci_errors::NONFATAL, pci_errors::CORRECTABLE];
+        let needed = if baseline.is_some() { &totals_keys[..] } else { &totals_keys[..1] };
+        verdict.could_read(&subject, totals, &Vec::from_iter(needed.iter().map(|key| key.name)));
         match fatal {
             Some(observed) => {
                 verdict.problem(Status::Fail, subject, observed, "no fatal error", ADVICE)

@@ -20,7 +20,7 @@ use crate::{
 
 /// Corrected errors are routine.
 pub fn memory(node: &Node, verdict: &mut Verdict) {
-    let controllers = verdict.take(memory_controller::KIND.all());
+    let controllers = verdict.all_later(memory_controller::KIND);
     if controllers.is_empty() {
         return verdict.skip("no EDAC driver watches the memory");
     }
@@ -63,7 +63,7 @@ pub fn memory(node: &Node, verdict: &mut Verdict) {
 /// Boards set these limits with little care, so one that is passed only warns. One chip's sensors are one finding.
 pub fn sensors(node: &Node, verdict: &mut Verdict) {
     verdict.skip("no sensor has a critical limit");
-    let all = verdict.take(sensor::KIND.all());
+    let all = verdict.all_later(sensor::KIND);
     let chip_of = |it: &Object| it.id.rsplit_once('/').map(|(chip, _)| chip.to_owned());
     for chip in all.chunk_by(|one, next| chip_of(one) == chip_of(next)) {
         let (address, text) =
@@ -81,7 +81,11 @@ pub fn sensors(node: &Node, verdict: &mut Verdict) {
             text(sensor::CHIP) == Some("amdgpu")
                 && gpus.any(|gpu| gpu.condition.get(gpu_condition::TEMPERATURE).is_some())
         };
-        if judged.is_empty() || node.ignores(address) {
+        if node.ignores(address) {
+            continue;
+        }
+        note_unread(node, chip, &name, verdict);
+        if judged.is_empty() {
             continue;
         } else if excesses.is_empty() {
             verdict.ok(name, "within their critical limits");
@@ -93,6 +97,28 @@ pub fn sensors(node: &Node, verdict: &mut Verdict) {
                 some_of(&excesses),
                 "within its critical limits",
                 advice,
+            );
+        }
+    }
+}
+
+/// Only a sensor with a critical limit could have shown a fault.
+fn note_unread(node: &Node, chip: &[Object], name: &Subject, verdict: &mut Verdict) {
+    // A laptop's GPU refuses reads while it sleeps, and a capture has an empty file for a read that failed.
+    let mut displays = node.gpus.iter().filter(|card| node.may_only_drive_a_display(card));
+    if node.facts.is_a_saved_tree()
+        || displays.any(|card| card.address.as_slice() == name.addresses)
+    {
+        return;
+    }
+    let limits = [sensor::CRITICAL_MIN, sensor::CRITICAL_MAX];
+    for it in chip {
+        let has_limit = limits.iter().any(|&key| it.get(key).is_some());
+        if has_limit || it.get(sensor::VALUE).is_some() {
+            verdict.could_read(
+                name,
+                Some(it),
+                &[sensor::VALUE.name, limits[0].name, limits[1].name],
             );
         }
     }

@@ -4,9 +4,10 @@ use probe_host_sdk::{
     Answer, Cause,
     catalogue::{
         fabric::{fabric_entry, fabric_library},
-        system::rdma_device,
+        system::{pci_function, rdma_device},
     },
     join::PciAddress,
+    nics::{self, Nic},
     output::Status,
 };
 
@@ -15,10 +16,24 @@ use crate::{node::Node, verdict::Verdict};
 /// The providers that need no hardware, and so are there whatever else is broken.
 const SOFTWARE_PROVIDERS: [&str; 7] = ["tcp", "udp", "sockets", "net", "shm", "sm2", "lnx"];
 
-/// Not every site uses libfabric, so it never fails.
+/// Jobs reach these drivers' NICs only through libfabric: EFA, Slingshot, Omni-Path and usNIC.
+const LIBFABRIC_DRIVERS: [&str; 4] = ["efa", "cxi", "hfi1", "enic"];
+
+/// Elsewhere most sites use verbs, and libfabric is slow to start and makes queue pairs as it does.
+pub fn is_needed(node: &Node) -> bool {
+    let mut drivers = node.fabric().filter_map(|nic| nic.pci?.get(pci_function::DRIVER));
+    node.facts.names_library("fabric")
+        || drivers.any(|driver| LIBFABRIC_DRIVERS.iter().any(|it| driver.starts_with(it)))
+}
+
+/// A job may bring its own libfabric, so it never fails.
 pub fn judge(node: &Node, verdict: &mut Verdict) {
-    let nics =
-        Vec::from_iter(node.fabric().filter(|nic| nic.ports.iter().any(|it| it.is_active())));
+    // Slingshot has no RDMA port.
+    let is_up = |nic: &&Nic| match &nic.ports[..] {
+        [] => nic.netdevs.iter().any(|it| nics::has_link(it) == Some(true)),
+        ports => ports.iter().any(|it| it.is_active()),
+    };
+    let nics = Vec::from_iter(node.fabric().filter(is_up));
     if nics.is_empty() {
         return verdict.skip("no fabric port is active");
     }
@@ -29,15 +44,15 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
     let filter = library.objects.first().and_then(|it| it.get(fabric_library::PROVIDER_FILTER));
     let Answer { objects: entries, fault } = fabric_entry::KIND.all();
     if let Some(fault) = fault {
-        return verdict.unknown("libfabric", fault.message);
+        return verdict.lost("libfabric", &fault);
     }
 
     for nic in nics {
-        let name = nic.job_device().and_then(|it| it.get(rdma_device::NAME)).unwrap_or_default();
+        let name = nic.job_device().and_then(|it| it.get(rdma_device::NAME));
         let provider = entries.iter().find_map(|entry| {
             let core = entry.get(fabric_entry::PROVIDER)?.split(';').next()?;
             // Domains are named `mlx5_0`, `mlx5_0-xrc`, `efa_0-rdm`.
-            let rest = entry.get(fabric_entry::DOMAIN).and_then(|it| it.strip_prefix(name));
+            let rest = entry.get(fabric_entry::DOMAIN).and_then(|it| it.strip_prefix(name?));
             let is_its = rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
                 || nic.address.is_some()
                     && PciAddress::of(entry, fabric_entry::PCI_ADDRESS) == nic.address;
@@ -46,7 +61,7 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
         let advice = match filter.filter(|filter| !filter.is_empty()) {
             Some(filter) => format!("unset FI_PROVIDER={filter}, and look again"),
             None => {
-                "see why with `probe-host run fabric-info -p verbs`; jobs fall back to TCP".into()
+                "see why with `probe-host fabric-info -p PROVIDER`; jobs fall back to TCP".into()
             }
         };
         match provider {
@@ -55,7 +70,7 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
                 Status::Warn,
                 nic,
                 "libfabric has no hardware provider for it",
-                "one such as verbs or efa",
+                "one such as verbs, efa or cxi",
                 advice,
             ),
         }

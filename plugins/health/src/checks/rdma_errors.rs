@@ -85,9 +85,7 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
         ),
         interfaces: optional(netdev_counters::KIND, nics().flat_map(ethernet).collect()),
     };
-    for (index, nic) in nics().enumerate() {
-        let weighed =
-            |subject: Subject| if index < node.nics.len() { subject } else { subject.added() };
+    for nic in nics() {
         let mut interfaces = Vec::from_iter(ethernet(nic));
         for port in &nic.ports {
             // In a bond, the port's interface is the bond, and the cable is the member's.
@@ -95,15 +93,10 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
                 nic.ports.len() == 1 || port.netdev.is_some_and(|own| own.id == it.id)
             };
             let interface = interfaces.extract_if(.., is_its).next();
-            counters.judge(
-                &weighed(Rail::new(nic, port).name),
-                Some(port.rdma),
-                interface,
-                verdict,
-            );
+            counters.judge(&Rail::new(nic, port).name, Some(port.rdma), interface, verdict);
         }
         for interface in interfaces {
-            let subject = Subject::of_nic(shown(interface.get(netdev::NAME)), nic).added();
+            let subject = Subject::of_nic(shown(interface.get(netdev::NAME)), nic);
             counters.judge(&subject, None, Some(interface), verdict);
         }
     }

@@ -75,7 +75,7 @@ pub fn gid(node: &Node, verdict: &mut Verdict) {
     let gids = Children::from(
         verdict.take(rdma_gid::KIND.children_of(rails.iter().map(|it| it.port.rdma))),
     );
-    let caller = verdict.take(caller::KIND.all()).pop();
+    let caller = node.facts.caller.as_ref();
     // To NCCL a negative index means that it should choose.
     let chosen =
         caller.and_then(|it| it.get(caller::NCCL_IB_GID_INDEX)?.trim().parse::<u64>().ok());

@@ -121,6 +121,7 @@ impl Node {
         tree.value("proc/driver/nvidia/version", format!("{banner}  {version}  Release Build"));
         tree.value("proc/uptime", "86400.00 86400.00");
         tree.bytes("dev/nvidiactl", "");
+        tree.value("dev/kmsg", "5,0,0,-;Linux version 6.8.0");
         let mut node = Self { machine, addresses: Vec::new(), values: BTreeMap::new() };
         node.set("system", "init", "succeeds");
         node.set("system", "driver", version);
