@@ -5,12 +5,13 @@ use std::{fs, os::unix::fs::symlink, path::PathBuf, time::SystemTime};
 use rig::{Missing, Tree, machines};
 use serde_json::{Value, json};
 
-use crate::support::{BINARY, Run, guide, need, read, report_on, tool};
+use crate::support::{BINARY, Run, guide, need, read, report_on, site::Site, tool};
 
 crate::cases![
     the_image_judges_the_host_with_the_daemonsets_mounts_and_privileges,
     a_real_api_server_accepts_the_manifests_and_the_labels,
     the_detector_gets_its_own_exit_statuses,
+    the_label_file_has_labels_whatever_the_configs_format,
 ];
 
 const AWAIT: &str = r#"await() { for _ in $(seq 1200); do eval "$1" && return; sleep 0.1; done; tail ./*.log >&2; exit 99; }"#;
@@ -21,6 +22,18 @@ fn shipped(name: &str) -> PathBuf {
 
 fn last_document_of(name: &str) -> Value {
     tool("yq", "--slurp last").arg(shipped(name)).outcome().exits(0).json()
+}
+
+fn the_label_file_has_labels_whatever_the_configs_format() {
+    let (site, machine) = (Site::default(), machines::hgx_h100(machines::CX7_INFINIBAND));
+    site.system_config("[defaults]\nformat = 'json'");
+    let pod = &last_document_of("daemonset.yaml")["spec"]["template"]["spec"];
+    let words = pod["containers"][1]["args"].as_array().unwrap();
+    let mut command = site.command("");
+    command.args(words.iter().map(|it| it.as_str().unwrap()));
+    command.args(["--count", "1", "--output", "features", "--sysroot"]).arg(machine.tree.root());
+    command.outcome().succeeds_quietly();
+    assert_eq!(read(site.tree.path("features")), report_on(&machine.tree, "labels").stdout);
 }
 
 fn a_real_api_server_accepts_the_manifests_and_the_labels() {

@@ -45,7 +45,8 @@ spec:
             - { name: verdict, mountPath: /host/run/probe-host }
         - name: labels
           image: probe-host:1.1.0
-          args: [watch, labels, --interval, '300', --output, /etc/kubernetes/node-feature-discovery/features.d/probe-host]
+          # The pod uses the node's config, which may set another format. node-feature-discovery reads only NAME=VALUE.
+          args: [watch, labels, --format, text, --interval, '300', --output, /etc/kubernetes/node-feature-discovery/features.d/probe-host]
           securityContext:
             allowPrivilegeEscalation: false
             capabilities: { drop: [ALL], add: [SYS_CHROOT] }
