@@ -16,6 +16,7 @@ mod cards_and_links;
 mod command_line;
 mod comparisons;
 mod expectations;
+mod exports;
 mod fabric_info;
 mod first_minutes;
 mod folders;
@@ -63,6 +64,7 @@ mod topology;
 mod traffic;
 mod upgrades;
 mod urinfo;
+mod written_files;
 
 use std::{env, panic};
 
@@ -113,6 +115,8 @@ fn main() -> std::process::ExitCode {
         first_minutes::CASES,
         folders::CASES,
         queries::CASES,
+        exports::CASES,
+        written_files::CASES,
         tickets::CASES,
         health::CASES,
         health_libraries::CASES,

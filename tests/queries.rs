@@ -28,6 +28,11 @@ crate::cases![
     a_wrong_name_gets_a_suggestion,
     a_query_can_only_read,
     time_memory_and_results_are_bounded,
+    planning_is_bounded,
+    host_lists_share_a_limit_of_memory,
+    a_wide_cell_widens_no_other_row,
+    csv_is_the_results_own_table,
+    csv_holds_the_nics_of_10000_nodes,
     only_the_sources_that_a_query_uses_are_started,
     a_plugins_kind_is_a_table_with_or_without_the_plugin,
     tables_and_columns_from_snapshots_are_bounded,
@@ -242,6 +247,73 @@ fn time_memory_and_results_are_bounded() {
     crate::support::at_the_limit(16 << 20, "limit of 16 MiB", |bytes| {
         within_2_gb(&folder, &format!("query select(length(zeroblob({bytes})))"))
     });
+}
+
+/// The query in 2 GB of address space.
+fn confined(sql: &str, flags: &str) -> Outcome {
+    let mut command = tool("prlimit", &format!("--as=2000000000 {BINARY} query {flags}"));
+    command.arg(sql).env("HOME", "/proc/no-home").outcome()
+}
+
+/// The table `n` has the numbers `i` from 1 to `count`.
+fn counting_to(count: usize) -> String {
+    format!("with recursive n(i) as (select 1 union all select i + 1 from n limit {count})")
+}
+
+fn planning_is_bounded() {
+    let chain = |levels: usize, body: &str| {
+        let level = |it| format!(",t{} as({})", it + 1, body.replace('@', &format!("t{it}")));
+        let levels_in_sql = String::from_iter((0..levels).map(level));
+        format!("with t0(a) as(select 1 from kernel){levels_in_sql} select * from t{levels}")
+    };
+    // SQLite puts each level's expression into the next, twice.
+    let doubling = chain(40, "select a + a as a from @");
+    confined(&doubling, "--timeout 0.2").exits(1).says("time limit of 0.2 s");
+    confined(&doubling, "--timeout 600").exits(1).says("1024 MiB of memory");
+    // Together these are one expression, which is 18,000 levels deep.
+    let deep = chain(20, &format!("select {}a as a from @", "~".repeat(900)));
+    confined(&deep, "--timeout 600").exits(0).prints("a\n1\n");
+}
+
+fn host_lists_share_a_limit_of_memory() {
+    let names = "printf('%.*c', 1000, 'n') || i";
+    let lists = Vec::from_iter((0..100).map(|it| format!("hostlist({it} || {names})"))).join(",");
+    confined(&format!("{} select {lists} from n", counting_to(30_000)), "")
+        .exits(1)
+        .says("host lists exceed the limit of 128 MiB");
+    // A finished list gives its memory back.
+    let groups = format!("select hostlist({names}) as list from n group by i / 1000");
+    confined(&format!("{} select count(list) from ({groups})", counting_to(150_000)), "")
+        .exits(0)
+        .prints("\n151\n");
+}
+
+fn a_wide_cell_widens_no_other_row() {
+    let wide = |width| format!("iif(i = 1, printf('%.*c', {width}, 'a'), 'b')");
+    let text = confined(&format!("{} select {} as x, i from n", counting_to(3), wide(100_000)), "");
+    assert!(text.exits(0).stdout == format!("x   i\n{}  1\nb   2\nb   3\n", "a".repeat(100_000)));
+    let columns = Vec::from_iter((0..100).map(|it| format!("{} as c{it}", wide(256)))).join(",");
+    confined(&format!("{} select {columns} from n", counting_to(12_000)), "--output /dev/null")
+        .exits(1)
+        .says("limit of 256 MiB; use --format csv");
+}
+
+fn csv_is_the_results_own_table() {
+    let csv = |sql| confined(sql, "--format csv").succeeds_quietly().stdout;
+    assert_eq!(
+        csv(
+            r#"select 'a,"b' || char(10) as z, null as a, -1 as a, 0.1 + 0.2 as r, ' =1+1' as "@x""#
+        ),
+        "z,a,a_2,r,'@x\n\"a,\"\"b\n\",,-1,0.30000000000000004,' =1+1\n"
+    );
+    assert_eq!(csv("select 1 as a, 2 as b where 0"), "a,b\n");
+    probe_host("query --tables --format csv").outcome().exits(0).prints("node,report,path,value\n");
+}
+
+fn csv_holds_the_nics_of_10000_nodes() {
+    let sql = format!("{} select nics.* from n, nics", counting_to(10_000));
+    let csv = ask(&of_one(&server::with_rails(8)), &sql, "--format csv --timeout 600");
+    assert_eq!(csv.exits(0).stdout.lines().filter(|it| it.starts_with("n1,")).count(), 80_000);
 }
 
 fn only_the_sources_that_a_query_uses_are_started() {

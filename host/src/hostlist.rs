@@ -1,7 +1,5 @@
 //! Host lists as Slurm and ClusterShell write them: `n[001-003,340],login1`.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 /// Ten times the largest machines.
 pub const MAX_HOSTS: usize = 1_000_000;
 /// As in the DNS.
@@ -70,29 +68,43 @@ struct Number<'a> {
     digits: &'a str,
 }
 
-/// Folds the names that end in a number. Slurm refuses a list with anything after a bracket, such as a domain.
-pub fn fold<'a>(hosts: impl IntoIterator<Item = &'a str>) -> String {
-    let mut families = BTreeMap::<_, BTreeSet<Number>>::new();
-    for host in hosts {
+/// Ordered so that the names that fold together stand together.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Name<'a> {
+    /// The whole name, if it has no number.
+    prefix: &'a str,
+    number: Option<Number<'a>>,
+}
+
+impl<'a> Name<'a> {
+    fn new(host: &'a str) -> Self {
         let prefix = host.trim_end_matches(|c: char| c.is_ascii_digit());
         let digits = &host[prefix.len()..];
         let value = digits.parse().ok().filter(|_| digits.len() <= MAX_FOLDED_DIGITS);
         let number = value.map(|value| Number { width: digits.len(), value, digits });
-        let family = if number.is_some() { (prefix, true) } else { (host, false) };
-        families.entry(family).or_default().extend(number);
+        Self { prefix: if number.is_some() { prefix } else { host }, number }
     }
-    let folded = families.iter().map(|((prefix, _), numbers)| {
-        let (open, close) = if numbers.len() > 1 { ("[", "]") } else { ("", "") };
-        [prefix, open, &ranges(numbers), close].concat()
-    });
-    Vec::from_iter(folded).join(",")
 }
 
-fn ranges(numbers: &BTreeSet<Number>) -> String {
+/// Folds the names that end in a number. Slurm refuses a list with anything after a bracket, such as a domain.
+pub fn fold<'a>(hosts: impl IntoIterator<Item = &'a str>) -> String {
+    let mut names = Vec::from_iter(hosts.into_iter().map(Name::new));
+    names.sort_unstable();
+    names.dedup();
+    let mut list = String::new();
+    for family in names.chunk_by(|one, next| one.prefix == next.prefix && one.number.is_some()) {
+        let (open, close) = if family.len() > 1 { ("[", "]") } else { ("", "") };
+        list.extend([family[0].prefix, open, &ranges(family), close, ","]);
+    }
+    list.pop();
+    list
+}
+
+fn ranges(family: &[Name]) -> String {
     let follows = |&&Number { width, value, .. }: &&Number, next: &&Number| {
         value.checked_add(1).is_some_and(|value| format!("{value:0width$}") == next.digits)
     };
-    let numbers = Vec::from_iter(numbers);
+    let numbers = Vec::from_iter(family.iter().filter_map(|name| name.number.as_ref()));
     let ranges =
         numbers.chunk_by(follows).flat_map(|run| run.chunks(MAX_RANGE)).map(|run| match run {
             [first, .., last] => format!("{}-{}", first.digits, last.digits),

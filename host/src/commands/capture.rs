@@ -70,7 +70,8 @@ pub fn execute(invocation: &Invocation, node: Option<String>, with_cables: bool)
 
     let file = with_node(pattern, snapshot.node.as_deref())?;
     let (text, left_out) = snapshot.text_that_opens()?;
-    output::write_bytes(&snapshot::packed_for(&file, text)?, Some(&file))?;
+    let audience = invocation.audience(snapshot.redaction.is_some());
+    output::write_bytes_for(audience, &snapshot::packed_for(&file, text)?, Some(&file))?;
 
     left_out.iter().for_each(output::warn);
     let mut status = if left_out.is_empty() { SUCCESS } else { INCOMPLETE };

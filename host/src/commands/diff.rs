@@ -7,7 +7,12 @@ use clap::Args;
 use serde_json::json;
 
 use super::{DIFFERENT, Invocation, SUCCESS, present::Presenter};
-use crate::{comparison::diff, output, sanitiser, snapshot::format};
+use crate::{
+    comparison::diff,
+    output::{self, Audience},
+    sanitiser,
+    snapshot::format,
+};
 
 #[derive(Args)]
 pub struct DiffLine {
@@ -41,6 +46,13 @@ pub fn execute(line: &DiffLine, invocation: &Invocation) -> Result<u8> {
     let lines = changes.iter().map(|it| format!("{}\n", sanitiser::line(&it.to_string())));
     let [old_head, new_head] = [&old, &new].map(|it| json!({ "node": it.node, "time": it.time }));
     let data = json!({ "old": old_head, "new": new_head, "changes": changes });
-    presenter.about(new.node.clone()).listing("diff", lines.collect(), &data)?;
+    // It shows the serials of the cards that have changed.
+    let are_redacted = old.redaction.is_some() && new.redaction.is_some();
+    let audience = if are_redacted { Audience::Anyone } else { Audience::OwnerAndGroup };
+    presenter.about(new.node.clone()).for_audience(audience).listing(
+        "diff",
+        lines.collect(),
+        &data,
+    )?;
     Ok(if changes.is_empty() { SUCCESS } else { DIFFERENT })
 }

@@ -1,13 +1,9 @@
 //! `probe-host export`
 
-use std::{
-    fs,
-    path::{self, Path},
-};
+use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use clap::Args;
-use tempfile::{Builder, TempDir};
 
 use super::{
     HostFlags, Invocation,
@@ -15,7 +11,7 @@ use super::{
 };
 use crate::{
     exit::UsageError,
-    query::{Database, JsonLines},
+    query::{JsonLines, NodeRows, SqliteFile},
 };
 
 const SQLITE_ENDINGS: [&str; 3] = ["sqlite", "sqlite3", "db"];
@@ -54,43 +50,27 @@ pub fn execute(invocation: &Invocation, with_cables: bool) -> Result<u8> {
         },
     };
     let reader = Reader::new(invocation, Purpose::Export, with_cables)?;
-    let written = if is_sqlite { as_sqlite(&reader, path) } else { as_json_lines(&reader, path) };
-    written.with_context(|| format!("cannot export to {}", path.display()))
+    write(invocation, &reader, path, is_sqlite)
+        .with_context(|| format!("cannot export to {}", path.display()))
 }
 
-fn as_sqlite(reader: &Reader, file: &Path) -> Result<u8> {
-    ensure!(file.is_file() || !file.exists(), "it is not a regular file");
-    let file = file.canonicalize().or_else(|_| path::absolute(file))?;
-    let drafts = drafts_in(file.parent().unwrap_or(&file))?;
-    let (draft, tables) = (drafts.path().join("draft"), reader.whole_schema()?.tables);
-    let mut database = Database::create(&draft, &tables)?;
-    let (_, status) = reader.read(&tables, |rows| database.add(rows))?;
-    database.finish()?;
-    drop(database);
-    put_in_place(&draft, &file).map(|()| status)
-}
-
-fn as_json_lines(reader: &Reader, folder: &Path) -> Result<u8> {
+fn write(invocation: &Invocation, reader: &Reader, path: &Path, is_sqlite: bool) -> Result<u8> {
     let tables = reader.whole_schema()?.tables;
-    fs::create_dir_all(folder)?;
-    let drafts = drafts_in(folder)?;
-    let mut lines = JsonLines::new(drafts.path(), &tables);
-    let (_, status) = reader.read(&tables, |rows| lines.add(rows))?;
-    for draft in lines.finish()? {
-        put_in_place(&draft, &folder.join(draft.file_name().unwrap_or_default()))?;
+    let read = |add: &mut dyn FnMut(NodeRows) -> Result<()>| {
+        let mut are_redacted = true;
+        let (_, status) = reader.read(&tables, |rows| {
+            are_redacted &= rows.is_redacted;
+            add(rows)
+        })?;
+        anyhow::Ok((invocation.audience(are_redacted), status))
+    };
+    if is_sqlite {
+        let mut file = SqliteFile::new(path, &tables)?;
+        let (audience, status) = read(&mut |rows| file.add(rows))?;
+        file.put_in_place(audience).map(|()| status)
+    } else {
+        let mut files = JsonLines::new(path, &tables)?;
+        let (audience, status) = read(&mut |rows| files.add(rows))?;
+        files.put_in_place(audience).map(|()| status)
     }
-    Ok(status)
-}
-
-/// Hidden, and beside their places, so that a rename puts each there whole.
-fn drafts_in(folder: &Path) -> Result<TempDir> {
-    Ok(Builder::new().prefix(".probe-host-").tempdir_in(folder)?)
-}
-
-/// An earlier file may have been kept from other users.
-fn put_in_place(draft: &Path, file: &Path) -> Result<()> {
-    if let Ok(earlier) = file.metadata() {
-        fs::set_permissions(draft, earlier.permissions())?;
-    }
-    Ok(fs::rename(draft, file)?)
 }

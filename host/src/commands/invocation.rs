@@ -1,6 +1,8 @@
 //! The flags and the config together, which decide how a command runs.
 
-use std::{cell::OnceCell, collections::BTreeMap, env, ffi::OsString, path::Path, time::Duration};
+use std::{
+    cell::OnceCell, collections::BTreeMap, env, ffi::OsString, fs, path::Path, time::Duration,
+};
 
 use anyhow::{Result, ensure};
 
@@ -10,6 +12,7 @@ use crate::{
     discovery::Search,
     exit::UsageError,
     inventory::Node,
+    output::Audience,
     redaction,
     runner::Runner,
     snapshot::Snapshot,
@@ -101,6 +104,17 @@ impl Invocation {
         self.flags.redact || self.flags.redact_key.is_some()
     }
 
+    /// Who may read a file with the facts that this command reads. `were_redacted` is about its input.
+    pub fn audience(&self, were_redacted: bool) -> Audience {
+        // Root may have read what is in a snapshot or a tree.
+        let is_a_copy = self.flags.from.is_some() || self.flags.sysroot.is_some();
+        if were_redacted || self.redacts() || !is_a_copy && is_an_ordinary_user() {
+            Audience::Anyone
+        } else {
+            Audience::OwnerAndGroup
+        }
+    }
+
     /// Like [`Self::with`], for a command that asks no source. Ignoring `--redact` would leak what it was to hide.
     pub fn for_listing(self, later: ListingFlags) -> Result<Self> {
         let invocation = self.with(later.all);
@@ -164,4 +178,12 @@ impl Invocation {
         let all = self.config.libraries.clone().into_iter().chain(named);
         Ok(all.map(|(source, path)| (source, path.into())).collect())
     }
+}
+
+/// Not root, and with no capability such as `CAP_SYSLOG`.
+fn is_an_ordinary_user() -> bool {
+    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let capabilities = status.lines().find_map(|line| line.strip_prefix("CapEff:"));
+    !nix::unistd::geteuid().is_root()
+        && capabilities.is_some_and(|bits| u64::from_str_radix(bits.trim(), 16) == Ok(0))
 }

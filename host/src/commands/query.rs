@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use clap::Args;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::{
@@ -14,12 +14,12 @@ use super::{
 };
 use crate::{
     exit::UsageError,
-    model::document::Table,
-    query::{self, Answer, Column, Database, Refusal, Schema},
+    model::document::{Content, Table},
+    query::{self, Answer, Column, Database, Deadline, Refusal, Schema},
     snapshot::format::{Text, Values},
 };
 
-/// For the SQL alone, once its tables are read.
+/// It does not count the reading of the tables.
 const DEFAULT_TIME: Duration = Duration::from_secs(60);
 
 #[derive(Args)]
@@ -41,52 +41,62 @@ pub fn execute(line: &QueryLine, invocation: &Invocation) -> Result<u8> {
     let Some(sql) = &line.sql else {
         return list(&reader.whole_schema()?, presenter.about(None)).map(|()| SUCCESS);
     };
+    let mut deadline = Deadline::new(sql, invocation.timeout().unwrap_or(DEFAULT_TIME));
     let mut schema = reader.schema();
-    let mut plan = query::tables_read_by(sql, &schema);
+    let mut plan = query::tables_read_by(sql, &schema, &mut deadline)?;
     if let Err(Refusal { is_of_a_name: true, .. }) = plan {
         schema = reader.whole_schema()?;
-        plan = query::tables_read_by(sql, &schema);
+        plan = query::tables_read_by(sql, &schema, &mut deadline)?;
     }
     let read = plan.map_err(|refusal| anyhow!(UsageError(refusal.message)))?;
 
     // A table that the query names and never opens must be there all the same.
     schema.tables.retain(|table| read.iter().all(|it| it.name != table.name));
     let mut database = Database::temporary(&[&read[..], &schema.tables].concat())?;
-    let (provenance, status) = reader.read(&read, |rows| database.add(rows))?;
-    let answer = database.ask(sql, invocation.timeout().unwrap_or(DEFAULT_TIME))?;
-    show(answer, presenter.with(provenance)).map(|()| status)
+    let mut are_redacted = true;
+    let (provenance, status) = reader.read(&read, |rows| {
+        are_redacted &= rows.is_redacted;
+        database.add(rows)
+    })?;
+    let answer = database.ask(sql, &mut deadline)?;
+    let presenter = presenter.with(provenance).for_audience(invocation.audience(are_redacted));
+    show(answer, presenter, &mut deadline).map(|()| status)
 }
 
-fn show(Answer { columns, rows }: Answer, presenter: Presenter) -> Result<()> {
-    #[derive(Serialize)]
-    struct Data<'a> {
-        columns: &'a [String],
-        rows: Vec<Values<'a, &'a Value>>,
-    }
-
+fn show(answer: Answer, presenter: Presenter, deadline: &mut Deadline) -> Result<()> {
     if presenter.wants_text() {
-        let shown = |cell| match cell {
-            Value::Null => "NULL".into(),
-            Value::String(text) => text,
-            number => number.to_string(),
-        };
-        return presenter.listing(
-            "query",
-            table(&columns, rows.into_iter().map(|row| row.into_iter().map(shown)))?,
-            &(),
-        );
+        return presenter.listing("query", deadline.run(|| as_text(answer))??, &());
     }
-    let names = || columns.iter().map(|name| Text(name.into()));
-    let data = Data {
-        columns: &columns,
-        rows: rows.iter().map(|row| Values(names().zip(row).collect())).collect(),
+    let wants_tables = presenter.wants_tables();
+    let (data, tables) = deadline.run(move || {
+        let data = Data { columns: &answer.columns, rows: &answer };
+        let data = serde_json::value::to_raw_value(&data);
+        (data, wants_tables.then(|| Table::new("rows", &answer.columns, answer.rows)))
+    })?;
+    let content =
+        Content { data: Some(data?), tables: Vec::from_iter(tables), ..Content::default() };
+    presenter.present("query", content)
+}
+
+fn as_text(Answer { columns, rows }: Answer) -> Result<String> {
+    let shown = |cell| match cell {
+        Value::Null => "NULL".into(),
+        Value::String(text) => text,
+        number => number.to_string(),
     };
-    let data = serde_json::value::to_raw_value(&data)?;
-    presenter.showing(vec![Table::new("rows", &columns, rows)]).listing(
-        "query",
-        String::new(),
-        &data,
-    )
+    table(&columns, rows.into_iter().map(|row| row.into_iter().map(shown)))
+}
+
+#[derive(Serialize)]
+struct Data<'a> {
+    columns: &'a [String],
+    #[serde(serialize_with = "as_objects")]
+    rows: &'a Answer,
+}
+
+fn as_objects<S: Serializer>(answer: &Answer, serializer: S) -> Result<S::Ok, S::Error> {
+    let names = || answer.columns.iter().map(|name| Text(name.into()));
+    serializer.collect_seq(answer.rows.iter().map(|row| Values(names().zip(row).collect())))
 }
 
 fn list(schema: &Schema, presenter: Presenter) -> Result<()> {

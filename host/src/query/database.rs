@@ -1,7 +1,5 @@
 //! Tables in SQLite.
 
-use std::path::Path;
-
 use anyhow::Result;
 use rusqlite::{Connection, params_from_iter};
 
@@ -15,11 +13,11 @@ pub struct Database {
 impl Database {
     /// What outgrows SQLite's cache goes to a temporary file that has no name.
     pub fn temporary(tables: &[Table]) -> Result<Self> {
-        Self::create(Path::new(""), tables)
+        Self::on(Connection::open("")?, tables)
     }
 
-    pub fn create(file: &Path, tables: &[Table]) -> Result<Self> {
-        let connection = Connection::open(file)?;
+    /// The database must be empty.
+    pub(super) fn on(connection: Connection, tables: &[Table]) -> Result<Self> {
         // Nobody else has it open, and one that is not finished is thrown away.
         connection.execute_batch("PRAGMA journal_mode = OFF; PRAGMA cache_size = -32000; BEGIN")?;
         tables.iter().try_for_each(|table| connection.execute_batch(&definition(table)))?;
@@ -41,12 +39,12 @@ impl Database {
         Ok(())
     }
 
-    pub fn finish(&self) -> Result<()> {
+    pub(super) fn finish(&self) -> Result<()> {
         Ok(self.connection.execute_batch("COMMIT")?)
     }
 }
 
-fn definition(table: &Table) -> String {
+pub(super) fn definition(table: &Table) -> String {
     let columns = Vec::from_iter(
         table.columns.iter().map(|it| format!("{} {}", quoted(&it.name), it.sql_type)),
     );

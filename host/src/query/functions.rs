@@ -4,6 +4,11 @@
 #[path = "../../sdk-source/versions.rs"]
 mod versions;
 
+use std::{
+    collections::BTreeSet,
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+};
+
 use rusqlite::{
     Connection, Error, Result,
     functions::{Aggregate, Context, FunctionFlags},
@@ -15,11 +20,15 @@ use crate::hostlist::{self, MAX_HOSTS};
 
 pub const NAMES: [&str; 3] = ["hostlist", "version_compare", "version_in"];
 const MAX_TEXT_BYTES: usize = 1024;
+/// For all the host lists that a query gathers at one time. The longest list fits, with names of 64 bytes.
+pub const MAX_HOST_BYTES: usize = 128 << 20;
+/// What a host adds to its name in memory.
+const BYTES_OF_A_HOST: usize = 64;
 
 pub fn add_to(connection: &Connection) -> Result<()> {
     let ([hostlist, compare, is_in], flags) =
         (NAMES, FunctionFlags::SQLITE_UTF8 | FunctionFlags::SQLITE_DETERMINISTIC);
-    connection.create_aggregate_function(hostlist, 1, flags, HostList)?;
+    connection.create_aggregate_function(hostlist, 1, flags, HostList::default())?;
     connection.create_scalar_function(compare, 2, flags, |call| {
         let both = version(call, 0)?.zip(version(call, 1)?);
         Ok(both.map(|(one, other)| versions::compare(&one, &other) as i8))
@@ -58,9 +67,17 @@ fn refusal(message: String) -> Error {
     Error::UserFunctionError(message.into())
 }
 
-struct HostList;
+#[derive(Default)]
+struct HostList {
+    /// Of all the lists that are not finished.
+    bytes: AtomicUsize,
+}
 
-type Hosts = std::collections::BTreeSet<String>;
+type Hosts = BTreeSet<String>;
+
+fn size_in_memory(host: &str) -> usize {
+    host.len() + BYTES_OF_A_HOST
+}
 
 impl Aggregate<Hosts, Option<String>> for HostList {
     fn init(&self, _: &mut Context) -> Result<Hosts> {
@@ -68,15 +85,23 @@ impl Aggregate<Hosts, Option<String>> for HostList {
     }
 
     fn step(&self, call: &mut Context, hosts: &mut Hosts) -> Result<()> {
-        hosts.extend(text(call, 0)?);
+        let Some(host) = text(call, 0)? else { return Ok(()) };
+        let size = size_in_memory(&host);
+        if hosts.insert(host) && self.bytes.fetch_add(size, Relaxed) + size > MAX_HOST_BYTES {
+            return Err(refusal(format!(
+                "the query's host lists exceed the limit of {} MiB of memory",
+                MAX_HOST_BYTES >> 20
+            )));
+        }
         let too_many =
             || refusal(format!("a host list has more than the limit of {MAX_HOSTS} hosts"));
         (hosts.len() <= MAX_HOSTS).then_some(()).ok_or_else(too_many)
     }
 
     fn finalize(&self, _: &mut Context, hosts: Option<Hosts>) -> Result<Option<String>> {
-        Ok(hosts
-            .filter(|it| !it.is_empty())
-            .map(|hosts| hostlist::fold(hosts.iter().map(String::as_str))))
+        let Some(hosts) = hosts.filter(|it| !it.is_empty()) else { return Ok(None) };
+        let names = || hosts.iter().map(String::as_str);
+        self.bytes.fetch_sub(names().map(size_in_memory).sum(), Relaxed);
+        Ok(Some(hostlist::fold(names())))
     }
 }

@@ -14,6 +14,7 @@ pub struct NodeRows {
     /// For each table that was asked for.
     pub tables: Vec<Vec<Vec<Cell>>>,
     pub gaps: BTreeSet<Gap>,
+    pub is_redacted: bool,
 }
 
 /// Why some rows may be missing.
@@ -48,7 +49,7 @@ impl NodeRows {
             rows.map(|cells| start.iter().cloned().chain(cells).collect()).collect()
         };
         let tables = tables.iter().map(&mut rows_of).collect();
-        Self { tables, gaps }
+        Self { tables, gaps, is_redacted: snapshot.redaction.is_some() }
     }
 }
 

@@ -1,8 +1,8 @@
 //! The user's SQL. It may only read.
 
-use std::{collections::HashSet, sync::mpsc, thread, time::Duration};
+use std::collections::HashSet;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, ensure};
 use rusqlite::{
     Connection, ErrorCode,
     config::DbConfig,
@@ -11,15 +11,18 @@ use rusqlite::{
 };
 use serde_json::Value;
 
-use super::{Database, Schema, Table, functions, rows::json};
+use super::{Database, Deadline, Schema, Table, functions, rows::json};
 use crate::sanitiser::escaped_len;
 
-/// For sorting, grouping and joining.
 const MAX_MEMORY_BYTES: usize = 1 << 30;
-const MAX_VALUE_BYTES: i32 = 16 << 20;
 const MAX_RESULT_BYTES: usize = 128 << 20;
+/// For planning, sorting, grouping and joining. SQLite counts only what it allocates itself.
+const MAX_SQLITE_BYTES: usize = MAX_MEMORY_BYTES - MAX_RESULT_BYTES - functions::MAX_HOST_BYTES;
+const MAX_VALUE_BYTES: i32 = 16 << 20;
 /// What a cell adds to its column's name and its value: in JSON, and more so in memory.
 const BYTES_OF_A_CELL: usize = 24;
+/// What a row adds to its cells in memory.
+const BYTES_OF_A_ROW: usize = 32;
 const ONLY_READS: &str = "a query can only read: it is one SELECT";
 
 pub struct Answer {
@@ -35,57 +38,64 @@ pub struct Refusal {
     pub is_of_a_name: bool,
 }
 
-/// Checks the query, and gives the tables that it opens. SQLite's authorizer is not told of one that is only joined with `USING`.
-pub fn tables_read_by(sql: &str, schema: &Schema) -> Result<Vec<Table>, Refusal> {
-    let plan = || {
-        let Database { mut connection, .. } = Database::temporary(&schema.tables)?;
-        confine(&mut connection)?;
-        let statement = connection.prepare(sql)?;
-        ensure!(
-            statement.readonly() && statement.column_count() > 0 && statement.is_explain() == 0,
-            ONLY_READS
-        );
-        ensure!(statement.parameter_count() == 0, "a query takes no parameters");
-        let mut program = connection.prepare(&format!("EXPLAIN {sql}"))?;
-        let steps = program.query_map([], |step| {
-            Ok((step.get::<_, String>("opcode")?, step.get::<_, i64>("p2")?))
-        })?;
-        let opened = steps.filter(|it| !matches!(it, Ok((opcode, _)) if opcode != "OpenRead"));
-        let pages = opened.map(|it| Ok(it?.1)).collect::<Result<HashSet<_>>>()?;
-
-        let mut tables = Vec::new();
-        let mut page_of =
-            connection.prepare("SELECT rootpage FROM sqlite_schema WHERE name = ?")?;
-        for table in &schema.tables {
-            let page = page_of.query_one([&table.name], |row| row.get(0))?;
-            tables.extend(pages.contains(&page).then(|| table.clone()));
+/// Checks the query, and gives the tables that it opens. The outer error is that of a query that was stopped.
+pub fn tables_read_by(
+    sql: &str,
+    schema: &Schema,
+    deadline: &mut Deadline,
+) -> Result<Result<Vec<Table>, Refusal>> {
+    let Database { mut connection, .. } = Database::temporary(&schema.tables)?;
+    confine(&mut connection)?;
+    let (sql, schema) = (sql.to_owned(), schema.clone());
+    deadline.run(move || match plan(&connection, &sql, &schema) {
+        Ok(tables) => Ok(Ok(tables)),
+        Err(error) if code_of(&error) == Some(ErrorCode::OutOfMemory) => {
+            Err(anyhow!(message_of(&error)))
         }
-        Ok(tables)
-    };
-    plan().map_err(|error| {
-        let message = message_of(&error);
+        Err(error) => Ok(Err(Refusal::new(message_of(&error), &sql, &schema))),
+    })?
+}
+
+/// SQLite's authorizer is not told of a table that is only joined with `USING`, so this reads the query's program.
+fn plan(connection: &Connection, sql: &str, schema: &Schema) -> Result<Vec<Table>> {
+    let statement = connection.prepare(sql)?;
+    ensure!(
+        statement.readonly() && statement.column_count() > 0 && statement.is_explain() == 0,
+        ONLY_READS
+    );
+    ensure!(statement.parameter_count() == 0, "a query takes no parameters");
+    drop(statement);
+    let mut program = connection.prepare(&format!("EXPLAIN {sql}"))?;
+    let steps = program
+        .query_map([], |step| Ok((step.get::<_, String>("opcode")?, step.get::<_, i64>("p2")?)))?;
+    let opened = steps.filter(|it| !matches!(it, Ok((opcode, _)) if opcode != "OpenRead"));
+    let pages = opened.map(|it| Ok(it?.1)).collect::<Result<HashSet<_>>>()?;
+
+    let mut tables = Vec::new();
+    let mut page_of = connection.prepare("SELECT rootpage FROM sqlite_schema WHERE name = ?")?;
+    for table in &schema.tables {
+        let page = page_of.query_one([&table.name], |row| row.get(0))?;
+        tables.extend(pages.contains(&page).then(|| table.clone()));
+    }
+    Ok(tables)
+}
+
+impl Refusal {
+    fn new(message: String, sql: &str, schema: &Schema) -> Self {
         let is_of_a_name = ["no such table", "no such column", "cannot join using"]
             .iter()
             .any(|it| message.starts_with(it));
         let advice = advice(&message, sql, schema).map_or(String::new(), |it| format!("; {it}"));
-        Refusal { message: message + &advice, is_of_a_name }
-    })
+        Self { message: message + &advice, is_of_a_name }
+    }
 }
 
 impl Database {
-    /// It runs on a thread that is left behind at the deadline, since SQLite cannot be interrupted within a function.
-    pub fn ask(self, sql: &str, time: Duration) -> Result<Answer> {
+    pub fn ask(self, sql: &str, deadline: &mut Deadline) -> Result<Answer> {
         self.finish()?;
-        let (Self { mut connection, .. }, sql, (sender, done)) =
-            (self, sql.to_owned(), mpsc::channel());
+        let (Self { mut connection, .. }, sql) = (self, sql.to_owned());
         confine(&mut connection)?;
-        thread::Builder::new().spawn(move || drop(sender.send(answer(&connection, &sql))))?;
-        let seconds = time.as_secs_f64();
-        let answer = done.recv_timeout(time).ok();
-        let answer = answer.with_context(|| {
-            format!("the query exceeded its time limit of {seconds} s; --timeout allows more")
-        })?;
-        answer.map_err(|error| anyhow!(message_of(&error)))
+        deadline.run(move || answer(&connection, &sql))?.map_err(|it| anyhow!(message_of(&it)))
     }
 }
 
@@ -95,7 +105,7 @@ fn confine(connection: &mut Connection) -> Result<()> {
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;
     connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)?;
     connection.set_limit(Limit::SQLITE_LIMIT_ATTACHED, 0)?;
-    connection.execute_batch(&format!("PRAGMA temp_store = MEMORY; PRAGMA hard_heap_limit = {MAX_MEMORY_BYTES}; PRAGMA query_only = ON"))?;
+    connection.execute_batch(&format!("PRAGMA temp_store = MEMORY; PRAGMA hard_heap_limit = {MAX_SQLITE_BYTES}; PRAGMA query_only = ON"))?;
     Ok(connection.authorizer(Some(|context: AuthContext| match context.action {
         AuthAction::Function { function_name: "load_extension" | "fts3_tokenizer" } => {
             Authorization::Deny
@@ -110,36 +120,51 @@ fn confine(connection: &mut Connection) -> Result<()> {
 
 fn answer(connection: &Connection, sql: &str) -> Result<Answer> {
     let mut statement = connection.prepare(sql)?;
-    let mut columns = Vec::<String>::new();
-    for name in statement.column_names() {
-        let mut spellings =
-            (1..).map(|number| if number == 1 { name.into() } else { format!("{name}_{number}") });
-        columns.extend(spellings.find(|it| !columns.contains(it)));
-    }
-    let bytes_of_a_row: usize = columns.iter().map(|name| name.len() + BYTES_OF_A_CELL).sum();
-    let (mut found, mut rows, mut bytes) = (statement.raw_query(), Vec::new(), 0);
+    let (names, mut bytes) = (Vec::from_iter(statement.column_names()), 0);
+    let mut spend = |more: usize| {
+        bytes += more;
+        ensure!(
+            bytes <= MAX_RESULT_BYTES,
+            "the result exceeds the limit of {} MiB; add a LIMIT, or use `probe-host export`",
+            MAX_RESULT_BYTES >> 20
+        );
+        Ok(())
+    };
+    let bytes_of_a_row =
+        BYTES_OF_A_ROW + names.iter().map(|it| escaped_len(it) + BYTES_OF_A_CELL).sum::<usize>();
+    spend(bytes_of_a_row)?;
+    let (columns, mut rows) = (distinct(&names), Vec::new());
+    let mut found = statement.raw_query();
     while let Some(row) = found.next()? {
-        bytes += bytes_of_a_row;
-        let cell = |place| {
+        spend(bytes_of_a_row)?;
+        let mut cells = Vec::with_capacity(columns.len());
+        for place in 0..columns.len() {
             let cell = json(row.get_ref(place)?);
-            bytes += cell.as_str().map_or(0, escaped_len);
-            if bytes > MAX_RESULT_BYTES {
-                bail!(
-                    "the result exceeds the limit of {} MiB; add a LIMIT, or use `probe-host export`",
-                    MAX_RESULT_BYTES >> 20
-                );
-            }
-            Ok(cell)
-        };
-        rows.push((0..columns.len()).map(cell).collect::<Result<_>>()?);
+            spend(cell.as_str().map_or(0, escaped_len))?;
+            cells.push(cell);
+        }
+        rows.push(cells);
     }
     Ok(Answer { columns, rows })
 }
 
+/// A name that comes again gets a number.
+fn distinct(names: &[&str]) -> Vec<String> {
+    let mut taken = HashSet::new();
+    let spelling = |name: &&str| {
+        let numbered = (2..).map(|number| format!("{name}_{number}"));
+        [name.to_string()].into_iter().chain(numbered).find(|it| taken.insert(it.clone()))
+    };
+    names.iter().filter_map(spelling).collect()
+}
+
+fn code_of(error: &anyhow::Error) -> Option<ErrorCode> {
+    error.downcast_ref().and_then(rusqlite::Error::sqlite_error_code)
+}
+
 fn message_of(error: &anyhow::Error) -> String {
-    let Some(error) = error.downcast_ref::<rusqlite::Error>() else { return error.to_string() };
-    match (error, error.sqlite_error_code()) {
-        (rusqlite::Error::MultipleStatement, _)
+    match (error.downcast_ref(), code_of(error)) {
+        (Some(rusqlite::Error::MultipleStatement), _)
         | (_, Some(ErrorCode::AuthorizationForStatementDenied)) => ONLY_READS.into(),
         (_, Some(ErrorCode::OutOfMemory)) => {
             format!("the query exceeded its limit of {} MiB of memory", MAX_MEMORY_BYTES >> 20)
@@ -147,7 +172,7 @@ fn message_of(error: &anyhow::Error) -> String {
         (_, Some(ErrorCode::TooBig)) => {
             format!("a value exceeds the limit of {} MiB", MAX_VALUE_BYTES >> 20)
         }
-        (rusqlite::Error::SqlInputError { msg, .. }, _) => msg.clone(),
+        (Some(rusqlite::Error::SqlInputError { msg, .. }), _) => msg.clone(),
         _ => error.to_string(),
     }
 }
