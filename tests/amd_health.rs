@@ -19,6 +19,7 @@ use crate::support::{Run, need, probe_host_in, tool_in, verdicts::Alarms};
 crate::cases![
     heat_and_bad_pages_agree_with_amd_smi,
     heat_and_bad_pages_are_pinned_on_their_gpu,
+    a_logged_fault_stands_until_a_later_record_ends_it,
     an_xgmi_link_that_is_down_fails_and_a_disabled_one_does_not,
     throttling_by_heat_warns_and_by_the_power_cap_does_not,
 ];
@@ -184,4 +185,16 @@ fn throttling_by_heat_warns_and_by_the_power_cap_does_not() {
         });
         found.expect("a finding").are(expected, words);
     }
+}
+
+/// AMD SMI answers for the GPU, and counts no error.
+fn a_logged_fault_stands_until_a_later_record_ends_it() {
+    let tree = with_temperatures(60, 60);
+    let record =
+        |number: u8, text: &str| format!("4,{number},9000000,-;amdgpu {GPU}: amdgpu: {text}\n");
+    let fault = record(1, "2 uncorrectable hardware errors detected in gfx block");
+    tree.bytes("dev/kmsg", &fault);
+    alarms(&tree, "kernel-log,gpu-memory").are("fail kernel-log", "uncorrectable");
+    tree.bytes("dev/kmsg", fault + &record(2, "GPU reset(1) succeeded!"));
+    alarms(&tree, "kernel-log,gpu-memory").are("warn kernel-log", "uncorrectable");
 }

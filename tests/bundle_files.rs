@@ -8,7 +8,7 @@ use crate::support::{
     Run, at_the_limit, eventually, read,
     site::Site,
     tool,
-    wasm::{Report, TEXT},
+    wasm::{Report, TEXT, checks},
     within_2_gb,
 };
 
@@ -17,6 +17,7 @@ crate::cases![
     data_is_signed_and_makes_it_format_2,
     nothing_is_dropped_in_silence_and_no_key_is_packed,
     a_bundles_profile_counts_only_where_it_is_named,
+    a_bundle_that_is_gone_costs_only_its_own_checks,
     ssh_agent_signs_as_the_key_file_would,
     a_bundle_is_installed_from_a_pipe,
     its_size_and_its_files_are_bounded,
@@ -113,6 +114,27 @@ fn a_bundles_profile_counts_only_where_it_is_named() {
     health("").exits(2);
     site.run("bundle trust --remove acme").exits(0);
     health("").exits(3).says("is not trusted");
+}
+
+fn a_bundle_that_is_gone_costs_only_its_own_checks() {
+    for removal in ["bundle remove tools", "bundle trust --remove acme"] {
+        let (site, tree) = (site(), server::with_rails(2));
+        let run = |report: &str| site.run(&format!("{report} --sysroot {}", tree.root().display()));
+        site.pack("1", Report { manifest: &checks(&["own"]), ..Report::default() }, "--key acme");
+        site.run("bundle install 1.bundle").exits(0);
+        let own = site.tree.bytes("site.toml", "severity.own = 'warn'");
+        site.user_config(&format!("defaults.profiles = ['tools:eight', '{}']", own.display()));
+        run("health").exits(2);
+
+        site.run(removal).exits(0);
+        run("health --skip own")
+            .exits(3)
+            .prints("cannot use tools:eight")
+            .prints("ok       pcie-link");
+        run("topology").exits(0).prints("GPU1").says("cannot use tools:eight");
+        tree.pci_value(&server::rail(0).gpu, "current_link_width", 8);
+        run("health").exits(2).prints("FAIL     pcie-link");
+    }
 }
 
 fn ssh_agent_signs_as_the_key_file_would() {

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, fs, path::Path, process::Command};
 
 use rig::{
-    Tree,
+    Tree, machines,
     modules::{self, Image, at},
     namespace::{self, Wrapper},
     server,
@@ -23,6 +23,8 @@ crate::cases![
     the_layout_is_as_reviewed,
     a_module_is_read_only_when_the_user_asks,
     a_reading_outside_its_thresholds_names_the_cable,
+    a_page_that_the_driver_lacks_costs_only_that_page,
+    an_infiniband_port_says_why_it_is_not_read,
     unused_lanes_copper_and_empty_cages_are_no_finding,
     a_rise_in_uncorrectable_blocks_names_the_cable,
     without_the_privilege_the_rest_is_still_shown,
@@ -409,4 +411,28 @@ fn a_snapshot_has_the_cables_only_if_told_and_redacts_their_serials() {
         .exits(1)
         .prints("SN9501X00042");
     assert!(!changes.stdout.contains("rx_power"), "{}", changes.stdout);
+}
+
+/// Pensando's driver serves only some pages.
+fn a_page_that_the_driver_lacks_costs_only_that_page() {
+    let tree = server_with(&[Image::cmis()]);
+    let module = || {
+        run(&tree, "run cables --format json").exits(0).json()["data"]["ports"][0]["module"].take()
+    };
+    let whole = module();
+    tree.bytes("cages/no-page-16", "");
+    let rest = module();
+    assert_eq!(rest["thresholds"], whole["thresholds"]);
+    assert_eq!(rest["lanes"][3]["rx_power"], whole["lanes"][3]["rx_power"]);
+    assert!(rest["lanes"][3]["rx_power"].is_number());
+}
+
+fn an_infiniband_port_says_why_it_is_not_read() {
+    let machine = machines::with_switches(machines::H100, machines::CX7_INFINIBAND, 2);
+    let why = "only through a network interface";
+    run(&machine.tree, "run cables").exits(0).prints("mlx5_0").prints(why);
+    assert!(
+        !run(&machine.tree, "run cables mlx5_1").exits(0).prints(why).stdout.contains("mlx5_0")
+    );
+    run(&machine.tree, "run health --only cables").exits(0).prints(why);
 }

@@ -1,4 +1,4 @@
-//! `nic-report` on public captures of real machines, against the answers that came with them.
+//! `nic-report` and `health` on public captures of real machines, against the answers that came with them.
 
 use std::{fs, os::unix::fs::symlink};
 
@@ -9,6 +9,7 @@ use crate::support::{need, read, report_on};
 
 crate::cases![
     a_server_agrees_with_hwloc,
+    healthy_machines_are_quiet,
     a_virtio_guest_has_its_one_card,
     a_machine_with_only_gpus_has_no_nics,
     an_h100_server_has_all_its_rdma_devices,
@@ -167,4 +168,11 @@ fn unpack_ttar(archive: &[u8]) -> Tree {
         }
     }
     tree
+}
+
+/// The last has only the classes of its GPUs, and no driver's name.
+fn healthy_machines_are_quiet() {
+    for name in ["2pa-pcidomain32bits", "32em64t-2n8c+dax+nvme+mic+dimms", "nvidiagpunumanodes"] {
+        report_on(&hwloc(name), "health").exits(0);
+    }
 }

@@ -80,6 +80,7 @@ fn like_findings_are_one_with_a_host_list_and_the_worst_come_first() {
 
 fn a_folder_agrees_node_for_node_with_its_files() {
     let cluster = cluster();
+    let today: Value = serde_json::from_str(&capture(&server::with_rails(0), "")).unwrap();
     for entry in rig::root().join("tests/frozen/1.0.0").read_dir().unwrap().map(Result::unwrap) {
         if let Some(name) = entry.file_name().to_str().unwrap().strip_suffix(".json.zst") {
             let mut old: Value = serde_json::from_slice(
@@ -87,6 +88,7 @@ fn a_folder_agrees_node_for_node_with_its_files() {
             )
             .unwrap();
             old["node"] = format!("old-{name}").into();
+            old["time"] = today["time"].clone();
             cluster.0.bytes(&format!("snapshots/old-{name}.json"), old.to_string());
         }
     }
@@ -160,11 +162,11 @@ fn each_node_gets_its_own_earlier_snapshot() {
         taken_at(&format!("2026-11-{day:02}T00:00:00Z"), &capture(&tree, NAMELESS))
     };
     cluster.add_to("before/first", &with_flaps(0, 1), "n[1-3]");
-    cluster.add_to("before/second", &with_flaps(9, 2), "n1");
-    cluster.add_to("before/later", &with_flaps(9, 4), "n2");
+    cluster.add_to("before/second", &with_flaps(90, 2), "n1");
+    cluster.add_to("before/later", &with_flaps(90, 4), "n2");
     fs::rename(cluster.0.path("before/first/n2.json"), cluster.0.path("before/any-name")).unwrap();
-    cluster.add_to("snapshots", &with_flaps(9, 3), "n[1-2,4]");
-    cluster.add_to("snapshots", &with_flaps(20, 3), "n3");
+    cluster.add_to("snapshots", &with_flaps(90, 3), "n[1-2,4]");
+    cluster.add_to("snapshots", &with_flaps(200, 3), "n3");
 
     let outcome = cluster.run(&format!("{HEALTH} --since before --only rdma-errors"));
     let outcome =

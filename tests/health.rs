@@ -107,6 +107,7 @@ fn a_written_profile_passes_its_node_and_catches_what_all_cards_share() {
     let tree = server::with_rails(2);
     let profile = health(&tree, "--write-profile").succeeds_quietly().stdout;
     assert_layout("health-profile.toml", &profile);
+    with_profile(&tree, "", "").exits(0).says("is empty");
     with_profile(&tree, &format!("\u{feff}{}", profile.replace('\n', "\r\n")), "")
         .succeeds_quietly();
 

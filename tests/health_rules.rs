@@ -11,7 +11,7 @@ use rig::{
 };
 
 use crate::support::{
-    Outcome, Run, capture, need, probe_host, probe_host_in, report_on, rocm::Rocm,
+    Outcome, Run, capture, need, probe_host, probe_host_in, read, report_on, rocm::Rocm,
 };
 
 crate::cases![
@@ -27,7 +27,7 @@ crate::cases![
     port_state,
     spare_ports_are_no_alarm,
     cards_without_rdma_are_judged_by_their_interfaces,
-    a_real_infiniband_node_raises_no_alarm,
+    a_real_infiniband_node_warns_only_of_its_full_counters,
     mtu,
     roce_gid,
     firmware,
@@ -124,6 +124,7 @@ fn add_management_nic(tree: &Tree) {
     tree.value("sys/class/net/ens9/mtu", 1500);
 }
 
+/// With the tree's processor too, since the tests may run in a virtual machine.
 fn with_sysfs(tree: &Tree) -> Wrapper {
     need(namespace::with_sysfs(&tree.path("sys")))
         .with_file(&tree.path("proc/cpuinfo"), "/proc/cpuinfo")
@@ -273,7 +274,7 @@ fn pcie_errors() {
     let since = format!("pcie-errors --since {}", tree.bytes("then", capture(&tree, "")).display());
     Check(&since).on(&tree, "ok", "");
     count(&tree, 3);
-    Check(&since).on(&tree, "fail", "1 fatal errors since the snapshot");
+    Check(&since).on(&tree, "fail", "1 fatal error since the snapshot");
 }
 
 fn acs() {
@@ -335,21 +336,33 @@ fn numa_balancing() {
 
 fn locked_memory() {
     let (check, tree) = (Check("locked-memory"), server::with_rails(1));
-    let limited = |tree: &Tree| {
+    // With its own processes, so that no scheduler of this machine's is seen.
+    let limited = |tree: &Tree, daemons: &str| {
+        let script = r#"for name in $1; do
+                cp /bin/sleep "$0/$name"
+                prlimit --memlock=32768 "$0/$name" 60 &
+                until [ "$(cat /proc/$!/comm)" = "$name" ]; do :; done
+            done
+            shift
+            exec prlimit --memlock=65536 "$@""#;
         let mut node = with_sysfs(tree);
-        node.0.extend(["prlimit".into(), "--memlock=65536".into()]);
+        node.0.extend("unshare --pid --fork --mount-proc sh -c".split(' ').map(Into::into));
+        node.0.extend([script.into(), tree.root().into(), daemons.into()]);
         node
     };
-    check.live(&limited(&tree), "warn", "ulimit -l is 64");
-    check.live(&limited(&nics::empty()), "skip", "no fabric NIC");
-    check.on(&tree, "skip", "--sysroot");
+    let in_a_job = |tree: &Tree| limited(tree, "slurmd").with_variable("SLURM_JOB_ID", "7");
+    check.live(&in_a_job(&tree), "warn", "ulimit -l is 64");
+    check.live(&limited(&tree, "slurmd"), "warn", "ulimit -l is 32");
+    check.live(&limited(&tree, "kubelet containerd"), "warn", "the jobs of containerd");
+    check.live(&limited(&tree, "containerd"), "skip", "no scheduler");
+    check.live(&in_a_job(&server::with_rails(0)), "skip", "no fabric NIC");
+    check.on(&tree, "skip", "");
+    assert!(!read(rig::root().join("deploy/systemd/probe-host.service")).contains("MEMLOCK"));
 
     // Raising a limit takes a right that a container may lack, so this twin is replayed.
-    let snapshot = probe_host_in(&limited(&tree), "capture --output -").outcome().stdout;
-    let unlimited =
-        r#""locked_memory_limit":{"absent":"unsupported","detail":"there is no limit"}"#;
-    let file =
-        tree.bytes("node.json", snapshot.replace(r#""locked_memory_limit":65536"#, unlimited));
+    let snapshot = probe_host_in(&in_a_job(&tree), "capture --output -").outcome().stdout;
+    let unlimited = r#""locked_memory":{"absent":"unsupported","detail":"there is no limit"}"#;
+    let file = tree.bytes("node.json", snapshot.replace(r#""locked_memory":65536"#, unlimited));
     assert_finds(
         probe_host(&format!("run {} --from", check.arguments())).arg(file).outcome(),
         "ok",
@@ -456,11 +469,12 @@ fn spare_ports_are_no_alarm() {
     Check(&flags("active-ports = 4")).after(unused_card, "fail", "mlx5_3");
 }
 
-fn a_real_infiniband_node_raises_no_alarm() {
+fn a_real_infiniband_node_warns_only_of_its_full_counters() {
     let capture = Tree::unpack(&need(rig::capture("gpud/sys-class-infiniband-h100.0.tar.gz")));
     let tree = nics::empty();
     fs::rename(capture.root(), tree.folder("sys/class/infiniband")).unwrap();
-    Check("port-state,firmware,rdma-errors").on(&tree, "ok ok skip", "");
+    Check("port-state,firmware").on(&tree, "ok ok", "");
+    Check("rdma-errors").on(&tree, &["warn"; 9].join(" "), "stuck at its maximum");
 }
 
 fn mtu() {
@@ -569,17 +583,19 @@ fn rdma_errors() {
         port(&tree, 1, &format!("counters/{counter}"), now);
         Check(&format!("rdma-errors --since {}", earlier.display())).on(&tree, statuses, words);
     };
-    Check("rdma-errors").after(|_| (), "skip", "--since");
+    Check("rdma-errors").after(|_| (), "ok", "identical ports");
+    Check("rdma-errors").on(&server::with_rails(1), "skip", "--since");
     case("link_downed", ["40", "40"], "ok", "");
-    for counter in ["link_downed", "excessive_buffer_overrun_errors", "local_link_integrity_errors"]
-    {
+    case("link_downed", ["3", "4"], "warn", "rose by 1");
+    case("link_downed", ["3", "5"], "fail", "rose by 2");
+    for counter in ["excessive_buffer_overrun_errors", "local_link_integrity_errors"] {
         case(counter, ["3", "4"], "fail", "rose by 1");
     }
     case("symbol_error", ["900", "1020"], "ok", "");
     case("symbol_error", ["900", "1021"], "fail", "at most 120 an hour");
     case("link_downed", ["40", "0"], "ok", "");
     case("link_downed", ["40", "1"], "unknown", "was reset");
-    case("link_downed", ["255", "255"], "unknown", "stuck at its maximum");
+    case("link_downed", ["255", "255"], "warn", "stuck at its maximum");
     case("link_downed", ["7", "garbled"], "unknown", "link_downed");
     case("link_downed", ["N/A (no PMA)", "7"], "unknown", "the snapshot lacks");
 
@@ -649,6 +665,12 @@ fn layers() {
         "fail",
         "no driver",
     );
+    let without_drivers = |tree: &Tree| {
+        for it in (0..4).map(rail).flat_map(|it| [it.gpu, it.nic]) {
+            tree.remove(&format!("sys/bus/pci/devices/{it}/driver"));
+        }
+    };
+    check.after(without_drivers, "skip", "names no drivers");
     let dead_second_function = |tree: &Tree| {
         let port = tree.path(&format!("sys/bus/pci/devices/{}", rail(0).nic_port)).canonicalize();
         let port = port.as_ref().unwrap().strip_prefix(tree.root()).unwrap().to_str().unwrap();
@@ -664,7 +686,7 @@ fn fabric_provider() {
     // The real libfabric finds no verbs device behind this sysfs.
     check.live(&with_sysfs(&tree), "warn", "no hardware provider");
     check.on(&tree, "skip", "--sysroot");
-    check.live(&with_sysfs(&nics::empty()), "skip", "no fabric port");
+    check.live(&with_sysfs(&server::with_rails(0)), "skip", "no fabric port");
 
     // No hardware is here, so the twin is the real library's answer with one entry renamed.
     let mut node = with_sysfs(&tree);

@@ -15,6 +15,7 @@ mod captures;
 mod cards_and_links;
 mod command_line;
 mod comparisons;
+mod exclusions;
 mod expectations;
 mod exports;
 mod fabric_info;
@@ -35,12 +36,14 @@ mod kernel_log;
 mod kubernetes;
 mod large_snapshots;
 mod layers;
+mod lost_evidence;
 mod manual;
 mod nic_purposes;
 mod nic_report;
 mod nvidia_health;
 mod nvidia_machines;
 mod nvml;
+mod old_data;
 mod other_languages;
 mod own_trouble;
 mod planted_faults;
@@ -52,6 +55,7 @@ mod plugin_reads;
 mod promises;
 mod public_machines;
 mod queries;
+mod rdma_health;
 mod runner;
 mod serve;
 mod site_policy;
@@ -100,6 +104,7 @@ fn main() -> std::process::ExitCode {
         other_languages::CASES,
         nvml::CASES,
         nvidia_health::CASES,
+        lost_evidence::CASES,
         nvidia_machines::CASES,
         job_ranks::CASES,
         amd_health::CASES,
@@ -114,6 +119,7 @@ fn main() -> std::process::ExitCode {
         comparisons::CASES,
         first_minutes::CASES,
         folders::CASES,
+        old_data::CASES,
         queries::CASES,
         exports::CASES,
         written_files::CASES,
@@ -121,6 +127,8 @@ fn main() -> std::process::ExitCode {
         health::CASES,
         health_libraries::CASES,
         health_rules::CASES,
+        exclusions::CASES,
+        rdma_health::CASES,
         topology::CASES,
         hard_use::CASES,
         promises::CASES,

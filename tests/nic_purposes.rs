@@ -30,8 +30,9 @@ crate::cases![
     representors_and_planes_are_no_cables,
     a_second_rdma_device_of_a_function_is_judged,
     a_device_in_another_namespace_is_not_missing,
-    a_profile_of_an_earlier_release_still_passes,
+    a_profile_of_an_earlier_release_passes_or_says_how_to_rewrite_it,
     a_frontend_cannot_make_up_for_a_lost_rail_in_a_count,
+    a_profile_counts_one_way,
     a_written_profile_counts_the_other_nics_apart,
 ];
 
@@ -350,24 +351,42 @@ fn profiled_machines() -> [(&'static str, Machine); 5] {
     ]
 }
 
-fn a_profile_of_an_earlier_release_still_passes() {
+fn a_profile_of_an_earlier_release_passes_or_says_how_to_rewrite_it() {
     for release in releases() {
         for (name, machine) in profiled_machines() {
             let flag =
                 format!("--profile {}", release.file(&format!("profiles/{name}.toml")).display());
+            // Nothing in these shows that release 1.0 counted more than the rails.
+            if release.to_string().ends_with("1.0.0") && ["switchdev", "storage"].contains(&name) {
+                health(&machine.tree, &flag).exits(2).prints("--write-profile");
+                continue;
+            }
             health(&machine.tree, &flag).succeeds_quietly();
             machine.pull_cable(&machine.rails[1]);
             alarms(&machine.tree, &flag).are("fail device-count, fail port-state", "active ports");
         }
     }
-    let machine = machines::hgx_b200();
-    for counts in [
-        "fabric-nics = 12\nactive-ports = 12",
-        "active-ports = 12",
-        "fabric-nics = 8\nactive-ports = 8",
-    ] {
-        alarms(&machine.tree, &profile(&machine.tree, counts)).none();
+}
+
+fn a_profile_counts_one_way() {
+    let mut machine = machines::with_switches(H100, CX7_INFINIBAND, 8);
+    machine.add_other_nic(CX6_DX);
+    let with = |text: &str| alarms(&machine.tree, &profile(&machine.tree, text));
+    let frontends_board = "[boards.MT_0000000359]\nrate = 100";
+    with("fabric-nics = 8").none();
+    with(&format!("fabric-nics = 8\n{frontends_board}")).none();
+    with(&format!("fabric-nics = 9\n{frontends_board}")).none();
+    with("fabric-nics = 9").are("fail device-count", "--write-profile");
+    with(&format!("version = 1\nfabric-nics = 9\n{frontends_board}")).are("fail device-count", "");
+    with(&format!("other-nics = 1\nfabric-nics = 9\n{frontends_board}"))
+        .are("fail device-count", "");
+
+    machine.take_out(&machine.rails[3].part);
+    for count in [8, 9] {
+        with(&format!("fabric-nics = {count}\n{frontends_board}")).are("fail device-count", "");
     }
+    let later = profile(&machine.tree, "a-later-key = 1\nversion = 2");
+    health(&machine.tree, &later).exits(3).says("line 2: the profile has version 2");
 }
 
 fn a_frontend_cannot_make_up_for_a_lost_rail_in_a_count() {

@@ -6,8 +6,10 @@ use rig::{
 };
 
 use crate::support::{
-    nvidia::{alarms, data, run, snapshot},
-    verdicts::profile,
+    Run, need,
+    nvidia::{NOT_SIMULATED, alarms, data, run, snapshot},
+    probe_host_in,
+    verdicts::{Alarms, profile},
 };
 
 crate::cases![
@@ -18,6 +20,10 @@ crate::cases![
     links_are_compared_with_like_gpus,
     pcie_cards_need_no_bridge_and_may_use_only_some_links,
     links_and_the_fabric_get_time_after_a_boot,
+    gpus_that_were_not_checked_are_one_unknown_finding,
+    a_contained_error_only_warns_unless_it_needs_a_reset,
+    a_translating_iommu_warns_only_between_pcie_peers,
+    each_gpu_of_a_board_has_its_own_vbios,
     link_errors_count_only_since_a_snapshot,
     a_grace_gpu_is_judged_by_c2c_and_needs_no_service,
     a_guest_is_not_blamed_for_its_hosts_slots,
@@ -44,6 +50,7 @@ fn each_fault_is_pinned_on_its_gpu_with_the_next_step() {
             "fail gpu-memory",
             give_back,
         ),
+        (&[("unrepairable", "1")], "fail gpu-memory", give_back),
         (&[("sram_threshold", "1")], "fail gpu-memory", give_back),
         (&[("retired_single", "60"), ("retired_double", "3")], "fail gpu-memory", give_back),
         (&[("remapped", "0 1 1 0")], "warn gpu-memory", reset),
@@ -77,8 +84,14 @@ fn each_fault_is_pinned_on_its_gpu_with_the_next_step() {
         ),
         (
             &[("fabric", "2 0 0 00000000000000000000000000000000")],
-            "warn gpu-fabric",
-            "still joining",
+            "fail gpu-fabric",
+            "long after the driver started",
+        ),
+        (&[("fabric", "0 0 0 00000000000000000000000000000000")], "fail gpu-fabric", "no fabric"),
+        (
+            &[("temperature", "!999"), ("power", "!999"), ("event_reasons", "!999")],
+            "fail gpu-state",
+            "every reading is an error",
         ),
         (&[("fabric", "3 10 0 00000000000000000000000000000000")], "fail gpu-fabric", "timed out"),
         (
@@ -129,8 +142,6 @@ fn what_only_looks_like_a_fault_is_none() {
             ("GET_GPU_RECOVERY_ACTION.0", "!2"),
             ("repairs", "!13"),
         ],
-        &[("fabric", "0 0 0 00000000000000000000000000000000")],
-        &[("fabric", "3 3 0 00000000000000000000000000000000")],
         &[("fabric", "3 0 0 00000000000000000000000000000000 0x1aa")],
         // Idle, application clocks and the power cap.
         &[("event_reasons", "0x7"), ("generation", "1")],
@@ -151,6 +162,18 @@ fn what_only_looks_like_a_fault_is_none() {
     let mut node = Node::hgx_h100();
     crate::nvml::split(&mut node, 3);
     alarms(&node, "").none();
+    // Under MIG, some drivers keep the links and show them as down.
+    node.links(3, 18, []);
+    alarms(&node, "").none();
+
+    // The two ways in which a driver says that a model has no fabric.
+    for fabric in
+        ["0 0 0 00000000000000000000000000000000", "3 3 0 00000000000000000000000000000000"]
+    {
+        let mut node = Node::hgx_h100();
+        node.set_all("fabric", fabric);
+        alarms(&node, "").none();
+    }
 }
 
 fn a_mismatch_fails_unless_only_this_process_has_the_wrong_library() {
@@ -223,7 +246,80 @@ fn links_and_the_fabric_get_time_after_a_boot() {
     alarms(&node, "").are("unknown gpu-links, warn gpu-fabric", "training");
     let node =
         with(&[("NVLINK_GET_STATE.5", "0"), ("fabric", "2 0 0 00000000000000000000000000000000")]);
+    alarms(&node, "").are("fail gpu-links, fail gpu-fabric", "");
+    // A day after the boot, the driver was loaded 5 minutes ago, and then 11.
+    let banner = "NVRM: loading NVIDIA UNIX Open Kernel Module for x86_64  580.65.06";
+    node.machine.tree.value("dev/kmsg", format!("4,1,86100000000,-;{banner}"));
     alarms(&node, "").are("unknown gpu-links, warn gpu-fabric", "training");
+    node.machine.tree.value("dev/kmsg", format!("4,1,85740000000,-;{banner}"));
+    alarms(&node, "").are("fail gpu-links, fail gpu-fabric", "");
+}
+
+fn gpus_that_were_not_checked_are_one_unknown_finding() {
+    let mut node = with(&[("volatile.dram_uncorrectable", "2")]);
+    let lost = "not checked: firmware, gpu-memory, gpu-state, gpu-links, gpu-fabric, gpu-slowdown";
+    let arguments = format!("run health --format json --skip {NOT_SIMULATED}");
+    let without_nvml = probe_host_in(&need(node.without_library()), &arguments).outcome().exits(3);
+    Alarms::of(&without_nvml).are("unknown gpu-memory", lost);
+    let excluded = alarms(&node, &format!("--exclude {}", node.addresses[0]));
+    assert!(
+        excluded.are("unknown gpu-memory", lost).0[0]["advice"].to_string().contains("`ignore`")
+    );
+
+    // With no GPU that answers, the trouble may be the library's.
+    node.set(3, "volatile.dram_uncorrectable", 0);
+    ["temperature", "power", "event_reasons"].iter().for_each(|key| node.set_all(key, "!999"));
+    alarms(&node, "").are("unknown gpu-memory", "every reading is an error");
+}
+
+fn a_contained_error_only_warns_unless_it_needs_a_reset() {
+    let node = with(&[("volatile.dram_uncorrectable", "1")]);
+    let after = |resets: &str| {
+        let start = format!("NVRM: Xid (PCI:{})", &node.addresses[3][..10]);
+        let text = format!("{start}: 94, pid=7194, name=job, Contained: SM (0x1). {resets}");
+        node.machine.tree.value("dev/kmsg", format!("4,1,9000000,-;{text}"));
+        alarms(&node, "--only gpu-memory")
+    };
+    after("RST: No, D-RST: No").are("warn gpu-memory", "contained");
+    after("RST: Yes, D-RST: No").are("fail gpu-memory", "1 uncorrectable ECC error ");
+}
+
+fn a_translating_iommu_warns_only_between_pcie_peers() {
+    let mut node = Node::of(machines::with_switches(H100, CX7_INFINIBAND, 2));
+    for gpu in 0..2 {
+        node.set(gpu, "name", "NVIDIA H100 PCIe");
+        node.unset(gpu, "fabric");
+        node.links(gpu, 18, []);
+    }
+    let with_domains = |node: &Node, domain_type: &str| {
+        let tree = &node.machine.tree;
+        tree.value("sys/kernel/iommu_groups/7/type", domain_type);
+        for link in node.machine.gpus.iter().map(|it| format!("{}/iommu_group", it.folder)) {
+            (!tree.path(&link).exists()).then(|| tree.link(&link, "sys/kernel/iommu_groups/7"));
+        }
+        alarms(node, "")
+    };
+    with_domains(&node, "identity").none();
+    with_domains(&node, "DMA-FQ").are("warn iommu", "iommu=pt");
+    with_domains(&Node::hgx_h100(), "DMA-FQ").none();
+
+    (0..2).for_each(|gpu| node.links(gpu, 18, vec![(TO_GPU, node.addresses[gpu ^ 1].clone()); 12]));
+    with_domains(&node, "DMA").none();
+    (0..2).for_each(|gpu| node.links(gpu, 18, []));
+    node.machine.tree.value("proc/cpuinfo", "flags\t\t: fpu hypervisor");
+    with_domains(&node, "DMA").none();
+}
+
+/// As on a Tesla M60 or a K80, whose two GPUs share a serial.
+fn each_gpu_of_a_board_has_its_own_vbios() {
+    let mut node = Node::of(machines::with_switches(H100, CX7_INFINIBAND, 6));
+    for gpu in 0..6 {
+        node.set(gpu, "serial", 320_000_000_000 + gpu / 2);
+        node.set(gpu, "vbios", ["84.04.9F.00.13", "84.04.9F.00.14"][gpu % 2]);
+    }
+    alarms(&node, "--only firmware").none();
+    node.set(3, "vbios", "84.04.85.00.04");
+    alarms(&node, "--only firmware").are("warn firmware", &node.addresses[3]);
 }
 
 fn link_errors_count_only_since_a_snapshot() {

@@ -1,6 +1,7 @@
 //! The host's own trouble drains no node, and the host leaves nothing behind.
 
 use std::{
+    collections::BTreeSet,
     fs,
     path::Path,
     process::{Command, Stdio},
@@ -23,6 +24,7 @@ crate::cases![
     a_list_that_is_cut_short_blames_no_card,
     too_few_descriptors_are_unknown,
     a_worker_that_is_killed_from_outside_is_unknown,
+    a_worker_that_gets_no_memory_is_unknown,
     a_suspended_run_goes_on_as_if_it_was_not,
     a_librarys_daemon_ends_with_the_run,
     a_librarys_child_dies_with_a_host_that_is_killed,
@@ -71,6 +73,21 @@ fn a_worker_that_is_killed_from_outside_is_unknown() {
     let health = |fault| with_fault(fault, "run health --only sources", &Tree::default()).outcome();
     health("killed").exits(3).prints("SIGKILL");
     health("crash").exits(2);
+}
+
+fn a_worker_that_gets_no_memory_is_unknown() {
+    let tree = healthy();
+    let mut statuses = BTreeSet::new();
+    // Somewhere among these the host can start, and a worker cannot.
+    for mebibytes in (4..64).step_by(4).chain([4096]) {
+        let arguments = format!("--data={} {BINARY} run health --sysroot", mebibytes << 20);
+        statuses.insert(tool("prlimit", &arguments).arg(tree.root()).outcome().status);
+    }
+    assert!(statuses.is_superset(&[Some(0), Some(3)].into()), "{statuses:?}");
+    assert!(!statuses.contains(&Some(2)));
+
+    let library = with_fault("bad-alloc", "run health --only sources", &Tree::default()).outcome();
+    library.exits(3).prints("short of memory");
 }
 
 fn a_suspended_run_goes_on_as_if_it_was_not() {

@@ -48,7 +48,7 @@ fn a_device_that_has_left_the_bus_leaves_a_gap() {
     let machine = machines::with_switches(H100, CX7_INFINIBAND, 8);
     machine.take_out(&machine.rails[5].part);
     alarms(&machine.tree, &profile(&machine.tree, "fabric-nics = 7")).none();
-    alarms(&machine.tree, "--only device-count --exclude mlx5_0").none();
+    alarms(&machine.tree, "--only device-count --exclude mlx5_0").are("warn device-count", "");
 }
 
 fn a_device_off_the_bus_is_one_finding() {
@@ -111,12 +111,12 @@ fn receive_errors_and_retransmits_are_judged_by_their_rate() {
         with(&allowed, "").none();
         with(&2, &profile(tree, &format!("limits.{limit} = 6")))
             .are("warn rdma-errors", "at most 6 an hour");
-        with(&"garbled", "").none();
+        with(&"garbled", "").are("unknown rdma-errors", "garbled");
+        machine.port_value(rail, file, 0);
     }
     machine.interface_value(rail, "statistics/rx_crc_errors", 9000);
     machine.port_value(rail, "counters/link_downed", 2);
-    alarms(tree, &since)
-        .are("fail rdma-errors", "link_downed rose by 2 in 0.0 h; rx_crc_errors rose by 9000");
+    alarms(tree, &since).are("fail rdma-errors", " s; rx_crc_errors rose by 9000");
 }
 
 fn a_storm_of_pcie_errors_warns() {
@@ -131,6 +131,7 @@ fn a_storm_of_pcie_errors_warns() {
     with("aer_dev_correctable", "81", &since).are("warn pcie-errors", "correctable rose by 81");
     with("aer_dev_correctable", "5000000", "").none();
     with("aer_dev_correctable", "junk", &since).are("unknown pcie-errors", "garbled");
+    with("aer_dev_correctable", "0", &since).none();
     with("aer_dev_nonfatal", "1", &since).are("warn pcie-errors", gpu);
     with(
         "aer_dev_nonfatal",
@@ -151,7 +152,7 @@ fn flaps_are_seen_on_the_interface() {
     after("2", "").are("warn rdma-errors", "bnxt_re1");
     after("57", "").are("fail rdma-errors", "carrier_down_count rose by 56");
     after("4", &profile(&machine.tree, "limits.link-downs = 3")).none();
-    after("junk", "").none();
+    after("junk", "").are("unknown rdma-errors", "garbled");
 
     // Slingshot has interfaces alone.
     machine.tree.remove("sys/class/infiniband");

@@ -430,7 +430,7 @@ fn what_is_missing_is_said_and_costs_only_its_node() {
     cluster.0.bytes("snapshots/n2.json", "{");
     fs::copy(cluster.0.path("snapshots/n1.json"), cluster.0.path("snapshots/second.json")).unwrap();
     let outcome = ask(&cluster, "select count(*) from kernel", "").exits(1).prints("\n2\n");
-    outcome.says("n2.json: it is cut short").says("node n1 is also in");
+    outcome.says("n2.json: it is cut short").says("1 that are not the latest");
 }
 
 fn every_formatter_serves_a_query() {

@@ -128,8 +128,9 @@ fn a_thousand_verdicts_are_right_and_nothing_grows() {
     if !is_alone() {
         let tree = server::with_rails(2);
         let snapshot = tree.bytes("healthy.json", capture(&tree, ""));
-        let node =
-            need(namespace::with_sysfs(&tree.path("sys"))).with_variable("SNAPSHOT", snapshot);
+        let node = need(namespace::with_sysfs(&tree.path("sys")))
+            .with_file(&tree.path("proc/cpuinfo"), "/proc/cpuinfo")
+            .with_variable("SNAPSHOT", snapshot);
         return alone("a_thousand_verdicts_are_right_and_nothing_grows", &node);
     }
 

@@ -21,8 +21,10 @@ use rig::{
 use serde_json::Value;
 
 use crate::support::{
-    BINARY, Outcome, Run, eventually, need, probe_host, read, tool,
-    wasm::{Report, checks},
+    BINARY, Outcome, Run, eventually, need, probe_host, read,
+    site::Site,
+    tool,
+    wasm::{FINDING, Report, checks, finding},
 };
 
 crate::cases![
@@ -36,7 +38,10 @@ crate::cases![
     an_alert_outlasts_a_device_that_stops_answering,
     an_old_result_is_never_healthy,
     identities_are_judged_and_not_served,
-    sighup_reloads_and_a_mistake_changes_nothing,
+    a_serial_of_any_form_is_hidden,
+    a_plugin_stops_with_its_key_and_its_alert_goes,
+    metrics_that_are_left_out_are_announced,
+    it_follows_its_profile_and_plugins_and_a_mistake_changes_nothing,
     slow_and_greedy_clients_keep_nobody_out,
     workers_that_the_kernel_holds_do_not_pile_up,
 ];
@@ -371,7 +376,7 @@ fn identities_are_judged_and_not_served() {
     assert!(!hidden.contains("MT2232X") && !hidden.contains("0c42a1b2c3d4"));
 }
 
-fn sighup_reloads_and_a_mistake_changes_nothing() {
+fn it_follows_its_profile_and_plugins_and_a_mistake_changes_nothing() {
     let (tree, site) = (server::with_rails(2), Tree::default());
     let flags = format!(
         "--profile {} --plugin-dir {}",
@@ -384,15 +389,59 @@ fn sighup_reloads_and_a_mistake_changes_nothing() {
         "plugins/demo.wasm",
         Report { manifest: &checks(&["own"]), body: "unreachable", ..Report::default() }.build(),
     );
-    assert!(server.problems().is_empty());
+    assert_eq!(server.problems(), ["fail device-count", "unknown own"]);
     server.signal(Signal::SIGHUP);
     server.logs("reloaded");
-    assert_eq!(server.problems(), ["fail device-count", "unknown own"]);
-    site.bytes("site.toml", "gpsu = 2");
-    server.signal(Signal::SIGHUP);
+    fs::rename(site.bytes("draft", "gpsu = 2"), site.path("site.toml")).unwrap();
     server.logs("cannot reload");
     assert_eq!(server.problems(), ["fail device-count", "unknown own"]);
     on(&tree, &format!("serve --listen 127.0.0.1:0 {flags}")).outcome().exits(2).says("gpsu");
+}
+
+fn a_serial_of_any_form_is_hidden() {
+    for serial in ["1650000000002", "SVCTAGX", "ab cd-ef", "A/7\"x"] {
+        let tree = server::with_rails(1);
+        tree.value("sys/class/dmi/id/product_serial", serial);
+        let rule = "expect = [{ kind = 'platform', key = 'serial_number', value = 'SWAPPED' }]";
+        let flag = format!("--profile {}", tree.bytes("site.toml", rule).display());
+        on(&tree, &format!("health {flag}")).outcome().exits(2).prints(serial);
+        let server = Server::on(&tree, &flag);
+        assert_eq!(server.problems(), ["fail expect"]);
+        let pages = ["/", "/health", "/metrics"].map(|path| server.get(path).1).concat();
+        assert!(!pages.contains(serial.split('"').next().unwrap()), "{pages}");
+        assert!(!pages.contains("SWAPPED"), "{pages}");
+    }
+}
+
+fn a_plugin_stops_with_its_key_and_its_alert_goes() {
+    for removal in ["bundle trust --remove acme", "bundle remove tools"] {
+        let (site, tree) = (Site::default(), server::with_rails(1));
+        let (manifest, body) = (checks(&["own"]), finding("own", "fail", None, "STRING"));
+        let report =
+            Report { manifest: &manifest, imports: &[FINDING], body: &body, ..Report::default() };
+        site.key("acme");
+        site.run("bundle trust acme acme.pub").exits(0);
+        site.pack("1", report, "--key acme");
+        site.run("bundle install 1.bundle").exits(0);
+        let mut command = on(&tree, "serve --interval 0.1");
+        command.env("HOME", site.tree.path("home"));
+        let server = Server::start(command);
+        let has_an_alert = || server.get("/metrics").1.contains("health_problem{");
+        assert_eq!((server.problems(), has_an_alert()), (vec!["fail own".into()], true));
+
+        site.run(removal).exits(0);
+        assert!(!server.problems().contains(&"fail own".into()) && !has_an_alert(), "{removal}");
+    }
+}
+
+fn metrics_that_are_left_out_are_announced() {
+    let (tree, plugins) = (server::with_rails(1), Tree::default());
+    let broken = Report { name: "gpu-report", body: "unreachable", ..Report::default() };
+    plugins.bytes("gpu-report.wasm", broken.build());
+    let server = Server::on(&tree, &format!("--plugin-dir {}", plugins.root().display()));
+    server.logs("the metrics of gpu-report are left out");
+    let success = |name: &str| server.metric(&format!("serve_report_success{{report=\"{name}\"}}"));
+    assert_eq!([success("gpu-report"), success("nic-report")], [Some(0.0), Some(1.0)]);
 }
 
 fn slow_and_greedy_clients_keep_nobody_out() {

@@ -51,9 +51,19 @@ fn assert_replays(node: &Wrapper, reports: &[&str]) {
             let replay = replay.env("LD_LIBRARY_PATH", "/proc/none").outcome();
             let live = live(&arguments);
             assert_ne!(live.stdout, "", "{arguments}: {}", live.stderr);
-            assert_eq!((replay.stdout, replay.status), (live.stdout, live.status), "{arguments}");
+            let [replay, live] = [replay, live].map(|it| (without_time(&it.stdout), it.status));
+            assert_eq!(replay, live, "{arguments}");
         }
     }
+}
+
+/// One of `health`'s metrics says when the node was read.
+fn without_time(output: &str) -> String {
+    let Some((start, metric)) = output.split_once("timestamp_seconds") else {
+        return output.into();
+    };
+    let (labels, value) = metric.split_once("\"value\"").unwrap();
+    [start, labels, value.split_once('\n').unwrap().1].concat()
 }
 
 fn replay_equals_the_live_run_over_rocm() {

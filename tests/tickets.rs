@@ -16,6 +16,7 @@ use crate::support::{
 
 crate::cases![
     a_ticket_has_all_that_the_vendor_asks_for,
+    a_ticket_names_no_users_process,
     a_card_that_has_left_the_bus_is_described_from_the_earlier_snapshot,
     a_card_that_has_moved_into_the_gap_is_not_blamed,
     a_folder_has_each_nodes_tickets,
@@ -66,6 +67,22 @@ fn a_ticket_has_all_that_the_vendor_asks_for() {
         [live.values_of("Serial number"), live.values_of("Slot")],
         [["1650000000002"], ["28"]]
     );
+}
+
+fn a_ticket_names_no_users_process() {
+    let node = node();
+    let gpu = &node.addresses[2][..10];
+    let records = [79, 31].map(|xid| {
+        format!(
+            "4,{xid},70000000,-;NVRM: Xid (PCI:{gpu}): {xid}, pid=4711, name=al, ice, Ch 00000008\n"
+        )
+    });
+    node.machine.tree.bytes("dev/kmsg", records.concat());
+    for format in ["text", "json", "html"] {
+        let ticket = run(&node, &format!("{TICKET} --format {format}")).exits(2);
+        let ticket = ticket.prints("79, Ch 00000008").stdout;
+        assert!(!["4711", "name=al", " ice"].iter().any(|it| ticket.contains(it)), "{ticket}");
+    }
 }
 
 fn a_card_that_has_left_the_bus_is_described_from_the_earlier_snapshot() {

@@ -46,10 +46,12 @@ fn a_released_plugins_source_compiles_unchanged_and_prints_the_same() {
 }
 
 /// The verdicts that were wrong, with the right status.
-const CORRECTED: [(&str, &str, &str); 4] = [
+const CORRECTED: [(&str, &str, &str); 5] = [
     // A saved tree's missing facts are skipped.
     ("1.0.0", "--from roce.json.zst", "0"),
     ("1.1.0", "--from roce.json.zst", "0"),
+    // So is the limit on locked memory of whoever took a snapshot.
+    ("1.1.0", "--from nvidia.json.zst", "0"),
     // Its user could not read the kernel's log.
     ("1.1.0", "--from login.json.zst", "3"),
     ("1.1.0", "--from login.json.zst --since login.json.zst", "3"),

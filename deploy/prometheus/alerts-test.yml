@@ -70,3 +70,35 @@ tests:
               description: 'Its health is not known. See the log of `probe-host serve`.'
       - eval_time: 12m
         alertname: ProbeHostNoFreshResult
+  - interval: 1m
+    input_series:
+      - series: 'probe_host_health_timestamp_seconds{instance="stopped"}'
+        values: '0x40'
+      - series: 'probe_host_health_timestamp_seconds{instance="running"}'
+        values: '0+60x40'
+      - series: 'probe_host_health_timestamp_seconds{instance="served"}'
+        values: '0x40'
+      - series: 'probe_host_serve_result_is_fresh{instance="served"}'
+        values: '1x40'
+    alert_rule_test:
+      - eval_time: 29m
+        alertname: ProbeHostOldMetricsFile
+      - eval_time: 32m
+        alertname: ProbeHostOldMetricsFile
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: stopped }
+            exp_annotations:
+              summary: 'stopped has not rewritten its metrics file for 30 minutes'
+              description: 'Its health is not known. Run the command that writes the file, to see why it fails.'
+  - interval: 1m
+    input_series:
+      - series: 'probe_host_serve_report_success{instance="n1", report="nic-report"}'
+        values: '0x40'
+    alert_rule_test:
+      - eval_time: 31m
+        alertname: ProbeHostMetricsLeftOut
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: n1, report: nic-report }
+            exp_annotations:
+              summary: 'n1 serves no metrics of nic-report'
+              description: 'See the log of `probe-host serve`.'

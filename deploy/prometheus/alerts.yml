@@ -1,4 +1,4 @@
-# Alert rules for the metrics of `probe-host serve`. Scrape those metrics under the job name probe-host.
+# Alert rules for the metrics of `probe-host serve` or of a metrics file. Scrape `serve` under the job name probe-host.
 groups:
   - name: probe-host
     rules:
@@ -32,3 +32,18 @@ groups:
         annotations:
           summary: '{{ $labels.instance }} has no fresh result'
           description: 'Its health is not known. See the log of `probe-host serve`.'
+      - alert: ProbeHostOldMetricsFile
+        expr: time() - probe_host_health_timestamp_seconds > 1800 unless on (instance, job) probe_host_serve_result_is_fresh
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $labels.instance }} has not rewritten its metrics file for 30 minutes'
+          description: 'Its health is not known. Run the command that writes the file, to see why it fails.'
+      - alert: ProbeHostMetricsLeftOut
+        expr: probe_host_serve_report_success == 0
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $labels.instance }} serves no metrics of {{ $labels.report }}'
+          description: 'See the log of `probe-host serve`.'

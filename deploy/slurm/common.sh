@@ -23,7 +23,18 @@ set -f
 # shellcheck disable=SC2086
 health() { probe-host "$@" --format text --timeout 8 $OPTIONS; }
 
-snapshot() { probe-host capture --timeout 8 --output "$1"; }
+# Of $OPTIONS, capture gets only the flags that say which devices and libraries to read.
+snapshot() {
+    file=$1
+    set --
+    previous=
+    for word in $OPTIONS; do
+        case $previous in --exclude | --lib) set -- "$@" "$previous" "$word" ;; esac
+        case $word in --exclude=* | --lib=*) set -- "$@" "$word" ;; esac
+        previous=$word
+    done
+    probe-host capture --timeout 8 --output "$file" "$@"
+}
 
 # Checks the node. If the node fails, drains it and returns 1. $1 is extra text for the drain reason.
 judge() {

@@ -16,7 +16,7 @@ const STICKY: u32 = 0o1000;
 /// The kernel's own limit.
 const MAX_LINKS: usize = 40;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Guard {
     is_root: bool,
     /// The folders for which the system's config vouches.

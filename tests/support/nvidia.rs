@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::{Outcome, Run, need, probe_host_in, verdicts::Alarms};
 
 /// These are of the machine that the tests run on.
-const NOT_SIMULATED: &str = "locked-memory,fabric-provider,numa-balancing";
+pub const NOT_SIMULATED: &str = "locked-memory,numa-balancing";
 
 pub fn run(node: &Node, arguments: &str) -> Outcome {
     probe_host_in(&need(node.wrapper()), arguments).outcome()

@@ -51,7 +51,8 @@ impl Keeper {
             acknowledged.inspect(|name| _ = warned(self.forget_what_was_reset(name, &snapshot)));
             if let Some(packed) = plan.is_one_due.then(|| packed(&mut snapshot)).and_then(warned) {
                 warned(self.store.put(&new, &packed));
-                rates.get_or_insert(&new);
+                // With no baseline the totals are judged, unless a person has acknowledged those.
+                rates = rates.or(acknowledged.and(Some(&new)));
                 if !names.contains(DEVICES)
                     || self.read(DEVICES).is_ok_and(|then| has_all_devices_of(&then, &snapshot))
                 {

@@ -1,6 +1,7 @@
 //! The pages of `serve`. Each is made when a round ends, so a request costs nothing.
 
 use std::{
+    collections::BTreeSet,
     sync::{Arc, Mutex},
     time::{Duration, Instant, SystemTime},
 };
@@ -62,13 +63,52 @@ pub struct Formatters<'a> {
     pub plugins: &'a [Plugin; 3],
 }
 
+impl Formatters<'_> {
+    fn format(&self, formatter: &Plugin, document: &Document) -> Result<String> {
+        let text = self.runner.format(formatter, document, Box::new(|_, _| ()))?;
+        Ok(sanitiser::block(&text).into_owned())
+    }
+
+    /// With no sources and no findings, these share no family of metrics with the verdict.
+    fn metrics(&self, report: &str, maker: Option<&Maker>, content: &Content) -> Result<String> {
+        let provenance = &Provenance::default();
+        self.format(&self.plugins[0], &Document { report, provenance, maker, content })
+    }
+
+    /// The other reports' metrics, and a message for each report that has none. That costs no other its metrics.
+    fn readings(
+        &self,
+        readings: Vec<(String, Result<Content>)>,
+        maker: &Maker,
+    ) -> Result<(String, Vec<String>)> {
+        let (mut text, mut left_out, mut successes) =
+            (String::new(), Vec::new(), Content::default());
+        for (report, content) in readings {
+            let metrics = content.and_then(|it| self.metrics(&report, Some(maker), &it));
+            let help = "Whether the metrics of this report are served.";
+            let mut success = metric("report_success", help, u8::from(metrics.is_ok()).into());
+            success.labels.insert("report".into(), report.clone());
+            successes.metrics.push(success);
+            match metrics {
+                Ok(metrics) => text += &metrics,
+                Err(error) => {
+                    left_out.push(format!("the metrics of {report} are left out: {error:#}"))
+                }
+            }
+        }
+        Ok((text + &self.metrics("serve", Some(maker), &successes)?, left_out))
+    }
+}
+
 /// A round's result.
 pub struct Verdict {
     pub provenance: Provenance,
     pub maker: Maker,
     pub content: Content,
-    /// Other reports' names and metrics.
-    pub readings: Vec<(String, Content)>,
+    /// The checks that could be run.
+    pub checks: BTreeSet<String>,
+    /// Other reports' names, each with its metrics or why it has none.
+    pub readings: Vec<(String, Result<Content>)>,
     pub took: Duration,
 }
 
@@ -94,8 +134,10 @@ impl Publisher {
         Self { board, max_age, node, rounds: 0, last: None, standing: Standing::default() }
     }
 
-    pub fn publish(&mut self, formatters: &Formatters, verdict: Verdict) -> Result<()> {
-        let Verdict { provenance, maker, mut content, readings, took } = verdict;
+    /// Gives a message for each report whose metrics are left out.
+    pub fn publish(&mut self, formatters: &Formatters, verdict: Verdict) -> Result<Vec<String>> {
+        let Verdict { provenance, maker, mut content, checks, readings, took } = verdict;
+        self.standing.keep_only(&checks);
         self.standing.carry_into(&mut content, &provenance);
         let (time, problems) = (
             SystemTime::now(),
@@ -109,11 +151,12 @@ impl Publisher {
             .collect();
         (self.rounds, self.last) = (self.rounds + 1, Some(Last { time, took, problems, metrics }));
 
+        let (readings, left_out) = formatters.readings(readings, &maker)?;
         let fresh = self.pages(formatters, &provenance, Some(&maker), content, &readings)?;
         let old = self.old_pages(formatters, "no health run has finished since")?;
         *locked(&self.board.0) =
             Some(Posted { fresh: Some((fresh, Instant::now() + self.max_age)), old });
-        Ok(())
+        Ok(left_out)
     }
 
     /// For a round that gave no verdict, and for the time before the first.
@@ -168,7 +211,7 @@ impl Publisher {
             &provenance,
             None,
             Content { data, findings, metrics, tables, ..Content::default() },
-            &[],
+            "",
         )
     }
 
@@ -179,32 +222,17 @@ impl Publisher {
         provenance: &Provenance,
         maker: Option<&Maker>,
         mut content: Content,
-        readings: &[(String, Content)],
+        readings: &str,
     ) -> Result<Pages> {
         let ([prometheus, json, html], is_fresh) = (formatters.plugins, maker.is_some());
-        let format = |formatter, report: &str, provenance, content: &Content| {
-            let document = Document { report, provenance, maker, content };
-            let text = formatters.runner.format(formatter, &document, Box::new(|_, _| ()))?;
-            anyhow::Ok(sanitiser::block(&text).into_owned())
+        let format = |formatter, content: &Content| {
+            formatters.format(formatter, &Document { report: HEALTH, provenance, maker, content })
         };
-        let html = format(html, HEALTH, provenance, &content)?.into();
+        let html = format(html, &content)?.into();
         content.tables.clear();
-        let (own, none) = (("serve".into(), self.own_metrics(is_fresh)), &Provenance::default());
-        // With no sources and no findings, the others share no family of metrics with the first.
-        let others = readings
-            .iter()
-            .chain([&own])
-            .map(|(report, content)| format(prometheus, report, none, content));
-        let metrics = [format(prometheus, HEALTH, provenance, &content)]
-            .into_iter()
-            .chain(others)
-            .collect::<Result<String>>()?;
-        Ok(Pages {
-            is_fresh,
-            metrics: metrics.into(),
-            json: format(json, HEALTH, provenance, &content)?.into(),
-            html,
-        })
+        let own = formatters.metrics("serve", maker, &self.own_metrics(is_fresh))?;
+        let metrics = format(prometheus, &content)? + readings + &own;
+        Ok(Pages { is_fresh, metrics: metrics.into(), json: format(json, &content)?.into(), html })
     }
 
     fn own_metrics(&self, is_fresh: bool) -> Content {

@@ -17,6 +17,13 @@ const UNCHECKED: &str = "unchecked";
 pub struct Standing(Vec<(Metric, BTreeSet<String>)>);
 
 impl Standing {
+    /// A check that has been removed, or whose plugin is no longer trusted, will never clear its own alert.
+    pub fn keep_only(&mut self, checks: &BTreeSet<String>) {
+        self.0.retain(|(problem, _)| {
+            problem.labels.get("check").is_some_and(|it| checks.contains(it))
+        });
+    }
+
     /// Puts back the sample of each problem that has gone, for as long as something new keeps its check from being made.
     pub fn carry_into(&mut self, content: &mut Content, provenance: &Provenance) {
         let doubts = |problem: &Metric| {

@@ -1,9 +1,6 @@
 //! `probe-host fleet PATH...`
 
-use std::{
-    collections::{HashMap, HashSet},
-    path::PathBuf,
-};
+use std::{collections::HashMap, path::PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Args;
@@ -20,7 +17,10 @@ use crate::{
     hostlist,
     model::document::Table,
     output, sanitiser,
-    snapshot::folder::{self, Origins},
+    snapshot::{
+        ages,
+        folder::{self, Origins, spellings},
+    },
 };
 
 #[derive(Args)]
@@ -41,11 +41,6 @@ pub struct FleetLine {
 
 #[derive(Clone)]
 struct Hosts(Vec<String>);
-
-/// How a host list may name a node. It seldom has the domain that a host name may.
-fn spellings(node: &str) -> [String; 2] {
-    [node, hostlist::short_name(node)].map(str::to_lowercase)
-}
 
 #[derive(Serialize)]
 struct Survey {
@@ -69,26 +64,20 @@ pub fn execute(line: &FleetLine, invocation: &Invocation) -> Result<u8> {
 
     let denied = Vec::from_iter(invocation.config.denied_sources("fleet"));
     let (fleet, broken) = read_all(&files, &line.own_kind, &denied)?;
-    let stale = hostlist::fold(fleet.stale_nodes());
-    if !stale.is_empty() {
-        output::warn(format_args!(
-            "the snapshots of {} are over a day older than most of the others",
-            sanitiser::line(&stale)
-        ));
-    }
-    let names = HashSet::<_>::from_iter(fleet.nodes.iter().flat_map(|node| spellings(node)));
-    let own_kinds = line.own_kind.iter().flat_map(|hosts| &hosts.0);
-    let unknown = own_kinds.filter(|host| !names.contains(&host.to_lowercase()));
-    let unknown = hostlist::fold(unknown.map(String::as_str));
+    let doubts = fleet.nodes.iter().zip(ages::doubts(&fleet.times));
+    ages::warn_of(doubts.filter_map(|(node, doubt)| Some((node.clone(), doubt?))));
+    let without_snapshot = |lists: &[Hosts]| {
+        let hosts = lists.iter().flat_map(|hosts| &hosts.0);
+        hostlist::fold(folder::not_among(hosts, fleet.nodes.iter().map(String::as_str)))
+    };
+    let unknown = without_snapshot(&line.own_kind);
     if !unknown.is_empty() {
         output::warn(format_args!(
             "--own-kind names {}, with no snapshot",
             sanitiser::line(&unknown)
         ));
     }
-    let expected = line.expect.iter().flat_map(|hosts| &hosts.0);
-    let missing = expected.filter(|host| !names.contains(&host.to_lowercase()));
-    let missing = hostlist::fold(missing.map(String::as_str));
+    let missing = without_snapshot(&line.expect);
 
     let survey =
         Survey { count: fleet.nodes.len(), groups: outliers::groups(&fleet), missing, broken };

@@ -7,11 +7,12 @@ use std::{
     time::Duration,
 };
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::{Invocation, SUCCESS, capture, present::Presenter};
 use crate::{
-    discovery::Extension,
+    discovery::{Extension, Profiles},
+    exit::UsageError,
     inventory::Node,
     model::{Provenance, Question},
     output,
@@ -37,8 +38,11 @@ pub struct Job {
 
 impl Job {
     pub fn new(plugin: Plugin, mut arguments: Arguments, invocation: Invocation) -> Result<Self> {
-        for (option, typed) in &arguments.profiles {
-            arguments.files.insert(option.clone(), invocation.search().profiles(typed)?);
+        for option in &plugin.manifest.options {
+            let Some(typed) = arguments.profiles.get(&option.name) else { continue };
+            let profiles = invocation.search().profiles(typed, &Profiles::default())?;
+            profiles.missing.iter().for_each(output::warn);
+            profiles.give_to(option, &mut arguments)?;
         }
         let extensions =
             if plugin.runs_checks { invocation.search().extensions() } else { Vec::new() }.into();
@@ -61,6 +65,10 @@ impl Job {
         let outcome = match self.invocation.from()?.filter(|path| path.is_dir()) {
             Some(path) => self.on_folder(path, presenter.wants_text())?,
             None => {
+                ensure!(
+                    self.arguments.expected_nodes.is_empty(),
+                    UsageError("nodes can be expected only with --from and a folder".into())
+                );
                 let (node, baselines, sample) = self.node_and_baselines()?;
                 self.sample = sample;
                 baselines.iter().filter_map(|it| it.snapshot.as_ref().err()).for_each(output::warn);

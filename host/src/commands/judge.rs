@@ -1,6 +1,7 @@
 //! `health` with the baselines that probe-host keeps itself: `check` and `acknowledge`, and each round of `serve`.
 
 use std::{
+    collections::BTreeSet,
     path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
@@ -12,7 +13,7 @@ use clap::Args;
 use super::{HostFlags, Invocation, SUCCESS, capture, flags, job, present::Presenter};
 use crate::{
     agent::{Keeper, Pace, Store},
-    discovery::Extension,
+    discovery::{Extension, Profiles},
     exit::UsageError,
     hostlist,
     inventory::Node,
@@ -40,7 +41,7 @@ pub struct StateFlags {
 pub struct JudgeFlags {
     /// What the node should have: a TOML file, or BUNDLE:PROFILE. A later profile overrides an earlier one
     #[arg(long, value_name = "FILE")]
-    profile: Vec<PathBuf>,
+    pub profile: Vec<PathBuf>,
     /// Run only these checks, separated by commas
     #[arg(long, value_name = "CHECKS")]
     only: Vec<String>,
@@ -73,15 +74,22 @@ pub struct Judge {
 }
 
 impl Judge {
-    pub fn new(flags: &JudgeFlags, is_brief: bool, invocation: &Invocation) -> Result<Self> {
+    pub fn new(
+        flags: &JudgeFlags,
+        profiles: Profiles,
+        is_brief: bool,
+        invocation: &Invocation,
+    ) -> Result<Self> {
         let search = invocation.search();
         let plugin = search.find(PluginKind::Report, HEALTH)?;
         let mut arguments = Arguments::defaults(&plugin.manifest);
         arguments
             .values
             .extend([("only".into(), flags.only.clone()), ("skip".into(), flags.skip.clone())]);
+        arguments.values.insert("window".into(), vec![flags.window.as_secs().to_string()]);
         arguments.flags.extend(is_brief.then(|| "brief".into()));
-        arguments.files.insert("profile".into(), search.profiles(&flags.profile)?);
+        let option = plugin.manifest.options.iter().find(|it| it.name == "profile");
+        option.map(|option| profiles.give_to(option, &mut arguments)).transpose()?;
         Ok(Self {
             plugin: plugin.into(),
             arguments: arguments.into(),
@@ -105,6 +113,13 @@ impl Judge {
             wants_text: false,
             listener,
         }
+    }
+
+    /// Without those of a plugin that is refused.
+    pub fn usable_checks(&self) -> BTreeSet<String> {
+        let others =
+            self.extensions.iter().filter(|it| it.plugin.is_ok()).flat_map(|it| &it.checks);
+        self.plugin.manifest.checks.iter().chain(others).map(|it| it.name.clone()).collect()
     }
 
     pub fn baselines(&self, keeper: &mut Keeper, invocation: &Invocation) -> Vec<Baseline> {
@@ -173,7 +188,9 @@ fn take(invocation: &Invocation, extensions: &[Extension]) -> Result<Snapshot> {
 
 pub fn check(line: &CheckLine, invocation: &Invocation) -> Result<u8> {
     let presenter = Presenter::new(invocation)?;
-    let judge = Judge::new(&line.judge, line.brief, invocation)?;
+    let profiles = invocation.search().profiles(&line.judge.profile, &Profiles::default())?;
+    profiles.missing.iter().for_each(output::warn);
+    let judge = Judge::new(&line.judge, profiles, line.brief, invocation)?;
     let baselines =
         judge.baselines(&mut line.judge.keeper(Duration::ZERO, invocation)?, invocation);
     let node = invocation.node()?;

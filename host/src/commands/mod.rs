@@ -16,6 +16,7 @@ mod manual;
 mod plugin;
 mod present;
 mod query;
+mod rounds;
 mod run;
 mod serve;
 mod sources;

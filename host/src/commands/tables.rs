@@ -20,6 +20,7 @@ use crate::{
     sanitiser,
     snapshot::{
         self, Snapshot,
+        ages::Latest,
         folder::{self, Origins},
         format,
     },
@@ -28,7 +29,7 @@ use crate::{
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
-    /// The user has named the tables, and a node must count once.
+    /// The user has named the tables, and only each node's latest snapshot counts.
     Query,
     /// All tables, and each of a node's snapshots.
     Export,
@@ -78,6 +79,11 @@ impl<'a> Reader<'a> {
     pub fn new(invocation: &'a Invocation, purpose: Purpose, with_cables: bool) -> Result<Self> {
         let input = match invocation.from()? {
             None => Input::Live { with_cables },
+            Some(path) if path.is_dir() && purpose == Purpose::Query => {
+                let runner = invocation.runner()?;
+                let latest = Latest::among(&folder::files_in(path)?, |it| runner.shown_name(it))?;
+                Input::Folder(latest.files())
+            }
             Some(path) if path.is_dir() => Input::Folder(folder::files_in(path)?),
             Some(path) => {
                 Input::File(path, format::read_text(path).with_context(|| unusable(path))?)
@@ -196,11 +202,7 @@ impl<'a> Reader<'a> {
         let read = |file: &Path| {
             let snapshot = job.open(&format::read_text(file)?, file)?;
             let name = snapshot.node.clone().unwrap_or_default();
-            let identity = if purpose == Purpose::Export {
-                format!("{name} at {}", snapshot.time)
-            } else {
-                name
-            };
+            let identity = format!("{name} at {}", snapshot.time);
             let (snapshot, rows) = job.rows(snapshot, Some(file), None);
             anyhow::Ok((identity, snapshot.node.unwrap_or_default(), rows))
         };

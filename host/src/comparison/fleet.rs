@@ -1,6 +1,6 @@
 //! Many nodes' snapshots, kept small: like nodes have like objects, and each is stored once.
 
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use super::{
     QuickMap,
@@ -30,26 +30,13 @@ impl Subject {
 #[derive(Default)]
 pub struct Fleet {
     pub nodes: Vec<String>,
-    times: Vec<Option<SystemTime>>,
+    pub times: Vec<Option<SystemTime>>,
     pub(super) hardware: QuickMap<Hardware, Vec<u32>>,
     pub(super) subjects: Vec<Subject>,
     places: QuickMap<SubjectKey, usize>,
 }
 
 impl Fleet {
-    /// The nodes whose snapshots are over a day older than most, as when an earlier run's file was left in place.
-    pub fn stale_nodes(&self) -> impl Iterator<Item = &str> {
-        let mut times = self.times.clone();
-        times.sort();
-        let usual = times.get(times.len() / 2).copied().flatten();
-        let limit = usual.and_then(|time| time.checked_sub(Duration::from_hours(24)));
-        self.nodes
-            .iter()
-            .zip(&self.times)
-            .filter(move |(_, time)| **time < limit)
-            .map(|(node, _)| &**node)
-    }
-
     /// Nodes with an `own_kind` are compared only with those that have the same.
     pub fn add(&mut self, digest: Digest, own_kind: Option<usize>) {
         let node = self.nodes.len() as u32;

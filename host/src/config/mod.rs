@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// A line of policy, to name in a denial.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Rule {
     key: String,
     file: PathBuf,
@@ -34,7 +34,7 @@ impl fmt::Display for Rule {
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Config {
     pub format: Option<String>,
     pub timeout: Option<Duration>,

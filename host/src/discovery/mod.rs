@@ -12,7 +12,10 @@ use std::{
 
 use anyhow::{Result, bail};
 
-pub use self::extensions::{Extension, reads_of};
+pub use self::{
+    extensions::{Extension, reads_of},
+    profiles::Profiles,
+};
 use crate::{
     bundles::Store,
     config::Config,

@@ -2,36 +2,82 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use super::Search;
-use crate::{plugins::NamedFile, scope::Scope};
+use crate::{
+    plugins::{Arguments, NamedFile, PluginOption},
+    scope::Scope,
+};
 
-impl Search<'_> {
-    /// The config's, and then those that the user has typed.
-    pub fn profiles(&self, typed: &[PathBuf]) -> Result<Vec<NamedFile>> {
-        let configured = self.config.profiles.iter().map(|name| {
-            if name.is_absolute() {
-                self.config
-                    .guard
-                    .check(name)
-                    .with_context(|| format!("cannot use {}", name.display()))?;
-            }
-            self.profile(name, name.is_absolute())
-        });
-        let typed = typed.iter().map(|name| self.profile(name, name.exists()));
-        configured.chain(typed).collect()
+#[derive(Clone, Default)]
+pub struct Profiles {
+    files: Vec<NamedFile>,
+    /// Why each of the others cannot be used. Removing a bundle or its key takes its profiles away.
+    pub missing: Vec<String>,
+}
+
+impl Profiles {
+    pub fn give_to(self, option: &PluginOption, arguments: &mut Arguments) -> Result<()> {
+        if let Some(why) = self.missing.first().filter(|_| !option.may_be_missing) {
+            bail!("{why}");
+        }
+        arguments.files.insert(option.name.clone(), self.files);
+        arguments.missing_files.insert(option.name.clone(), self.missing);
+        Ok(())
     }
 
-    fn profile(&self, name: &Path, is_file: bool) -> Result<NamedFile> {
-        let parts = name.to_str().and_then(|name| name.split_once(':'));
-        let Some((bundle, profile)) = parts.filter(|(bundle, _)| !is_file && !bundle.contains('/'))
-        else {
-            return NamedFile::read(name);
-        };
-        let contents = self.in_bundle(bundle, profile.trim_end_matches(".toml"));
-        let path = name.display().to_string();
-        Ok(NamedFile { contents: contents.with_context(|| format!("cannot use {path}"))?, path })
+    fn add_of_bundle(&mut self, path: String, contents: Result<Vec<u8>>) {
+        match contents {
+            Ok(contents) => self.files.push(NamedFile { path, contents }),
+            Err(error) => self.missing.push(format!("cannot use {path}: {error:#}")),
+        }
+    }
+}
+
+impl Search<'_> {
+    /// The config's, and then those that the user has typed. A pipe can be read only once, so it comes from `earlier`.
+    pub fn profiles(&self, typed: &[PathBuf], earlier: &Profiles) -> Result<Profiles> {
+        for name in self.config.profiles.iter().filter(|name| name.is_absolute()) {
+            self.config
+                .guard
+                .check(name)
+                .with_context(|| format!("cannot use {}", name.display()))?;
+        }
+        let configured = self.config.profiles.iter().map(|name| (name, name.is_absolute()));
+        let mut profiles = Profiles::default();
+        for (name, is_file) in configured.chain(typed.iter().map(|name| (name, name.exists()))) {
+            let path = name.display().to_string();
+            let is_a_pipe = name.metadata().is_ok_and(|it| !it.is_file());
+            let known = earlier.files.iter().find(|it| is_a_pipe && it.path == path);
+            match self.of_a_bundle(name).filter(|_| !is_file) {
+                Some(read) => profiles.add_of_bundle(path, read()),
+                None => {
+                    profiles.files.push(known.cloned().map_or_else(|| NamedFile::read(name), Ok)?)
+                }
+            }
+        }
+        Ok(profiles)
+    }
+
+    /// The same profiles as they were, without those whose bundle has since been removed or refused.
+    pub fn still_trusted(&self, earlier: &Profiles) -> Profiles {
+        let mut profiles = Profiles { files: Vec::new(), missing: earlier.missing.clone() };
+        for NamedFile { path, contents } in earlier.files.iter().cloned() {
+            let name = PathBuf::from(&path);
+            let read = self.of_a_bundle(&name).filter(|_| !name.exists());
+            profiles.add_of_bundle(
+                path,
+                read.map_or(Ok(()), |read| read().map(drop)).map(|()| contents),
+            );
+        }
+        profiles
+    }
+
+    /// How to read it, if the name has the form `BUNDLE:PROFILE`.
+    fn of_a_bundle(&self, name: &Path) -> Option<impl Fn() -> Result<Vec<u8>>> {
+        let (bundle, profile) = name.to_str()?.split_once(':').filter(|it| !it.0.contains('/'))?;
+        Some(move || self.in_bundle(bundle, profile.trim_end_matches(".toml")))
     }
 
     fn in_bundle(&self, bundle: &str, profile: &str) -> Result<Vec<u8>> {

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use clap::{Arg, ArgAction, ArgMatches, builder::PossibleValuesParser, value_parser};
 
 use super::{Manifest, OptionKind, PluginOption};
-use crate::input;
+use crate::{hostlist, input};
 
 const MAX_FILE_BYTES: u64 = 32 << 20;
 
@@ -19,9 +19,13 @@ pub struct Arguments {
     pub flags: HashSet<String>,
     pub values: HashMap<String, Vec<String>>,
     pub files: HashMap<String, Vec<NamedFile>>,
+    /// Why each profile that `files` lacks cannot be used.
+    pub missing_files: HashMap<String, Vec<String>>,
     /// What was typed for each `profile` option. A bundle may hold these, so the caller reads them into `files`.
     pub profiles: HashMap<String, Vec<PathBuf>>,
     pub snapshots: HashMap<String, PathBuf>,
+    /// The nodes that should have a snapshot in a folder.
+    pub expected_nodes: Vec<String>,
     /// The values of options of those two types.
     nodes: Vec<String>,
     services: Vec<String>,
@@ -89,6 +93,10 @@ impl Arguments {
                     permitted.extend(typed.clone());
                     arguments.values.insert(name, typed);
                 }
+                OptionKind::ExpectedNodes => {
+                    let lists = matches.get_many::<Vec<String>>(id).into_iter().flatten();
+                    arguments.expected_nodes.extend(lists.flatten().cloned());
+                }
                 OptionKind::Snapshot => arguments
                     .snapshots
                     .extend(matches.get_one::<PathBuf>(id).map(|it| (name, it.clone()))),
@@ -125,6 +133,7 @@ fn declare(option: &PluginOption) -> Arg {
     arg = match option.kind {
         OptionKind::Flag => return arg.action(ArgAction::SetTrue),
         OptionKind::Node | OptionKind::Service => arg,
+        OptionKind::ExpectedNodes => arg.value_parser(hostlist::expand),
         OptionKind::Text if option.choices.is_empty() => arg,
         OptionKind::Text => {
             arg.value_parser(PossibleValuesParser::new(&option.choices)).ignore_case(true)
@@ -136,7 +145,8 @@ fn declare(option: &PluginOption) -> Arg {
             arg.value_parser(value_parser!(PathBuf))
         }
     };
-    let is_multiple = option.multiple || option.kind == OptionKind::Profile;
+    let is_multiple =
+        option.multiple || matches!(option.kind, OptionKind::Profile | OptionKind::ExpectedNodes);
     arg.value_name(option.value_name.clone().unwrap_or_else(|| option.name.to_uppercase()))
         .action(if is_multiple { ArgAction::Append } else { ArgAction::Set })
         .default_values(&option.default)

@@ -46,6 +46,7 @@ pub struct PluginOption {
     /// A variable that names the file when the command line does not.
     pub env: Option<String>,
     /// For a snapshot: if its file is missing or unfinished, the report runs and gets a fault for it.
+    /// For a profile: the report runs without one whose bundle is gone or refused.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub may_be_missing: bool,
     /// For a snapshot: if the user names none, the host reads the `prefetch` kinds twice, a moment apart.
@@ -64,6 +65,8 @@ pub enum OptionKind {
     Profile,
     /// An earlier snapshot of the node, which the host reads for the plugin.
     Snapshot,
+    /// Host lists of the nodes that should have a snapshot in a folder. A node that has none counts as troubled.
+    ExpectedNodes,
     /// Text that may be passed on to libfabric as a host to resolve.
     Node,
     /// Likewise, as a port or a service's name.
@@ -99,8 +102,12 @@ impl PluginOption {
         );
         ensure!(self.kind == Text || self.choices.is_empty(), "only text has `choices`");
         ensure!(
-            self.kind == OptionKind::Snapshot || !(self.may_be_missing || self.sampled),
-            "only a snapshot has `may-be-missing` or `sampled`"
+            matches!(self.kind, OptionKind::Snapshot | OptionKind::Profile) || !self.may_be_missing,
+            "only a snapshot or a profile has `may-be-missing`"
+        );
+        ensure!(
+            self.kind == OptionKind::Snapshot || !self.sampled,
+            "only a snapshot has `sampled`"
         );
         // Any other default would let the plugin choose what is read, or whom a name server is asked about.
         ensure!(

@@ -30,6 +30,8 @@ pub struct Redactor {
     /// Each id's replacement, which must stay the same however much more is learned, and the way back.
     ids: HashMap<String, String>,
     real_ids: HashMap<String, String>,
+    /// Whether it looks for a serial that could pass for an ordinary word. In facts that could spoil a name or an address.
+    finds_any_serial: bool,
 }
 
 /// The contents of a key file, or a random key.
@@ -55,9 +57,21 @@ pub fn key(file: Option<&Path>) -> Result<Vec<u8>> {
 impl Redactor {
     pub fn new<'a>(key: &[u8], host_names: impl IntoIterator<Item = &'a str>) -> Self {
         let (finder, hosts, ids, real_ids) = Default::default();
-        let mut redactor = Self { pseudonyms: Pseudonyms::new(key), finder, hosts, ids, real_ids };
+        let mut redactor = Self {
+            pseudonyms: Pseudonyms::new(key),
+            finder,
+            hosts,
+            ids,
+            real_ids,
+            finds_any_serial: false,
+        };
         host_names.into_iter().for_each(|name| redactor.learn_host(name));
         redactor
+    }
+
+    /// For what a report has made of facts that were not redacted.
+    pub fn for_content(key: &[u8]) -> Self {
+        Self { finds_any_serial: true, ..Self::new(key, None) }
     }
 
     /// With its domain and without. A bare number, as an IP address starts with, would be found everywhere.
@@ -94,6 +108,9 @@ impl Redactor {
         for object in &answer.objects {
             for attribute in &object.attributes {
                 let has = |wanted| traits_of(&object.kind, attribute).has(wanted);
+                if self.finds_any_serial {
+                    self.learn_serial(&object.kind, attribute);
+                }
                 match (attribute.class, &attribute.value) {
                     (_, Ok(Value::Text(name))) if has(Trait::HostName) => self.learn_host(name),
                     _ if has(Trait::Personal) => {}

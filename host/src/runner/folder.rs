@@ -1,7 +1,7 @@
 //! Runs a report on each snapshot of a folder, and makes one document of them all.
 
 use std::{
-    fmt,
+    collections::HashMap,
     path::{Path, PathBuf},
     sync::{Arc, mpsc},
 };
@@ -20,26 +20,12 @@ use crate::{
     output,
     plugins::{Arguments, Plugin},
     sandbox::{Failure, Stage},
-    snapshot::{
-        Snapshot,
-        folder::{self, Origins},
-        format,
-    },
+    snapshot::{Snapshot, ages::Latest, folder, format},
     sources,
 };
 
 /// If so many nodes refuse the options before any takes them, the options are wrong, and not the nodes.
 const REFUSALS: usize = 64;
-
-/// Marks the error for a node's second snapshot.
-#[derive(Debug)]
-struct Repeated;
-
-impl fmt::Display for Repeated {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a node has several snapshots")
-    }
-}
 
 pub struct FolderRequest<'a> {
     pub plugin: &'a Arc<Plugin>,
@@ -59,18 +45,17 @@ impl FolderRequest<'_> {
 impl Runner {
     /// What the nodes' runs have to say is printed once, with the nodes that said it.
     pub fn run_on_folder(&self, request: &FolderRequest) -> Result<Report> {
-        let gathered = match self.gather(request, request.files, true) {
-            // Most folders have one snapshot of each node, and are spared this reading.
-            Err(error) if error.is::<Repeated>() => {
-                let latest = folder::latest_among(request.files)?;
-                let count = request.files.len() - latest.len();
-                output::warn(format_args!(
-                    "some nodes have several snapshots, so {count} that are not the latest are left out"
-                ));
-                self.gather(request, &latest, false)?
-            }
-            gathered => gathered?,
-        };
+        let latest = Latest::among(request.files, |node| self.shown_name(node))?;
+        let mut gathered = self.gather(request, &latest)?;
+        let nodes = latest.0.iter().map(|(it, _)| &*it.node);
+        for node in folder::not_among(request.arguments.expected_nodes.iter(), nodes) {
+            let trouble = "the folder has no snapshot of this node".into();
+            gathered.add(NodeRun::troubled(
+                self.shown_name(node),
+                request.error_status(),
+                trouble,
+            ))?;
+        }
         gathered.messages().for_each(|(speaker, message)| output::note(speaker, &message));
 
         if request.plugin.sums_up {
@@ -80,20 +65,22 @@ impl Runner {
         Ok(Report { content, status, failure: None, mistakes: Default::default() })
     }
 
-    fn gather(
-        &self,
-        request: &FolderRequest,
-        files: &[PathBuf],
-        stops_at_a_repeat: bool,
-    ) -> Result<Gathered> {
-        let (mut gathered, mut origins) = (Gathered::default(), Origins::default());
-        let (mut refusals, mut has_run) = (Vec::new(), false);
-        let run = |file: &_| self.run_on_file(request, file);
-        folder::read_each(files, usize::MAX, run, |file, run| {
-            let run = match run.map(|(name, run)| origins.admit(&name, file).map(|()| run)) {
-                Ok(Err(error)) if stops_at_a_repeat => return Err(error.context(Repeated)),
-                run => run.flatten(),
-            };
+    fn gather(&self, request: &FolderRequest, latest: &Latest) -> Result<Gathered> {
+        let (mut gathered, mut refusals, mut has_run) = (Gathered::default(), Vec::new(), false);
+        // A verdict is of the node as it is. Any other report may describe it as it was.
+        let gives_a_verdict = !request.plugin.manifest.checks.is_empty();
+        let doubted = latest.0.iter().filter(|_| gives_a_verdict);
+        let doubted = HashMap::<_, _>::from_iter(
+            doubted.filter_map(|(it, doubt)| Some((&*it.file, (&it.node, (*doubt)?)))),
+        );
+        let run = |file: &Path| match doubted.get(file) {
+            Some((node, doubt)) => {
+                let trouble = format!("its snapshot is {}; capture the node again", doubt.words());
+                Ok(NodeRun::troubled(self.shown_name(node), request.error_status(), trouble))
+            }
+            None => self.run_on_file(request, file),
+        };
+        folder::read_each(&latest.files(), usize::MAX, run, |file, run| {
             let run = run.unwrap_or_else(|error| {
                 folder::warn_of(file, &error);
                 let cause =
@@ -118,11 +105,11 @@ impl Runner {
         Ok(gathered)
     }
 
-    /// Gives the node's real name too. An error means that the file is no snapshot.
-    fn run_on_file(&self, request: &FolderRequest, file: &Path) -> Result<(String, NodeRun)> {
+    /// An error means that the file is no snapshot.
+    fn run_on_file(&self, request: &FolderRequest, file: &Path) -> Result<NodeRun> {
         let mut snapshot = Snapshot::of_kinds(&format::read_text(file)?, |_| true)?;
-        let name = snapshot.node.get_or_insert_with(|| folder::name_by_file(file)).clone();
-        let shown = self.shown_name(&name);
+        let name = snapshot.node.get_or_insert_with(|| folder::name_by_file(file));
+        let shown = self.shown_name(name);
         let run = self
             .run_on_node(request, &Node::Replayed(snapshot.into()), file, shown.clone())
             .unwrap_or_else(|error| {
@@ -135,7 +122,7 @@ impl Runner {
                 let run = NodeRun::troubled(shown, request.error_status(), cause.clone());
                 NodeRun { messages: vec![(output::HOST.into(), cause)], ..run }
             });
-        Ok((name, run))
+        Ok(run)
     }
 
     fn run_on_node(
@@ -205,7 +192,8 @@ impl Runner {
         Ok(report)
     }
 
-    fn shown_name(&self, node: &str) -> String {
+    /// Under redaction, its pseudonym.
+    pub fn shown_name(&self, node: &str) -> String {
         self.redactor([node]).map_or(node.into(), |redactor| redactor.node(node))
     }
 }

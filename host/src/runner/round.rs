@@ -15,8 +15,8 @@ use crate::{
 
 pub struct Round {
     pub outcome: Outcome,
-    /// Each other report's name and metrics. One that failed has none.
-    pub readings: Vec<(String, Content)>,
+    /// Each other report's name, with its metrics or why it has none.
+    pub readings: Vec<(String, Result<Content>)>,
     /// The one that was given. It now knows each identity that was read.
     pub learner: Option<Redactor>,
 }
@@ -45,13 +45,15 @@ impl Runner {
                 listener,
             };
             // VPD is slow to read, and no metric comes from it.
-            let finished = self
-                .run_over(reading.for_another().sparing(VPD.name), Stage::Alone, request)
-                .ok()?;
-            let metrics = finished.ending.is_ok().then_some(finished.job.content.metrics)?;
-            Some((plugin.manifest.name.clone(), Content { metrics, ..Content::default() }))
+            let finished =
+                self.run_over(reading.for_another().sparing(VPD.name), Stage::Alone, request);
+            let metrics = finished.and_then(|it| it.ending.map(|_| it.job.content.metrics));
+            (
+                plugin.manifest.name.clone(),
+                metrics.map(|metrics| Content { metrics, ..Content::default() }),
+            )
         };
-        let readings = others.iter().filter_map(metrics_of).collect();
+        let readings = others.iter().map(metrics_of).collect();
         Ok(Round { outcome: verdict.close(), readings, learner: reading.swap_learner(None) })
     }
 }

@@ -13,7 +13,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
 use super::format;
-use crate::{output, sanitiser, threads};
+use crate::{hostlist, output, sanitiser, threads};
 
 /// For a command that only reads. Each holds a whole snapshot, and a login node is shared.
 pub const READING_THREADS: usize = 8;
@@ -91,6 +91,7 @@ pub fn read_each<'a, T: Send>(
 }
 
 /// Whose a file is, and of when.
+#[derive(Clone)]
 pub struct Labelled {
     pub node: String,
     /// `None` for a broken file, whose node goes by the file's name.
@@ -100,8 +101,8 @@ pub struct Labelled {
 
 /// In the order of the files.
 pub fn labels_of(files: &[PathBuf]) -> Result<Vec<Labelled>> {
-    let (mut labels, read) = (Vec::new(), |file: &_| format::label(&format::read_text(file)?));
-    read_each(files, READING_THREADS, read, |file, label| {
+    let mut labels = Vec::new();
+    read_each(files, READING_THREADS, format::read_label, |file, label| {
         let (node, time) =
             label.map_or((None, None), |it| (it.node, humantime::parse_rfc3339(&it.time).ok()));
         labels.push(Labelled {
@@ -114,22 +115,18 @@ pub fn labels_of(files: &[PathBuf]) -> Result<Vec<Labelled>> {
     Ok(labels)
 }
 
-/// Only each node's latest, and those that are broken.
-pub fn latest_among(files: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let labels = labels_of(files)?;
-    let mut by_node = HashMap::<&str, &Labelled>::new();
-    for label in &labels {
-        by_node
-            .entry(&*label.node)
-            .and_modify(|it| {
-                if label.time > it.time {
-                    *it = label
-                }
-            })
-            .or_insert(label);
-    }
-    let kept = labels.iter().filter(|it| it.time.is_none() || by_node[&*it.node].file == it.file);
-    Ok(kept.map(|it| it.file.clone()).collect())
+/// How a host list may name a node. It seldom has the domain that a host name may.
+pub fn spellings(node: &str) -> [String; 2] {
+    [node, hostlist::short_name(node)].map(str::to_lowercase)
+}
+
+/// Those of `hosts` that name none of the nodes, each once.
+pub fn not_among<'a, 'b>(
+    hosts: impl Iterator<Item = &'a String>,
+    nodes: impl Iterator<Item = &'b str>,
+) -> Vec<&'a str> {
+    let mut known = HashSet::<_>::from_iter(nodes.flat_map(spellings));
+    hosts.filter(|host| known.insert(host.to_lowercase())).map(String::as_str).collect()
 }
 
 /// The first file of each node. A second would count the node twice.

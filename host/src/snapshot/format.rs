@@ -2,7 +2,14 @@
 //!
 //! A key that is not known here is a later release's, and is passed over.
 
-use std::{borrow::Cow, collections::BTreeMap, fmt, io::Read, marker::PhantomData, path::Path};
+use std::{
+    borrow::Cow,
+    collections::BTreeMap,
+    fmt, fs,
+    io::{BufRead, BufReader, Read},
+    marker::PhantomData,
+    path::Path,
+};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::{
@@ -18,6 +25,8 @@ pub const FORMAT: &str = "probe-host-snapshot";
 /// Raised only for a change that an earlier release would misread.
 pub const VERSION: u64 = 1;
 const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
+/// Far more than stands before the sources.
+const LABEL_BYTES: u64 = 2048;
 
 /// Values that are still JSON.
 pub type Raw<'a> = &'a RawValue;
@@ -203,9 +212,24 @@ pub struct Label {
     pub time: String,
 }
 
-/// Quicker than [`parse`], since it keeps nothing else.
-pub fn label(text: &str) -> Result<Label> {
-    Ok(serde_json::from_str(text.trim_start_matches('\u{feff}'))?)
+/// It stands at the start of the file, unless another program has reordered the keys.
+pub fn read_label(path: &Path) -> Result<Label> {
+    let parsed = |text: &str| Ok(serde_json::from_str(text.trim_start_matches('\u{feff}'))?);
+    let at_the_start = || {
+        let mut file = BufReader::new(fs::File::open(path).ok()?);
+        let is_packed = file.fill_buf().ok()?.starts_with(&ZSTD_MAGIC);
+        let stream: Box<dyn Read> = if is_packed {
+            Box::new(zstd::Decoder::with_buffer(file).ok()?)
+        } else {
+            Box::new(file)
+        };
+        let mut start = Vec::new();
+        stream.take(LABEL_BYTES).read_to_end(&mut start).ok()?;
+        let start = String::from_utf8_lossy(&start);
+        let (head, _) = start.split_once("\"sources\"").filter(|it| it.0.contains("\"node\""))?;
+        parsed(&format!("{head}\"sources\":null}}")).ok()
+    };
+    path.is_file().then(at_the_start).flatten().map_or_else(|| parsed(&read_text(path)?), Ok)
 }
 
 pub fn parse(text: &str) -> Result<File<'_, Raw<'_>>> {

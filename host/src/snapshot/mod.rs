@@ -1,5 +1,6 @@
 //! Snapshots: all that the sources know, in a file. `docs/snapshots.md` describes the format.
 
+pub mod ages;
 mod decode;
 mod encode;
 pub mod folder;

@@ -11,7 +11,7 @@ use nix::{
     fcntl::{FcntlArg, OFlag, fcntl},
     poll::{PollFd, PollFlags},
     sys::{
-        resource::{Resource, getrlimit, setrlimit},
+        resource::{RLIM_INFINITY, Resource, getrlimit, setrlimit},
         wait::{WaitPidFlag, WaitStatus, waitpid},
     },
     unistd::Pid,
@@ -29,6 +29,8 @@ const READ_BYTES: usize = 64 << 10;
 /// Enough of stderr's end to hold a dying library's last words.
 const STDERR_TAIL_BYTES: usize = 4096;
 const LAST_WORDS_CHARS: usize = 300;
+/// What the runtimes of Rust and C++ say as they abort.
+const OUT_OF_MEMORY: [&str; 2] = ["memory allocation of ", "std::bad_alloc"];
 /// A library that runs out of descriptors says that devices are missing, or crashes.
 const LEAST_OPEN_FILES: u64 = 64;
 const USUAL_OPEN_FILES: u64 = 1024;
@@ -120,6 +122,15 @@ impl Process {
         let tail = String::from_utf8_lossy(&self.stderr_tail);
         let line = tail.lines().map(str::trim).rfind(|line| !line.is_empty())?;
         Some(line.chars().take(LAST_WORDS_CHARS).collect())
+    }
+
+    /// Whether a dead worker may have been refused memory. Under a limit, a library seldom checks for that.
+    pub fn was_short_of_memory(&self) -> bool {
+        let is_limited =
+            |resource| getrlimit(resource).is_ok_and(|(soft, _)| soft != RLIM_INFINITY);
+        let tail = String::from_utf8_lossy(&self.stderr_tail);
+        [Resource::RLIMIT_AS, Resource::RLIMIT_DATA].into_iter().any(is_limited)
+            || OUT_OF_MEMORY.iter().any(|words| tail.contains(words))
     }
 
     /// Kills the worker and whatever it has started.

@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashMap,
+    fmt::Display,
     time::{Duration, Instant},
 };
 
@@ -63,10 +64,7 @@ impl Worker {
         };
         match Process::spawn(source, part) {
             Ok(process) => worker.process = Some(process),
-            Err(error) => worker.break_down(
-                (Cause::Crashed.because(format!("cannot start a worker process: {error}")))
-                    .advising("check `ulimit -a`, and that /proc is mounted"),
-            ),
+            Err(error) => worker.break_down(cannot_start(error)),
         }
         worker.send(&protocol::encode(settings));
         worker
@@ -145,9 +143,15 @@ impl Worker {
             Cause::Crashed.because(format!("its worker sent bad data{activity}: {error}"))
         } else if died_by_itself {
             let words = process.last_words().map_or(String::new(), |w| format!(", saying \"{w}\""));
-            Cause::Crashed
-                .because(format!("{}{activity}{words}", describe(exit)))
-                .advising(&self.advice)
+            let death = format!("{}{activity}{words}", describe(exit));
+            if self.received_bytes == 0 {
+                cannot_start(death)
+            } else if process.was_short_of_memory() {
+                (Cause::Crashed.because(format!("short of memory, it {death}")))
+                    .advising(format!("{}; also check `ulimit -a` and free memory", self.advice))
+            } else {
+                Cause::Crashed.because(death).advising(&self.advice)
+            }
         } else {
             let seconds = self.allowed().as_secs_f64();
             (Cause::TimedOut.because(format!("timed out after {seconds} s{activity}")))
@@ -238,6 +242,12 @@ pub fn end_all<'a>(workers: impl Iterator<Item = &'a mut Worker>) {
     for (mut process, worker) in ending {
         worker.reap(&mut process, deadline);
     }
+}
+
+/// No vendor's code has run yet.
+fn cannot_start(why: impl Display) -> Fault {
+    (Cause::Crashed.because(format!("cannot start a worker process: {why}")))
+        .advising("check `ulimit -a`, and that /proc is mounted")
 }
 
 fn describe(exit: Option<WaitStatus>) -> String {

@@ -20,7 +20,11 @@ fn block(port: &Port) -> String {
     };
     let mut outline = Outline::new(2).aligned_at(15);
     outline.section(
-        &format!("{}  {}  {link}", shown(port.interface), shown(port.pci_address)),
+        &format!(
+            "{}  {}  {link}",
+            shown(port.interface.or(port.rdma_device)),
+            shown(port.pci_address)
+        ),
         |outline| {
             if let Some(blocks) =
                 port.fec.uncorrectable_blocks.or(port.fec.corrected_blocks).map(|_| &port.fec)

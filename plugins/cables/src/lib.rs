@@ -7,7 +7,7 @@ use probe_host_sdk::{
     Children, Failure, Object, Problems,
     catalogue::{
         cables::{cable_lane, cable_module},
-        system::{link_quality, netdev},
+        system::{link_quality, netdev, rdma_device},
     },
     join::{self, PciAddress},
     metrics::{self, Labels},
@@ -28,7 +28,8 @@ struct Report<'a> {
 fn run() -> Result<(), Failure> {
     let mut fault = None;
     let all = netdev::KIND.all().keeping_fault(&mut fault);
-    let interfaces = chosen(&all)?;
+    let devices = rdma_device::KIND.all().keeping_fault(&mut fault);
+    let (interfaces, bare_devices) = chosen(&all, &devices)?;
     let [modules, lanes, qualities] = [cable_module::KIND, cable_lane::KIND, link_quality::KIND]
         .map(|kind| {
             Children::from(kind.children_of(interfaces.iter().copied()).keeping_fault(&mut fault))
@@ -39,7 +40,12 @@ fn run() -> Result<(), Failure> {
     let port =
         |&it| Port::of(it, modules.one_of(Some(it)), lanes.of(it), qualities.one_of(Some(it)));
     let mut report = Report {
-        ports: interfaces.iter().filter(is_a_port).map(port).collect(),
+        ports: interfaces
+            .iter()
+            .filter(is_a_port)
+            .map(port)
+            .chain(bare_devices.into_iter().map(Port::without_interface))
+            .collect(),
         problems: Problems::default(),
     };
     report.problems.collect_from(modules.iter().chain(lanes.iter()).chain(qualities.iter()));
@@ -53,21 +59,31 @@ fn run() -> Result<(), Failure> {
     fault.map_or(Ok(()), |fault| Err(fault.into()))
 }
 
-/// A representor or a subfunction has no cable of its own.
-fn chosen(all: &[Object]) -> Result<Vec<&Object>, Failure> {
-    let (names, own_ports) =
-        (options::texts("device"), all.iter().filter(|it| join::is_own_port(it)));
+/// The interfaces, and the RDMA devices that have none. A representor or a subfunction has no cable of its own.
+fn chosen<'a>(
+    interfaces: &'a [Object],
+    devices: &'a [Object],
+) -> Result<(Vec<&'a Object>, Vec<&'a Object>), Failure> {
+    let names = options::texts("device");
+    let own_ports = Vec::from_iter(interfaces.iter().filter(|it| join::is_own_port(it)));
+    // Both kinds have these two keys.
+    let address_of = |it: &Object| PciAddress::of(it, netdev::PCI_ADDRESS);
     let is_called = |it: &Object, name: &String| {
-        let address = PciAddress::parse(name)
-            .filter(|&address| PciAddress::of(it, netdev::PCI_ADDRESS) == Some(address));
-        it.get(netdev::NAME) == Some(name) || address.is_some()
+        let device = devices.iter().find(|it| it.get(rdma_device::NAME) == Some(name));
+        let address = PciAddress::parse(name).or_else(|| address_of(device?));
+        it.get(netdev::NAME) == Some(name) || address.is_some() && address == address_of(it)
     };
-    if let Some(name) = names.iter().find(|name| !own_ports.clone().any(|it| is_called(it, name))) {
+    let is_bare = |device: &&Object| {
+        address_of(device).is_some()
+            && own_ports.iter().all(|it| address_of(it) != address_of(device))
+    };
+    let bare = Vec::from_iter(devices.iter().filter(is_bare));
+    let is_there = |name: &&String| own_ports.iter().chain(&bare).any(|it| is_called(it, name));
+    if let Some(name) = names.iter().find(|name| !is_there(name)) {
         return Err(Failure::Incomplete(format!("there is no port {name:?}")));
     }
-    Ok(own_ports
-        .filter(|it| names.is_empty() || names.iter().any(|name| is_called(it, name)))
-        .collect())
+    let is_chosen = |it: &&Object| names.is_empty() || names.iter().any(|name| is_called(it, name));
+    Ok([own_ports, bare].map(|all| Vec::from_iter(all.into_iter().filter(is_chosen))).into())
 }
 
 fn add_metrics(port: &Port) {

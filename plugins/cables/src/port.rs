@@ -2,17 +2,17 @@
 
 use probe_host_sdk::{
     Object,
-    cables::{Breach, Cable, Quantity, Thresholds},
+    cables::{Breach, Cable, IPOIB_HAS_NO_MODULE, NEEDS_AN_INTERFACE, Quantity, Thresholds},
     catalogue::{
         cables::{cable_lane, cable_module as module},
-        system::{link_quality, netdev},
+        system::{link_quality, netdev, rdma_device},
     },
     join::PciAddress,
     nics,
 };
 use serde::Serialize;
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Port<'a> {
     pub interface: Option<&'a str>,
     pub pci_address: Option<PciAddress>,
@@ -21,9 +21,12 @@ pub struct Port<'a> {
     pub fec: Fec,
     pub module: Option<Module<'a>>,
     pub why_no_module: Option<&'a str>,
+    /// Only of a port with no interface.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rdma_device: Option<&'a str>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Fec {
     pub corrected_blocks: Option<u64>,
     pub uncorrectable_blocks: Option<u64>,
@@ -81,6 +84,7 @@ impl<'a> Port<'a> {
         let count = |key| quality?.get(key);
         let why_no_module = match cage {
             Some(cage) => cage.absence(module::IDENTIFIER).map(|it| &*it.detail),
+            None if nics::is_ipoib(interface) => Some(IPOIB_HAS_NO_MODULE),
             None => Some("no module was read"),
         };
         Self {
@@ -95,6 +99,17 @@ impl<'a> Port<'a> {
             },
             module: Cable::of(interface, cage, lanes).map(Module::of),
             why_no_module,
+            rdma_device: None,
+        }
+    }
+
+    /// A NIC that has only an RDMA device.
+    pub fn without_interface(device: &'a Object) -> Self {
+        Self {
+            pci_address: PciAddress::of(device, rdma_device::PCI_ADDRESS),
+            rdma_device: device.get(rdma_device::NAME),
+            why_no_module: Some(NEEDS_AN_INTERFACE),
+            ..Self::default()
         }
     }
 }

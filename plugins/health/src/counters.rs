@@ -3,10 +3,16 @@
 use std::collections::BTreeMap;
 
 use probe_host_sdk::{
-    Cause, Earlier, Kind, Object, Value, catalogue::system::kernel, output::Status,
+    Cause, Earlier, Kind, Object, Value, catalogue::system::kernel, options, output::Status,
 };
 
-use crate::{limits::Limit, node::Node, profile::Profile, subject::Subject, verdict::Verdict};
+use crate::{
+    limits::{self, Limit},
+    node::Node,
+    profile::Profile,
+    subject::Subject,
+    verdict::Verdict,
+};
 
 pub struct Baseline<'a> {
     earlier: Earlier,
@@ -29,7 +35,7 @@ pub struct Excess {
     pub status: Status,
     pub rise: u64,
     pub observed: String,
-    expected: String,
+    pub expected: String,
 }
 
 /// What an earlier snapshot is for. `--since` serves all three, and two have an option of their own that wins.
@@ -97,17 +103,27 @@ impl<'a> Baseline<'a> {
 
     pub fn excess(&self, object: &Object, key: &str, limit: &Limit) -> Option<Excess> {
         let Change::Rose(rise) = self.change(object, key, count(object, key)?) else { return None };
-        let (hourly, hours) = (self.profile.hourly(limit), self.hours);
+        let hourly = self.profile.hourly(limit);
         (rise > self.allowed(limit)).then(|| Excess {
             status: limit.status,
             rise,
-            observed: format!("{key} rose by {rise} in {hours:.1} h"),
+            observed: format!("{key} rose by {rise} in {}", span(self.earlier.seconds_ago)),
             expected: if hourly == 0.0 {
                 "no rise".into()
             } else {
                 format!("at most {hourly} an hour")
             },
         })
+    }
+
+    /// A switch that reboots, or a new setting, takes a link down once. Such a loss only warns, if the link is back.
+    pub fn link_losses(&self, object: &Object, key: &str, is_back: bool) -> Option<Excess> {
+        let mut losses = self.excess(object, key, limits::LINK_DOWNS)?;
+        let window = options::integer("window").unwrap_or_default().max(1);
+        if is_back && losses.rise <= (self.earlier.seconds_ago / window).max(1) {
+            losses.status = Status::Warn;
+        }
+        Some(losses)
     }
 
     pub fn change(&self, object: &Object, key: &str, now: u64) -> Change {
@@ -125,6 +141,19 @@ pub fn report(excesses: &[Excess], subject: &Subject, advice: &str, verdict: &mu
     let Some(worst) = statuses.max_by_key(|status| status.severity()) else { return };
     let joined = |text: fn(&Excess) -> &str| Vec::from_iter(excesses.iter().map(text)).join("; ");
     verdict.problem(worst, subject, joined(|it| &it.observed), joined(|it| &it.expected), advice);
+}
+
+/// As in `1 fatal error` and `2 fatal errors`.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn span(seconds: u64) -> String {
+    match seconds {
+        ..120 => format!("{seconds} s"),
+        120..7200 => format!("{} min", seconds / 60),
+        _ => format!("{:.1} h", seconds as f64 / 3600.0),
+    }
 }
 
 pub fn count(object: &Object, key: &str) -> Option<u64> {

@@ -1,10 +1,8 @@
 //! The devices that a profile counts. These include the ignored ones, so that ignoring one leaves a profile true.
 
-use std::collections::BTreeSet;
-
 use probe_host_sdk::nics::{self, Nic};
 
-use crate::{first_release, profile::Profile};
+use crate::{exclusions::Card, first_release, node::Facts, profile::Profile};
 
 #[derive(Clone, Copy, Default)]
 pub struct Tally {
@@ -14,18 +12,23 @@ pub struct Tally {
     out_of_sight: usize,
 }
 
-/// What a profile states, beside what is there.
-#[derive(Clone, Copy)]
+/// What a profile or a baseline expects, beside what is there.
+#[derive(Clone, Copy, Default)]
 pub struct Count {
     pub found: usize,
     pub expected: usize,
-    /// So many more may be there.
+    /// So many more may be in other namespaces.
     pub out_of_sight: usize,
+    /// And so many more behind `--exclude`.
+    pub excluded: usize,
+    /// Whether a profile with no version has the number that release 1.0 would count.
+    pub is_of_first_release: bool,
 }
 
 impl Count {
-    pub fn is_short(self) -> bool {
-        self.found + self.out_of_sight < self.expected
+    /// How many are missing, even if all that may be hidden are there.
+    pub fn shortfall(self) -> usize {
+        self.expected.saturating_sub(self.found + self.out_of_sight).saturating_sub(self.excluded)
     }
 }
 
@@ -34,11 +37,12 @@ pub struct Counts {
     pub fabric: Tally,
     /// The NICs that are judged, and are not of the compute fabric.
     pub other: Tally,
-    fabric_cards: usize,
     /// As release 1.0 counted: nearly every RDMA NIC, and every port of its first RDMA device.
     first_release: Tally,
-    /// Whether the profile lists a board of the other NICs, as one that release 1.0 wrote does.
-    has_other_boards: bool,
+    /// The rails and the other NICs that the profile counts as one, if release 1.0 wrote it.
+    migrated: Option<Tally>,
+    excluded_gpus: usize,
+    excluded: Tally,
 }
 
 impl Counts {
@@ -47,80 +51,110 @@ impl Counts {
         gpus: usize,
         nics: &[Nic],
         were_fabric: &[bool],
-        facts: &nics::Facts,
+        facts: &Facts,
         profile: &Profile,
     ) -> Self {
+        let may_be_elsewhere = |nic: &&&Nic| facts.network.may_be_elsewhere() && nic.rdma.is_none();
         let tally = |nics: &[&Nic], active_ports: &dyn Fn(&Nic) -> usize| Tally {
             nics: nics.len(),
             active_ports: nics.iter().map(|nic| active_ports(nic)).sum(),
-            out_of_sight: nics
-                .iter()
-                .filter(|it| facts.may_be_elsewhere() && it.rdma.is_none())
-                .count(),
+            out_of_sight: nics.iter().filter(may_be_elsewhere).count(),
         };
         let active_cables = |nic: &Nic| nic.ports.iter().filter(|port| port.is_active()).count();
+        let all_active = |nic: &Nic| first_release::active_ports(nic, &facts.network);
         let fabric = Vec::from_iter(nics.iter().filter(|nic| nic.is_fabric));
         let former = Vec::from_iter(nics.iter().zip(were_fabric).filter(|it| *it.1).map(|it| it.0));
         let other = Vec::from_iter(former.iter().copied().filter(|nic| !nic.is_fabric));
-        let cards =
-            fabric.iter().map(|nic| nic.address.map(|it| it.first_function()).ok_or(nic.name()));
-        let is_listed = |nic: &&Nic| {
-            profile.has_board(&nic.board()) && (fabric.iter().all(|it| it.board() != nic.board()))
-        };
+
+        let is_listed = |nic: &&Nic| profile.lists_without_version(&nic.board());
+        let listed = Vec::from_iter(other.iter().copied().filter(is_listed));
+        let is_no_rails_board = |nic: &&Nic| fabric.iter().all(|it| it.board() != nic.board());
+        let together = tally(&[&fabric[..], &listed].concat(), &all_active);
+        let is_migrated = listed.iter().any(is_no_rails_board)
+            && profile
+                .fabric_nics
+                .is_none_or(|stated| counts_all(stated, together.nics, fabric.len(), gpus));
+
+        let excluded_nics = facts.exclusions.most(Card::Nic);
+        let most_ports = nics.iter().map(|nic| nic.ports.len()).fold(1, usize::max);
         Self {
             gpus,
             fabric: tally(&fabric, &active_cables),
             other: tally(&other, &active_cables),
-            fabric_cards: BTreeSet::from_iter(cards).len(),
-            first_release: tally(&former, &|nic| first_release::active_ports(nic, facts)),
-            has_other_boards: other.iter().any(is_listed),
+            first_release: tally(&former, &all_active),
+            migrated: is_migrated.then_some(together),
+            excluded_gpus: facts.exclusions.most(Card::Gpu),
+            excluded: Tally {
+                nics: excluded_nics,
+                active_ports: excluded_nics.saturating_mul(most_ports),
+                out_of_sight: 0,
+            },
         }
     }
 
+    pub fn gpus(&self, profile: &Profile) -> Option<Count> {
+        let (found, excluded) = (self.gpus, self.excluded_gpus);
+        Some(Count { found, expected: profile.gpus?, excluded, ..Count::default() })
+    }
+
     pub fn fabric_nics(&self, profile: &Profile) -> Option<Count> {
-        let expected = profile.fabric_nics?;
-        let found =
-            if self.counts_other_nics(profile) { self.first_release } else { self.fabric }.nics;
-        Some(Count { found, expected, out_of_sight: 0 })
+        let count = self.nics(self.migrated.unwrap_or(self.fabric), profile.fabric_nics?);
+        let is_of_first_release =
+            !profile.has_version() && count.expected == self.first_release.nics;
+        Some(Count { is_of_first_release, ..count })
     }
 
     pub fn active_ports(&self, profile: &Profile) -> Option<Count> {
-        let expected = profile.active_ports?;
-        let is_of_first_release = profile.other_active_ports.is_none()
-            && expected != self.fabric.active_ports
-            && (self.counts_other_nics(profile)
-                || self.has_other_boards
-                || expected > self.fabric_cards && expected >= self.first_release.active_ports);
-        let tally = if is_of_first_release { self.first_release } else { self.fabric };
-        Some(Count { found: tally.active_ports, expected, out_of_sight: tally.out_of_sight })
+        let stated = profile.active_ports?;
+        // With no count of NICs to go by, more ports than stated show that it counts only the rails.
+        let migrated =
+            self.migrated.filter(|it| profile.fabric_nics.is_some() || it.active_ports <= stated);
+        let count = self.ports(migrated.unwrap_or(self.fabric), stated);
+        let is_of_first_release =
+            !profile.has_version() && stated == self.first_release.active_ports;
+        Some(Count { is_of_first_release, ..count })
     }
 
     pub fn other_nics(&self, profile: &Profile) -> Option<Count> {
-        Some(Count { found: self.other.nics, expected: profile.other_nics?, out_of_sight: 0 })
+        Some(self.nics(self.other, profile.other_nics?))
     }
 
     pub fn other_active_ports(&self, profile: &Profile) -> Option<Count> {
-        let Tally { active_ports: found, out_of_sight, .. } = self.other;
-        Some(Count { found, expected: profile.other_active_ports?, out_of_sight })
+        Some(self.ports(self.other, profile.other_active_ports?))
     }
 
-    /// Whether a port that is down is one too few, or a spare. `None` if the profile does not say.
+    /// Whether the profile's counts are of the rails alone, and so say more than the node's symmetry.
+    pub fn are_of_rails(&self) -> bool {
+        self.migrated.is_none()
+    }
+
+    /// Whether a port that is down is one too few, or a spare. `None` if the profile cannot tell.
     pub fn lacks_ports(&self, nic: &Nic, profile: &Profile) -> Option<bool> {
         let own = (!nic.is_fabric).then(|| self.other_active_ports(profile)).flatten();
         let count = own.or(self.active_ports(profile))?;
-        let is_counted = nic.is_fabric || own.is_some() || count.found != self.fabric.active_ports;
-        Some(is_counted && count.is_short())
+        match count.shortfall() {
+            _ if !nic.is_fabric && own.is_none() && self.are_of_rails() => Some(false),
+            1.. => Some(true),
+            // Another port may be making up for it.
+            0 if !self.are_of_rails() || count.found < count.expected && count.excluded > 0 => None,
+            0 => Some(false),
+        }
     }
 
-    /// Whether `fabric-nics` is meant as release 1.0 counted. That must not let a frontend NIC stand in for a lost rail.
-    fn counts_other_nics(&self, profile: &Profile) -> bool {
-        let Some(expected) = profile.fabric_nics else { return false };
-        let fits = |count| self.gpus > 0 && nics::fits(count, self.gpus);
-        let seems_a_lost_rail = fits(expected) && !fits(self.fabric.nics);
-        profile.other_nics.is_none()
-            && expected != self.fabric.nics
-            && (self.has_other_boards
-                || expected >= self.first_release.nics && !seems_a_lost_rail
-                || expected == self.first_release.nics && profile.seems_written())
+    fn nics(&self, tally: Tally, expected: usize) -> Count {
+        Count { found: tally.nics, expected, excluded: self.excluded.nics, ..Count::default() }
     }
+
+    fn ports(&self, tally: Tally, expected: usize) -> Count {
+        let (Tally { active_ports: found, out_of_sight, .. }, excluded) =
+            (tally, self.excluded.active_ports);
+        Count { found, expected, out_of_sight, excluded, ..Count::default() }
+    }
+}
+
+/// A person can list a frontend's board too, and count only the rails. Then the number is too small for all
+/// the NICs, or it suits the GPUs where the rails that are left do not.
+fn counts_all(stated: usize, all: usize, rails: usize, gpus: usize) -> bool {
+    let suits = |count| gpus > 0 && nics::fits(count, gpus);
+    stated >= all && (suits(rails) || !suits(stated))
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use probe_host_sdk::facts::{self, Description};
 use serde::{Deserialize, Serialize};
+use toml::Spanned;
 
 use crate::{profile::Severity, wanted::Wanted};
 
@@ -11,13 +12,23 @@ use crate::{profile::Severity, wanted::Wanted};
 const LISTED_NAMES: usize = 40;
 
 #[derive(Clone, Serialize, Deserialize)]
-#[serde(try_from = "Terms")]
-pub struct Expectation(pub Terms);
+#[serde(try_from = "Terms", into = "Terms")]
+pub struct Expectation {
+    pub terms: Terms,
+    /// If there is no such kind, as when its plugin has been removed.
+    pub why_unknown: Option<String>,
+}
+
+impl From<Expectation> for Terms {
+    fn from(expectation: Expectation) -> Self {
+        expectation.terms
+    }
+}
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Terms {
-    pub kind: String,
+    pub kind: Spanned<String>,
     pub key: Option<String>,
     pub value: Option<Wanted>,
     /// How many of the selected objects must have the value. With none, all must.
@@ -31,10 +42,15 @@ pub struct Terms {
 impl TryFrom<Terms> for Expectation {
     type Error = String;
 
-    fn try_from(terms: Terms) -> Result<Self, String> {
+    fn try_from(mut terms: Terms) -> Result<Self, String> {
         let kinds = facts::kinds();
-        let kind = among(&Vec::from_iter(kinds.iter().map(|it| &**it)), &terms.kind)
-            .map_err(|hint| format!("there is no kind {:?}; {hint}", terms.kind))?;
+        let kind = match among(&Vec::from_iter(kinds.iter().map(|it| &**it)), terms.kind()) {
+            Ok(kind) => kind,
+            Err(hint) => {
+                let why_unknown = Some(format!("there is no kind {:?}; {hint}", terms.kind()));
+                return Ok(Self { terms, why_unknown });
+            }
+        };
         let description = facts::describe(&kind).ok_or("that kind cannot be read")?;
         let checked = |key: &str, wanted: &Wanted| key_of(&kind, &description, key, wanted);
         let key = match (&terms.key, &terms.value, &terms.count) {
@@ -51,7 +67,15 @@ impl TryFrom<Terms> for Expectation {
         }
         let selection =
             terms.selection.into_iter().map(|(key, wanted)| Ok((checked(&key, &wanted)?, wanted)));
-        Ok(Self(Terms { selection: selection.collect::<Result<_, String>>()?, kind, key, ..terms }))
+        let selection = selection.collect::<Result<_, String>>()?;
+        *terms.kind.get_mut() = kind;
+        Ok(Self { terms: Terms { selection, key, ..terms }, why_unknown: None })
+    }
+}
+
+impl Terms {
+    pub fn kind(&self) -> &str {
+        self.kind.get_ref()
     }
 }
 

@@ -8,6 +8,8 @@ use probe_host_sdk::{
     nics::{self, Nic},
 };
 
+use crate::exclusions::Card;
+
 /// With no empty port to show for it, a switch is odd only among so many like ones that are whole.
 const OVERWHELMING: usize = 5;
 
@@ -15,6 +17,7 @@ const OVERWHELMING: usize = 5;
 pub struct Gap {
     /// `fabric NICs`, `GPUs` or `NVSwitches`.
     pub devices: &'static str,
+    pub card: Card,
     pub switch: PciAddress,
     pub empty_ports: Vec<PciAddress>,
     /// The GPUs below the same root port.
@@ -60,8 +63,9 @@ pub fn find(
     let mut gaps = Vec::new();
     for (&root, own) in &branches {
         let like = || branches.values().filter(|it| it.switch_ids == own.switch_ids);
-        let gap = |devices, found, expected| Gap {
+        let gap = |devices, card, found, expected| Gap {
             devices,
+            card,
             switch: switch_below(root).unwrap_or(root),
             empty_ports: empty_ports(tree, root),
             gpus: own.gpus.clone(),
@@ -80,7 +84,7 @@ pub fn find(
         let is_odd = has_empty_port && (2 * wholes > counts.len() || is_uneven)
             || wholes >= OVERWHELMING * (counts.len() - wholes);
         if cards < whole && is_odd {
-            gaps.push(gap("fabric NICs", cards, whole));
+            gaps.push(gap("fabric NICs", Card::Nic, cards, whole));
         }
 
         // A switch for storage may look the same, so the node's own count must be odd too.
@@ -88,7 +92,7 @@ pub fn find(
         let most_gpus = with_as_many_nics.map(|it| it.gpus.len()).max().unwrap_or_default();
         let is_one_short = own.gpus.len() + 1 == most_gpus && gpus.len() > 1 && gpus.len() % 2 == 1;
         if is_one_short && has_empty_port && (gpus.len() + 1).is_power_of_two() {
-            gaps.push(gap("GPUs", own.gpus.len(), most_gpus));
+            gaps.push(gap("GPUs", Card::Gpu, own.gpus.len(), most_gpus));
         }
     }
     gaps.extend(among_switches(tree, switches));
@@ -102,6 +106,7 @@ fn among_switches(tree: &PciTree, switches: &[PciAddress]) -> Option<Gap> {
     let empty_ports = Some(empty_ports(tree, switch)).filter(|ports| !ports.is_empty())?;
     Some(Gap {
         devices: "NVSwitches",
+        card: Card::Gpu,
         switch,
         empty_ports,
         gpus: Vec::new(),

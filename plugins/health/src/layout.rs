@@ -88,5 +88,10 @@ pub fn brief(findings: &[Finding], worst: Status) -> String {
     let plain =
         |c: char| if c == ' ' || c.is_ascii_graphic() && !"\"'`\\$".contains(c) { c } else { '_' };
     let line = line.replace("'s ", " ");
-    line.chars().map(plain).take(BRIEF_CHARS - more.len()).chain(more.chars()).collect()
+    let mut line = String::from_iter(line.chars().map(plain));
+    // Half of a serial could not be told for one, and so could not be hidden.
+    if let Some(start) = line.get(..=BRIEF_CHARS - more.len()) {
+        line.truncate(start.rfind(' ').unwrap_or_default());
+    }
+    line + &more
 }

@@ -4,6 +4,7 @@ mod checks;
 mod config_space;
 mod counters;
 mod counts;
+mod exclusions;
 mod exit;
 mod expectation;
 mod first_release;
@@ -63,7 +64,7 @@ fn run() -> Result<u8, Failure> {
     if let Some(results) = folder::results() {
         return Ok(fleet::sum_up(&results));
     }
-    let checks = chosen()?;
+    let (checks, unknown_names) = chosen()?;
     if options::flag("list") {
         output::document(&Listing { checks }, |listing| {
             let rows = listing.checks.iter().map(|it| [it.name.clone(), it.rule.clone()]);
@@ -71,7 +72,8 @@ fn run() -> Result<u8, Failure> {
         });
         return Ok(0);
     }
-    let profile = Profile::read()?;
+    let mut profile = Profile::read()?;
+    profile.unapplied.extend(unknown_names);
     // The instance ends with this run, so freeing thousands of attributes would be wasted time.
     let facts = ManuallyDrop::new(Facts::ask());
     let tree = PciTree::new(&facts.functions);
@@ -84,6 +86,7 @@ fn run() -> Result<u8, Failure> {
     let are_named = !options::texts("only").is_empty();
     let outcomes = Vec::from_iter(checks.iter().filter_map(|check| check.run(&node, are_named)));
     let mut findings = unchecked::findings(&outcomes);
+    findings.extend(profile.unapplied.iter().map(|why| unchecked::unapplied(why)));
     // Last, so that nothing that they do can change what ours have found.
     findings.extend(checks::run_plugins(&checks, &node));
     lost::fold_consequences(&mut findings, &tree);
@@ -133,17 +136,20 @@ fn check_options() -> Result<(), Failure> {
     Err(Failure::Usage(wrong))
 }
 
-fn chosen() -> Result<Vec<&'static Check>, Failure> {
+/// Also why each name in `--skip` that nothing knows is wrong. It may be a removed plugin's, and so stops no check.
+fn chosen() -> Result<(Vec<&'static Check>, Vec<String>), Failure> {
     let named = |option| {
         let lists = options::texts(option);
-        let names = lists.iter().flat_map(|list| list.split(','));
-        names.map(|name| checks::named(name).map_err(Failure::Usage)).collect::<Result<Vec<_>, _>>()
+        Vec::from_iter(lists.iter().flat_map(|list| list.split(',')).map(checks::named))
     };
-    let (only, skip) = (named("only")?, named("skip")?);
+    let only = Result::<Vec<_>, _>::from_iter(named("only")).map_err(Failure::Usage)?;
+    let skip = named("skip");
     let is_chosen = |check: &&Check| {
-        (only.is_empty() || only.contains(&&*check.name)) && !skip.contains(&&*check.name)
+        (only.is_empty() || only.contains(&&*check.name)) && !skip.contains(&Ok(&check.name))
     };
-    Some(Vec::from_iter(CHECKS.iter().filter(is_chosen)))
+    let checks = Some(Vec::from_iter(CHECKS.iter().filter(is_chosen)))
         .filter(|checks| !checks.is_empty())
-        .ok_or(Failure::Usage("--only and --skip leave no check to run".into()))
+        .ok_or(Failure::Usage("--only and --skip leave no check to run".into()))?;
+    let unknown = skip.iter().filter_map(|it| Some(format!("--skip: {}", it.as_ref().err()?)));
+    Ok((checks, unknown.inspect(|why| output::note(why)).collect()))
 }

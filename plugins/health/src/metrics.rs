@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use probe_host_sdk::{
+    catalogue::system::clock,
     join::PciTree,
     metrics::Labels,
     output::{Finding, Status},
@@ -13,6 +14,8 @@ use crate::{exit, subject::devices_of, verdict::Outcome};
 pub fn add(verdict: Status, findings: &[Finding], outcomes: &[Outcome], tree: &PciTree) {
     let help = "The verdict: 0 ok, 1 warn, 2 fail, 3 unknown.";
     Labels::default().gauge("status", help, Some(exit::number_of(verdict).into()));
+    let time = clock::KIND.all().objects.pop().and_then(|it| it.get(clock::TIME));
+    Labels::default().gauge("timestamp_seconds", "When the node was read.", time.map(f64::floor));
 
     let mut problems = BTreeSet::new();
     for finding in findings.iter().filter(|it| matches!(it.status, Status::Warn | Status::Fail)) {

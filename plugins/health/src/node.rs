@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 
 use probe_host_sdk::{
     Earlier, Fault, Object,
+    catalogue::kmsg::kernel_log,
     catalogue::system::{
         caller, excluded_device, kernel, kfd_node, numa_node, pci_function, rdma_device, rdma_port,
     },
@@ -17,15 +18,13 @@ use probe_host_sdk::{
 use crate::{
     config_space::ConfigSpaces,
     counts::Counts,
+    exclusions::Exclusions,
     first_release,
     gaps::{self, Gap},
     profile::{Board, Profile},
     readings::{Amd, Nvidia},
     subject::Subject,
 };
-
-/// Links between GPUs train, and their fabric starts, in the first minutes.
-const SECONDS_OF_BOOTING: u64 = 180;
 
 const VGA_CLASS: u64 = 0x0300;
 const SOUND_CLASS: u64 = 0x0403;
@@ -37,8 +36,7 @@ pub struct Facts {
     pub numa_nodes: Vec<Object>,
     pub kernel: Option<Object>,
     pub caller: Option<Object>,
-    /// The `excluded-device` objects.
-    pub exclusions: Vec<Object>,
+    pub exclusions: Exclusions,
     pub network: nics::Facts,
     /// With one, devices may be missing from all of these.
     pub fault: Option<Fault>,
@@ -53,7 +51,7 @@ impl Facts {
             numa_nodes: numa_node::KIND.all().keeping_fault(&mut fault),
             kernel: kernel::KIND.all().keeping_fault(&mut fault).pop(),
             caller: caller::KIND.all().keeping_fault(&mut fault).pop(),
-            exclusions: excluded_device::KIND.all().keeping_fault(&mut fault),
+            exclusions: Exclusions(excluded_device::KIND.all().keeping_fault(&mut fault)),
             network: nics::Facts::ask(&mut fault),
             fault,
         }
@@ -88,6 +86,10 @@ pub struct Node<'a> {
     pub nics: Vec<Nic<'a>>,
     /// Onboard NICs that happen to have RDMA. Only plain errors count against them.
     pub minor_nics: Vec<Nic<'a>>,
+    /// The rest, which count only for lacking the RDMA device of a card like them.
+    pub plain_nics: Vec<Nic<'a>>,
+    /// The NICs that the profile calls `compute`, and that are not there.
+    pub absent_rails: Vec<&'a str>,
     /// The profile's `ignore` entries that name something.
     pub ignored: Vec<&'a String>,
     /// The NICs that they name.
@@ -124,8 +126,9 @@ impl<'a> Node<'a> {
         let mut all_nics = facts.network.nics(tree);
         profile.purposes.overrule(&mut all_nics);
         profile.purposes.note_unknown(&all_nics);
+        let absent_rails = profile.purposes.absent_rails(&all_nics);
         let were_fabric = first_release::fabric(&all_nics, &facts.network);
-        let counts = Counts::of(gpus.len(), &all_nics, &were_fabric, &facts.network, profile);
+        let counts = Counts::of(gpus.len(), &all_nics, &were_fabric, facts, profile);
         let processors =
             gpus.iter().filter_map(|gpu| gpu.address).chain(accelerators.iter().copied());
         let mut gaps = gaps::find(tree, &Vec::from_iter(processors), &all_nics, &switches);
@@ -141,12 +144,14 @@ impl<'a> Node<'a> {
         accelerators.retain(|&address| is_kept(&at(address)));
         switches.retain(|&address| is_kept(&at(address)));
         gaps.retain(|gap| is_kept(&at(gap.switch)));
-        let (mut nics, mut minor_nics, mut ignored_nics) = (Vec::new(), Vec::new(), Vec::new());
+        gaps.retain(|gap| !facts.exclusions.may_hide_below(gap.switch, gap.card));
+        let [mut nics, mut minor_nics, mut plain_nics, mut ignored_nics]: [Vec<_>; _] =
+            Default::default();
         for (nic, was_fabric) in all_nics.into_iter().zip(were_fabric) {
             match is_kept(&|entry| nic.answers_to(entry)) {
                 true if nic.is_fabric || was_fabric => nics.push(nic),
                 true if nic.rdma.is_some() => minor_nics.push(nic),
-                true => {}
+                true => plain_nics.push(nic),
                 false => ignored_nics.push(nic),
             }
         }
@@ -159,6 +164,8 @@ impl<'a> Node<'a> {
             switches,
             nics,
             minor_nics,
+            plain_nics,
+            absent_rails,
             ignored,
             ignored_nics,
             counts,
@@ -274,13 +281,28 @@ impl<'a> Node<'a> {
         then == now
     }
 
-    pub fn has_just_booted(&self) -> bool {
+    /// The driver can be loaded long after the boot. If the log does not say when, the boot stands for it.
+    pub fn has_nvidia_started_within(&self, seconds: f64) -> bool {
         let uptime = self.facts.kernel.as_ref().and_then(|it| it.get(kernel::UPTIME));
-        uptime.is_some_and(|seconds| seconds < SECONDS_OF_BOOTING)
+        let loaded = || kernel_log::KIND.all().objects.pop()?.get(kernel_log::NVIDIA_LOAD_TIME);
+        uptime.is_some_and(|uptime| uptime as f64 - loaded().unwrap_or_default() < seconds)
     }
 
     pub fn is_virtual_machine(&self) -> bool {
         self.facts.kernel.as_ref().and_then(|it| it.get(kernel::IS_VIRTUAL_MACHINE)) == Some(true)
+    }
+
+    /// Whether it is a virtual machine, or the read that would tell has gone wrong.
+    pub fn may_be_a_guest(&self) -> bool {
+        let kernel = self.facts.kernel.as_ref();
+        self.is_virtual_machine()
+            || kernel.is_some_and(|it| it.is_unreadable(kernel::IS_VIRTUAL_MACHINE))
+    }
+
+    /// Whether NVIDIA's own CPU is above the device, as in GH200 and GB200.
+    pub fn is_below_grace(&self, device: PciAddress) -> bool {
+        let root = self.tree.root_port(device).and_then(|it| self.tree.get(it));
+        root.and_then(|it| it.get(pci_function::VENDOR_ID)) == Some(gpus::NVIDIA)
     }
 }
 

@@ -2,9 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use probe_host_sdk::{Failure, join::PciAddress, output::Status};
+use probe_host_sdk::{
+    Failure,
+    join::PciAddress,
+    options::{self, NamedFile},
+    output::{self, Status},
+};
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use site_profile::Purposes;
+use toml::Spanned;
 
 use crate::{
     checks,
@@ -18,6 +24,14 @@ use crate::{
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Profile {
+    /// Releases before 1.2 wrote none.
+    version: Option<Version>,
+    /// The boards of the file that gives the counts, if that file may be release 1.0's.
+    #[serde(skip)]
+    unversioned_boards: Vec<String>,
+    /// Why parts of it are not applied: they belong to a bundle or a check that is not installed.
+    #[serde(skip)]
+    pub unapplied: Vec<String>,
     pub gpus: Option<usize>,
     pub fabric_nics: Option<usize>,
     pub active_ports: Option<usize>,
@@ -35,7 +49,7 @@ pub struct Profile {
     pub ignore: Vec<String>,
     boards: BTreeMap<String, Board>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    severity: BTreeMap<CheckName, Severity>,
+    severity: BTreeMap<Spanned<String>, Severity>,
     #[serde(skip_serializing_if = "Purposes::is_empty")]
     pub purposes: Purposes,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -43,6 +57,11 @@ pub struct Profile {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub expect: Vec<Expectation>,
 }
+
+#[derive(Clone, Copy, Serialize)]
+struct Version(u64);
+
+const VERSION: u64 = 1;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -80,9 +99,6 @@ impl TryFrom<Wanted> for Versions {
 pub struct Positive(pub f64);
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-struct CheckName(&'static str);
-
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 struct LimitName(&'static str);
 
 #[derive(Clone, Copy, Serialize)]
@@ -94,7 +110,42 @@ pub struct Severity(pub Status);
 impl Profile {
     /// All that the config and the user name, as one.
     pub fn read() -> Result<Self, Failure> {
-        Ok(site_profile::read()?.into_iter().reduce(Self::followed_by).unwrap_or_default())
+        /// A later release's keys would otherwise be the first mistake.
+        #[derive(Deserialize)]
+        struct Head {
+            #[serde(rename = "version")]
+            _version: Option<Version>,
+        }
+
+        site_profile::read::<Head>()?;
+        let files = site_profile::read::<Self>()?.into_iter().map(|(it, file)| it.settled(&file));
+        let mut profile = files.reduce(Self::followed_by).unwrap_or_default();
+        profile.unapplied.extend(options::missing_files("profile"));
+        Ok(profile)
+    }
+
+    /// A name that nothing knows may be a typo, or a removed plugin's. Neither may stop the other checks.
+    fn settled(mut self, file: &NamedFile) -> Self {
+        let noted = |byte, why: &str| {
+            let message = format!("{}: {why}", site_profile::place(file, byte));
+            output::note(&message);
+            message
+        };
+        if file.contents.trim_ascii().is_empty() {
+            output::note(&format!("{} is empty, so it expects nothing of the node", file.path));
+        }
+        for (mut name, severity) in std::mem::take(&mut self.severity) {
+            match checks::named(name.get_ref()) {
+                Ok(known) => *name.get_mut() = known.into(),
+                Err(why) => self.unapplied.push(noted(name.span().start, &why)),
+            }
+            self.severity.insert(name, severity);
+        }
+        for Expectation { terms, why_unknown } in &mut self.expect {
+            why_unknown.iter_mut().for_each(|why| *why = noted(terms.kind.span().start, why));
+        }
+        let boards = self.boards.keys().filter(|_| self.version.is_none()).cloned().collect();
+        Self { unversioned_boards: boards, ..self }
     }
 
     /// The later wins key by key, and the two lists add up.
@@ -104,7 +155,14 @@ impl Profile {
             self.boards.retain(|known, _| !known.eq_ignore_ascii_case(&name));
             self.boards.insert(name, board);
         }
+        let (version, unversioned_boards) = match later.fabric_nics.or(later.active_ports) {
+            Some(_) => (later.version, later.unversioned_boards),
+            None => (self.version, self.unversioned_boards),
+        };
         Self {
+            version,
+            unversioned_boards,
+            unapplied: [self.unapplied, later.unapplied].concat(),
             gpus: later.gpus.or(self.gpus),
             fabric_nics: later.fabric_nics.or(self.fabric_nics),
             active_ports: later.active_ports.or(self.active_ports),
@@ -123,18 +181,19 @@ impl Profile {
         }
     }
 
-    /// Whether it has all that `--write-profile` gives.
-    pub fn seems_written(&self) -> bool {
-        self.gpus.and(self.fabric_nics).and(self.active_ports).is_some() && !self.boards.is_empty()
+    /// Whether anything shows that its counts are not release 1.0's, which took in the other NICs.
+    pub fn has_version(&self) -> bool {
+        self.version.is_some() || self.other_nics.or(self.other_active_ports).is_some()
+    }
+
+    pub fn lists_without_version(&self, board: &str) -> bool {
+        !self.has_version()
+            && self.unversioned_boards.iter().any(|it| it.eq_ignore_ascii_case(board))
     }
 
     pub fn ignores(&self, address: Option<PciAddress>) -> bool {
         address.is_some()
             && self.ignore.iter().any(|entry| PciAddress::parse(entry.trim()) == address)
-    }
-
-    pub fn has_board(&self, name: &str) -> bool {
-        self.boards.keys().any(|known| known.eq_ignore_ascii_case(name))
     }
 
     /// What is expected of one type of board, by that type's own table.
@@ -158,8 +217,8 @@ impl Profile {
     }
 
     /// What a check's warnings and failures become.
-    pub fn severity(&self, check: &'static str) -> Option<Status> {
-        self.severity.get(&CheckName(check)).map(|severity| severity.0)
+    pub fn severity(&self, check: &str) -> Option<Status> {
+        self.severity.get(check).map(|severity| severity.0)
     }
 
     pub fn note_what_matches_nothing(&self, node: &Node) {
@@ -185,6 +244,7 @@ impl Profile {
     pub fn expecting(&self, counts: &Counts, boards: BTreeMap<String, Board>) -> Self {
         let other = Some(counts.other).filter(|other| other.nics > 0);
         Self {
+            version: Some(Version(VERSION)),
             gpus: Some(counts.gpus),
             fabric_nics: Some(counts.fabric.nics),
             active_ports: Some(counts.fabric.active_ports),
@@ -205,16 +265,21 @@ impl Profile {
     }
 }
 
+impl<'de> Deserialize<'de> for Version {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match u64::deserialize(deserializer)? {
+            VERSION => Ok(Self(VERSION)),
+            other => Err(D::Error::custom(format!(
+                "the profile has version {other}, and this probe-host reads version {VERSION}"
+            ))),
+        }
+    }
+}
+
 impl<'de> Deserialize<'de> for Positive {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let rate = Some(f64::deserialize(deserializer)?).filter(|it| it.is_finite() && *it > 0.0);
         rate.map(Self).ok_or(D::Error::custom("expected a rate in Gb/s, above 0"))
-    }
-}
-
-impl<'de> Deserialize<'de> for CheckName {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        checks::named(&String::deserialize(deserializer)?).map(Self).map_err(D::Error::custom)
     }
 }
 

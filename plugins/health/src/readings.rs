@@ -1,7 +1,7 @@
 //! What the vendors' libraries say of each GPU. A library is started when a check first needs it.
 
 use probe_host_sdk::{
-    Cause, Children, Fault, Key, Object,
+    Cause, Children, Fault, Key, Object, Reason,
     catalogue::{
         amdsmi::{gpu, gpu_condition, gpu_status, gpu_throttling},
         nvml::{nvml_diagnosis, nvml_fabric, nvml_gpu, nvml_link, nvml_memory, nvml_status},
@@ -22,6 +22,7 @@ use crate::{
     verdict::{OLDER_SNAPSHOT, Verdict},
 };
 
+const ONLY_ERRORS: &str = "every reading is an error";
 const ONLY_A_DISPLAY: &str = "the GPU only drives a display";
 
 #[derive(Default)]
@@ -46,6 +47,8 @@ pub struct NvidiaGpu {
     pub fabric: Detail,
     pub diagnosis: Detail,
     pub status: Detail,
+    /// Whether every reading of its is an error, while NVML reads another GPU well.
+    is_mute: bool,
 }
 
 #[derive(Default)]
@@ -118,15 +121,22 @@ impl Nvidia {
                 address,
                 name: Subject::gpu(address),
                 links: links.of(it).to_vec(),
-                nvlinks: NvLinks::of(links.of(it), fabrics.one_of(Some(it))),
+                // MIG turns the links off.
+                nvlinks: NvLinks::of(links.of(it), fabrics.one_of(Some(it)))
+                    .filter(|_| it.get(nvml_gpu::MIG_MODE) != Some(true)),
                 identity: it.clone(),
                 memory: detail(&memories),
                 fabric: detail(&fabrics),
                 diagnosis: detail(&diagnoses),
                 status: detail(&statuses),
+                is_mute: false,
             }
         };
-        let gpus = nvml.gpus.iter().map(gpu).filter(|it| is_watched(it.address)).collect();
+        let mut gpus = Vec::from_iter(nvml.gpus.iter().map(gpu));
+        let does_one_answer =
+            gpus.iter().any(|it| it.status.get(nvml_status::TEMPERATURE).is_some());
+        gpus.iter_mut().for_each(|it| it.is_mute = does_one_answer && it.gives_only_errors());
+        gpus.retain(|it| is_watched(it.address));
         Self { nvml, module, gpus, unusable, has_only_displays }
     }
 
@@ -134,7 +144,7 @@ impl Nvidia {
     pub fn judged(&self, verdict: &mut Verdict) -> Vec<&NvidiaGpu> {
         match self.nvml.fault() {
             Some(fault) if fault.cause == Cause::NotCaptured => {
-                verdict.unsaved("NVML", OLDER_SNAPSHOT)
+                verdict.out_of_reach("NVML", OLDER_SNAPSHOT)
             }
             Some(fault) if fault.cause == Cause::NoLibrary && self.has_only_displays => {
                 verdict.skip_part(ONLY_A_DISPLAY)
@@ -154,26 +164,60 @@ impl Nvidia {
             }
         }
         // The status is read last, so a GPU without one was cut short by that fault.
-        self.gpus.iter().filter(|it| it.status.0.is_some() && it.trouble().is_none()).collect()
+        let whole = self.gpus.iter().filter(|it| it.status.0.is_some() && it.trouble().is_none());
+        let (mute, judged): (Vec<_>, Vec<_>) = whole.partition(|it| it.gives_only_errors());
+        for gpu in mute {
+            let advice = "check the kernel log for NVRM, and reboot the node if this lasts";
+            verdict.blocked(&gpu.name, Obstacle::new(ONLY_ERRORS).advising(advice));
+        }
+        judged
     }
 
     pub fn at(&self, address: PciAddress) -> Option<&NvidiaGpu> {
         self.gpus.iter().find(|gpu| gpu.address == Some(address))
     }
 
-    /// Those of its model, itself among them.
+    /// Those of its model, itself among them. If its name or its id cannot be read, the other decides.
     pub fn like<'a>(&'a self, gpu: &'a NvidiaGpu) -> impl Iterator<Item = &'a NvidiaGpu> + Clone {
-        let model = |it: &'a NvidiaGpu| {
-            (it.identity.get(nvml_gpu::DEVICE_ID), it.identity.get(nvml_gpu::NAME))
-        };
-        self.gpus.iter().filter(move |other| model(other) == model(gpu))
+        fn agree<T: PartialEq>(one: Option<T>, other: Option<T>) -> Option<bool> {
+            Some(one? == other?)
+        }
+        self.gpus.iter().filter(move |other| {
+            let (own, its) = (&gpu.identity, &other.identity);
+            let ids = agree(own.get(nvml_gpu::DEVICE_ID), its.get(nvml_gpu::DEVICE_ID));
+            let names = agree(own.get(nvml_gpu::NAME), its.get(nvml_gpu::NAME));
+            own.id == its.id || ids.or(names) == Some(true) && names != Some(false)
+        })
     }
 }
 
 impl NvidiaGpu {
     /// What has gone wrong with it since NVML opened it.
     pub fn trouble(&self) -> Option<Unusable> {
-        Unusable::of(self.address, self.status.label(nvml_status::TROUBLE)?)
+        Unusable::of(self.address, self.status.label(nvml_status::TROUBLE)?).or_else(|| {
+            let mut broken =
+                Unusable::of(self.address, "broken".into()).filter(|_| self.is_mute)?;
+            broken.evidence = ONLY_ERRORS.into();
+            Some(broken)
+        })
+    }
+
+    /// As when `nvidia-smi` shows ERR! for it.
+    fn gives_only_errors(&self) -> bool {
+        let Some(status) = &self.status.0 else { return false };
+        let absences = [
+            status.absence(nvml_status::TEMPERATURE),
+            status.absence(nvml_status::POWER),
+            status.absence(nvml_status::CLOCK_REASONS),
+        ];
+        let errors = absences.iter().flatten().filter(|it| it.reason == Reason::Failed);
+        absences.iter().all(Option::is_some) && errors.count() > 1
+    }
+
+    /// A PCIe card has links that only a bridge would use, and needs none.
+    pub fn is_on_a_baseboard(&self) -> bool {
+        self.fabric.get(nvml_fabric::STATE).is_some()
+            || self.identity.get(nvml_gpu::NAME).is_some_and(|name| name.contains("SXM"))
     }
 
     /// `None` if its driver cannot ask for one, or does not say.
@@ -239,7 +283,7 @@ impl Amd {
             self.gpus.iter().partition(|it| it.status.0.is_some());
         match self.fault.as_ref().or(self.condition_fault.as_ref()) {
             Some(fault) if self.fault.is_none() && fault.cause == Cause::NotCaptured => {
-                verdict.unsaved("AMD SMI", OLDER_SNAPSHOT)
+                verdict.out_of_reach("AMD SMI", OLDER_SNAPSHOT)
             }
             Some(fault) if fault.cause == Cause::NoLibrary && self.has_only_displays => {
                 verdict.skip_part(ONLY_A_DISPLAY)

@@ -6,7 +6,7 @@ use probe_host_sdk::{
     Failure,
     catalogue::{
         nvml::nvml_gpu,
-        system::{excluded_device, netdev, rdma_device},
+        system::{netdev, rdma_device},
     },
     output::{self, Status},
     value::agreed,
@@ -34,6 +34,9 @@ pub fn write_profile(node: &Node) -> Result<(), Failure> {
     if let Some(fault) = &node.facts.fault {
         return Err(fault.clone().into());
     }
+    if let Some(why) = node.profile.unapplied.first() {
+        return Err(Failure::Usage(why.clone()));
+    }
     // Under its own profile a dead port would pass for a spare, so the node is judged without.
     let described = CHECKS.iter().filter(|check| DESCRIBED.contains(&&*check.name));
     let findings = Vec::from_iter(
@@ -43,7 +46,7 @@ pub fn write_profile(node: &Node) -> Result<(), Failure> {
         let brief = layout::brief(&findings, worst);
         output::note(&format!("this node may be a poor model for a profile: {brief}"));
     }
-    if !excluded_device::KIND.all().objects.is_empty() {
+    if !node.facts.exclusions.is_empty() {
         output::note("the counts leave out the excluded devices");
     }
     let mut profile = node.profile.expecting(&node.counts, boards(node));

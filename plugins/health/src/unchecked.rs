@@ -101,6 +101,17 @@ fn unknown(Outcome { check, rule, .. }: &Outcome, losses: &[Loss]) -> Finding {
     verdict::finding(check, Status::Unknown, subject, [observed, expected, advice])
 }
 
+/// For a profile, or a check's name, that is not there to be applied.
+pub fn unapplied(why: &str) -> Finding {
+    let texts = [why, "all that is named is installed", "install its bundle, or correct the name"];
+    verdict::finding(
+        "profile",
+        Status::Unknown,
+        "the site's settings".into(),
+        texts.map(Into::into),
+    )
+}
+
 /// In the order of their first sight.
 fn distinct<T: PartialEq>(items: impl Iterator<Item = T>) -> Vec<T> {
     let mut seen = Vec::new();

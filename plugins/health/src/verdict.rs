@@ -26,8 +26,8 @@ pub struct Verdict {
     obstacles: Vec<(Obstacle, Vec<Subject>)>,
     /// The causes of other checks' obstacles that are problems here.
     explained: Vec<String>,
-    /// The facts that a saved tree or an older snapshot does not have, with whose they are.
-    unsaved: Vec<(String, Vec<Subject>)>,
+    /// What nobody could check, as when a saved tree or an older snapshot lacks the fact.
+    out_of_reach: Vec<(String, Vec<Subject>)>,
     skipped: Option<String>,
     /// Why a part of it does not apply. This says more than `skipped`.
     skipped_part: Option<String>,
@@ -45,7 +45,7 @@ pub struct Outcome {
 
 impl Verdict {
     pub fn new(check: &'static str, rule: &'static str, is_of_a_saved_tree: bool) -> Self {
-        let (problems, passed, obstacles, explained, unsaved, skipped, skipped_part) =
+        let (problems, passed, obstacles, explained, out_of_reach, skipped, skipped_part) =
             Default::default();
         Self {
             check,
@@ -55,7 +55,7 @@ impl Verdict {
             passed,
             obstacles,
             explained,
-            unsaved,
+            out_of_reach,
             skipped,
             skipped_part,
         }
@@ -100,20 +100,20 @@ impl Verdict {
     /// For a fact that is not there, though no read went wrong.
     pub fn missing(&mut self, subject: impl Into<Subject>, cause: impl Display) {
         if self.is_of_a_saved_tree {
-            self.unsaved(subject, cause);
+            self.out_of_reach(subject, cause);
         } else {
             self.unknown(subject, cause);
         }
     }
 
-    pub fn unsaved(&mut self, subject: impl Into<Subject>, why: impl Display) {
-        add_to(&mut self.unsaved, why.to_string(), subject.into());
+    pub fn out_of_reach(&mut self, subject: impl Into<Subject>, why: impl Display) {
+        add_to(&mut self.out_of_reach, why.to_string(), subject.into());
     }
 
     /// For a source that did not answer in full.
     pub fn lost(&mut self, source: impl Into<Subject>, fault: &Fault) {
         if fault.cause == Cause::Off && self.is_of_a_saved_tree {
-            self.unsaved(source, &fault.message);
+            self.out_of_reach(source, &fault.message);
         } else {
             self.blocked(source, fault.into());
         }
@@ -124,7 +124,7 @@ impl Verdict {
         let name = key.name;
         match object.map(|object| object.absence(key)) {
             Some(Some(absence)) => self.absent(subject, name, absence),
-            Some(None) => self.unsaved(subject, format!("{name}: {OLDER_SNAPSHOT}")),
+            Some(None) => self.out_of_reach(subject, format!("{name}: {OLDER_SNAPSHOT}")),
             None => self.missing(subject, format!("{name}: the kernel gives no value")),
         }
     }
@@ -133,7 +133,7 @@ impl Verdict {
         let cause = format!("{name}: {}", absence.detail);
         match absence.reason {
             // A tree that an ordinary user has saved has only the start of config space.
-            Reason::Denied if self.is_of_a_saved_tree => self.unsaved(subject, cause),
+            Reason::Denied if self.is_of_a_saved_tree => self.out_of_reach(subject, cause),
             Reason::Denied => self.blocked(subject, Obstacle::denial(&absence.detail)),
             _ if absence.is_trouble() => self.unknown(subject, cause),
             _ => self.missing(subject, cause),
@@ -164,7 +164,7 @@ impl Verdict {
     /// The same for a kind that a snapshot may be too old to have.
     pub fn take_later(&mut self, answer: Answer) -> Vec<Object> {
         if answer.fault.as_ref().is_some_and(|it| it.cause == Cause::NotCaptured) {
-            self.unsaved("node", OLDER_SNAPSHOT);
+            self.out_of_reach("node", OLDER_SNAPSHOT);
             return Vec::new();
         }
         self.take(answer)
@@ -196,8 +196,9 @@ impl Verdict {
             observed.dedup();
             findings.push(plain(Status::Ok, Subject::of_many(&subjects), some_of(&observed)));
         }
-        let unsaved = self.unsaved.into_iter();
-        findings.extend(unsaved.map(|(why, of)| plain(Status::Skip, Subject::of_many(&of), why)));
+        let out_of_reach = self.out_of_reach.into_iter();
+        findings
+            .extend(out_of_reach.map(|(why, of)| plain(Status::Skip, Subject::of_many(&of), why)));
         if findings.is_empty() && obstacles.is_empty() {
             let why = self.skipped_part.or(self.skipped).unwrap_or("nothing to check".into());
             findings.push(plain(Status::Skip, "node".into(), why));

@@ -161,6 +161,13 @@ impl Number {
     }
 }
 
+impl Wanted {
+    /// It matches what it did, and is no longer quoted.
+    pub fn withhold(&mut self) {
+        self.written = "as in the profile".into();
+    }
+}
+
 impl fmt::Display for Wanted {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let shown = |value: &Toml| value.as_str().map_or_else(|| value.to_string(), Into::into);

@@ -16,6 +16,12 @@ use crate::{
     value::Real,
 };
 
+/// Why the module of an RDMA device with no network interface is not read.
+pub const NEEDS_AN_INTERFACE: &str = "Linux reads a module only through a network interface, and this port has none; use the maker's tool, such as mlxlink";
+/// The same for an IPoIB interface.
+pub const IPOIB_HAS_NO_MODULE: &str =
+    "an IPoIB interface gives no access to the module; use the maker's tool, such as mlxlink";
+
 /// In mW. A lane with no light reads 0, or the least step above it.
 const DARK: f64 = 0.0001;
 

@@ -37,6 +37,14 @@ pub mod system {
         pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: false, name: "excluded-device" };
         /// Its PCI address, or with none its name.
         pub const NAME: Key<Text> = Key::new("name");
+        /// The addresses of the bridges above it.
+        pub const BRIDGES_ABOVE: Key<Texts> = Key::new("bridges_above");
+        /// The PCI addresses, interfaces and RDMA devices that it hides.
+        pub const HIDES: Key<Texts> = Key::new("hides");
+        /// How many of those PCI functions may be NICs.
+        pub const POSSIBLE_NICS: Key<Unsigned> = Key::new("possible_nics");
+        /// How many may be GPUs or other cards.
+        pub const POSSIBLE_GPUS: Key<Unsigned> = Key::new("possible_gpus");
     }
     /// The kernel and the machine that it runs on.
     pub mod kernel {
@@ -59,6 +67,16 @@ pub mod system {
         pub const NUMA_BALANCING: Key<Unsigned> = Key::new("numa_balancing");
         /// The words about the IOMMU on its command line.
         pub const IOMMU_OPTIONS: Key<Texts> = Key::new("iommu_options");
+    }
+    /// The limits of the caller's job, or outside a job those that jobs will inherit. A node with no scheduler has none.
+    pub mod job_limits {
+        use crate::{Key, value::*};
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: true, name: "job-limits" };
+        /// The process that starts jobs, such as `slurmd`. Absent inside a job.
+        pub const LAUNCHER: Key<Text> = Key::new("launcher");
+        /// `ulimit -l`. Absent if there is none. In bytes.
+        pub const LOCKED_MEMORY: Key<Unsigned> = Key::new("locked_memory");
     }
     /// The network as the caller's namespace has it.
     pub mod network {
@@ -355,6 +373,16 @@ pub mod system {
         pub const HCA_TYPE: Key<Text> = Key::new("hca_type");
         /// The board's type, which decides the firmware that fits.
         pub const BOARD_ID: Key<Text> = Key::new("board_id");
+    }
+    /// The device files of an `rdma-device`, by sort: `uverbs` for jobs, and `umad` for the fabric's tools.
+    pub mod rdma_device_files {
+        use crate::{Key, value::*};
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: true, name: "rdma-device-files" };
+        /// Those that the kernel has made for it.
+        pub const REGISTERED: Key<Texts> = Key::new("registered");
+        /// Those of them that the caller has in `/dev/infiniband`.
+        pub const PRESENT: Key<Texts> = Key::new("present");
     }
     /// A port of an `rdma-device`.
     pub mod rdma_port {
@@ -660,6 +688,8 @@ pub mod kmsg {
         pub const LAST_TIME: Key<Real> = Key::new("last_time");
         /// The kernel's number for its last record.
         pub const LAST_SEQUENCE: Key<Unsigned> = Key::new("last_sequence");
+        /// When NVIDIA's driver was last loaded, counted from the boot. In s.
+        pub const NVIDIA_LOAD_TIME: Key<Real> = Key::new("nvidia_load_time");
     }
     /// The kernel's own messages of one sort about one device.
     pub mod kernel_event {
@@ -1414,7 +1444,7 @@ pub mod nvml {
         /// What the fastest of them carries. In MB/s.
         pub const C2C_SPEED: Key<Unsigned> = Key::new("c2c_speed");
     }
-    /// One NVLink of an `nvml-gpu`. Under MIG there are none.
+    /// One NVLink of an `nvml-gpu`. Under MIG there are none, or all read as down.
     pub mod nvml_link {
         use crate::{Key, value::*};
         /// What to ask for.
@@ -1453,6 +1483,8 @@ pub mod nvml {
         pub const SRAM_IS_WORN_OUT: Key<Flag> = Key::new("sram_is_worn_out");
         /// Whether a memory channel or a processor waits for a reset to be replaced by a spare.
         pub const REPAIR_IS_PENDING: Key<Flag> = Key::new("repair_is_pending");
+        /// Whether its memory has an error that no repair can mend. From Hopper on.
+        pub const MEMORY_IS_UNREPAIRABLE: Key<Flag> = Key::new("memory_is_unrepairable");
         /// Whether its InfoROM passes its checksum.
         pub const INFOROM_IS_VALID: Key<Flag> = Key::new("inforom_is_valid");
     }

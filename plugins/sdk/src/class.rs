@@ -20,6 +20,11 @@ pub fn is_fabric(function: &Object) -> bool {
     ids_of(function).is_fabric()
 }
 
+/// An InfiniBand controller.
+pub fn is_infiniband(function: &Object) -> bool {
+    ids_of(function).is_infiniband()
+}
+
 /// A NIC with a fabric's class, or from a maker of fabrics. It may be put to any use.
 pub fn is_made_for_a_fabric(function: &Object) -> bool {
     ids_of(function).is_made_for_a_fabric()

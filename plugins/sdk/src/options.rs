@@ -32,3 +32,8 @@ pub fn file(name: &str) -> Option<NamedFile> {
 pub fn files(name: &str) -> Vec<NamedFile> {
     host::options::files(name)
 }
+
+/// For a `profile` with `may-be-missing`: why [`files`] lacks each profile whose bundle is gone or refused.
+pub fn missing_files(name: &str) -> Vec<String> {
+    host::options::missing_files(name)
+}

@@ -21,8 +21,9 @@ const ACCELERATORS: [u64; 2] = [0x1200, CO_PROCESSOR];
 const CO_PROCESSOR: u64 = 0x0b40;
 const OTHER_BRIDGE: u64 = 0x0680;
 const DMA_CONTROLLER: u64 = 0x0801;
-/// InfiniBand in its two places, and fabric controllers.
-const FABRICS: [u64; 3] = [0x0207, 0x0c06, 0x0208];
+/// InfiniBand has two places.
+const INFINIBAND: [u64; 2] = [0x0207, 0x0c06];
+const FABRIC_CONTROLLER: u64 = 0x0208;
 
 /// Who makes GPUs with an accelerator's class: AMD, NVIDIA, Habana, Hygon, Tenstorrent, NEC, Graphcore,
 /// Cambricon. Other devices have those classes too.
@@ -63,7 +64,11 @@ impl PciIds {
     }
 
     pub fn is_fabric(self) -> bool {
-        self.is_among(&FABRICS)
+        self.is_infiniband() || self.is_among(&[FABRIC_CONTROLLER])
+    }
+
+    pub fn is_infiniband(self) -> bool {
+        self.is_among(&INFINIBAND)
     }
 
     pub fn is_display(self) -> bool {

@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use probe_host_sdk::{
     Failure,
+    join::PciAddress,
     nics::{Nic, Purpose},
-    options, output,
+    options::{self, NamedFile},
+    output,
 };
 use serde::{
     Deserialize, Deserializer, Serialize,
@@ -15,13 +17,15 @@ use serde::{
 const MAX_BYTES: usize = 1 << 20;
 
 /// Each file of `--profile`, after the config's.
-pub fn read<T: DeserializeOwned>() -> Result<Vec<T>, Failure> {
-    let files = options::files("profile").into_iter();
-    files
-        .map(|file| {
-            parse(&file.contents).map_err(|why| Failure::Usage(format!("{}: {why}", file.path)))
-        })
-        .collect()
+pub fn read<T: DeserializeOwned>() -> Result<Vec<(T, NamedFile)>, Failure> {
+    let parsed = |file: NamedFile| Ok((parse(&file).map_err(Failure::Usage)?, file));
+    options::files("profile").into_iter().map(parsed).collect()
+}
+
+/// The file's name and the line of one of its bytes, to stand before a message.
+pub fn place(file: &NamedFile, byte: usize) -> String {
+    let line = file.contents.iter().take(byte).filter(|&&it| it == b'\n').count() + 1;
+    format!("{}: line {line}", file.path)
 }
 
 /// Only their purposes. The other keys are for `health` to check.
@@ -33,21 +37,21 @@ pub fn read_purposes() -> Result<Purposes, Failure> {
     }
     Ok(read::<Profile>()?
         .into_iter()
-        .fold(Purposes::default(), |all, it| all.followed_by(it.purposes)))
+        .fold(Purposes::default(), |all, (it, _)| all.followed_by(it.purposes)))
 }
 
-fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
-    if bytes.len() > MAX_BYTES {
-        return Err(format!("it is larger than the limit of {} MiB", MAX_BYTES >> 20));
+fn parse<T: DeserializeOwned>(file: &NamedFile) -> Result<T, String> {
+    let NamedFile { path, contents } = file;
+    if contents.len() > MAX_BYTES {
+        return Err(format!("{path}: it is larger than the limit of {} MiB", MAX_BYTES >> 20));
     }
-    let text = str::from_utf8(bytes).map_err(|_| "it is not UTF-8; save it as UTF-8")?;
+    let text = str::from_utf8(contents)
+        .map_err(|_| format!("{path}: it is not UTF-8; save it as UTF-8"))?;
     toml::from_str(text).map_err(|error: toml::de::Error| {
-        let before = &bytes[..error.span().map_or(0, |span| span.start)];
-        let line = before.iter().filter(|&&byte| byte == b'\n').count() + 1;
         let message = ["usize", "u64"].iter().fold(error.message().to_owned(), |message, name| {
             message.replace(&format!("expected {name}"), "expected a whole number")
         });
-        format!("line {line}: {message}")
+        format!("{}: {message}", place(file, error.span().map_or(0, |span| span.start)))
     })
 }
 
@@ -87,9 +91,25 @@ impl Purposes {
     }
 
     pub fn note_unknown(&self, nics: &[Nic]) {
+        self.unmatched(nics).for_each(|(name, _)| note_unknown(name));
+    }
+
+    /// The single NICs that it calls `compute`, and that are not among these. A board may be another kind of node's.
+    pub fn absent_rails(&self, nics: &[Nic]) -> Vec<&str> {
+        // The kernel's names start with a small letter. A board is `MT_0000000838` or `15b3:1021`.
+        let is_of_one_nic = |name: &str| {
+            PciAddress::parse(name).is_some()
+                || name.starts_with(|c: char| c.is_ascii_lowercase()) && !name.contains(':')
+        };
+        let rails =
+            self.unmatched(nics).filter(|(_, Stated(purpose))| *purpose == Purpose::Compute);
+        rails.map(|(name, _)| name.trim()).filter(|name| is_of_one_nic(name)).collect()
+    }
+
+    fn unmatched(&self, nics: &[Nic]) -> impl Iterator<Item = (&String, &Stated)> {
         let is_there =
-            |name: &&String| nics.iter().any(|it| it.answers_to(name) || is_its_board(it, name));
-        self.0.keys().filter(|name| !is_there(name)).for_each(|name| note_unknown(name));
+            |name: &str| nics.iter().any(|it| it.answers_to(name) || is_its_board(it, name));
+        self.0.iter().filter(move |(name, _)| !is_there(name))
     }
 }
 

@@ -107,6 +107,7 @@ static int answer(const char *name, int command, const void *start, const void *
     uint8_t address = *(uint8_t *)payload(start, end, ETHTOOL_A_MODULE_EEPROM_I2C_ADDRESS);
     // The kernel's own rules.
     if (!length || offset % 128 + length > 128 || (page && offset < 128)) return EINVAL;
+    if (page == 16 && is_there("no-page-16", "")) return EOPNOTSUPP;
     head->cmd = ETHTOOL_MSG_MODULE_EEPROM_GET_REPLY;
     return read_module(name, (address == 0x51 ? 256 : 128 * page) + offset, length, append(reply, ETHTOOL_A_MODULE_EEPROM_DATA, length));
   }

@@ -22,17 +22,17 @@ static int is(const char *fault) {
 /* Like a process that a driver holds, one that is traced cannot be collected. The tracer lets go once
  * RELEASE_FILE is there, or after a minute. */
 static void exit_while_held(void) {
-  int traced[2];
+  int ready[2], traced[2];
   char is_traced = 0;
   pid_t worker = getpid();
   prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
   /* The host kills what it finds below a worker, so the tracer is made init's child. */
   prctl(PR_SET_CHILD_SUBREAPER, 0);
-  if (pipe(traced) == 0 && fork() == 0) {
+  if (pipe(ready) == 0 && pipe(traced) == 0 && fork() == 0) {
     setsid();
     if (fork() != 0)
       _exit(0);
-    is_traced = ptrace(PTRACE_SEIZE, worker, 0, 0) == 0;
+    is_traced = read(ready[0], &is_traced, 1) == 1 && ptrace(PTRACE_SEIZE, worker, 0, 0) == 0;
     if (write(traced[1], &is_traced, 1) != 1)
       _exit(1);
     for (int fd = 0; fd < 64; fd++)
@@ -41,9 +41,10 @@ static void exit_while_held(void) {
       usleep(10000);
     _exit(0);
   }
-  if (read(traced[0], &is_traced, 1) != 1 || !is_traced)
-    fputs("cannot trace\n", stderr);
+  /* Before the tracing begins, since SIGCHLD would stop a traced process for good. */
   wait(NULL);
+  if (write(ready[1], "", 1) != 1 || read(traced[0], &is_traced, 1) != 1 || !is_traced)
+    fputs("cannot trace\n", stderr);
   _exit(0);
 }
 
@@ -73,6 +74,10 @@ uint32_t amdsmi_init(uint64_t flags) {
     *(volatile int *)8 = 0;
   if (is("abort")) {
     fputs("assertion \033[2J failed; sorry\n", stderr);
+    abort();
+  }
+  if (is("bad-alloc")) {
+    fputs("terminate called after throwing an instance of 'std::bad_alloc'\n", stderr);
     abort();
   }
   if (is("exit"))

@@ -143,6 +143,8 @@ nvmlReturn_t nvmlDeviceGetSramEccErrorStatus(nvmlDevice_t device, nvmlEccSramErr
 nvmlReturn_t nvmlDeviceGetRepairStatus(nvmlDevice_t device, nvmlRepairStatus_t *out) {
   VERSION(nvmlRepairStatus_v1) SCAN("repairs", "%u %u", &out->bChannelRepairPending, &out->bTpcRepairPending)
 }
+nvmlReturn_t nvmlDeviceGetUnrepairableMemoryFlag_v1(nvmlDevice_t device, nvmlUnrepairableMemoryStatus_v1_t *out)
+  SCAN("unrepairable", "%u", &out->bUnrepairableMemory)
 nvmlReturn_t nvmlDeviceGetRemappedRows(nvmlDevice_t device, unsigned *corrected, unsigned *uncorrected, unsigned *pending, unsigned *failed)
   SCAN("remapped", "%u %u %u %u", corrected, uncorrected, pending, failed)
 nvmlReturn_t nvmlDeviceGetRetiredPages_v2(nvmlDevice_t device, nvmlPageRetirementCause_t cause, unsigned *count, unsigned long long *addresses, unsigned long long *times) {

@@ -169,6 +169,11 @@ def read_diagnosis(it, gpu):
 
     put(it, is_worn_out, "sram_is_worn_out")
     put(it, lambda: any(n.nvmlDeviceGetRepairStatus(gpu)), "repair_is_pending")
+    put(
+        it,
+        lambda: bool(n.nvmlDeviceGetUnrepairableMemoryFlag_v1(gpu)),
+        "memory_is_unrepairable",
+    )
     put(it, lambda: n.nvmlDeviceValidateInforom(gpu) is None, "inforom_is_valid")
 
 

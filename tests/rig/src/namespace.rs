@@ -34,6 +34,13 @@ impl Wrapper {
         self
     }
 
+    /// So that the modes of files count.
+    pub fn without_capabilities(mut self) -> Result<Self, Missing> {
+        let setpriv = program("setpriv")?.into();
+        self.0.extend([setpriv, "--bounding-set=-all".into(), "--inh-caps=-all".into()]);
+        Ok(self)
+    }
+
     /// Adds to the libraries that are preloaded already.
     pub fn with_preloaded(mut self, library: &Path) -> Self {
         let script = r#"LD_PRELOAD="$LD_PRELOAD $0" exec "$@""#;
@@ -93,12 +100,8 @@ pub fn with_gpus(tree: &Tree, outer: Wrapper) -> Result<Wrapper, Missing> {
         PATH="$1/bin:$PATH""#;
     let mut wrapper = after(setup, &[tree.root()])?;
     wrapper.0.splice(..0, outer.0);
-    wrapper.0.extend([
-        program("setpriv")?.into(),
-        "--bounding-set=-all".into(),
-        "--inh-caps=-all".into(),
-    ]);
-    Ok(wrapper.with_preloaded(&c_library("gpu_driver", &["-U_FORTIFY_SOURCE", "-ldl"])))
+    let driver = c_library("gpu_driver", &["-U_FORTIFY_SOURCE", "-ldl"]);
+    Ok(wrapper.without_capabilities()?.with_preloaded(&driver))
 }
 
 /// The words that run AMD's `amd-smi` under [`with_amdsmi`].

@@ -39,6 +39,10 @@ impl options::Host for Guest<ReportJob> {
             .map(|NamedFile { path, contents }| options::NamedFile { path, contents })
             .collect())
     }
+
+    fn missing_files(&mut self, name: String) -> Result<Vec<String>> {
+        Ok(self.job.arguments(&name).missing_files.get(&name).cloned().unwrap_or_default())
+    }
 }
 
 impl bundle::Host for Guest<ReportJob> {

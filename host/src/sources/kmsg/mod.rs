@@ -52,6 +52,8 @@ kind! {
         last_time: f64 ["s"], State + Drifts = some(log.last).map(seconds);
         /// The kernel's number for its last record.
         last_sequence: u64, State + Drifts = some(log.last).map(|it| it.sequence);
+        /// When NVIDIA's driver was last loaded, counted from the boot.
+        nvidia_load_time: f64 ["s"], State + Drifts = log.nvidia_load.map(seconds).ok_or_else(|| Reason::Unsupported.because("the log does not say"));
     }
 }
 

@@ -168,6 +168,9 @@ pub const XIDS: &[(&[u32], Meaning)] = &[
     (&[154], meaning(Fault, "the driver asks for a reset or a reboot", "drain the node, and do as GPU Recovery Action in `nvidia-smi -q` says")),
 ];
 
+/// No event, but the time from which a GPU's links and fabric come up.
+pub const NVIDIA_LOADS: &str = "NVRM: loading NVIDIA UNIX ";
+
 pub const NVLINK_FATAL: Meaning = meaning(Fault, "an NVLink failed", SWITCH);
 pub const UNKNOWN_XID: Meaning = meaning(
     Application,
@@ -179,6 +182,8 @@ pub const UNKNOWN_XID: Meaning = meaning(
 #[rustfmt::skip]
 pub const XID_DETAILS: &[(&[u32], Pattern)] = &[
     (&[144, 145, 146, 147, 148, 149, 150], row("xid", "", "* Fatal {spaces}XC{number} i{number} Link ", NVLINK_FATAL)),
+    (&[94], row("xid", "", "*. RST: Yes, D-RST: ", meaning(Fault, "a memory error was contained, and the GPU needs a reset", RESET))),
+    (&[94], row("xid", "", "*. RST: No, D-RST: Yes", meaning(Warning, "a memory error was contained, and the GPU needs a reset once its jobs have ended", RESET))),
     (&[154], row("xid", "", "*GPU recovery action changed from *) to 0x0 (None)", meaning(Note, "the driver no longer asks for recovery", NOTHING)).ending(&["154"])),
     (&[154], row("xid", "", "*GPU recovery action changed from *) to 0x3 (", meaning(Warning, "the driver asks that the GPU's peers be drained", "stop the jobs that use its peers, and look again"))),
 ];

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::{
-    patterns::{Meaning, PATTERNS, Pattern, Severity, UNKNOWN_XID, XID_DETAILS, XIDS},
+    patterns::{
+        Meaning, NVIDIA_LOADS, PATTERNS, Pattern, Severity, UNKNOWN_XID, XID_DETAILS, XIDS,
+    },
     record::{Entry, Moment, Record},
     template::{Captures, Template},
 };
@@ -48,6 +50,7 @@ pub struct Summary {
     pub has_gap: bool,
     pub first: Option<Moment>,
     pub last: Option<Moment>,
+    pub nvidia_load: Option<Moment>,
 }
 
 pub struct Classifier {
@@ -102,7 +105,9 @@ impl Summary {
                 self.records += 1;
                 self.first.get_or_insert(record.moment);
                 self.last = self.last.max(Some(record.moment));
-                if record.is_the_kernels {
+                if record.is_the_kernels && record.text.starts_with(NVIDIA_LOADS.as_bytes()) {
+                    self.nvidia_load = Some(record.moment);
+                } else if record.is_the_kernels {
                     self.add_event(classifier, &record);
                 }
             }

@@ -63,6 +63,10 @@ c_structs! {
         bTpcRepairPending: u32,
     }
 
+    struct Unrepairable = "nvmlUnrepairableMemoryStatus_v1_t" {
+        bUnrepairableMemory: u32,
+    }
+
     struct Margin = "nvmlMarginTemperature_v1_t" {
         version: u32,
         marginTemperature: i32,
@@ -87,6 +91,7 @@ pub const LAYOUTS: &[Layout] = &[
     Fabric::LAYOUT,
     SramErrors::LAYOUT,
     Repairs::LAYOUT,
+    Unrepairable::LAYOUT,
     Margin::LAYOUT,
     C2cMode::LAYOUT,
     MigAttributes::LAYOUT,

@@ -74,6 +74,8 @@ pub const SRAM_ERRORS: Getter<abi::SramErrors> =
     versioned("nvmlDeviceGetSramEccErrorStatus", abi::nvmlEccSramErrorStatus_v1);
 pub const REPAIRS: Getter<abi::Repairs> =
     versioned("nvmlDeviceGetRepairStatus", abi::nvmlRepairStatus_v1);
+pub const UNREPAIRABLE: Getter<abi::Unrepairable> =
+    getter("nvmlDeviceGetUnrepairableMemoryFlag_v1");
 
 pub const TEMPERATURE: Getter<u32, 1> = getter("nvmlDeviceGetTemperature");
 pub const TEMPERATURE_LIMIT: Getter<u32, 1> = getter("nvmlDeviceGetTemperatureThreshold");

@@ -4,28 +4,28 @@ use super::{
     Gpu, abi, address,
     ffi::{self, Device},
     or_if_unsupported,
-    status::STATUSES,
+    status::{STATUSES, Trouble},
     unsigned,
 };
 use crate::{
-    model::{Choice, Object, Reading, Reason, kind},
+    model::{Absence, Choice, Object, Reading, Reason, kind},
     sources::system::known,
 };
 
 kind! {
-    /// One NVLink of an `nvml-gpu`. Under MIG there are none.
+    /// One NVLink of an `nvml-gpu`. Under MIG there are none, or all read as down.
     LINK = "nvml-link", since "1.1", named ["{} NVLink {number}"], fn link_rows(
         device: &Device,
         number: u32,
-        state: u64,
+        state: Reading<Choice>,
         speed: Reading<i128>
     ) {
         /// Its number on its GPU.
         number: u64, Configuration = Ok(number.into());
         /// Whether it can carry traffic. One that sleeps to save power can.
-        is_up: bool, State = Ok(matches!(Choice::of(state, abi::LINK_STATES).name.as_deref(), Some("active" | "asleep")));
+        is_up: bool, State = state.clone().map(|it| matches!(it.name.as_deref(), Some("active" | "asleep")));
         /// `active`, `inactive`, `asleep` or `traffic disabled`.
-        state: Choice, State + Drifts = Ok(Choice::of(state, abi::LINK_STATES));
+        state: Choice, State + Drifts = state;
         /// What it carries each way.
         speed: u64 ["MB/s"], Configuration = unsigned(speed).and_then(|it| known(it, &[0]));
         /// What is at its other end: `GPU`, `switch` or `CPU`.
@@ -112,7 +112,8 @@ pub(super) fn links(gpu: &Gpu) -> Vec<Object> {
     let (id, states) = (gpu.id(), states(&gpu.device));
     let speeds =
         gpu.device.scoped_fields(states.iter().map(|it| (abi::NVML_FI_DEV_NVLINK_GET_SPEED, it.0)));
-    let link = |((number, state), speed)| {
+    let link = |((number, state), speed): ((u32, Reading<u64>), _)| {
+        let state = state.map(|it| Choice::of(it, abi::LINK_STATES));
         LINK.object(link_id(gpu, number), Some(&id), link_rows(&gpu.device, number, state, speed))
     };
     states.into_iter().zip(speeds).map(link).collect()
@@ -142,21 +143,23 @@ fn link_count(field: i128) -> u32 {
     field.clamp(0, abi::NVML_NVLINK_MAX_LINKS.into()) as u32
 }
 
-/// The links that have a state, by their numbers. Those of a GPU with some fused off need not start at 0.
-fn states(device: &Device) -> Vec<(u32, u64)> {
+/// The links that have a state, or whose state could not be read, by their numbers. Those of a GPU with some fused
+/// off need not start at 0.
+fn states(device: &Device) -> Vec<(u32, Reading<u64>)> {
     let [count] = device.fields([abi::NVML_FI_DEV_NVLINK_LINK_COUNT]);
     let count = count.map_or(abi::NVML_NVLINK_MAX_LINKS, link_count);
-    let state = |(number, field)| {
-        let state =
-            or_if_unsupported(unsigned(field), || device.number_by(ffi::LINK_IS_ACTIVE, [number]));
-        Some((number, state.ok()?))
+    let is_active = |number| device.number_by(ffi::LINK_IS_ACTIVE, [number]);
+    let is_a_link = |(_, state): &(u32, Reading<u64>)| {
+        // A GPU that is lost has no links to speak of.
+        let is_unread = |it: &Absence| it.reason != Reason::Unsupported;
+        state.as_ref().err().is_none_or(|it| is_unread(it) && device.trouble() == Trouble::None)
     };
+    let state =
+        |(number, field)| (number, or_if_unsupported(unsigned(field), || is_active(number)));
     let fields = device.scoped_fields((0..count).map(|it| (abi::NVML_FI_DEV_NVLINK_GET_STATE, it)));
-    let mut states = Vec::from_iter((0..).zip(fields).filter_map(state));
-    let mut beyond = count..abi::NVML_NVLINK_MAX_LINKS;
-    while let Some(number) = beyond.next().filter(|_| states.len() < count as usize) {
-        states.extend(device.number_by(ffi::LINK_IS_ACTIVE, [number]).map(|state| (number, state)));
-    }
+    let mut states = Vec::from_iter((0..).zip(fields).map(state).filter(is_a_link));
+    let beyond = (count..abi::NVML_NVLINK_MAX_LINKS).map(|number| (number, is_active(number)));
+    states.extend(beyond.filter(is_a_link).take(count as usize - states.len()));
     states
 }
 

@@ -81,6 +81,8 @@ kind! {
         sram_is_worn_out: bool, State = device.get(ffi::SRAM_ERRORS).map(|it| it.bThresholdExceeded != 0);
         /// Whether a memory channel or a processor waits for a reset to be replaced by a spare.
         repair_is_pending: bool, State = device.get(ffi::REPAIRS).map(|it| it.bChannelRepairPending | it.bTpcRepairPending != 0);
+        /// Whether its memory has an error that no repair can mend. From Hopper on.
+        memory_is_unrepairable: bool, State = device.get(ffi::UNREPAIRABLE).map(|it| it.bUnrepairableMemory != 0);
         /// Whether its InfoROM passes its checksum.
         inforom_is_valid: bool, State = device.inforom_is_valid();
     }

@@ -45,14 +45,6 @@ kind! {
     }
 }
 
-kind! {
-    /// A device that the caller left out with `--exclude`, with all behind it.
-    EXCLUDED = "excluded-device", named ["--exclude {name}"], fn excluded(device: &Device) {
-        /// Its PCI address, or with none its name.
-        name: String, Configuration = Ok(device.name.clone());
-    }
-}
-
 pub fn read(machine: &Device, settings: &Settings) -> Vec<Attribute> {
     rows(require_live(&machine.dir), settings)
 }

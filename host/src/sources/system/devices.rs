@@ -1,20 +1,20 @@
 //! Lists devices and leaves out the excluded ones. It reads nothing that reaches a device.
 
-use std::{
-    collections::HashMap,
-    io::{self, ErrorKind},
-    path::Path,
-};
+use std::{collections::HashMap, path::Path};
 
-use super::{kfd, pci::PciAddress, sysfs::Dir};
+use super::{
+    kfd,
+    pci::PciAddress,
+    sysfs::{self, Dir},
+};
 use crate::{
     model::{Cause, Fault, Reading, Reason},
     sources::{Settings, Sink},
 };
 
-const PCI_FUNCTIONS: &str = "bus/pci/devices";
-const NETDEVS: &str = "class/net";
-const RDMA_DEVICES: &str = "class/infiniband";
+pub const PCI_FUNCTIONS: &str = "bus/pci/devices";
+pub const NETDEVS: &str = "class/net";
+pub const RDMA_DEVICES: &str = "class/infiniband";
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Family {
@@ -46,7 +46,8 @@ pub struct Devices {
     sys: Dir,
     /// What the user typed, and the folder below which nothing is read.
     exclusions: Vec<(String, Option<Dir>)>,
-    listed: HashMap<Family, Vec<Device>>,
+    /// Each with why it may lack some.
+    listed: HashMap<Family, (Vec<Device>, Option<Fault>)>,
 }
 
 impl Devices {
@@ -103,6 +104,7 @@ impl Devices {
     }
 
     pub fn of(&mut self, family: Family, sink: &mut Sink) -> Result<&[Device], Fault> {
+        self.sys.take_unlisted();
         if !self.listed.contains_key(&family) {
             let devices = match family {
                 Family::PciFunctions => {
@@ -144,18 +146,18 @@ impl Devices {
                     numbered(self.sys.follow("devices/system/node"), "node", "numa", None)
                 }
             };
-            self.listed.insert(family, devices);
+            self.listed.insert(family, (devices, self.sys.take_unlisted()));
         }
-        Ok(&self.listed[&family])
+        Ok(&self.listed[&family].0)
+    }
+
+    /// Why a family that has been listed may lack some devices.
+    pub fn gap_in(&self, family: Family) -> Option<Fault> {
+        self.listed.get(&family)?.1.clone()
     }
 
     fn class(&self, folder: &str, id_prefix: &str, sink: &mut Sink) -> Result<Vec<Device>, Fault> {
-        let unlisted = |error: io::Error| {
-            let is_denied = error.kind() == ErrorKind::PermissionDenied;
-            let cause = if is_denied { Cause::Denied } else { Cause::Failed };
-            cause
-                .because(format!("cannot list {}: {error}", self.sys.path().join(folder).display()))
-        };
+        let unlisted = |error| sysfs::unlisted(&self.sys.path().join(folder), &error);
         let Some(class) = self.sys.try_follow(folder).map_err(unlisted)? else {
             return Ok(Vec::new());
         };
@@ -207,7 +209,7 @@ impl Devices {
 }
 
 /// Where the links in these folders lead.
-fn members(sys: &Dir, folders: &[&str]) -> Vec<Dir> {
+pub fn members(sys: &Dir, folders: &[&str]) -> Vec<Dir> {
     let folders = folders.iter().filter_map(|folder| sys.follow(folder));
     folders
         .flat_map(|folder| {

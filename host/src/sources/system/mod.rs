@@ -8,6 +8,8 @@ mod device_file;
 mod devices;
 mod devlink;
 pub mod ethtool;
+mod exclusions;
+mod job_limits;
 mod kernel;
 mod kfd;
 mod net;
@@ -21,6 +23,7 @@ mod pci_details;
 mod pci_names;
 mod platform;
 mod rdma;
+mod rdma_files;
 pub mod reads;
 pub mod rocm;
 mod sensors;
@@ -45,7 +48,7 @@ pub mod kinds {
     use crate::model::Kind;
 
     pub const CLOCK: &Kind = &super::clock::CLOCK;
-    pub const EXCLUDED: &Kind = &super::caller::EXCLUDED;
+    pub const EXCLUDED: &Kind = &super::exclusions::EXCLUDED;
     pub const KERNEL: &Kind = &super::kernel::KERNEL;
     pub const NETDEV: &Kind = &super::net::NETDEV;
     pub const PCI_FUNCTION: &Kind = &super::pci::FUNCTION;
@@ -89,8 +92,9 @@ static PROBES: &[Probe] = {
     &[
         // A capture asks in this order, so reads that can stall come last and cost no others their time.
         probe(&caller::CALLER, Machine, Configured(caller::read)),
-        probe(&caller::EXCLUDED, Exclusions, Device(caller::excluded)),
+        probe(&exclusions::EXCLUDED, Exclusions, Configured(exclusions::read)),
         probe(&kernel::KERNEL, Machine, Device(kernel::read)),
+        probe(&job_limits::LIMITS, Machine, Children(job_limits::read)),
         probe(&network::NETWORK, Machine, Device(network::read)),
         probe(&nvidia::MODULE, Machine, Children(nvidia::module)),
         probe(&platform::PLATFORM, Machine, Device(platform::read)),
@@ -104,6 +108,7 @@ static PROBES: &[Probe] = {
         probe(&kfd::LINK, KfdNodes, Children(kfd::links)),
         probe(&net::NETDEV, Netdevs, Device(net::netdev)),
         probe(&rdma::DEVICE, RdmaDevices, Device(rdma::device)),
+        probe(&rdma_files::FILES, RdmaDevices, Detail(rdma_files::read)),
         probe(&rdma::PORT, RdmaPorts, Device(rdma::port)),
         probe(&rdma::GID, RdmaPorts, Children(rdma::gids)),
         probe(&pci::LINK, PciFunctions, Detail(pci::link)),
@@ -159,6 +164,8 @@ struct System {
     watchdog: Watchdog,
     /// By kind and device. Some reads are costly or upset the device, so none is made twice.
     read: HashMap<(&'static str, String), Vec<Object>>,
+    /// By kind, why those reads may lack something.
+    gaps: HashMap<&'static str, Fault>,
 }
 
 fn open(settings: &Settings, sink: &mut Sink) -> Opened {
@@ -178,6 +185,7 @@ impl System {
             devices,
             watchdog,
             read: HashMap::new(),
+            gaps: HashMap::new(),
         }))
     }
 }
@@ -216,7 +224,10 @@ impl Session for System {
                 }
             },
         )?;
-        none_stalled(&stalled)
+        self.gaps.extend(self.devices.sys().take_unlisted().map(|it| (probe.name_of_read(), it)));
+        none_stalled(&stalled)?;
+        let gap = self.gaps.get(probe.name_of_read()).cloned();
+        self.devices.gap_in(probe.family).or(gap).map_or(Ok(()), Err)
     }
 }
 

@@ -7,7 +7,7 @@ use std::{
     os::{fd::AsRawFd, unix::fs::OpenOptionsExt},
     path::{Path, PathBuf},
     str::FromStr,
-    sync::Arc,
+    sync::{Arc, Mutex},
 };
 
 use nix::{
@@ -18,7 +18,10 @@ use nix::{
 };
 
 use super::watchdog;
-use crate::model::{Absence, Attribute, Class, Reading, Reason};
+use crate::{
+    model::{Absence, Attribute, Cause, Class, Fault, Reading, Reason},
+    threads::locked,
+};
 
 /// An attribute is at most a page, and pages are at most this.
 const MAX_TEXT_BYTES: u64 = 64 << 10;
@@ -28,14 +31,26 @@ const QUOTED_CHARS: usize = 40;
 /// A folder below the root of the machine being described. Its links are resolved, unless [`Dir::below`] made it.
 #[derive(Clone, Debug)]
 pub struct Dir {
-    root: Arc<Path>,
+    root: Arc<Root>,
     path: PathBuf,
+}
+
+#[derive(Debug)]
+struct Root {
+    path: PathBuf,
+    /// Most callers take a folder that does not open for one that is not there. This keeps the difference.
+    unlisted: Mutex<Option<Fault>>,
 }
 
 impl Dir {
     pub fn root(path: &Path) -> io::Result<Self> {
         let path = path.canonicalize()?;
-        Ok(Self { root: path.as_path().into(), path })
+        Ok(Self { root: Arc::new(Root { path: path.clone(), unlisted: Mutex::default() }), path })
+    }
+
+    /// The root of its machine.
+    pub fn top(&self) -> Self {
+        Self { root: self.root.clone(), path: self.root.path.clone() }
     }
 
     pub fn path(&self) -> &Path {
@@ -48,12 +63,12 @@ impl Dir {
 
     /// The names of the folders from this one up to the root, nearest first.
     pub fn lineage(&self) -> impl Iterator<Item = &str> {
-        let below_root = self.path.strip_prefix(&self.root).unwrap_or(&self.path);
+        let below_root = self.path.strip_prefix(&self.root.path).unwrap_or(&self.path);
         below_root.iter().rev().map(|name| name.to_str().unwrap_or_default())
     }
 
     pub fn is_live(&self) -> bool {
-        *self.root == *Path::new("/")
+        self.root.path == Path::new("/")
     }
 
     /// The folder that `relative` leads to. One outside the root would describe another machine.
@@ -65,12 +80,13 @@ impl Dir {
     pub fn try_follow(&self, relative: impl AsRef<Path>) -> io::Result<Option<Self>> {
         // The kernel resolves it in one step, where `canonicalize` would ask about every name on the way.
         let flags = OFlag::O_PATH | OFlag::O_CLOEXEC;
-        let place = match fcntl::open(&self.path.join(relative), flags, Mode::empty()) {
+        let link = self.path.join(relative);
+        let place = match fcntl::open(&link, flags, Mode::empty()) {
             Err(Errno::ENOENT) => return Ok(None),
-            opened => opened?,
+            opened => self.noting(&link, opened.map_err(Into::into))?,
         };
         let path = fs::read_link(format!("/proc/self/fd/{}", place.as_raw_fd()))?;
-        Ok(path.starts_with(&self.root).then(|| Self { root: self.root.clone(), path }))
+        Ok(path.starts_with(&self.root.path).then(|| Self { root: self.root.clone(), path }))
     }
 
     /// Like [`Self::follow`], for a folder whose real place does not matter. On this machine that
@@ -80,7 +96,9 @@ impl Dir {
             return self.follow(relative);
         }
         let path = self.path.join(relative);
-        fs::read_dir(&path).is_ok().then(|| Self { root: self.root.clone(), path })
+        self.noting(&path, fs::read_dir(&path))
+            .is_ok()
+            .then(|| Self { root: self.root.clone(), path })
     }
 
     /// The version of the module that drives the device in this folder.
@@ -99,7 +117,23 @@ impl Dir {
 
     /// The names in this folder, in no order.
     pub fn entries(&self) -> io::Result<Vec<OsString>> {
-        fs::read_dir(&self.path)?.map(|entry| Ok(entry?.file_name())).collect()
+        let names = || fs::read_dir(&self.path)?.map(|entry| Ok(entry?.file_name())).collect();
+        self.noting(&self.path, names())
+    }
+
+    fn noting<T>(&self, folder: &Path, outcome: io::Result<T>) -> io::Result<T> {
+        use Errno::{EACCES, EIO, EMFILE, ENFILE, ENOMEM, EPERM};
+        outcome.inspect_err(|error| {
+            let errno = error.raw_os_error().map(Errno::from_raw);
+            if matches!(errno, Some(EACCES | EPERM | EIO | EMFILE | ENFILE | ENOMEM)) {
+                locked(&self.root.unlisted).get_or_insert_with(|| unlisted(folder, error));
+            }
+        })
+    }
+
+    /// The first folder of this machine that was there and did not open, since this was last asked.
+    pub fn take_unlisted(&self) -> Option<Fault> {
+        locked(&self.root.unlisted).take()
     }
 
     /// The entries that are a number after `prefix`, in order.
@@ -227,6 +261,12 @@ pub fn parsed<T>(path: &Path, bytes: &[u8], parse: impl FnOnce(&str) -> Option<T
             start => format!("{} is garbled: {start:?}", path.display()),
         })
     })
+}
+
+pub fn unlisted(folder: &Path, error: &io::Error) -> Fault {
+    let is_denied = error.kind() == io::ErrorKind::PermissionDenied;
+    let cause = if is_denied { Cause::Denied } else { Cause::Failed };
+    cause.because(format!("cannot list {}: {error}", folder.display()))
 }
 
 /// Why reading `path` gave nothing.

@@ -10,7 +10,7 @@ use probe_host_sdk::{
     output::Status,
 };
 
-use super::{fail_if, lacks_capability, note_devices_off_pci};
+use super::{fail_if, lacks_capability, note_devices_off_pci, note_unknown_hypervisor};
 use crate::{node::Node, subject::Subject, verdict::Verdict};
 
 const REQUESTS: &str = "ReqRedir";
@@ -19,7 +19,8 @@ const COMPLETIONS: &str = "CmpltRedir";
 /// A redirect in a switch that two peers share sends their traffic up to the CPU, and fails. Elsewhere
 /// above them, it goes that way in any case.
 pub fn judge(node: &Node, verdict: &mut Verdict) {
-    if node.is_virtual_machine() {
+    note_unknown_hypervisor(node, verdict);
+    if node.may_be_a_guest() {
         return verdict.skip("a virtual machine needs ACS");
     }
     verdict.skip("no bridge is between a GPU and a peer");

@@ -37,7 +37,7 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
                 let mut functions = [address].into_iter().chain(node.fabric_addresses());
                 let keys = [pci_function::NUMA_NODE.name];
                 if functions.all(|it| verdict.could_read(&subject, node.tree.get(it), &keys)) {
-                    verdict.unsaved(subject, "the firmware gives no NUMA node");
+                    verdict.out_of_reach(subject, "the firmware gives no NUMA node");
                 }
             }
             _ if node.gaps.iter().any(|gap| gap.gpus.contains(&address)) => {

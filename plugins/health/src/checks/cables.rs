@@ -2,7 +2,7 @@
 
 use probe_host_sdk::{
     Children, Object,
-    cables::{Cable, Quantity},
+    cables::{Cable, IPOIB_HAS_NO_MODULE, NEEDS_AN_INTERFACE, Quantity},
     catalogue::{
         cables::{cable_lane, cable_module},
         system::{link_quality, netdev},
@@ -42,6 +42,10 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
         .map(|kind| Children::from(verdict.take(kind.children_of(ports.iter().copied()))));
     let baseline = Baseline::of_later(link_quality::KIND, Since::Rates, node);
 
+    for nic in node.fabric().filter(|nic| nic.netdevs.iter().all(|it| nics::is_ipoib(it))) {
+        let why = if nic.netdevs.is_empty() { NEEDS_AN_INTERFACE } else { IPOIB_HAS_NO_MODULE };
+        verdict.out_of_reach(nic, why);
+    }
     for port in ports {
         let (cage, mut symptoms) = (modules.one_of(Some(port)), Symptoms::default());
         let cable = Cable::of(port, cage, lanes.of(port));
@@ -62,7 +66,17 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
             Some(cage) if cage.is_unreadable(cable_module::IDENTIFIER) => {
                 verdict.lacks(&name, Some(cage), cable_module::IDENTIFIER)
             }
-            _ if cable.is_some() => verdict.ok(&name, "within their thresholds"),
+            Some(cage) if cable.is_some() => {
+                for part in lanes.of(port).iter().chain([cage]) {
+                    let readings = part.attributes.iter().filter(|it| it.unit.is_some());
+                    verdict.could_read(
+                        &name,
+                        Some(part),
+                        &Vec::from_iter(readings.map(|it| &*it.key)),
+                    );
+                }
+                verdict.ok(&name, "within their thresholds")
+            }
             _ => {}
         }
     }

@@ -6,7 +6,6 @@ use probe_host_sdk::{
     gpus::{self, AMD},
     join::{self, PciAddress},
     nics::Nic,
-    output::Status,
     text::shown,
 };
 
@@ -18,7 +17,7 @@ use crate::{
 };
 
 /// A device that is bound to one of these is a virtual machine's.
-const PASSTHROUGH_DRIVERS: [&str; 2] = ["vfio-pci", "pci-stub"];
+pub const PASSTHROUGH_DRIVERS: [&str; 2] = ["vfio-pci", "pci-stub"];
 /// Linux's own drivers for NVIDIA's GPUs. They drive a screen, and CUDA cannot use them.
 const DISPLAY_DRIVERS: [&str; 5] = ["nouveau", "NovaCore", "nova_core", "nova-core", "nvidiafb"];
 const VGA_CLASS: u64 = 0x03_00_00;
@@ -31,20 +30,24 @@ struct Function<'a> {
     model: (Option<String>, Option<u8>, Option<bool>),
     driver: Option<&'a str>,
     nic: Option<&'a Nic<'a>>,
-    /// Whether neither it nor another function of its card has an RDMA device.
-    lacks_rdma: bool,
 }
 
 impl<'a> Function<'a> {
     fn new(name: Subject, pci: &'a Object, nic: Option<&'a Nic<'a>>) -> Self {
         let number = PciAddress::of(pci, pci_function::ADDRESS).map(|it| it.function);
         let model = (join::ids(pci), number, nic.map(|nic| nic.is_fabric));
-        Self { name, pci, model, driver: pci.get(pci_function::DRIVER), nic, lacks_rdma: false }
+        Self { name, pci, model, driver: pci.get(pci_function::DRIVER), nic }
     }
 
     fn has_display_driver(&self) -> bool {
         self.driver.is_some_and(|driver| DISPLAY_DRIVERS.contains(&driver))
     }
+}
+
+/// Every running machine has some PCI driver, so a saved tree that has none has left them out.
+pub fn are_left_out(node: &Node) -> bool {
+    let mut functions = node.facts.functions.iter();
+    node.facts.is_a_saved_tree() && functions.all(|it| it.get(pci_function::DRIVER).is_none())
 }
 
 pub fn judge(node: &Node, verdict: &mut Verdict) {
@@ -56,7 +59,7 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
             Some(driver) if PASSTHROUGH_DRIVERS.contains(&driver) => {}
             Some(driver) if function.has_display_driver() => {
                 let is_vga = function.pci.get(pci_function::CLASS) == Some(VGA_CLASS);
-                let is_the_console = is_vga && like.clone().count() == 1 && node.gpus.len() > 1;
+                let is_the_console = is_vga && like.clone().count() == 1;
                 if !is_the_console {
                     verdict.problem(
                         fail_if(!is_vga || like.any(|other| !other.has_display_driver())),
@@ -69,6 +72,11 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
             }
             None if function.pci.is_unreadable(pci_function::DRIVER) => {
                 verdict.lacks(name, Some(function.pci), pci_function::DRIVER)
+            }
+            None if are_left_out(node) => verdict.out_of_reach(name, "the tree names no drivers"),
+            // It may be a BMC's display, which needs none.
+            None if function.model.0.is_none() => {
+                verdict.missing(name, "it has no driver, and its PCI ids cannot be read")
             }
             // A capture can lose the link to a driver that is plainly at work.
             None if function.nic.is_none_or(|nic| nic.rdma.is_none()) => {
@@ -84,21 +92,9 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
                     );
                 }
             }
-            _ if function.lacks_rdma && node.facts.fault.is_some() => {}
-            _ if function.lacks_rdma && node.facts.network.may_be_elsewhere() => {
-                verdict.skip_part("the RDMA devices may be in other network namespaces")
-            }
-            _ if function.lacks_rdma && like.any(|other| !other.lacks_rdma) => verdict.problem(
-                Status::Fail,
-                name,
-                "it has no RDMA device",
-                "one, as identical cards have",
-                "check the kernel log, and that RDMA is on in its firmware",
-            ),
             _ => verdict.ok(name, "all agree"),
         }
     }
-    rdma_stack(node, verdict);
 }
 
 /// AMD's GPUs are left to KFD, which knows more.
@@ -110,31 +106,9 @@ fn functions<'a>(node: &'a Node) -> Vec<Function<'a>> {
     let others = others.chain(node.switches.iter().map(|&it| Device::named("NVSwitch", it)));
     let others =
         others.filter_map(|it| Some(Function::new(it.name, node.tree.get(it.address)?, None)));
-    // A bond's RDMA device stands on its card's first function.
-    let card = |nic: &Nic| nic.address.map(PciAddress::first_function);
-    let cards_with_rdma = Vec::from_iter(node.nics.iter().filter(|it| it.rdma.is_some()).map(card));
     let nics = node.nics.iter().filter_map(|nic| {
         let name = Subject::of_nic(format!("NIC {}", shown(nic.address)), nic);
-        let lacks_rdma = !cards_with_rdma.contains(&card(nic));
-        Some(Function { lacks_rdma, ..Function::new(name, nic.pci?, Some(nic)) })
+        Some(Function::new(name, nic.pci?, Some(nic)))
     });
     gpus.chain(others).chain(nics).collect()
-}
-
-fn rdma_stack(node: &Node, verdict: &mut Verdict) {
-    // Slingshot has a stack of its own.
-    let mut drivers = node.fabric().filter_map(|nic| nic.pci?.get(pci_function::DRIVER));
-    let wants_rdma = drivers.any(|it| !it.starts_with("cxi") && !PASSTHROUGH_DRIVERS.contains(&it));
-    let has_none =
-        node.fabric().all(|nic| nic.rdma.is_none()) && node.counts.fabric.active_ports == 0;
-    let is_sure = node.facts.fault.is_none() && !node.facts.network.may_be_elsewhere();
-    if wants_rdma && has_none && !node.gpus.is_empty() && is_sure {
-        verdict.problem(
-            Status::Warn,
-            "fabric NICs",
-            "none has an RDMA device",
-            "one for each",
-            "load the RDMA driver, such as mlx5_ib, and check the kernel log",
-        );
-    }
 }

@@ -3,14 +3,17 @@
 use std::collections::BTreeSet;
 
 use probe_host_sdk::{
-    Answer, Cause, Key, Object, Value, catalogue::system::excluded_device, facts, join::PciAddress,
-    output::Status, reads, value::Text,
+    Answer, Cause, Class, Key, Object, Value, class, facts, gpus, join::PciAddress, output::Status,
+    reads, value::Text,
 };
 
+use super::count::hidden_by_exclude;
 use crate::{
+    exclusions::Card,
     expectation::{Expectation, Terms},
     node::Node,
     subject::{Subject, some_of},
+    unchecked::Obstacle,
     verdict::Verdict,
     wanted::Wanted,
 };
@@ -28,27 +31,45 @@ struct Sorted<'a> {
 
 pub fn judge(node: &Node, verdict: &mut Verdict) {
     verdict.skip("the profile has no [[expect]]");
-    for Expectation(terms) in &node.profile.expect {
+    for Expectation { terms, why_unknown } in &node.profile.expect {
         let status = terms.severity.map_or(Status::Fail, |it| it.0);
         if status == Status::Skip {
             verdict.skip_part("the profile leaves it out");
             continue;
         }
-        let Answer { objects, fault } = facts::all(&terms.kind);
+        if let Some(why) = why_unknown {
+            let advice = "install the plugin that reads that kind, or correct the profile";
+            verdict.blocked(terms.kind(), Obstacle::new(why).advising(advice));
+            continue;
+        }
+        let Answer { objects, fault } = facts::all(terms.kind());
+        let terms = &without_identities(terms.clone(), &objects);
         let sorted = sort(terms, &objects);
         match (&terms.count, &fault) {
-            (Some(count), None) => judge_count(terms, count, status, &sorted, verdict),
+            (Some(count), None) => judge_count(terms, count, status, &sorted, node, verdict),
             (Some(_), Some(_)) => {}
             (None, _) => judge_each(terms, status, sorted, fault.is_none(), node, verdict),
         }
         match fault {
             Some(fault) if fault.cause == Cause::NotCaptured => {
-                verdict.unsaved(&*selected(terms), fault.message)
+                verdict.out_of_reach(&*selected(terms), fault.message)
             }
             Some(fault) => verdict.lost(&*selected(terms), &fault),
             None => {}
         }
     }
+}
+
+/// Redaction knows only the identities that the node has, so it could not hide one that the profile expects in vain.
+fn without_identities(mut terms: Terms, objects: &[Object]) -> Terms {
+    let attributes = || objects.iter().flat_map(|it| &it.attributes);
+    let is_an_identity = |key: &str| {
+        key.contains("serial")
+            || attributes().any(|it| it.key == key && it.class == Class::Identity)
+    };
+    let all = terms.selection.iter_mut().chain(terms.key.as_ref().zip(terms.value.as_mut()));
+    all.filter(|(key, _)| is_an_identity(key)).for_each(|(_, wanted)| wanted.withhold());
+    terms
 }
 
 fn sort<'a>(terms: &Terms, objects: &'a [Object]) -> Sorted<'a> {
@@ -122,7 +143,8 @@ fn judge_each(
         );
     }
     if !meeting.is_empty() {
-        verdict.ok(subject_of(&meeting), format!("{} {}", terms.kind, values_of(terms, &meeting)));
+        verdict
+            .ok(subject_of(&meeting), format!("{} {}", terms.kind(), values_of(terms, &meeting)));
     }
     unsure.into_iter().for_each(|(object, why)| verdict.unknown(subject_of(&[object]), why));
 }
@@ -132,6 +154,7 @@ fn judge_count(
     count: &Wanted,
     status: Status,
     sorted: &Sorted,
+    node: &Node,
     verdict: &mut Verdict,
 ) {
     let Sorted { meeting, failing, unsure } = sorted;
@@ -143,8 +166,8 @@ fn judge_count(
         verdict.ok(&*what, format!("{found} {what}{with}"));
     } else if possible.any(|it| it) {
         unsure.iter().for_each(|(object, why)| verdict.unknown(subject_of(&[object]), why));
-    } else if !excluded_device::KIND.all().objects.is_empty() && failing.is_empty() {
-        verdict.unknown(&*what, "--exclude hides some devices");
+    } else if may_be_excluded(meeting, node) && failing.is_empty() {
+        verdict.blocked(&*what, hidden_by_exclude());
     } else {
         let others = subject_of(failing);
         let but = if failing.is_empty() {
@@ -157,13 +180,24 @@ fn judge_count(
     }
 }
 
+/// Whether `--exclude` may hide more objects like these.
+fn may_be_excluded(found: &[&Object], node: &Node) -> bool {
+    let card_of = |object: &&Object| match node.tree.get(address_of(object)?)? {
+        function if gpus::is_gpu(function) => Some(Card::Gpu),
+        function => class::is_network(function).then_some(Card::Nic),
+    };
+    let exclusions = &node.facts.exclusions;
+    let may_be_hidden = |card: Option<Card>| card.is_none_or(|card| exclusions.most(card) > 0);
+    !exclusions.is_empty() && (found.is_empty() || found.iter().map(card_of).any(may_be_hidden))
+}
+
 fn selected(terms: &Terms) -> String {
     let conditions =
         Vec::from_iter(terms.selection.iter().map(|(key, wanted)| format!("{key} is {wanted}")));
     if conditions.is_empty() {
-        terms.kind.clone()
+        terms.kind().into()
     } else {
-        format!("{} where {}", terms.kind, conditions.join(" and "))
+        format!("{} where {}", terms.kind(), conditions.join(" and "))
     }
 }
 

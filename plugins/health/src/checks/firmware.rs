@@ -17,7 +17,11 @@ pub struct Firmware {
     device: Subject,
     pub board: String,
     pub version: Option<String>,
+    /// Which of how many GPUs on its board it is. Each place has a VBIOS of its own.
+    place: (usize, usize),
 }
+
+const ALONE: (usize, usize) = (0, 1);
 
 /// The chip's ids and the card's, since makers of one chip have their own firmware.
 pub fn gpu_board(gpu: &GpuCard) -> String {
@@ -39,12 +43,19 @@ pub fn gpu_firmware(node: &Node) -> (Vec<Firmware>, Option<Fault>) {
             device: Subject::gpu(gpu.address),
             board: gpu_board(gpu),
             version: version.map(Into::into),
+            place: ALONE,
         }
     };
     let in_nvml = |gpu: &GpuCard| {
-        let version = node.nvidia().at(gpu.address?)?.identity.get(nvml_gpu::VBIOS_VERSION)?;
+        let own = &node.nvidia().at(gpu.address?)?.identity;
+        let (version, serial) =
+            (own.get(nvml_gpu::VBIOS_VERSION)?, own.get(nvml_gpu::SERIAL_NUMBER));
+        let on_its_board = Vec::from_iter(node.nvidia().nvml.gpus.iter().filter(|it| {
+            it.id == own.id || serial.is_some() && it.get(nvml_gpu::SERIAL_NUMBER) == serial
+        }));
+        let place = (on_its_board.iter().position(|it| it.id == own.id)?, on_its_board.len());
         let (device, board) = (Subject::gpu(gpu.address), gpu_board(gpu));
-        Some(Firmware { device, board, version: Some(version.into()) })
+        Some(Firmware { device, board, version: Some(version.into()), place })
     };
     (gpus.map(firmware).chain(node.gpus.iter().filter_map(in_nvml)).collect(), answer.fault)
 }
@@ -52,6 +63,10 @@ pub fn gpu_firmware(node: &Node) -> (Vec<Firmware>, Option<Fault>) {
 pub fn judge(node: &Node, verdict: &mut Verdict) {
     verdict.skip("no two boards are identical, and no profile gives a version");
     super::note_unknown_boards(node, verdict);
+    for gpu in &node.gpus {
+        let keys = [pci_function::SUBSYSTEM_VENDOR_ID.name, pci_function::SUBSYSTEM_ID.name];
+        verdict.could_read(&Subject::gpu(gpu.address), gpu.pci, &keys);
+    }
     let (gpus, fault) = gpu_firmware(node);
     fault.iter().for_each(|fault| verdict.lost("node", fault));
     if !node.facts.is_a_saved_tree() {
@@ -66,13 +81,15 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
         let version = nic.rdma?.get(rdma_device::FIRMWARE_VERSION).map(Into::into);
         Some((
             node.expected_of(nic).firmware,
-            Firmware { device: nic.into(), board: nic.board(), version },
+            Firmware { device: nic.into(), board: nic.board(), version, place: ALONE },
         ))
     });
     let all = Vec::from_iter(gpus.chain(nics));
 
-    for (stated, Firmware { device, board, version }) in &all {
-        let like = Vec::from_iter(all.iter().map(|(_, it)| it).filter(|it| it.board == *board));
+    for (stated, Firmware { device, board, version, place }) in &all {
+        let like = Vec::from_iter(
+            all.iter().map(|(_, it)| it).filter(|it| it.board == *board && it.place == *place),
+        );
         let mut versions = Vec::from_iter(like.iter().filter_map(|it| it.version.as_ref()));
         // In a tie the newer wins.
         versions.sort_by(|a, b| versions::compare(a, b).then(a.cmp(b)));

@@ -11,7 +11,7 @@ use probe_host_sdk::{
     text::shown,
 };
 
-use super::{NO_GPU, fail_if};
+use super::{NO_GPU, fail_if, gpu_fabric};
 use crate::{
     counters::{self, Baseline, Since},
     limits::{self, Limit},
@@ -19,6 +19,7 @@ use crate::{
     readings::NvidiaGpu,
     subject::{Subject, some_of},
     symptoms::REBOOT,
+    unchecked::Obstacle,
     verdict::Verdict,
 };
 
@@ -35,11 +36,16 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
     let gpus = node.nvidia().judged(verdict);
     for &gpu in &gpus {
         c2c(gpu, verdict);
-        let Some(links) = &gpu.nvlinks else { continue };
-        let is_joining = gpu.fabric.label(nvml_fabric::STATE).is_some_and(|it| it == "in progress");
+        let is_read = |link| verdict.could_read(&gpu.name, Some(link), &[nvml_link::IS_UP.name]);
+        let are_all_read = gpu.links.iter().all(is_read);
+        let Some(links) = gpu.nvlinks.as_ref().filter(|_| are_all_read) else { continue };
         match shortfall(node, gpu, links) {
-            Some(_) if is_joining || node.has_just_booted() => {
-                verdict.unknown(&gpu.name, "its NVLinks may still be training")
+            Some(_) if gpu.identity.is_unreadable(nvml_gpu::MIG_MODE) => {
+                verdict.lacks(&gpu.name, Some(&gpu.identity), nvml_gpu::MIG_MODE)
+            }
+            Some(_) if gpu_fabric::may_be_starting(node, gpu) => {
+                let early = Obstacle::new("its NVLinks may still be training");
+                verdict.blocked(&gpu.name, early.advising("look again in a few minutes"))
             }
             Some((status, expected, advice)) => {
                 verdict.problem(status, &gpu.name, state(links), expected, advice)
@@ -50,6 +56,8 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
     }
     if let Some(baseline) = Baseline::of_later(nvml_link_errors::KIND, Since::Rates, node) {
         let errors = Children::from(node.nvidia().nvml.all(nvml_link_errors::KIND));
+        // That question can meet a fault of its own.
+        node.nvidia().judged(verdict);
         gpus.iter().for_each(|gpu| nvlink_errors(gpu, &errors, &baseline, verdict));
     }
 }
@@ -63,10 +71,7 @@ fn shortfall(
     let like = node.nvidia().like(gpu).filter_map(|it| it.nvlinks.as_ref());
     let best = like.clone().max_by_key(|it| it.up)?;
     let is_switched = !node.switches.is_empty() || best.to_switches > 0;
-    // A PCIe card has links that only a bridge would use, and needs none.
-    let is_on_a_baseboard = is_switched
-        || gpu.fabric.get(nvml_fabric::STATE).is_some()
-        || gpu.identity.get(nvml_gpu::NAME).is_some_and(|name| name.contains("SXM"));
+    let is_on_a_baseboard = is_switched || gpu.is_on_a_baseboard();
     if links.up < best.up {
         let expected = format!("{} up, as identical GPUs have", best.up);
         return (links.up > 0 || is_on_a_baseboard).then_some((Fail, expected, ADVICE));
@@ -102,6 +107,7 @@ fn nvlink_errors(gpu: &NvidiaGpu, errors: &Children, baseline: &Baseline, verdic
     ];
     let (mut numbers, mut excesses) = (Vec::new(), Vec::new());
     for link in &gpu.links {
+        verdict.could_read(&gpu.name, errors.one_of(Some(link)), &limits.map(|(key, _)| key.name));
         let excess = |(key, limit): &(Key<_>, &Limit)| {
             baseline.excess(errors.one_of(Some(link))?, key.name, limit)
         };

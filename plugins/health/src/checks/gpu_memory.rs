@@ -8,9 +8,9 @@ use probe_host_sdk::{
     output::Status::{Fail, Warn},
 };
 
-use super::{NO_GPU, UNREAD_GPUS};
+use super::{NO_GPU, UNREAD_GPUS, logged_faults};
 use crate::{
-    counters::{self, Baseline, Since},
+    counters::{self, Baseline, Since, counted},
     node::Node,
     readings::{AmdGpu, NvidiaGpu},
     subject::Subject,
@@ -35,9 +35,13 @@ const NVIDIA_MEMORY_KEYS: &[&str] = &[
     nvml_memory::RETIRED_UNCORRECTABLE.name,
     nvml_memory::RETIREMENT_IS_PENDING.name,
 ];
-const NVIDIA_DIAGNOSIS_KEYS: &[&str] =
-    &[nvml_diagnosis::SRAM_IS_WORN_OUT.name, nvml_diagnosis::REPAIR_IS_PENDING.name];
+const NVIDIA_DIAGNOSIS_KEYS: &[&str] = &[
+    nvml_diagnosis::SRAM_IS_WORN_OUT.name,
+    nvml_diagnosis::REPAIR_IS_PENDING.name,
+    nvml_diagnosis::MEMORY_IS_UNREPAIRABLE.name,
+];
 
+const CONTAINED: &str = "reset the GPU when it is idle; return the card if this recurs";
 const AMD_RESET: &str = "reset the GPU, see `amd-smi bad-pages`, and replace it if this recurs";
 
 /// A GPU with no count of errors is skipped, unless an identical GPU has one.
@@ -81,7 +85,11 @@ fn amd(gpu: &AmdGpu, baseline: Option<&Baseline>, verdict: &mut Verdict) {
     let (status, key) = (gpu.status.0.as_ref(), gpu_status::ECC_UNCORRECTABLE);
     let errors = status.and_then(|it| counters::new_errors(baseline, it, key.name));
     if let Some((count @ 1.., since)) = errors {
-        symptoms.add(Fail, format!("{count} uncorrectable ECC errors {since}"), AMD_RESET);
+        symptoms.add(
+            Fail,
+            format!("{} {since}", counted(count, "uncorrectable ECC error")),
+            AMD_RESET,
+        );
     }
     verdict.could_read(&gpu.name, status, &[key.name]);
     let keys = [gpu_condition::BAD_PAGES.name, gpu_condition::BAD_PAGE_LIMIT.name];
@@ -89,9 +97,9 @@ fn amd(gpu: &AmdGpu, baseline: Option<&Baseline>, verdict: &mut Verdict) {
     conclude(&gpu.name, symptoms, errors.map(|(_, since)| since), verdict);
 }
 
-/// `counted` says since when its errors were counted, if they were.
-fn conclude(gpu: &Subject, symptoms: Symptoms, counted: Option<&str>, verdict: &mut Verdict) {
-    match counted {
+/// `since` says from when its errors were counted, if they were.
+fn conclude(gpu: &Subject, symptoms: Symptoms, since: Option<&str>, verdict: &mut Verdict) {
+    match since {
         _ if symptoms.report(gpu, "none", verdict) => {}
         Some(since) => verdict.ok(gpu, format!("none {since}")),
         None => verdict.skip_part("the GPU has no ECC, or has it turned off"),
@@ -109,6 +117,8 @@ fn nvidia(gpu: &NvidiaGpu, baseline: Option<&Baseline>, verdict: &mut Verdict) {
     );
     let is_worn_out = gpu.diagnosis.get(nvml_diagnosis::SRAM_IS_WORN_OUT);
     symptoms.add_if(is_worn_out, Fail, "its SRAM has exceeded NVIDIA's error limit", RETURN);
+    let is_unrepairable = gpu.diagnosis.get(nvml_diagnosis::MEMORY_IS_UNREPAIRABLE);
+    symptoms.add_if(is_unrepairable, Fail, "its memory cannot be repaired", RETURN);
     let retired = [nvml_memory::RETIRED_CORRECTABLE, nvml_memory::RETIRED_UNCORRECTABLE];
     if let pages @ MOST_RETIRED_PAGES.. =
         retired.iter().filter_map(|&key| memory.get(key)).fold(0, u64::saturating_add)
@@ -118,7 +128,14 @@ fn nvidia(gpu: &NvidiaGpu, baseline: Option<&Baseline>, verdict: &mut Verdict) {
     let errors = new(nvml_memory::ECC_UNCORRECTABLE.name)
         .or_else(|| new(nvml_memory::DRAM_UNCORRECTABLE.name));
     if let Some((count @ 1.., since)) = errors {
-        symptoms.add(Fail, format!("{count} uncorrectable ECC errors {since}"), RESET);
+        let observed = format!("{} {since}", counted(count, "uncorrectable ECC error"));
+        let is_contained = gpu.asks_for_recovery() != Some(true)
+            && gpu.address.is_some_and(logged_faults::are_errors_contained);
+        if is_contained {
+            symptoms.add(Warn, observed + ", which the driver has contained", CONTAINED);
+        } else {
+            symptoms.add(Fail, observed, RESET);
+        }
     }
 
     symptoms.add_if(

@@ -8,7 +8,7 @@ use probe_host_sdk::{
     output::Status,
 };
 
-use super::{NO_DEVICE, drivers, note_unidentified};
+use super::{NO_DEVICE, drivers, note_unidentified, rdma_devices};
 use crate::{
     node::Node,
     readings,
@@ -21,6 +21,7 @@ pub fn agreement(node: &Node, verdict: &mut Verdict) {
     verdict.skip(NO_DEVICE);
     note_unidentified(node, verdict);
     drivers::judge(node, verdict);
+    rdma_devices::judge(node, verdict);
     let mut cards = Vec::from_iter(node.gpus.iter().filter(|gpu| gpu.is_of(AMD)));
     if cards.is_empty() {
         return;
@@ -48,7 +49,7 @@ pub fn agreement(node: &Node, verdict: &mut Verdict) {
                 continue;
             }
             None if layer == Layer::Kfd && lacks_kfd(node, &cards) => {
-                verdict.unsaved(layer.title(), "the tree has no topology of KFD's");
+                verdict.out_of_reach(layer.title(), "the tree has no topology of KFD's");
                 continue;
             }
             None => verdict.ok(layer.title(), "all agree"),
@@ -86,5 +87,7 @@ pub fn agreement(node: &Node, verdict: &mut Verdict) {
 fn lacks_kfd(node: &Node, cards: &[&GpuCard]) -> bool {
     let has_driver =
         |card: &&GpuCard| card.pci.is_some_and(|it| it.get(pci_function::DRIVER).is_some());
-    node.facts.is_a_saved_tree() && node.facts.kfd.is_empty() && cards.iter().all(has_driver)
+    node.facts.is_a_saved_tree()
+        && node.facts.kfd.is_empty()
+        && (cards.iter().all(has_driver) || drivers::are_left_out(node))
 }

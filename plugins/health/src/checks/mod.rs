@@ -14,6 +14,7 @@ mod gpu_links;
 mod gpu_memory;
 mod gpu_slowdown;
 mod gpu_state;
+mod iommu;
 mod kernel_log;
 mod layers;
 mod logged_faults;
@@ -23,7 +24,9 @@ mod pcie_errors;
 mod platform;
 mod ports;
 mod providers;
+mod rdma_devices;
 mod rdma_errors;
+mod rdma_totals;
 mod roce;
 mod settings;
 mod sources;
@@ -32,7 +35,7 @@ use std::{cmp::Ordering, collections::BTreeSet, sync::LazyLock};
 
 use probe_host_sdk::{
     Key, Object, Reason,
-    catalogue::system::{pci_config, rdma_device, rdma_port},
+    catalogue::system::{kernel, pci_config, rdma_device, rdma_port},
     class,
     nics::Nic,
     output::{Finding, Status},
@@ -79,7 +82,7 @@ const JUDGES: &[(&str, Judge)] = &[
     ("pcie-slot", pcie::slots),
     ("pcie-errors", pcie_errors::judge),
     ("acs", acs::judge),
-    ("iommu", settings::iommu),
+    ("iommu", iommu::judge),
     ("numa-balancing", settings::numa_balancing),
     ("locked-memory", settings::locked_memory),
     ("port-state", ports::state),
@@ -176,6 +179,14 @@ fn note_devices_off_pci(node: &Node, verdict: &mut Verdict) {
     }
 }
 
+/// A guest's bridges and slots are made up, so their rules must know whether the node is one.
+fn note_unknown_hypervisor(node: &Node, verdict: &mut Verdict) {
+    if !node.devices().is_empty() {
+        let (kernel, keys) = (node.facts.kernel.as_ref(), [kernel::IS_VIRTUAL_MACHINE.name]);
+        verdict.could_read(&"node".into(), kernel, &keys);
+    }
+}
+
 /// Any of these could be a GPU or a NIC.
 fn note_unidentified(node: &Node, verdict: &mut Verdict) {
     for (address, function) in node.tree.iter() {
@@ -195,9 +206,16 @@ fn note_unknown_boards(node: &Node, verdict: &mut Verdict) {
     }
 }
 
+/// Nor is a port like any other if its link layer cannot be read, and the rules for RoCE would pass it over.
+fn note_unknown_layers(node: &Node, verdict: &mut Verdict) {
+    for rail in node.job_rails() {
+        verdict.could_read(&rail.name, Some(rail.port.rdma), &[rdma_port::LINK_LAYER.name]);
+    }
+}
+
 /// The rails, this one among them, of its board, link layer and purpose.
-fn like<'r>(rails: &'r [Rail], rail: &'r Rail) -> impl Iterator<Item = &'r Rail<'r>> {
-    let layer = |it: &Rail<'r>| it.port.rdma.get(rdma_port::LINK_LAYER);
+fn like<'r, 'a>(rails: &'r [Rail<'a>], rail: &'r Rail<'a>) -> impl Iterator<Item = &'r Rail<'a>> {
+    let layer = |it: &Rail<'a>| it.port.rdma.get(rdma_port::LINK_LAYER);
     rails.iter().filter(move |it| {
         it.board == rail.board && it.nic.is_fabric == rail.nic.is_fabric && layer(it) == layer(rail)
     })

@@ -12,7 +12,7 @@ use probe_host_sdk::{
     output::Status,
 };
 
-use super::{NO_DEVICE, gpu_lanes, note_devices_off_pci};
+use super::{NO_DEVICE, gpu_lanes, note_devices_off_pci, note_unknown_hypervisor};
 use crate::{
     node::{Device, Node},
     subject::Subject,
@@ -40,9 +40,10 @@ fn paths<'a>(node: &'a Node, verdict: &mut Verdict) -> Vec<(Device<'a>, Vec<Link
 pub fn links(node: &Node, verdict: &mut Verdict) {
     let mut served = BTreeMap::<PciAddress, (Link, Vec<&Device>)>::new();
     let paths = paths(node, verdict);
+    note_unknown_hypervisor(node, verdict);
     for (device, links) in &paths {
         // A hypervisor makes up the bridges, and their numbers with them.
-        let real = if node.is_virtual_machine() { 1 } else { links.len() };
+        let real = if node.may_be_a_guest() { 1 } else { links.len() };
         for &link in links.iter().take(real) {
             served.entry(link.lower).or_insert((link, Vec::new())).1.push(device);
         }
@@ -51,8 +52,8 @@ pub fn links(node: &Node, verdict: &mut Verdict) {
         let subject = serving(link, &Vec::from_iter(devices.iter().map(|it| it.name.clone())));
         let is_a_gpus_slot =
             devices.iter().all(|it| it.nic.is_none() && node.tree.card(it.address) == link.lower);
-        let in_nvml = node.nvidia().at(devices[0].address).filter(|_| is_a_gpus_slot);
-        if in_nvml.is_some_and(|gpu| gpu_lanes::is_judged_by_driver(node, gpu, &link, verdict)) {
+        if is_a_gpus_slot && gpu_lanes::is_left_to_driver(node, devices[0].address, &link, verdict)
+        {
             continue;
         }
         let advice = match link.status() {
@@ -98,7 +99,7 @@ fn unread(node: &Node, subject: Subject, links: &[Link], cause: &str, verdict: &
         false => {}
         // The link may be down.
         true if kernel_has_no(now) => verdict.unknown(subject, cause),
-        true if kernel_has_no(most) => verdict.unsaved(subject, cause),
+        true if kernel_has_no(most) => verdict.out_of_reach(subject, cause),
         true => verdict.missing(subject, cause),
     }
 }
@@ -122,7 +123,8 @@ struct Seat<'a> {
 
 /// How a machine was built is no fault. A slot counts only if it is worse than its like, or too slow for its NIC's port.
 pub fn slots(node: &Node, verdict: &mut Verdict) {
-    if node.is_virtual_machine() {
+    note_unknown_hypervisor(node, verdict);
+    if node.may_be_a_guest() {
         return verdict.skip("a virtual machine's PCIe slots are emulated");
     }
     let (mut seats, mut cards) = (Vec::new(), BTreeSet::new());

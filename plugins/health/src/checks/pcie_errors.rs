@@ -63,7 +63,9 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
             .and_then(|it| counters::new_errors(acknowledged.as_ref(), it, pci_errors::FATAL.name));
         let latched = config.and_then(|it| it.get(pci_config::FATAL_ERRORS));
         let fatal = match (counted, latched) {
-            (Some((count @ 1.., since)), _) => Some(format!("{count} fatal errors {since}")),
+            (Some((count @ 1.., since)), _) => {
+                Some(format!("{} {since}", counters::counted(count, "fatal error")))
+            }
             (_, Some(errors @ [_, ..])) => Some(format!("its status shows {}", errors.join(", "))),
             _ => None,
         };

@@ -46,7 +46,8 @@ pub fn memory(node: &Node, verdict: &mut Verdict) {
                 } else {
                     format!("memory module {}", some_of(&labels))
                 };
-                let observed = format!("{count} uncorrectable errors {since}");
+                let observed =
+                    format!("{} {since}", counters::counted(count, "uncorrectable error"));
                 verdict.problem(
                     Status::Fail,
                     &*name,

@@ -10,7 +10,7 @@ use probe_host_sdk::{
     text::shown,
 };
 
-use super::{NO_NIC, fail_if, like, note_unknown_boards, usual};
+use super::{NO_NIC, fail_if, like, note_unknown_boards, note_unknown_layers, usual};
 use crate::{
     node::{Node, Rail},
     subject::Subject,
@@ -23,6 +23,7 @@ pub fn state(node: &Node, verdict: &mut Verdict) {
     verdict.skip(if node.nics.is_empty() { NO_NIC } else { "no fabric port is in use" });
     let rails = node.rails();
     note_unknown_boards(node, verdict);
+    note_unknown_layers(node, verdict);
     let mut reported = cards_without_rdma(node, verdict);
     for rail in &rails {
         let physical = rail.port.rdma.get(rdma_port::PHYSICAL_STATE).map(|it| it.label());

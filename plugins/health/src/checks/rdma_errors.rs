@@ -1,33 +1,32 @@
-//! Errors on the NICs' ports. Totals mean nothing, since every reboot of a switch adds to them.
+//! Errors on the NICs' ports, by how fast they have risen since a baseline.
 
 use probe_host_sdk::{
     Children, Earlier, Key, Kind, Object,
     catalogue::system::{netdev, netdev_counters, rdma_port_counters, rdma_port_driver_counters},
-    nics::{Nic, Purpose},
-    output::Status,
+    nics::{self, Nic, Purpose},
     text::shown,
     value::Unsigned,
 };
 
-use super::NO_NIC;
+use super::{NO_NIC, rdma_totals};
 use crate::{
-    counters::{self, Baseline, Change, Excess, Since},
+    counters::{self, Baseline, Change, Since},
     limits::{self, Limit},
     node::{Node, Rail},
     subject::Subject,
     verdict::Verdict,
 };
 
-const ADVICE: &str = "clean or replace the cable, and look at the switch port's counters";
-const INFINIBAND_LINK_TYPE: u64 = 32;
+const ADVICE: &str = "look at the switch port's log and counters; unless the switch was restarted, clean or replace the cable";
 
-/// The counters without which a port is unknown, each with the value at which it sticks.
-const REQUIRED: [(&str, u64, &Limit); 4] = [
-    ("link_downed", 255, limits::LINK_DOWNS),
-    ("excessive_buffer_overrun_errors", 15, limits::OVERRUNS),
-    ("local_link_integrity_errors", 15, limits::INTEGRITY_ERRORS),
-    ("symbol_error", 65535, limits::SYMBOL_ERRORS),
+/// The counters without which a port is unknown.
+const REQUIRED: [(&str, &Limit); 4] = [
+    (LINK_DOWNED, limits::LINK_DOWNS),
+    ("excessive_buffer_overrun_errors", limits::OVERRUNS),
+    ("local_link_integrity_errors", limits::INTEGRITY_ERRORS),
+    ("symbol_error", limits::SYMBOL_ERRORS),
 ];
+const LINK_DOWNED: &str = "link_downed";
 
 /// The others. Each driver has its own names: here are those of mlx5, bnxt_re, ionic, irdma and efa.
 const OPTIONAL: [(&Limit, &[&str]); 4] = [
@@ -60,11 +59,10 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
         return verdict.skip(NO_NIC);
     }
     let Some(baseline) = Baseline::of(rdma_port_counters::KIND, Since::Rates, node, verdict) else {
-        return match Since::Rates.earlier() {
-            Some(Err(why)) => verdict.unknown("node", why),
-            _ => verdict
-                .skip("counters are judged by their change; name an earlier snapshot with --since"),
-        };
+        if let Some(Err(why)) = Since::Rates.earlier() {
+            verdict.unknown("node", why);
+        }
+        return rdma_totals::judge(node, verdict);
     };
     let nics = || node.nics.iter().chain(&node.minor_nics);
     let ports = |is_asked: fn(&&Nic) -> bool| {
@@ -93,7 +91,8 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
                 nic.ports.len() == 1 || port.netdev.is_some_and(|own| own.id == it.id)
             };
             let interface = interfaces.extract_if(.., is_its).next();
-            counters.judge(&Rail::new(nic, port).name, Some(port.rdma), interface, verdict);
+            let rail = Rail::new(nic, port);
+            counters.judge(&rail.name, Some(&rail), interface, verdict);
         }
         for interface in interfaces {
             let subject = Subject::of_nic(shown(interface.get(netdev::NAME)), nic);
@@ -104,9 +103,7 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
 
 /// An IPoIB interface loses its carrier whenever a subnet manager restarts.
 fn ethernet<'a>(nic: &Nic<'a>) -> impl Iterator<Item = &'a Object> {
-    let is_ipoib =
-        |it: &Object| it.get(netdev::LINK_TYPE).is_some_and(|it| it.number == INFINIBAND_LINK_TYPE);
-    nic.netdevs.iter().copied().filter(move |it| !is_ipoib(it))
+    nic.netdevs.iter().copied().filter(|it| !nics::is_ipoib(it))
 }
 
 impl Counters<'_> {
@@ -114,19 +111,26 @@ impl Counters<'_> {
     fn judge(
         &self,
         subject: &Subject,
-        port: Option<&Object>,
+        rail: Option<&Rail>,
         interface: Option<&Object>,
         verdict: &mut Verdict,
     ) {
+        let port = rail.map(|it| it.port.rdma);
         let standard = self.standard.one_of(port);
         let all = [standard, self.drivers.one_of(port), self.interfaces.one_of(interface)];
         let all = || all.iter().copied().flatten();
-        let mut excesses = Vec::from_iter(
-            REQUIRED
-                .iter()
-                .filter_map(|(key, _, limit)| self.baseline.excess(standard?, key, limit)),
-        );
-        excesses.extend(interface.and_then(|it| self.flaps(it)));
+        let is_down = rail.is_some_and(|it| it.port.state() == Some("DOWN"))
+            || interface.is_some_and(|it| it.get(netdev::CARRIER) == Some(false));
+        let is_set_down = interface.is_some_and(|it| it.get(netdev::ADMIN_UP) == Some(false));
+        let losses = |object: Option<&Object>, key| {
+            self.baseline.link_losses(object?, key, !is_down || is_set_down)
+        };
+        let mut excesses = Vec::from_iter(REQUIRED.iter().filter_map(|&(key, limit)| match key {
+            LINK_DOWNED => losses(standard, key),
+            _ => self.baseline.excess(standard?, key, limit),
+        }));
+        // Some drivers show InfiniBand's counters and never fill them, so the interface's own count is needed.
+        excesses.extend(losses(interface, netdev::CARRIER_DOWN_COUNT.name));
         for (limit, keys) in OPTIONAL {
             let excess =
                 |key: &&str| all().find_map(|object| self.baseline.excess(object, key, limit));
@@ -135,10 +139,16 @@ impl Counters<'_> {
         if !excesses.is_empty() {
             return counters::report(&excesses, subject, ADVICE, verdict);
         }
+        if rail.is_some_and(|rail| rdma_totals::report_full(rail, standard, verdict)) {
+            return;
+        }
 
         let optional_keys = || {
             OPTIONAL.iter().flat_map(|(_, keys)| *keys).chain([&netdev::CARRIER_DOWN_COUNT.name])
         };
+        for object in all().chain(interface) {
+            verdict.could_read(subject, Some(object), &Vec::from_iter(optional_keys().copied()));
+        }
         let is_compared = |object: &Object, key: &str| {
             counters::count(object, key).is_some_and(|now| {
                 matches!(self.baseline.change(object, key, now), Change::Rose(_))
@@ -152,29 +162,14 @@ impl Counters<'_> {
         standard.into_iter().for_each(|it| self.required(subject, it, verdict));
     }
 
-    /// Some drivers show InfiniBand's counters and never fill them, so the interface's own count is needed.
-    fn flaps(&self, interface: &Object) -> Option<Excess> {
-        let mut flaps =
-            self.baseline.excess(interface, netdev::CARRIER_DOWN_COUNT.name, limits::LINK_DOWNS)?;
-        // A new setting takes the link down once, too.
-        if flaps.rise == 1 {
-            flaps.status = Status::Warn;
-        }
-        Some(flaps)
-    }
-
     /// Whether these counters could have shown an error at all.
     fn required(&self, subject: &Subject, standard: &Object, verdict: &mut Verdict) {
-        for (key, ceiling, limit) in REQUIRED {
+        for (key, limit) in REQUIRED {
             if standard.is_unreadable(Key::<Unsigned>::new(key)) {
                 verdict.lacks(subject, Some(standard), Key::<Unsigned>::new(key));
             }
             let Some(now) = counters::count(standard, key) else { continue };
             match self.baseline.change(standard, key, now) {
-                _ if now == ceiling || now == u64::from(u32::MAX) => verdict.unknown(
-                    subject,
-                    format!("{key} is stuck at its maximum; reset it with perfquery -R"),
-                ),
                 // A link bounces as its driver loads.
                 Change::Reset(count) if count > self.baseline.allowed(limit) => verdict.unknown(
                     subject,

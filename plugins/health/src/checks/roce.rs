@@ -9,7 +9,7 @@ use probe_host_sdk::{
     text::shown,
 };
 
-use super::{NO_NIC, fail_if, like, note_unknown_boards, usual};
+use super::{NO_NIC, fail_if, like, note_unknown_boards, note_unknown_layers, usual};
 use crate::{
     node::{Node, Rail},
     subject::Subject,
@@ -28,6 +28,7 @@ pub fn mtu(node: &Node, verdict: &mut Verdict) {
     } else {
         "no fabric port is active on Ethernet"
     });
+    note_unknown_layers(node, verdict);
     let mut rails = node.job_rails();
     rails.retain(|rail| rail.port.is_active() && rail.port.is_ethernet());
     if !rails.is_empty() {
@@ -63,6 +64,7 @@ pub fn mtu(node: &Node, verdict: &mut Verdict) {
 /// Any index will do, unless NCCL is told which.
 pub fn gid(node: &Node, verdict: &mut Verdict) {
     verdict.skip(if node.nics.is_empty() { NO_NIC } else { "no fabric port is active on RoCE" });
+    note_unknown_layers(node, verdict);
     let mut rails = node.job_rails();
     let is_iwarp =
         |it: &Object| it.get(rdma_device::NODE_TYPE).is_some_and(|it| it.label() == "RNIC");
@@ -115,7 +117,12 @@ pub fn gid(node: &Node, verdict: &mut Verdict) {
             (None, _) if own.is_empty() && is_elsewhere(rail) => verdict.skip_part(ELSEWHERE),
             (None, _) if !rail.nic.is_fabric && !like(&rails, rail).any(has_one) => {}
             (None, _) if own.is_empty() || unread.is_some() => {
-                verdict.lacks(&rail.name, unread, rdma_gid::GID_TYPE)
+                let has_gid = unread.is_none_or(|it| it.get(rdma_gid::GID).is_some());
+                verdict.lacks(
+                    &rail.name,
+                    unread,
+                    if has_gid { rdma_gid::GID_TYPE } else { rdma_gid::GID },
+                )
             }
             (None, _) => verdict.problem(
                 fail_if(chosen.is_some() || like(&rails, rail).any(has_one)),

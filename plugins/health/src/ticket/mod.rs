@@ -1,5 +1,6 @@
 //! `--ticket`: what a hardware vendor asks for, for each failed device.
 
+mod message;
 mod parts;
 
 use std::collections::BTreeMap;
@@ -107,7 +108,7 @@ fn events_of(device: Option<&Part>, events: &[Object], when: &str) -> Vec<String
         let time = it
             .get(event::LAST_TIME)
             .map_or(String::new(), |seconds| format!(", last {seconds:.0} s after the boot"));
-        let words = it.get(event::MESSAGE).or(it.get(event::MEANING));
+        let words = message::impersonal(it).or(it.get(event::MEANING).map(Into::into));
         format!("{name}, {}x{time}{when}: {}", shown(it.get(event::COUNT)), shown(words))
     };
     events.iter().filter(is_its).map(line).collect()

@@ -186,12 +186,13 @@ pub struct NvLinks {
 }
 
 impl NvLinks {
-    /// From its `nvml-link` objects and its `nvml-fabric`. `None` if it has no links, or MIG hides them.
+    /// From its `nvml-link` objects and its `nvml-fabric`. `None` if no link has a state.
     pub fn of(links: &[Object], fabric: Option<&Object>) -> Option<Self> {
         let (mut all, mut unplaced) = (Self::default(), 0);
         for link in links {
-            if link.get(nvml_link::IS_UP) != Some(true) {
-                all.down.extend(link.get(nvml_link::NUMBER));
+            let is_up = link.get(nvml_link::IS_UP);
+            if is_up != Some(true) {
+                all.down.extend(is_up.and(link.get(nvml_link::NUMBER)));
                 continue;
             }
             all.up += 1;
@@ -208,7 +209,7 @@ impl NvLinks {
             .and_then(|it| it.get(nvml_fabric::LINKS_TO_SWITCHES))
             .unwrap_or_default() as usize;
         all.to_switches += counted.saturating_sub(all.to_switches).min(unplaced);
-        (!links.is_empty()).then_some(all)
+        (all.up + all.down.len() > 0).then_some(all)
     }
 
     /// How many links join its GPU to another, straight or through switches. This is the number in `NV18`.

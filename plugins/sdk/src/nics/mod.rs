@@ -204,3 +204,9 @@ impl<'a> Nic<'a> {
 pub fn has_link(interface: &Object) -> Option<bool> {
     interface.get(netdev::CARRIER).or(interface.get(netdev::ADMIN_UP).filter(|is_up| !is_up))
 }
+
+/// Whether an interface carries IP over InfiniBand.
+pub fn is_ipoib(interface: &Object) -> bool {
+    const ARPHRD_INFINIBAND: u64 = 32;
+    interface.get(netdev::LINK_TYPE).is_some_and(|it| it.number == ARPHRD_INFINIBAND)
+}

@@ -153,6 +153,13 @@ pub mod options {
             host.asked_for(name).files.get(name).cloned().unwrap_or_default()
         })
     }
+
+    pub fn missing_files(name: &str) -> Vec<String> {
+        RUN.with_borrow_mut(|(host, _)| {
+            host.asked_for(name);
+            Vec::new()
+        })
+    }
 }
 
 pub mod earlier {

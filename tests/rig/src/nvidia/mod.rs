@@ -36,6 +36,7 @@ const H100: &[(&str, &str)] = &[
     ("ecc_mode", "1 1"),
     ("sram_threshold", "0"),
     ("repairs", "0 0"),
+    ("unrepairable", "0"),
     ("remapped", "0 0 0 0"),
     ("temperature", "29"),
     ("margin", "56"),
@@ -151,6 +152,11 @@ impl Node {
     /// `device` is a GPU's number, `system`, or an instance such as `0.mig1`.
     pub fn set(&mut self, device: impl Display, key: &str, value: impl Display) {
         self.values.insert(format!("{device}.{key}"), value.to_string());
+    }
+
+    /// By `DEVICE.KEY`.
+    pub fn values(&self) -> &BTreeMap<String, String> {
+        &self.values
     }
 
     pub fn set_all(&mut self, key: &str, value: impl Display) {

@@ -10,7 +10,7 @@ mod sff8636;
 #[cfg(test)]
 mod tests;
 
-use std::{cell::Cell, ops::Range};
+use std::{cell::OnceCell, ops::Range};
 
 use nix::errno::Errno;
 
@@ -51,10 +51,10 @@ fn open(settings: &Settings, sink: &mut Sink) -> Opened {
 }
 
 fn read(device: &Device) -> Vec<Object> {
-    let (driver, lacks_netlink) = (Driver::about("the module", device), Cell::new(false));
+    let (driver, has_netlink) = (Driver::about("the module", device), OnceCell::new());
     let (identifier, module) = decode(&|page, range| {
         let bytes = driver.ask(|interface| {
-            match bytes(interface, &device.name, page, range, &lacks_netlink) {
+            match bytes(interface, &device.name, page, range, &has_netlink) {
                 Err(Errno::EIO | Errno::ENXIO | Errno::ENODATA) => Ok(None),
                 outcome => outcome.map(Some),
             }
@@ -103,17 +103,18 @@ fn bytes(
     name: &str,
     page: Page,
     range: Range<usize>,
-    lacks_netlink: &Cell<bool>,
+    has_netlink: &OnceCell<bool>,
 ) -> nix::Result<Vec<u8>> {
     let (offset, length) = (range.start as u32, range.len() as u32);
     let (i2c_address, number, shift) = match page {
         Page::Number(number) => (0x50, number, 128 * u32::from(number)),
         Page::Diagnostics => (0x51, 0, 256),
     };
-    if !lacks_netlink.get() {
-        match messages::module_bytes(name, i2c_address, number, offset, length) {
-            Err(Errno::EOPNOTSUPP) => lacks_netlink.set(true),
-            outcome => return outcome,
+    if has_netlink.get() != Some(&false) {
+        let outcome = messages::module_bytes(name, i2c_address, number, offset, length);
+        // Only the first read tells. A driver says the same of a later page that it does not serve.
+        if *has_netlink.get_or_init(|| outcome != Err(Errno::EOPNOTSUPP)) {
+            return outcome;
         }
     }
     interface.module_bytes(shift + offset, length)

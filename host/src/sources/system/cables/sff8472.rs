@@ -21,6 +21,9 @@ pub fn decode(memory: &mut Memory) -> Module {
         memory.fetch(Diagnostics, 0..111);
     }
     let (memory, is_a_cable) = (&*memory, memory.has((BASE, 8), PASSIVE | ACTIVE));
+    // Many such modules state no connector.
+    let is_base_t = memory.byte((BASE, 2)) == Ok(names::RJ45)
+        || compliance(memory).is_ok_and(|it| it.contains("BASE-T"));
     let units = Units { memory, is_raw: memory.has((BASE, 92), IS_CALIBRATED_OUTSIDE) };
     let is_ready = !memory.has((Diagnostics, 110), 0x01);
     let now = |offset| only_if(is_ready, memory.word((Diagnostics, offset)));
@@ -38,11 +41,14 @@ pub fn decode(memory: &mut Memory) -> Module {
         connector: memory.byte((BASE, 2)),
         medium: memory.byte((BASE, 8)).map(|cable| match cable {
             _ if cable & PASSIVE != 0 => Medium::PassiveCopper,
-            _ if is_a_cable || memory.byte((BASE, 2)) == Ok(names::RJ45) => Medium::Active,
+            _ if is_a_cable || is_base_t => Medium::Active,
             _ => Medium::Optical,
         }),
         compliance: compliance(memory),
-        wavelength: only_if(!is_a_cable, positive(memory.word((BASE, 60)).map(Into::into))),
+        wavelength: only_if(
+            !is_a_cable && !is_base_t,
+            positive(memory.word((BASE, 60)).map(Into::into)),
+        ),
         length: only_if(is_a_cable, positive(memory.byte((BASE, 18)).map(Into::into))),
         state: Err(none()),
         temperature: now(96).map(|it| units.temperature(it)),
