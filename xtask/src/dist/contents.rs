@@ -41,7 +41,10 @@ impl Contents<'_> {
                 sh,
                 "install -D --mode 644 --target-directory {prefix}/lib/systemd/system deploy/systemd/probe-host.service"
             ),
-            cmd!(sh, "cp --recursive --dereference README.md docs examples wit {manual}"),
+            cmd!(
+                sh,
+                "cp --recursive --dereference README.md CHANGELOG.md docs examples wit {manual}"
+            ),
             cmd!(sh, "chmod -R u=rwX,go=rX {prefix}"),
         ] {
             command.quiet().run()?;
