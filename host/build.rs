@@ -30,10 +30,23 @@ fn builtins_folder() -> Result<PathBuf> {
     println!("cargo::rerun-if-env-changed={DRAFTS}");
     let drafts =
         env::var_os(DRAFTS).filter(|_| env::var("PROFILE").is_ok_and(|it| it != "release"));
-    let committed = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("builtins");
-    let folder = drafts.map_or(committed, PathBuf::from);
+    let folder = drafts.map_or_else(committed_builtins, |folder| Ok(folder.into()))?;
     println!("cargo::rerun-if-changed={}", folder.display());
     Ok(folder)
+}
+
+/// Warns if they lack an edit to their source code, which this build would otherwise ignore in silence.
+fn committed_builtins() -> Result<PathBuf> {
+    let host = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
+    let sources = fingerprint::Sources::of(&host.join(".."))?;
+    sources.files().for_each(|file| println!("cargo::rerun-if-changed={}", file.display()));
+    if !sources.are_built()? {
+        println!(
+            "cargo::warning=this build lacks your changes to plugins/ or wit/; \
+             run them with `cargo xtask try ARGUMENTS`, or build them in with `cargo xtask plugins`"
+        );
+    }
+    Ok(host.join("builtins"))
 }
 
 /// Writes each built-in's native code, and the list that `plugins::builtin` includes.

@@ -7,10 +7,10 @@ use std::{
 };
 
 use probe_host::plugins::{BUILTINS, Builtin};
-use rig::{Missing, Tree, fingerprint, nics};
+use rig::{Missing, Tree, nics};
 
 use crate::support::{
-    Run, need, probe_host, read, report_on,
+    Run, need, probe_host, report_on,
     wasm::{self, Report, TEXT},
 };
 
@@ -194,8 +194,8 @@ fn a_cache_that_others_can_write_is_not_used() {
 }
 
 fn the_embedded_plugins_are_fresh() {
-    let recorded = read(rig::root().join(fingerprint::FILE));
-    assert_eq!(recorded, fingerprint::of_plugin_sources().unwrap(), "run `cargo xtask plugins`");
+    let sources = fingerprint::Sources::of(&rig::root()).unwrap();
+    assert!(sources.are_built().unwrap(), "run `cargo xtask plugins`");
 }
 
 fn the_builtins_rebuild_to_the_same_bytes_and_run_as_ordinary_plugins() {

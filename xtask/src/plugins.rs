@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use rig::fingerprint;
 use wit_component::ComponentEncoder;
 use xshell::{Shell, cmd};
 
@@ -26,7 +25,7 @@ pub fn refresh(sh: &Shell) -> Result<()> {
     sh.remove_path(rig::fresh_plugins_dir())?;
     let builtins = crate::root().join("host/builtins");
     build(sh, &toolchain::for_wasm(sh)?, &builtins)?;
-    Ok(sh.write_file(fingerprint::FILE, fingerprint::of_plugin_sources()?)?)
+    Ok(fingerprint::Sources::of(&sh.current_dir())?.mark_as_built()?)
 }
 
 /// Replaces the contents of `folder` with a component for each plugin.

@@ -2,7 +2,6 @@
 //! struct shows, and the vendors' own tools give the right answers.
 
 pub mod board;
-pub mod fingerprint;
 pub mod gpus;
 pub mod lspci;
 pub mod machines;
