@@ -357,7 +357,7 @@ fn a_profile_of_an_earlier_release_passes_or_says_how_to_rewrite_it() {
             let flag =
                 format!("--profile {}", release.file(&format!("profiles/{name}.toml")).display());
             // Nothing in these shows that release 1.0 counted more than the rails.
-            if release.to_string().ends_with("1.0.0") && ["switchdev", "storage"].contains(&name) {
+            if release.version() == "1.0.0" && ["switchdev", "storage"].contains(&name) {
                 health(&machine.tree, &flag).exits(2).prints("--write-profile");
                 continue;
             }

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use crate::support::{
     Run, capture,
-    frozen::{Release, releases},
+    frozen::{Release, latest_release, releases},
     need, probe_host, probe_host_in, read, report_on,
     rocm::Rocm,
     site::Site,
@@ -120,7 +120,8 @@ fn a_released_profiles_expectations_hold_and_fail_as_they_did() {
 
 /// Every line of a frozen list must still be true. On a failure it prints today's, from which a later release freezes its own.
 #[track_caller]
-fn assert_keeps(release: &Release, name: &str, today: impl IntoIterator<Item = String>) {
+fn assert_keeps(name: &str, today: impl IntoIterator<Item = String>) {
+    let release = latest_release();
     let (today, promised) =
         (BTreeSet::from_iter(today), fs::read_to_string(release.file(name)).unwrap_or_default());
     // A document lists the sources that were asked, and `health` no longer asks these of that node.
@@ -156,9 +157,7 @@ fn key_paths(path: String, value: &Value, paths: &mut Vec<String>) {
 }
 
 fn released_json_keys_stay() {
-    for release in releases() {
-        assert_keeps(&release, "json-keys.txt", json_keys(&release));
-    }
+    assert_keeps("json-keys.txt", json_keys(&latest_release()));
 }
 
 fn runs_on_one_snapshot(plugin: &probe_host::plugins::Plugin) -> bool {
@@ -220,15 +219,18 @@ fn the_catalogue_only_grows() {
         };
         kind.rows.iter().map(row).chain([format!("{source} {}", kind.name)])
     }));
-    releases().for_each(|release| assert_keeps(&release, "catalogue.txt", lines.clone()));
+    assert_keeps("catalogue.txt", lines);
 }
 
 /// Else a replay would blame the source for what an older snapshot could not have.
 fn a_kind_says_since_which_release_there_is_one() {
-    let first = read(releases().next().unwrap().file("catalogue.txt"));
+    let release = latest_release();
+    let released = read(release.file("catalogue.txt"));
+    let version = |text: &str| semver::Version::parse(text).unwrap();
     for (source, kind) in SOURCES.iter().flat_map(|it| it.kinds().map(|kind| (it.name, kind))) {
-        let is_first = first.lines().any(|line| line == format!("{source} {}", kind.name));
-        assert_eq!(kind.since.is_none(), is_first, "{}", kind.name);
+        let is_released = released.lines().any(|line| line == format!("{source} {}", kind.name));
+        let since = version(&format!("{}.0", kind.since.unwrap_or("1.0")));
+        assert_eq!(since <= version(release.version()), is_released, "{}", kind.name);
     }
 }
 
@@ -258,7 +260,7 @@ fn released_flags_stay() {
             .extend(command.get_subcommands().map(|it| (format!("{path} {}", it.get_name()), it)));
         lines.push(path);
     }
-    releases().for_each(|release| assert_keeps(&release, "flags.txt", lines.clone()));
+    assert_keeps("flags.txt", lines);
 }
 
 /// Each type, function, import and export, after the name of what holds it.
@@ -284,17 +286,16 @@ fn wit_items(folder: PathBuf) -> BTreeSet<String> {
 /// A built plugin breaks on any change to an item, and on any addition to what it must export.
 fn the_wit_stays_compatible() {
     let today = wit_items(rig::root().join("wit"));
-    for released in releases().map(|release| wit_items(release.file("wit"))) {
-        assert!(
-            released.iter().any(|item| item.starts_with("interfacetypes{recordfault{cause:cause,"))
-        );
-        assert_eq!(Vec::from_iter(released.difference(&today)), [] as [&str; 0]);
-        for added in today.difference(&released) {
-            let is_demanded = ["interfacereporter{", "interfacerenderer{", "{export"]
-                .iter()
-                .any(|it| added.contains(it));
-            assert!(!is_demanded, "{added}");
-        }
+    let released = wit_items(latest_release().file("wit"));
+    assert!(
+        released.iter().any(|item| item.starts_with("interfacetypes{recordfault{cause:cause,"))
+    );
+    assert_eq!(Vec::from_iter(released.difference(&today)), [] as [&str; 0]);
+    for added in today.difference(&released) {
+        let is_demanded = ["interfacereporter{", "interfacerenderer{", "{export"]
+            .iter()
+            .any(|it| added.contains(it));
+        assert!(!is_demanded, "{added}");
     }
 }
 

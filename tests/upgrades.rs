@@ -2,11 +2,18 @@
 
 use std::fs;
 
+use probe_host::{
+    plugins::{BUILTINS, Plugin, PluginKind},
+    sources::SOURCES,
+};
 use rig::{Tree, server};
 use serde_json::{Value, json};
 
 use crate::support::{
-    Outcome, Run, capture, frozen::releases, guide::Reader, probe_host, read, tool,
+    Outcome, Run, capture,
+    frozen::{latest_release, releases},
+    guide::Reader,
+    probe_host, read, tool,
 };
 
 crate::cases![
@@ -22,10 +29,9 @@ crate::cases![
 
 /// `source/printed.txt` has commands after `$ `, each with what it printed.
 fn a_released_plugins_source_compiles_unchanged_and_prints_the_same() {
-    for release in releases() {
-        let (reader, sources) = (Reader::with_toolchains(), release.file("source"));
-        let build = format!(
-            r#"mkdir built; cp '{0}'/../*.json.zst .
+    let (reader, sources) = (Reader::with_toolchains(), latest_release().file("source"));
+    let build = format!(
+        r#"mkdir built; cp '{0}'/../*.json.zst .
             for source in '{0}'/*/; do
                 name=$(basename "$source")
                 probe-host plugin new "$name"
@@ -33,16 +39,13 @@ fn a_released_plugins_source_compiles_unchanged_and_prints_the_same() {
                 (cd "$name" && cargo test)
                 probe-host plugin build "$name" --output "built/$name.wasm"
             done"#,
-            sources.display()
-        );
-        assert!(
-            !reader.types(&build).exits(0).prints("test result: ok").stdout.contains("running 0")
-        );
-        let printed = read(sources.join("printed.txt"));
-        let commands = printed.lines().filter_map(|line| line.strip_prefix("$ "));
-        let today = commands.map(|it| format!("$ {it}\n{}", reader.types(it).exits(0).stdout));
-        assert_eq!(String::from_iter(today), printed, "{release}");
-    }
+        sources.display()
+    );
+    assert!(!reader.types(&build).exits(0).prints("test result: ok").stdout.contains("running 0"));
+    let printed = read(sources.join("printed.txt"));
+    let commands = printed.lines().filter_map(|line| line.strip_prefix("$ "));
+    let today = commands.map(|it| format!("$ {it}\n{}", reader.types(it).exits(0).stdout));
+    assert_eq!(String::from_iter(today), printed);
 }
 
 /// The verdicts that were wrong, with the right status.
@@ -63,9 +66,9 @@ fn a_released_snapshot_keeps_its_health_status() {
         let verdicts = read(release.file("health.txt"));
         assert!(verdicts.starts_with("0 "), "{release} has no healthy node");
         for (status, arguments) in verdicts.lines().map(|line| line.split_once(' ').unwrap()) {
-            let is_this =
-                |it: &&(&str, &str, _)| release.to_string().ends_with(it.0) && it.1 == arguments;
-            let status = CORRECTED.iter().find(is_this).map_or(status, |it| it.2);
+            let corrected =
+                CORRECTED.iter().find(|it| (it.0, it.1) == (release.version(), arguments));
+            let status = corrected.map_or(status, |it| it.2);
             release.run(&format!("run health {arguments}")).exits(status.parse().unwrap());
         }
     }
@@ -74,18 +77,22 @@ fn a_released_snapshot_keeps_its_health_status() {
 fn no_report_finds_fault_with_a_released_snapshot_for_its_age() {
     for release in releases() {
         let stored = tool("zstd", "-dc").arg(release.file("node.json.zst")).outcome().json();
-        let flags = read(release.file("flags.txt"));
-        let reports = flags.lines().filter_map(|line| line.strip_prefix("probe-host run "));
-        let reports = reports.filter(|words| !words.contains(' ') && !words.starts_with('-'));
         // A snapshot of any age has no cables unless they were asked for, and traffic needs two.
+        let reports = BUILTINS.iter().map(|it| Plugin::builtin(it).unwrap().manifest);
         let commands = reports
-            .filter(|it| !["help", "cables", "traffic"].contains(it))
-            .map(|report| format!("run {report}"));
-        let catalogue = read(release.file("catalogue.txt"));
+            .filter(|it| {
+                it.kind == PluginKind::Report && !["cables", "traffic"].contains(&&*it.name)
+            })
+            // These two are of nothing that release 1.0 read.
+            .filter(|it| {
+                release.version() != "1.0.0" || !["events", "platform"].contains(&&*it.name)
+            })
+            .map(|report| format!("run {}", report.name));
         // A test's snapshot may have been cut down, and lack a kind that its release had.
         let lacks_a_released_kind = |name: &str, message: &str| {
-            let kinds = catalogue.lines().filter_map(|it| it.strip_prefix(name)?.strip_prefix(' '));
-            kinds.into_iter().any(|kind| message.contains(&format!("has no {kind};")))
+            let kinds = SOURCES.iter().filter(|it| it.name == name).flat_map(|it| it.kinds());
+            (kinds.filter(|kind| kind.since.is_none_or(|since| since <= release.version())))
+                .any(|kind| message.contains(&format!("has no {};", kind.name)))
         };
         for command in commands.chain(["sources".into()]) {
             let outcome = release.on_node(&format!("{command} --format json"));

@@ -17,7 +17,16 @@ pub fn releases() -> impl Iterator<Item = Release> {
     folders.into_iter().map(Release)
 }
 
+/// Programs are written against its docs. Of an earlier release, only what users have stored is kept.
+pub fn latest_release() -> Release {
+    releases().last().unwrap()
+}
+
 impl Release {
+    pub fn version(&self) -> &str {
+        self.0.file_name().unwrap().to_str().unwrap()
+    }
+
     pub fn file(&self, name: &str) -> PathBuf {
         self.0.join(name)
     }
@@ -35,6 +44,6 @@ impl Release {
 
 impl std::fmt::Display for Release {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "release {}", self.0.file_name().unwrap().display())
+        write!(f, "release {}", self.version())
     }
 }

@@ -108,7 +108,7 @@ pub fn seconds(text: &str) -> Result<Duration, String> {
 #[test]
 fn a_plugin_can_take_none_of_the_hosts_flags() {
     let host = HostFlags::augment_args(clap::Command::new("run"));
-    for flag in host.get_arguments().filter_map(Arg::get_long).chain(["help", "host-later"]) {
+    for flag in host.get_arguments().filter_map(Arg::get_long).chain(["help"]) {
         let manifest = format!(
             "name = 'demo'\nversion = '1'\nvendor = 'v'\nsummary = 's'\nkind = 'report'
             options = [{{ name = '{flag}', type = 'flag', help = 'h' }}]"

@@ -11,7 +11,7 @@ use crate::sanitiser;
 /// Any other variable could lead a plugin to a file that the user never meant for it.
 const FILE_VARIABLES: [&str; 1] = ["ROCROLLER_ARCHITECTURE_FILE"];
 
-/// The long flags that `run` takes, or is designed to. Later ones will start with `host-`.
+/// The long flags that `run` takes.
 const HOST_FLAGS: [&str; 11] = [
     "exclude",
     "format",
@@ -85,7 +85,7 @@ impl PluginOption {
 
         check_name(&self.name)?;
         ensure!(
-            !HOST_FLAGS.contains(&self.name.as_str()) && !self.name.starts_with("host-"),
+            !HOST_FLAGS.contains(&self.name.as_str()),
             "that name is reserved for probe-host's own options"
         );
         if let Some(short) = self.short {
