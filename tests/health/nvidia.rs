@@ -160,7 +160,7 @@ fn what_only_looks_like_a_fault_is_none() {
         alarms(&with(values), "").none();
     }
     let mut node = Node::hgx_h100();
-    crate::nvml::split(&mut node, 3);
+    crate::sources::nvml::split(&mut node, 3);
     alarms(&node, "").none();
     // Under MIG, some drivers keep the links and show them as down.
     node.links(3, 18, []);

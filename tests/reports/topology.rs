@@ -316,7 +316,8 @@ fn the_diagram_marks_a_degraded_link_in_a_browser() {
     let tree = server::with_rails(2);
     tree.pci_value(&server::rail(1).gpu, "current_link_width", 8);
     tree.value("sys/bus/pci/slots/<img src=x>/address", "0000:13:00");
-    let page = crate::formatters::in_browser(&report_on(&tree, "topology --format html").stdout);
+    let page =
+        crate::reports::formatters::in_browser(&report_on(&tree, "topology --format html").stdout);
     assert_eq!(page.matches("class=\"box prominent\"").count(), 4);
     assert_eq!(page.matches("class=\"edge bad\"").count(), 1);
     assert!(page.contains(

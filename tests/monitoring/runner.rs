@@ -33,7 +33,7 @@ const IS_ALONE: &str = "PROBE_HOST_TEST_ALONE";
 
 /// Runs a test again in a process of its own, whose threads and children are then only the runner's.
 fn alone(test: &str, wrapper: &Wrapper) {
-    let arguments = format!("--exact runner::{test} --test-threads 1");
+    let arguments = format!("--exact monitoring::runner::{test} --test-threads 1");
     let mut again = tool_in(wrapper, env::current_exe().unwrap(), &arguments);
     let outcome = again.env(IS_ALONE, "1").env("HOME", "/proc/no-home").outcome().exits(0);
     if outcome.stdout.contains(" 1 ignored") {

@@ -36,7 +36,7 @@ fn healthy() -> Tree {
 }
 
 fn with_fault(fault: &str, arguments: &str, scratch: &Tree) -> Command {
-    let mut command = crate::source_faults::with_fault(fault, arguments);
+    let mut command = crate::sources::faults::with_fault(fault, arguments);
     command.env("PID_FILE", scratch.path("pid")).env("RELEASE_FILE", scratch.path("release"));
     command
 }

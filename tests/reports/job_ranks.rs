@@ -36,7 +36,7 @@ fn gpus_of(node: &Wrapper, variables: &[(&str, &str)]) -> String {
 
 fn a_rank_goes_by_cudas_variable_and_wraps_round() {
     let mut node = Node::hgx_h100();
-    crate::nvml::split(&mut node, 2);
+    crate::sources::nvml::split(&mut node, 2);
     let (node, uuids) =
         (need(node.wrapper()), format!("{},{}", Node::uuid(6), &Node::uuid(1)[..8]));
     assert_eq!(gpus_of(&node, &[]), "0 1 2");

@@ -3,7 +3,7 @@
 use rig::{Tree, nics, server};
 
 use crate::{
-    health_rules::assert_finds,
+    health::rules::assert_finds,
     support::{
         BINARY, Outcome, Run, assert_layout, capture, guide, need, probe_host, report_on, tool,
     },

@@ -1,0 +1,37 @@
+//! The verdicts of `health`, and its profiles and tickets.
+
+pub mod amd;
+pub mod cards_and_links;
+pub mod exclusions;
+pub mod expectations;
+pub mod kernel_log;
+pub mod libraries;
+pub mod lost_evidence;
+pub mod nic_purposes;
+pub mod nvidia;
+pub mod own_trouble;
+pub mod planted_faults;
+pub mod public_machines;
+pub mod rdma;
+pub mod rules;
+pub mod tickets;
+pub mod verdict;
+
+pub const MODULES: &[&[crate::Case]] = &[
+    lost_evidence::CASES,
+    public_machines::CASES,
+    planted_faults::CASES,
+    nvidia::CASES,
+    own_trouble::CASES,
+    amd::CASES,
+    rules::CASES,
+    verdict::CASES,
+    cards_and_links::CASES,
+    exclusions::CASES,
+    expectations::CASES,
+    kernel_log::CASES,
+    libraries::CASES,
+    nic_purposes::CASES,
+    rdma::CASES,
+    tickets::CASES,
+];
