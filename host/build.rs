@@ -1,7 +1,9 @@
 //! Does at build time what would otherwise slow every start.
 
 use std::{
-    env, fs,
+    env,
+    ffi::OsStr,
+    fs,
     hash::{DefaultHasher, Hash, Hasher},
     path::{Path, PathBuf},
 };
@@ -37,8 +39,7 @@ fn builtins_folder() -> Result<PathBuf> {
 
 /// Warns if they lack an edit to their source code, which this build would otherwise ignore in silence.
 fn committed_builtins() -> Result<PathBuf> {
-    let host = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
-    let sources = fingerprint::Sources::of(&host.join(".."))?;
+    let sources = fingerprint::Sources::of(&checkout()?)?;
     sources.files().for_each(|file| println!("cargo::rerun-if-changed={}", file.display()));
     if !sources.are_built()? {
         println!(
@@ -46,7 +47,7 @@ fn committed_builtins() -> Result<PathBuf> {
              run them with `cargo xtask try ARGUMENTS`, or build them in with `cargo xtask plugins`"
         );
     }
-    Ok(host.join("builtins"))
+    Ok(checkout()?.join("host/builtins"))
 }
 
 /// Writes each built-in's native code, and the list that `plugins::builtin` includes.
@@ -63,11 +64,26 @@ fn precompile_builtins(out: &Path, target: &str) -> Result<()> {
         let name = wasm.file_stem().context("a built-in has no name")?;
         let native = out.join(name).with_extension("cwasm");
         precompile_if_changed(&engine, &fs::read(&wasm)?, &native)?;
+        let comes_first = comes_first(name)?;
         list += &format!(
-            "Builtin {{ name: {name:?}, wasm: include_bytes!({wasm:?}), native: as_code!({native:?}) }},"
+            "Builtin {{ name: {name:?}, comes_first: {comes_first}, wasm: include_bytes!({wasm:?}), native: as_code!({native:?}) }},"
         );
     }
     Ok(fs::write(out.join("builtins.rs"), format!("&[{list}]"))?)
+}
+
+/// A built-in comes after the installed plugins unless its crate says otherwise, so that a new one shadows nobody's.
+fn comes_first(name: &OsStr) -> Result<bool> {
+    let file = checkout()?.join("plugins").join(name).join("Cargo.toml");
+    println!("cargo::rerun-if-changed={}", file.display());
+    let manifest: toml::Table = toml::from_str(&fs::read_to_string(file)?)?;
+    let stated = || manifest.get("package")?.get("metadata")?.get("comes-first")?.as_bool();
+    Ok(stated().unwrap_or_default())
+}
+
+fn checkout() -> Result<PathBuf> {
+    let host = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
+    Ok(host.parent().context("the host is in no checkout")?.into())
 }
 
 /// Work on one plugin then waits for no other.

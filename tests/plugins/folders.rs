@@ -194,7 +194,7 @@ fn a_cache_that_others_can_write_is_not_used() {
 }
 
 fn the_embedded_plugins_are_fresh() {
-    let sources = fingerprint::Sources::of(&rig::root()).unwrap();
+    let sources = fingerprint::Sources::of(rig::root()).unwrap();
     assert!(sources.are_built().unwrap(), "run `cargo xtask plugins`");
 }
 

@@ -149,7 +149,7 @@ impl Store<'_> {
             bundle.plugins.iter().any(|it| it.key() == other.key())
         };
         (installed.into_iter())
-            .filter(|other| !matches!(other.origin, Origin::Builtin(it) if !it.comes_first()))
+            .filter(|other| !matches!(other.origin, Origin::Builtin(it) if !it.comes_first))
             .filter(|other| has(new, other) && !old.is_some_and(|old| has(old, other)))
             .map(|Plugin { manifest, origin, .. }| {
                 format!(

@@ -46,7 +46,7 @@ enum Place {
 }
 
 impl Search<'_> {
-    /// Reads no further than it must, so a built-in of release 1.0 never waits for a plugin folder.
+    /// Reads no further than it must, so a built-in that comes first never waits for a plugin folder.
     pub fn find(&self, kind: PluginKind, name: &str) -> Result<Plugin> {
         let places = self.shelves().flat_map(|mut shelf| {
             shelf.sort_by_cached_key(|place| !place.is_meant_by(name));
@@ -142,7 +142,7 @@ impl Search<'_> {
 
         let mut seen = HashSet::new();
         let builtins = |is_early| {
-            let chosen = BUILTINS.iter().filter(|it| it.comes_first() == is_early);
+            let chosen = BUILTINS.iter().filter(|it| it.comes_first == is_early);
             [chosen.map(Place::Builtin).collect()]
         };
         (named.chain(builtins(true)))

@@ -1,36 +1,16 @@
 //! The plugins embedded in the binary. They have no rights that others lack.
 #![expect(unsafe_code)]
 
-const OF_RELEASE_1_0: [&str; 14] = [
-    "agent-info",
-    "csv",
-    "fabric-info",
-    "gpu-arch",
-    "gpu-report",
-    "health",
-    "html",
-    "json",
-    "markdown",
-    "nic-report",
-    "prometheus",
-    "topology",
-    "urinfo",
-    "yaml",
-];
-
 pub struct Builtin {
     pub name: &'static str,
     pub wasm: &'static [u8],
+    /// Whether it wins over an installed plugin of its name.
+    pub comes_first: bool,
     /// Private, so that nobody else can make a built-in of code that the host would trust.
     native: &'static [u8],
 }
 
 impl Builtin {
-    /// Whether it wins over an installed plugin of its name. One that is newer than release 1.0 does not, so that it shadows nobody's.
-    pub fn comes_first(&self) -> bool {
-        OF_RELEASE_1_0.contains(&self.name)
-    }
-
     /// `wasm`, as the build script compiled it. It lies among the binary's own code, and so can run where it is.
     pub fn native(&self) -> &'static [u8] {
         self.native
