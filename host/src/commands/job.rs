@@ -11,7 +11,7 @@ use anyhow::{Result, ensure};
 
 use super::{Invocation, SUCCESS, capture, present::Presenter};
 use crate::{
-    discovery::{Extension, Profiles},
+    discovery::Extension,
     exit::UsageError,
     inventory::Node,
     model::{Provenance, Question},
@@ -40,9 +40,7 @@ impl Job {
     pub fn new(plugin: Plugin, mut arguments: Arguments, invocation: Invocation) -> Result<Self> {
         for option in &plugin.manifest.options {
             let Some(typed) = arguments.profiles.get(&option.name) else { continue };
-            let profiles = invocation.search().profiles(typed, &Profiles::default())?;
-            profiles.missing.iter().for_each(output::warn);
-            profiles.give_to(option, &mut arguments)?;
+            invocation.search().profiles(typed)?.give_to(option, &mut arguments)?;
         }
         let extensions =
             if plugin.runs_checks { invocation.search().extensions() } else { Vec::new() }.into();

@@ -188,8 +188,7 @@ fn take(invocation: &Invocation, extensions: &[Extension]) -> Result<Snapshot> {
 
 pub fn check(line: &CheckLine, invocation: &Invocation) -> Result<u8> {
     let presenter = Presenter::new(invocation)?;
-    let profiles = invocation.search().profiles(&line.judge.profile, &Profiles::default())?;
-    profiles.missing.iter().for_each(output::warn);
+    let profiles = invocation.search().profiles(&line.judge.profile)?;
     let judge = Judge::new(&line.judge, profiles, line.brief, invocation)?;
     let baselines =
         judge.baselines(&mut line.judge.keeper(Duration::ZERO, invocation)?, invocation);

@@ -61,7 +61,7 @@ impl Rounds {
         publisher.publish_none(&first, "the first health run has not finished")?;
         let hides_identities = !shows_identities && !runner.redacts();
         Ok(Self {
-            profiles: invocation.search().profiles(&flags.profile, &Profiles::default())?,
+            profiles: invocation.search().profiles_after(&flags.profile, &Profiles::default())?,
             keeper: flags.keeper(interval, &invocation)?,
             key: hides_identities.then(|| redaction::key(None)).transpose()?,
             journal: Journal::default(),
@@ -113,7 +113,7 @@ impl Rounds {
 
     /// A mistake in a profile shows only when `health` runs.
     fn judge_by_latest_profiles(&mut self, mistakes: &mut Vec<anyhow::Error>) -> Result<()> {
-        match self.invocation.search().profiles(&self.flags.profile, &self.profiles) {
+        match self.invocation.search().profiles_after(&self.flags.profile, &self.profiles) {
             Ok(latest) => match self.judge(latest) {
                 Err(refusal) if refusal.is::<UsageError>() => mistakes.push(refusal),
                 outcome => return outcome,

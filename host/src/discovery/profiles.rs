@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail};
 
 use super::Search;
 use crate::{
+    output,
     plugins::{Arguments, NamedFile, PluginOption},
     scope::Scope,
 };
@@ -36,8 +37,15 @@ impl Profiles {
 }
 
 impl Search<'_> {
+    /// For a command that runs once. It warns of those that are missing.
+    pub fn profiles(&self, typed: &[PathBuf]) -> Result<Profiles> {
+        let profiles = self.profiles_after(typed, &Profiles::default())?;
+        profiles.missing.iter().for_each(output::warn);
+        Ok(profiles)
+    }
+
     /// The config's, and then those that the user has typed. A pipe can be read only once, so it comes from `earlier`.
-    pub fn profiles(&self, typed: &[PathBuf], earlier: &Profiles) -> Result<Profiles> {
+    pub fn profiles_after(&self, typed: &[PathBuf], earlier: &Profiles) -> Result<Profiles> {
         for name in self.config.profiles.iter().filter(|name| name.is_absolute()) {
             self.config
                 .guard

@@ -110,7 +110,7 @@ impl Runner {
         let mut snapshot = Snapshot::of_kinds(&format::read_text(file)?, |_| true)?;
         let name = snapshot.node.get_or_insert_with(|| folder::name_by_file(file));
         let shown = self.shown_name(name);
-        let run = self
+        Ok(self
             .run_on_node(request, &Node::Replayed(snapshot.into()), file, shown.clone())
             .unwrap_or_else(|error| {
                 // The cause can name a file, and that its node.
@@ -121,8 +121,7 @@ impl Runner {
                 };
                 let run = NodeRun::troubled(shown, request.error_status(), cause.clone());
                 NodeRun { messages: vec![(output::HOST.into(), cause)], ..run }
-            });
-        Ok(run)
+            }))
     }
 
     fn run_on_node(

@@ -196,6 +196,11 @@ impl Profile {
             && self.ignore.iter().any(|entry| PciAddress::parse(entry.trim()) == address)
     }
 
+    /// By an interface's or an RDMA device's name.
+    pub fn ignores_name(&self, name: &str) -> bool {
+        self.ignore.iter().any(|entry| entry.trim().eq_ignore_ascii_case(name))
+    }
+
     /// What is expected of one type of board, by that type's own table.
     pub fn board(&self, name: &str) -> Board {
         let own = self.boards.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));

@@ -140,6 +140,11 @@ impl Nvidia {
         Self { nvml, module, gpus, unusable, has_only_displays }
     }
 
+    /// Those that went wrong after NVML opened them. One that hangs is NVML's own fault instead.
+    pub fn troubled(&self) -> Vec<Unusable> {
+        self.gpus.iter().filter(|it| !it.is_hung()).filter_map(NvidiaGpu::trouble).collect()
+    }
+
     /// The GPUs that can be judged. The verdict hears of the others.
     pub fn judged(&self, verdict: &mut Verdict) -> Vec<&NvidiaGpu> {
         match self.nvml.fault() {
@@ -155,9 +160,7 @@ impl Nvidia {
             }
             None => {}
         }
-        // A GPU that hangs is the fault above.
-        let troubled = self.gpus.iter().filter(|it| !it.is_hung()).filter_map(NvidiaGpu::trouble);
-        for gpu in Vec::from_iter(troubled).iter().chain(&self.unusable) {
+        for gpu in self.troubled().iter().chain(&self.unusable) {
             match &*gpu.trouble {
                 "excluded" => verdict.skip_part("the driver's options leave the GPU out"),
                 _ => verdict.blocked(name_of(gpu), obstacle_of(gpu)),

@@ -1,14 +1,11 @@
 //! What `--exclude` hides. It is told from the links to a device, since nothing of the device may be read.
 
 use super::{
-    devices::{self, Device, Devices, NETDEVS, PCI_FUNCTIONS, RDMA_DEVICES},
+    devices::{self, Device, NETDEVS, PCI_FUNCTIONS, RDMA_DEVICES},
     pci::PciAddress,
     sysfs::Dir,
 };
-use crate::{
-    model::{Attribute, kind},
-    sources::Settings,
-};
+use crate::model::{Attribute, kind};
 
 kind! {
     /// A device that the caller left out with `--exclude`, with all behind it.
@@ -33,8 +30,8 @@ struct Hidden {
     possible_gpus: u64,
 }
 
-pub fn read(excluded: &Device, settings: &Settings) -> Vec<Attribute> {
-    let hidden = Devices::new(settings).map(|it| Hidden::behind(&excluded.dir, it.sys()));
+pub fn read(excluded: &Device) -> Vec<Attribute> {
+    let hidden = excluded.dir.top().follow("sys").map(|sys| Hidden::behind(&excluded.dir, &sys));
     rows(excluded, hidden.unwrap_or_default())
 }
 

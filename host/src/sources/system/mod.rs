@@ -92,7 +92,7 @@ static PROBES: &[Probe] = {
     &[
         // A capture asks in this order, so reads that can stall come last and cost no others their time.
         probe(&caller::CALLER, Machine, Configured(caller::read)),
-        probe(&exclusions::EXCLUDED, Exclusions, Configured(exclusions::read)),
+        probe(&exclusions::EXCLUDED, Exclusions, Device(exclusions::read)),
         probe(&kernel::KERNEL, Machine, Device(kernel::read)),
         probe(&job_limits::LIMITS, Machine, Children(job_limits::read)),
         probe(&network::NETWORK, Machine, Device(network::read)),

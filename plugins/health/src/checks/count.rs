@@ -94,7 +94,7 @@ fn absent_rails(node: &Node, verdict: &mut Verdict) {
     let is_watched = |name: &&&str| {
         node.profile.fabric_nics.is_none()
             && !node.facts.exclusions.may_hide(name)
-            && !node.profile.ignore.iter().any(|it| it.trim().eq_ignore_ascii_case(name))
+            && !node.profile.ignores_name(name)
     };
     for name in node.absent_rails.iter().filter(is_watched) {
         let address = PciAddress::parse(name);

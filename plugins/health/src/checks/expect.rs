@@ -127,8 +127,7 @@ fn judge_each(
         verdict.unknown(&*selected(terms), "the node has no such object");
     }
     let is_judged = |object: &Object| {
-        let is_named =
-            |name: &str| node.profile.ignore.iter().any(|it| it.trim().eq_ignore_ascii_case(name));
+        let is_named = |name: &str| node.profile.ignores_name(name);
         !node.ignores(address_of(object)) && !object.id.split('/').skip(1).take(1).any(is_named)
     };
     failing.retain(|object| is_judged(object));

@@ -20,8 +20,7 @@ const EXPECTED: &str = "a GPU that is ready for jobs";
 pub fn judge(node: &Node, verdict: &mut Verdict) {
     verdict.skip(NO_NVIDIA_GPU);
     let nvidia = node.nvidia();
-    let troubled = nvidia.gpus.iter().filter(|it| !it.is_hung()).filter_map(NvidiaGpu::trouble);
-    let troubled = Vec::from_iter(troubled);
+    let troubled = nvidia.troubled();
     for gpu in nvidia.unusable.iter().chain(&troubled).filter(|it| it.blame() == Blame::Node) {
         verdict.problem(Fail, readings::name_of(gpu), gpu.symptom(), EXPECTED, gpu.advice());
         verdict.explains(readings::obstacle_of(gpu));
