@@ -305,7 +305,17 @@ fn a_translating_iommu_warns_only_between_pcie_peers() {
 
     (0..2).for_each(|gpu| node.links(gpu, 18, vec![(TO_GPU, node.addresses[gpu ^ 1].clone()); 12]));
     with_domains(&node, "DMA").none();
+    // Linux before 5.11 does not say how a group is treated, which matters only between PCIe peers.
+    node.machine.tree.remove("sys/kernel/iommu_groups/7/type");
+    node.machine.tree.value("proc/cmdline", "intel_iommu=on");
+    let on_an_old_kernel = |node: &Node| {
+        let wrapper = need(node.wrapper())
+            .with_file(&node.machine.tree.path("proc/cmdline"), "/proc/cmdline");
+        probe_host_in(&wrapper, "health --only iommu").outcome()
+    };
+    on_an_old_kernel(&node).exits(0);
     (0..2).for_each(|gpu| node.links(gpu, 18, []));
+    on_an_old_kernel(&node).exits(3);
     node.machine.tree.value("proc/cpuinfo", "flags\t\t: fpu hypervisor");
     with_domains(&node, "DMA").none();
 }

@@ -27,6 +27,11 @@ impl Exclusions {
         self.0.is_empty()
     }
 
+    /// An older snapshot has only their names.
+    pub fn say_what_they_hide(&self) -> bool {
+        self.0.iter().all(|it| it.get(excluded::HIDES).is_some())
+    }
+
     /// How many may be hidden. An older snapshot does not say, and may hide any number.
     pub fn most(&self, card: Card) -> usize {
         let counts =

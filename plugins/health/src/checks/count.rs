@@ -175,13 +175,15 @@ fn since_the_snapshot(node: &Node, verdict: &mut Verdict) -> Vec<(Subject, Count
         let unseen = like.map(|(address, _)| address).filter(|it| node.tree.get(*it).is_none());
         let (left_out, gone): (Vec<_>, Vec<_>) =
             unseen.partition(|it| node.facts.exclusions.may_hide(&it.to_string()));
-        let expected = then.get(&ids)?.saturating_sub(left_out.len());
+        // A card that only may be hidden is still expected, or a lost one would pass.
+        let excluded = if node.facts.exclusions.say_what_they_hide() { 0 } else { left_out.len() };
+        let expected = then.get(&ids)?.saturating_sub(left_out.len() - excluded);
         let found = now.get(&ids).map_or(0, |&has| has.min(expected));
         let can_fail = found == expected || !class::is_network(function) || was_a_rail(&function);
         let addresses = if is_the_same_boot { gone } else { Vec::new() };
         Some((
             Subject { addresses, ..devices(&join::model(function)?, can_fail) },
-            Count { found, expected, ..Count::default() },
+            Count { found, expected, excluded, ..Count::default() },
         ))
     };
     models.into_iter().filter_map(counted).collect()

@@ -54,10 +54,10 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
         match (need, mode_of(node, iommu)) {
             (Need::Passthrough | Need::NoTranslation, Some(mode @ "passthrough"))
             | (Need::Off | Need::NoTranslation, Some(mode @ "off")) => verdict.ok(subject, mode),
+            (Need::NoTranslation, _) if !may_use_pcie_peers(node, card, verdict) => {}
             (Need::Passthrough | Need::NoTranslation, Some("on")) | (_, None) => {
                 verdict.lacks(subject, iommu, pci_iommu::DOMAIN_TYPE)
             }
-            (Need::NoTranslation, _) if !may_use_pcie_peers(node, card, verdict) => {}
             (_, Some(mode)) => wrong.push((need, mode, subject)),
         }
     }
