@@ -17,7 +17,7 @@ const DRAFTS: &str = "PROBE_HOST_DRAFT_BUILTINS";
 
 fn main() -> Result<()> {
     // `include_dir!` does not notice new files.
-    for folder in ["sdk-source", "template", "wit"] {
+    for folder in ["../plugins/model", "../plugins/sdk/src", "template", "wit"] {
         println!("cargo::rerun-if-changed={folder}");
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);

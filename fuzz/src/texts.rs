@@ -11,7 +11,6 @@ use probe_host::{
     model::{Answer, Attribute, Class, Object},
     redaction::Redactor,
     sanitiser,
-    sources::system::PciAddress,
 };
 use probe_host_sdk::{document::Document, join, locality, versions};
 
@@ -55,7 +54,7 @@ fn redaction() -> Target {
 fn short_texts() -> Target {
     let seeds = ["0000:0c:00.1", "0-7,16-23 4-20", "opencl:gpu.0;!*:1", "gfx942:sramecc+:xnack-"];
     Target::of_text(&seeds, |text| {
-        let _ = (text.parse::<PciAddress>(), join::PciAddress::parse(text));
+        let _ = join::PciAddress::parse(text);
         let _ = selector::Selector::parse(text).map(|it| it.selects("opencl", "gpu", 0));
         let _ = target::Target::parse(text).map(|it| it.to_string());
         target::Target::of_device(text, Some(1));

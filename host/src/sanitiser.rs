@@ -1,11 +1,8 @@
 //! Keeps text from plugins, devices and files from driving the terminal.
 
-#[path = "../sdk-source/control.rs"]
-mod control;
-
 use std::borrow::Cow;
 
-use self::control::is_control;
+use probe_host_model::text::is_control;
 
 /// Spells out every control character but newline and tab.
 ///

@@ -4,6 +4,7 @@ pub mod amd;
 pub mod cards_and_links;
 pub mod exclusions;
 pub mod expectations;
+pub mod findings;
 pub mod kernel_log;
 pub mod libraries;
 pub mod lost_evidence;
@@ -19,6 +20,7 @@ pub mod verdict;
 
 pub const MODULES: &[&[crate::Case]] = &[
     lost_evidence::CASES,
+    findings::CASES,
     public_machines::CASES,
     planted_faults::CASES,
     nvidia::CASES,

@@ -4,7 +4,7 @@ use std::{env, fs, path::PathBuf, sync::Arc, thread, time::Duration};
 
 use probe_host::{
     config::Config,
-    inventory::Node,
+    inventory::Target,
     model::Question,
     plugins::{Arguments, BUILTINS, Origin, Plugin},
     runner::{Outcome, Request, Runner},
@@ -47,7 +47,7 @@ fn is_alone() -> bool {
 }
 
 /// This machine, with an AMD SMI that has this fault and no other vendor's library.
-fn live(fault: &str, seconds: u64) -> Node {
+fn live(fault: &str, seconds: u64) -> Target {
     let faulty = rig::c_library("faulty_amdsmi", &[&format!("-DFIXED_FAULT=\"{fault}\"")]);
     let library = |source: &&sources::Source| {
         let file = if source.name == "amdsmi" { faulty.clone() } else { "/proc/missing".into() };
@@ -60,7 +60,7 @@ fn live(fault: &str, seconds: u64) -> Node {
         timeout: Duration::from_secs(seconds),
         guard: Default::default(),
     };
-    Node::Live { name: None, host_name: None, settings }
+    Target::Live { name: None, host_name: None, settings }
 }
 
 struct Health {
@@ -77,13 +77,13 @@ impl Health {
         let matches = command.get_matches_from(["health", option]);
         let arguments = Arguments::read(&plugin.manifest, &matches).unwrap().into();
         Self {
-            runner: Runner::new(Config::default(), Some(Duration::from_secs(60)), None),
+            runner: Runner::new(Config::default(), Some(Duration::from_secs(60)), None, false),
             plugin: plugin.into(),
             arguments,
         }
     }
 
-    fn run(&self, node: &Node) -> Outcome {
+    fn run(&self, node: &Target) -> Outcome {
         let (plugin, arguments, listener) =
             (&self.plugin, self.arguments.clone(), Box::new(|_: &str, _: &str| ()));
         let request = Request {
@@ -99,10 +99,10 @@ impl Health {
     }
 
     /// The status, and the checks that did not pass.
-    fn verdict(&self, node: &Node) -> (u8, Vec<String>) {
+    fn verdict(&self, node: &Target) -> (u8, Vec<String>) {
         let report = self.run(node).report.unwrap();
         let findings = report.content.findings.into_iter();
-        let troubled = findings.filter(|finding| !["ok", "skip"].contains(&finding.status));
+        let troubled = findings.filter(|finding| finding.status.is_a_problem());
         (report.status, troubled.map(|it| format!("{} {}", it.status, it.check)).collect())
     }
 }
@@ -137,7 +137,7 @@ fn a_thousand_verdicts_are_right_and_nothing_grows() {
     // The others read this process, this machine's /proc, or the GPUs' library.
     let health = Health::with("--only=sources,pcie-link,port-state,layers,affinity");
     let snapshot =
-        Node::Replayed(Snapshot::read(env::var("SNAPSHOT").unwrap().as_ref()).unwrap().into());
+        Target::Replayed(Snapshot::read(env::var("SNAPSHOT").unwrap().as_ref()).unwrap().into());
     let [sound, crashing, hanging] = [live("none", 60), live("crash", 60), live("hang", 3)];
     let width = format!("/sys/bus/pci/devices/{}/current_link_width", server::rail(1).gpu);
     let mut random = fastrand::Rng::with_seed(13);
@@ -208,7 +208,7 @@ fn a_worker_that_was_left_behind_is_collected_later() {
 
 fn a_worker_outlives_the_thread_that_started_it() {
     let (runner, system) =
-        (Runner::new(Config::default(), None, None), sources::named("system").unwrap());
+        (Runner::new(Config::default(), None, None, false), sources::named("system").unwrap());
     let mut inventory = runner.inventory(&live("none", 60));
     let mut ask = |kind| {
         let asked = thread::scope(|scope| {
@@ -236,7 +236,7 @@ fn each_run_has_a_budget_and_a_listener_of_its_own() {
     let functions = "(global $has_run (mut i32) (i32.const 0))";
     let wasm = Report { imports: &[TEXT, NOTE], body, functions, ..Report::default() }.build();
     let plugin = &Plugin::parse(wasm.into(), Origin::File("demo.wasm".into())).unwrap().into();
-    let (runner, node) = (Runner::new(Config::default(), None, None), &live("none", 60));
+    let (runner, node) = (Runner::new(Config::default(), None, None, false), &live("none", 60));
     for _ in 0..4 {
         let (sender, heard) = std::sync::mpsc::channel();
         let listener =

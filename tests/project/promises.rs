@@ -81,7 +81,10 @@ fn a_released_bundle_trust_and_config_are_obeyed() {
 fn a_released_snapshot_opens_whole_and_meets_its_profile() {
     for release in releases() {
         let stored = tool("zstd", "-dc").arg(release.file("node.json.zst")).outcome().json();
-        let copied = release.on_node("capture --output -").exits(0).json();
+        let copied = release.on_node("capture --output -").exits(0).stdout;
+        // A copy's faults gain their codes.
+        let codes = regex_lite::Regex::new(r#"("cause":"[a-z-]+"),"code":"[a-z-]+""#).unwrap();
+        let copied: Value = serde_json::from_str(&codes.replace_all(&copied, "$1")).unwrap();
         assert!(copied["sources"] == stored["sources"], "{release}");
         let checks = "--only device-count,port-state,mtu --brief";
         let verdict = release.on_node(&format!("run health --profile profile.toml {checks}"));

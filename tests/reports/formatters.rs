@@ -193,7 +193,7 @@ fn findings_reach_every_format() {
             Report { imports: &[&import], string: "width", body, ..Report::default() }.install();
         command.args(["--format", format]).outcome().succeeds_quietly()
     };
-    let finding = json!({ "check": "width", "status": "fail", "subject": "width", "pci_addresses": [], "observed": "width", "expected": "width", "advice": "width", "plugin": "demo" });
+    let finding = json!({ "check": "width", "code": "width", "status": "fail", "subject": "width", "pci_addresses": [], "observed": "width", "expected": "width", "advice": "width", "plugin": "demo" });
     assert_eq!(run("json").json()["findings"], json!([finding]));
     for format in FORMATS.into_iter().chain(["text"]) {
         run(format).prints("width").prints("fail");

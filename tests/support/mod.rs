@@ -1,5 +1,6 @@
 //! Running the binary, and looking at what it did.
 
+pub mod agreement;
 pub mod cluster;
 pub mod frozen;
 pub mod guide;

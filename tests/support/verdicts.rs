@@ -27,6 +27,9 @@ impl Alarms {
     pub fn of(health: &Outcome) -> Self {
         let findings = health.json()["findings"].take();
         let all = findings.as_array().unwrap().iter();
+        all.clone()
+            .filter(|it| it["plugin"] == "health")
+            .for_each(assert_its_code_is_in_the_manual);
         Self(all.filter(|it| it["status"] != "ok" && it["status"] != "skip").cloned().collect())
     }
 
@@ -61,6 +64,16 @@ impl Alarms {
     }
 }
 
+fn assert_its_code_is_in_the_manual(finding: &Value) {
+    let [check, code] = ["check", "code"].map(|key| finding[key].as_str().unwrap());
+    let page = |name: &str| super::read(rig::root().join(format!("docs/{name}.md")));
+    let (checks, heading) = (page("health-checks"), format!("{check}\n"));
+    let own = checks.split("\n## ").find(|it| it.starts_with(&heading)).unwrap_or_default();
+    let is_made_of_facts = ["device-count", "kernel-log", "expect"].contains(&check);
+    let pages = [own, &page("health"), &page("profiles")].concat();
+    assert!(is_made_of_facts || pages.contains(&format!("`{code}`")), "{finding:#}");
+}
+
 /// Takes a snapshot, and gives the flag that names it.
 pub fn since_now(tree: &Tree) -> String {
     format!("--since {}", tree.bytes("earlier.json", capture(tree, "")).display())
@@ -72,7 +85,9 @@ pub fn profile(tree: &Tree, text: &str) -> String {
 
 pub struct Topology(pub Value);
 
+/// It also holds the other reports against it.
 pub fn topology(tree: &Tree, flags: &str) -> Topology {
+    super::agreement::assert_on(&tree.bytes("agreed.json", capture(tree, "")));
     let outcome = report_on(tree, &format!("topology --format json {flags}"));
     Topology(outcome.exits(0).json()["data"].take())
 }

@@ -33,7 +33,7 @@ enum Chore {
     },
     /// Run the formatters and linters on everything, with warnings denied
     Lint,
-    /// Regenerate the SDK's keys and the catalogue's page
+    /// Regenerate the files that are made from the catalogue and from the checks
     Catalogue,
     /// Do that, and rebuild the committed plugins
     Plugins,
@@ -114,6 +114,9 @@ fn lint(sh: &Shell) -> Result<()> {
         cmd!(sh, "cargo fmt --all --check --manifest-path {manifest}").run()?;
         cmd!(sh, "cargo clippy --locked --workspace --all-targets --manifest-path {manifest} -- -D warnings").run()?;
     }
+    // `cargo fmt` does not find the modules that a macro declares.
+    let checks = sh.read_dir("plugins/health/src/checks")?.into_iter().filter(|it| it.is_file());
+    cmd!(sh, "rustfmt --check --edition 2024 {checks...}").run()?;
     // Part of the SDK exists only on Wasm.
     let cargo = toolchain::for_wasm(sh)?;
     cargo.command(sh, "clippy").args(["--", "-D", "warnings"]).run()?;

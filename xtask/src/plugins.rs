@@ -8,9 +8,15 @@ use xshell::{Shell, cmd};
 
 use crate::toolchain::{self, TARGET, Toolchain};
 
-/// Brings the SDK's keys and the catalogue's page up to date.
+/// Brings up to date the files that are made from the catalogue and from the checks.
 pub fn generate_catalogue(sh: &Shell) -> Result<()> {
-    Ok(cmd!(sh, "cargo test --quiet --lib sources::generated").env("UPDATE_EXPECT", "1").run()?)
+    let _update = sh.push_env("UPDATE_EXPECT", "1");
+    cmd!(sh, "cargo test --quiet --lib sources::generated").run()?;
+    Ok(cmd!(
+        sh,
+        "cargo test --quiet --manifest-path plugins/Cargo.toml --package health checks::reference"
+    )
+    .run()?)
 }
 
 /// Builds the plugins into `target`, and has the cargo commands of this shell embed those.

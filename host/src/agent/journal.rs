@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::{model::document::Finding, output, sanitiser};
+use crate::{model::document::Entry, output, sanitiser};
 
 #[derive(Default)]
 pub struct Journal {
@@ -12,9 +12,9 @@ pub struct Journal {
 
 impl Journal {
     /// A finding whose numbers change is still the same one.
-    pub fn findings(&mut self, findings: &[Finding]) {
+    pub fn findings(&mut self, findings: &[Entry]) {
         let mut problems = BTreeSet::new();
-        for finding in findings.iter().filter(|it| it.is_a_problem()) {
+        for finding in findings.iter().filter(|it| it.status.is_a_problem()) {
             let name = format!("{} {}: {}", finding.status, finding.check, finding.subject);
             if !self.problems.remove(&name) && !problems.contains(&name) {
                 Self::log(&format!("new: {name}: {}", finding.observed));

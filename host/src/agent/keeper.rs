@@ -6,14 +6,16 @@
 use std::{collections::HashMap, path::Path, time::SystemTime};
 
 use anyhow::{Result, ensure};
+use probe_host_model::{device, join::PciTree};
 
 use super::{
     Store,
     recent::{self, Pace},
 };
 use crate::{
-    model::{Cause, Class, PciIds, Value},
+    model::{Cause, Class, Value},
     output,
+    plugins::Serving,
     runner::Baseline,
     snapshot::{self, Snapshot, format},
     sources::system::{self, kinds::PCI_FUNCTION},
@@ -28,10 +30,11 @@ pub struct Keeper {
 }
 
 impl Keeper {
-    /// Gives `health`'s baselines for this round. It calls `take` if a snapshot is due.
+    /// Gives the baselines for this round. It calls `take` if a snapshot is due.
     /// That is before this round reads the node, so nothing can happen unseen between the two.
     pub fn advance(
         &mut self,
+        options: &Serving,
         boot_id: &str,
         take: impl FnOnce() -> Result<Snapshot>,
     ) -> Vec<Baseline> {
@@ -61,9 +64,9 @@ impl Keeper {
             }
         }
         let chosen = [
-            ("since", acknowledged.map(String::as_str)),
-            ("devices-since", names.contains(DEVICES).then_some(DEVICES)),
-            ("rates-since", rates),
+            (&options.faults_baseline, acknowledged.map(String::as_str)),
+            (&options.devices_baseline, names.contains(DEVICES).then_some(DEVICES)),
+            (&options.rates_baseline, rates),
         ];
         chosen.into_iter().filter_map(|(option, name)| Some(self.baseline(option, name?))).collect()
     }
@@ -169,20 +172,7 @@ fn is_whole(snapshot: &Snapshot) -> bool {
 }
 
 fn has_all_devices_of(then: &Snapshot, now: &Snapshot) -> bool {
-    let [then, now] = [then, now].map(|snapshot| {
-        let mut counts = HashMap::<_, usize>::new();
-        for ids in snapshot.objects(PCI_FUNCTION.name).iter().filter_map(system::ids_if_physical) {
-            let is_watched = [
-                PciIds::is_gpu,
-                PciIds::is_accelerator,
-                PciIds::is_network,
-                PciIds::is_other_bridge,
-            ]
-            .iter()
-            .any(|is| is(ids));
-            *counts.entry((ids.vendor, ids.device)).or_default() += usize::from(is_watched);
-        }
-        counts
-    });
-    then.iter().all(|(model, had)| now.get(model).copied().unwrap_or(0) >= *had)
+    let [then, now] =
+        [then, now].map(|it| device::census(&PciTree::new(it.objects(PCI_FUNCTION.name))));
+    then.iter().all(|(model, had)| now.get(model).is_some_and(|has| has.len() >= had.len()))
 }

@@ -8,22 +8,20 @@ use std::{
 
 use anyhow::Result;
 use hyper::body::Bytes;
+use probe_host_model::finding::{Finding, Status};
 use serde_json::{Number, json, value::to_raw_value};
 
-use super::standing::{PROBLEM, Standing};
+use super::standing::Standing;
 use crate::{
     model::{
         Provenance,
-        document::{Content, Document, Finding, Maker, Metric, Table},
+        document::{Content, Document, Entry, Maker, Metric, Table},
     },
-    plugins::{HEALTH, Plugin},
+    plugins::{Manifest, Plugin},
     runner::Runner,
     sanitiser,
     threads::locked,
 };
-
-/// As `health` numbers its verdicts.
-const UNKNOWN: u8 = 3;
 
 #[derive(Clone)]
 pub struct Pages {
@@ -116,6 +114,8 @@ pub struct Publisher {
     board: Board,
     max_age: Duration,
     node: Option<String>,
+    /// Of the report that gives the verdict.
+    manifest: Manifest,
     rounds: u64,
     last: Option<Last>,
     standing: Standing,
@@ -125,28 +125,37 @@ pub struct Publisher {
 struct Last {
     time: SystemTime,
     took: Duration,
-    problems: Vec<Finding>,
+    problems: Vec<Entry>,
     metrics: Vec<Metric>,
 }
 
 impl Publisher {
-    pub fn new(board: Board, max_age: Duration, node: Option<String>) -> Self {
-        Self { board, max_age, node, rounds: 0, last: None, standing: Standing::default() }
+    pub fn new(board: Board, max_age: Duration, node: Option<String>, manifest: Manifest) -> Self {
+        Self {
+            board,
+            max_age,
+            node,
+            manifest,
+            rounds: 0,
+            last: None,
+            standing: Standing::default(),
+        }
     }
 
     /// Gives a message for each report whose metrics are left out.
     pub fn publish(&mut self, formatters: &Formatters, verdict: Verdict) -> Result<Vec<String>> {
         let Verdict { provenance, maker, mut content, checks, readings, took } = verdict;
         self.standing.keep_only(&checks);
-        self.standing.carry_into(&mut content, &provenance);
+        let names = self.manifest.serve.clone().unwrap_or_default();
+        self.standing.carry_into(&mut content, &provenance, &names);
         let (time, problems) = (
             SystemTime::now(),
-            content.findings.iter().filter(|it| it.is_a_problem()).cloned().collect(),
+            content.findings.iter().filter(|it| it.status.is_a_problem()).cloned().collect(),
         );
         let metrics = content
             .metrics
             .iter()
-            .filter(|it| it.name == PROBLEM || it.name == "status")
+            .filter(|it| it.name == names.problem_metric || it.name == names.status_metric.0)
             .cloned()
             .collect();
         (self.rounds, self.last) = (self.rounds + 1, Some(Last { time, took, problems, metrics }));
@@ -175,34 +184,28 @@ impl Publisher {
             format!("the last result is from {}: {why}", humantime::format_rfc3339_seconds(it.time))
         });
         let mut findings = last.map_or(Vec::new(), |it| it.problems.clone());
-        let status = Finding::PROBLEMS
-            .into_iter()
-            .find(|status| findings.iter().any(|it| it.status == *status))
-            .unwrap_or("unknown");
+        let status = findings.iter().map(|it| it.status).fold(Status::Unknown, Status::max);
         let brief = format!("{status} (stale): {observed}");
-        findings.push(Finding {
-            check: "fresh-result".into(),
-            status: "unknown",
+        let finding = Finding {
             subject: "probe-host serve".into(),
             observed,
             expected: format!("a result at most {} s old", self.max_age.as_secs_f64()),
             advice: "see the log of probe-host serve".into(),
-            plugin: "serve".into(),
-            ..Finding::default()
-        });
+            ..Finding::new("fresh-result", "stale", Status::Unknown)
+        };
+        findings.push(Entry { finding, plugin: "serve".into(), spread: None });
         let mut metrics = last.map_or(Vec::new(), |it| it.metrics.clone());
-        if status == "unknown" {
-            metrics.retain(|it| it.name != "status");
-            metrics.push(metric(
-                "status",
-                "The verdict: 0 ok, 1 warn, 2 fail, 3 unknown.",
-                UNKNOWN.into(),
-            ));
+        if let (Status::Unknown, Some(serving), Some(number)) =
+            (status, &self.manifest.serve, self.manifest.error_status)
+        {
+            let (name, help) = &serving.status_metric;
+            metrics.retain(|it| it.name != *name);
+            metrics.push(metric(name, help, number.get().into()));
         }
         let tables = vec![Table::new(
             "verdict",
             &["status", "result"],
-            vec![vec![status.into(), brief.clone().into()]],
+            vec![vec![status.name().into(), brief.clone().into()]],
         )];
         let data = Some(to_raw_value(&json!({ "status": status, "brief": brief }))?);
         let provenance = Provenance { node: self.node.clone(), ..Provenance::default() };
@@ -226,7 +229,10 @@ impl Publisher {
     ) -> Result<Pages> {
         let ([prometheus, json, html], is_fresh) = (formatters.plugins, maker.is_some());
         let format = |formatter, content: &Content| {
-            formatters.format(formatter, &Document { report: HEALTH, provenance, maker, content })
+            formatters.format(
+                formatter,
+                &Document { report: &self.manifest.name, provenance, maker, content },
+            )
         };
         let html = format(html, &content)?.into();
         content.tables.clear();
@@ -257,7 +263,7 @@ impl Publisher {
                 u8::from(is_fresh).into(),
             ),
             Metric {
-                metric_type: "counter",
+                metric_type: "counter".into(),
                 ..metric("runs_total", "Rounds that reached a verdict.", self.rounds.into())
             },
         ];
@@ -272,7 +278,7 @@ fn metric(name: &str, help: &str, value: Number) -> Metric {
     Metric {
         name: name.into(),
         help: help.into(),
-        metric_type: "gauge",
+        metric_type: "gauge".into(),
         labels: Default::default(),
         value,
     }

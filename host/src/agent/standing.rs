@@ -2,15 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::{
-    Provenance,
-    document::{Content, Metric},
+use crate::{
+    model::{
+        Provenance,
+        document::{Content, Metric},
+    },
+    plugins::Serving,
 };
-
-/// `health`'s metric for each warning and failure.
-pub const PROBLEM: &str = "problem";
-/// Its metric for each thing that a check could not judge.
-const UNCHECKED: &str = "unchecked";
 
 /// Each problem's sample, with what already kept its check from being made when the problem was last seen.
 #[derive(Default)]
@@ -25,10 +23,11 @@ impl Standing {
     }
 
     /// Puts back the sample of each problem that has gone, for as long as something new keeps its check from being made.
-    pub fn carry_into(&mut self, content: &mut Content, provenance: &Provenance) {
+    pub fn carry_into(&mut self, content: &mut Content, provenance: &Provenance, names: &Serving) {
         let doubts = |problem: &Metric| {
             let unchecked = content.metrics.iter().filter(|it| {
-                it.name == UNCHECKED && it.labels.get("check") == problem.labels.get("check")
+                it.name == names.unchecked_metric
+                    && it.labels.get("check") == problem.labels.get("check")
             });
             let broken = provenance.sources.iter().filter(|(_, state)| state.broke_down());
             BTreeSet::from_iter(
@@ -41,7 +40,7 @@ impl Standing {
             content
                 .metrics
                 .iter()
-                .filter(|it| it.name == PROBLEM)
+                .filter(|it| it.name == names.problem_metric)
                 .map(|it| (it.clone(), doubts(it))),
         );
         let labels = BTreeSet::from_iter(seen.iter().map(|(it, _)| &it.labels));

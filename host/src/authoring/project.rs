@@ -12,7 +12,8 @@ use include_dir::{Dir, include_dir};
 
 use crate::{exit::UsageError, plugins};
 
-static SDK_SOURCE: Dir = include_dir!("$CARGO_MANIFEST_DIR/sdk-source");
+static SDK_SOURCE: Dir = include_dir!("$CARGO_MANIFEST_DIR/../plugins/sdk/src");
+static MODEL: Dir = include_dir!("$CARGO_MANIFEST_DIR/../plugins/model");
 static WIT: Dir = include_dir!("$CARGO_MANIFEST_DIR/wit");
 static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/template");
 
@@ -78,7 +79,7 @@ fn fill_in(dir: &Dir, template: &Path, project: &Path, name: &str) -> io::Result
 }
 
 fn write_sdk(sdk: &Path) -> io::Result<()> {
-    for (copied, place) in [(&SDK_SOURCE, "src"), (&WIT, "wit")] {
+    for (copied, place) in [(&SDK_SOURCE, "src"), (&MODEL, "model"), (&WIT, "wit")] {
         fs::create_dir_all(sdk.join(place))?;
         copied.extract(sdk.join(place))?;
     }

@@ -148,7 +148,7 @@ fn list_keys(invocation: &Invocation) -> Result<()> {
     let keys = Vec::from_iter(rows.iter().map(|[vendor, scope, key, comment]| {
         json!({ "vendor": vendor, "scope": scope, "key": key, "comment": comment })
     }));
-    let text = table(["VENDOR", "SCOPE", "KEY", "COMMENT"], rows)?;
+    let text = table(presenter.width(), ["VENDOR", "SCOPE", "KEY", "COMMENT"], rows)?;
     presenter.listing("bundle-trust", text, &json!({ "keys": keys }))
 }
 
@@ -181,7 +181,11 @@ fn list(invocation: &Invocation) -> Result<u8> {
             }
         }
     }
-    let text = table(["NAME", "VERSION", "VENDOR", "SCOPE", "SIGNED", "PLUGINS"], rows)?;
+    let text = table(
+        presenter.width(),
+        ["NAME", "VERSION", "VENDOR", "SCOPE", "SIGNED", "PLUGINS"],
+        rows,
+    )?;
     presenter.listing("bundle-list", text, &json!({ "bundles": records })).map(|()| status)
 }
 
@@ -213,7 +217,7 @@ fn describe(Bundle { listing, signer, plugins, .. }: &Bundle) -> Result<String> 
         listing.version,
         listing.vendor,
         signed.as_deref().unwrap_or("unsigned"),
-        table(["PLUGIN", "KIND", "READS"], rows)?,
+        table(None, ["PLUGIN", "KIND", "READS"], rows)?,
         String::from_iter(checks.chain(files))
     ))
 }

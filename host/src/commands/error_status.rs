@@ -6,15 +6,15 @@ use std::ffi::OsString;
 
 use clap::{Command, CommandFactory};
 
-use super::{Cli, judge};
-use crate::plugins::{BUILTINS, Plugin};
+use super::Cli;
+use crate::plugins::{BUILTINS, HEALTH, Plugin};
 
 /// `None` if the usual statuses apply. The words need not parse.
 pub fn among(words: &[OsString]) -> Option<u8> {
     let cli = Cli::command();
     for word in without_flags_values(words, &cli) {
         match cli.find_subcommand(word).map(Command::get_name) {
-            Some("check") => return Some(judge::ERROR_STATUS),
+            Some("check") => return of_builtin(&HEALTH.into()),
             Some("run" | "watch") => {}
             Some(_) => return None,
             None if of_builtin(word).is_some() => return of_builtin(word),

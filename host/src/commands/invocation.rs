@@ -11,7 +11,7 @@ use crate::{
     config::Config,
     discovery::Search,
     exit::UsageError,
-    inventory::Node,
+    inventory::Target,
     output::Audience,
     redaction,
     runner::Runner,
@@ -49,7 +49,9 @@ impl Invocation {
             return Ok(runner);
         }
         let key = self.redacts().then(|| redaction::key(self.flags.redact_key.as_deref()));
-        let runner = Runner::new(self.config.clone(), self.timeout(), key.transpose()?);
+        let is_on_stdout = crate::output::is_stdout(self.flags.output.as_deref());
+        let runner =
+            Runner::new(self.config.clone(), self.timeout(), key.transpose()?, is_on_stdout);
         Ok(self.runner.get_or_init(|| runner))
     }
 
@@ -89,10 +91,10 @@ impl Invocation {
     }
 
     /// The node of `--from`, or else this one.
-    pub fn node(&self) -> Result<Node> {
+    pub fn node(&self) -> Result<Target> {
         Ok(match self.snapshot()? {
-            Some(snapshot) => Node::Replayed(snapshot.into()),
-            None => Node::Live {
+            Some(snapshot) => Target::Replayed(snapshot.into()),
+            None => Target::Live {
                 name: self.node_name(),
                 host_name: self.host_name(),
                 settings: self.source_settings()?,

@@ -13,7 +13,7 @@ use super::{Invocation, SUCCESS, capture, present::Presenter};
 use crate::{
     discovery::Extension,
     exit::UsageError,
-    inventory::Node,
+    inventory::Target,
     model::{Provenance, Question},
     output,
     plugins::{Arguments, Plugin, PluginOption},
@@ -70,14 +70,12 @@ impl Job {
                 let (node, baselines, sample) = self.node_and_baselines()?;
                 self.sample = sample;
                 baselines.iter().filter_map(|it| it.snapshot.as_ref().err()).for_each(output::warn);
+                let request = Request::new(&self.plugin, &self.extensions, &self.arguments, &node);
+                let wants_text = presenter.wants_text();
                 self.invocation.runner()?.run(Request {
-                    plugin: &self.plugin,
-                    extensions: self.extensions.clone(),
-                    arguments: self.arguments.clone(),
-                    node: &node,
                     baselines: &baselines,
-                    wants_text: presenter.wants_text(),
-                    listener: Box::new(output::note),
+                    wants_text,
+                    ..request
                 })?
             }
         };
@@ -110,7 +108,7 @@ impl Job {
     }
 
     /// With the sample to keep for the next run.
-    fn node_and_baselines(&self) -> Result<(Node, Vec<Baseline>, Option<Arc<Snapshot>>)> {
+    fn node_and_baselines(&self) -> Result<(Target, Vec<Baseline>, Option<Arc<Snapshot>>)> {
         let node = self.invocation.node()?;
         let baselines = self.named_snapshots().map(|(option, path)| {
             if path.is_dir() {
@@ -137,7 +135,7 @@ impl Job {
             file: "the earlier reading".into(),
             snapshot: Ok(earlier),
         });
-        Ok((Node::Replayed(now.clone()), baselines, Some(now)))
+        Ok((Target::Replayed(now.clone()), baselines, Some(now)))
     }
 
     /// A plugin cannot have a source read that it has no permission for.

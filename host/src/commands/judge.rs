@@ -16,19 +16,15 @@ use crate::{
     discovery::{Extension, Profiles},
     exit::UsageError,
     hostlist,
-    inventory::Node,
+    inventory::Target,
     model::Question,
     output,
-    plugins::{Arguments, HEALTH, Plugin, PluginKind},
+    plugins::{Arguments, HEALTH, Plugin, PluginKind, Serving},
     runner::{Baseline, Request},
-    sandbox::Listener,
     scope::Scope,
     snapshot::Snapshot,
     sources::{self, amdsmi, kmsg, nvml, system},
 };
-
-/// Of `check`'s own errors, as of `health`'s.
-pub const ERROR_STATUS: u8 = 3;
 
 #[derive(Args, Clone)]
 pub struct StateFlags {
@@ -69,6 +65,7 @@ pub struct CheckLine {
 /// `health` with its profiles and the other plugins, as they were when it was made.
 pub struct Judge {
     pub plugin: Arc<Plugin>,
+    pub serving: Serving,
     arguments: Arc<Arguments>,
     extensions: Arc<[Extension]>,
 }
@@ -80,8 +77,7 @@ impl Judge {
         is_brief: bool,
         invocation: &Invocation,
     ) -> Result<Self> {
-        let search = invocation.search();
-        let plugin = search.find(PluginKind::Report, HEALTH)?;
+        let (plugin, serving) = report(invocation)?;
         let mut arguments = Arguments::defaults(&plugin.manifest);
         arguments
             .values
@@ -93,26 +89,13 @@ impl Judge {
         Ok(Self {
             plugin: plugin.into(),
             arguments: arguments.into(),
-            extensions: search.extensions().into(),
+            extensions: invocation.search().extensions().into(),
+            serving,
         })
     }
 
-    pub fn request<'a>(
-        &'a self,
-        node: &'a Node,
-        baselines: &'a [Baseline],
-        listener: Listener,
-    ) -> Request<'a> {
-        let (extensions, arguments) = (self.extensions.clone(), self.arguments.clone());
-        Request {
-            plugin: &self.plugin,
-            extensions,
-            arguments,
-            node,
-            baselines,
-            wants_text: false,
-            listener,
-        }
+    pub fn request<'a>(&'a self, node: &'a Target, baselines: &'a [Baseline]) -> Request<'a> {
+        Request { baselines, ..Request::new(&self.plugin, &self.extensions, &self.arguments, node) }
     }
 
     /// Without those of a plugin that is refused.
@@ -123,7 +106,7 @@ impl Judge {
     }
 
     pub fn baselines(&self, keeper: &mut Keeper, invocation: &Invocation) -> Vec<Baseline> {
-        keeper.advance(&boot_id(invocation), || take(invocation, &self.extensions))
+        keeper.advance(&self.serving, &boot_id(invocation), || take(invocation, &self.extensions))
     }
 }
 
@@ -163,6 +146,13 @@ impl StateFlags {
     }
 }
 
+/// The report that gives the verdict.
+pub fn report(invocation: &Invocation) -> Result<(Plugin, Serving)> {
+    let plugin = invocation.search().find(PluginKind::Report, HEALTH)?;
+    let serving = plugin.manifest.serve.clone();
+    Ok((plugin, serving.with_context(|| format!("the manifest of {HEALTH} has no [serve]"))?))
+}
+
 fn boot_id(invocation: &Invocation) -> String {
     system::boot_id(invocation.flags.sysroot.as_deref().unwrap_or(Path::new("/")))
         .unwrap_or_default()
@@ -193,10 +183,8 @@ pub fn check(line: &CheckLine, invocation: &Invocation) -> Result<u8> {
     let baselines =
         judge.baselines(&mut line.judge.keeper(Duration::ZERO, invocation)?, invocation);
     let node = invocation.node()?;
-    let request = Request {
-        wants_text: presenter.wants_text(),
-        ..judge.request(&node, &baselines, Box::new(output::note))
-    };
+    let request =
+        Request { wants_text: presenter.wants_text(), ..judge.request(&node, &baselines) };
     job::present(&judge.plugin, invocation.runner()?.run(request)?, presenter)
 }
 

@@ -27,7 +27,8 @@ pub fn execute(invocation: &Invocation) -> Result<u8> {
     }
     let header = ["NAME", "KIND", "VERSION", "READS", "FROM", "SUMMARY"];
     let data = json!({ "plugins": Vec::from_iter(listed.iter().map(record)) });
-    presenter.listing("list", table(header, listed.iter().map(row))?, &data).map(|()| SUCCESS)
+    let text = table(presenter.width(), header, listed.iter().map(row))?;
+    presenter.listing("list", text, &data).map(|()| SUCCESS)
 }
 
 fn source_names(plugin: &Plugin) -> Vec<&'static str> {

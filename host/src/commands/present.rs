@@ -3,8 +3,8 @@
 use std::iter;
 
 use anyhow::{Result, ensure};
+use probe_host_model::text::Grid;
 use serde::Serialize;
-use unicode_width::UnicodeWidthStr;
 
 use super::Invocation;
 use crate::{
@@ -13,17 +13,13 @@ use crate::{
         document::{Content, Document, Maker, Table},
     },
     output::{self, Audience},
-    plugins::{HEALTH, Manifest, Plugin, PluginKind},
+    plugins::{Manifest, Plugin, PluginKind},
     sanitiser,
     sources::kmsg,
 };
 
 /// Shows the data of a report that has no layout of its own.
 const FALLBACK_FORMATTER: &str = "yaml";
-/// Its file is for a collector that runs as another user, and holds only metrics.
-const METRICS_FORMATTER: &str = "prometheus";
-/// A wider cell sticks out of its column, so that it does not widen every row.
-const MAX_COLUMN_WIDTH: usize = 256;
 const MAX_TABLE_BYTES: usize = 256 << 20;
 
 pub struct Presenter<'a> {
@@ -66,8 +62,8 @@ impl<'a> Presenter<'a> {
         // A folder's document names no sources.
         let reads_the_log =
             self.provenance.sources.contains_key(log) || manifest.prefetch.contains_key(log);
-        // The log names users' processes. `health` quotes none, and other programs read its verdict.
-        let audience = if reads_the_log && manifest.name != HEALTH {
+        // The log names users' processes.
+        let audience = if reads_the_log && !manifest.is_public {
             self.invocation.audience(false)
         } else {
             Audience::Anyone
@@ -86,6 +82,11 @@ impl<'a> Presenter<'a> {
 
     pub fn wants_text(&self) -> bool {
         self.formatter.is_none()
+    }
+
+    /// Of the terminal, if the result goes to one.
+    pub fn width(&self) -> Option<usize> {
+        output::width_of(self.invocation.flags.output.as_deref())
     }
 
     pub fn wants_tables(&self) -> bool {
@@ -116,43 +117,25 @@ impl<'a> Presenter<'a> {
         let document =
             Document { report, maker: maker.as_ref(), provenance: &provenance, content: &content };
         let text = invocation.runner()?.format(&formatter, &document, Box::new(output::note))?;
-        let is_for_a_collector = formatter.manifest.name == METRICS_FORMATTER;
-        output::write_for(if is_for_a_collector { Audience::Anyone } else { audience }, &text, file)
+        let audience = if formatter.manifest.is_public { Audience::Anyone } else { audience };
+        output::write_for(audience, &text, file)
     }
 }
 
-/// Lines up the rows of one of the host's own listings.
+/// Lines up the rows of one of the host's own listings, within `width` if there is one.
 pub fn table(
+    width: Option<usize>,
     header: impl IntoIterator<Item = impl AsRef<str>>,
     rows: impl IntoIterator<Item = impl IntoIterator<Item = String>>,
 ) -> Result<String> {
-    const GAP: usize = 2;
-    const LEAST_WIDTH: usize = 2;
-    let header = Vec::from_iter(header.into_iter().map(|it| it.as_ref().to_owned()));
-    let mut widths = vec![LEAST_WIDTH; header.len()];
-    let rows = Vec::from_iter(iter::once(header).chain(rows.into_iter().map(Vec::from_iter)));
-    for row in &rows {
-        for (cell, width) in row.iter().zip(&mut widths) {
-            let own = sanitiser::line(cell).width();
-            if own <= MAX_COLUMN_WIDTH {
-                *width = own.max(*width);
-            }
-        }
-    }
-    let mut text = String::new();
-    for row in rows {
-        let mut padding = 0;
-        for (cell, width) in row.iter().zip(&widths) {
-            let cell = sanitiser::line(cell);
-            ensure!(
-                text.len() + padding + cell.len() < MAX_TABLE_BYTES,
-                "as text, the table exceeds the limit of {} MiB; use --format csv",
-                MAX_TABLE_BYTES >> 20
-            );
-            text.extend([&" ".repeat(padding), &*cell]);
-            padding = width.saturating_sub(cell.width()) + GAP;
-        }
-        text.push('\n');
-    }
-    Ok(text)
+    let cell = |cell: &str| sanitiser::line(cell).into_owned();
+    let header = header.into_iter().map(|it| cell(it.as_ref())).collect();
+    let rows = rows.into_iter().map(|row| row.into_iter().map(|it| cell(&it)).collect());
+    let grid = Grid::new(iter::once(header).chain(rows).collect(), 2);
+    ensure!(
+        grid.padded_size() < MAX_TABLE_BYTES,
+        "as text, the table exceeds the limit of {} MiB; use --format csv",
+        MAX_TABLE_BYTES >> 20
+    );
+    Ok(grid.text(width))
 }

@@ -65,7 +65,8 @@ pub fn execute(line: &QueryLine, invocation: &Invocation) -> Result<u8> {
 
 fn show(answer: Answer, presenter: Presenter, deadline: &mut Deadline) -> Result<()> {
     if presenter.wants_text() {
-        return presenter.listing("query", deadline.run(|| as_text(answer))??, &());
+        let width = presenter.width();
+        return presenter.listing("query", deadline.run(move || as_text(answer, width))??, &());
     }
     let wants_tables = presenter.wants_tables();
     let (data, tables) = deadline.run(move || {
@@ -78,13 +79,13 @@ fn show(answer: Answer, presenter: Presenter, deadline: &mut Deadline) -> Result
     presenter.present("query", content)
 }
 
-fn as_text(Answer { columns, rows }: Answer) -> Result<String> {
+fn as_text(Answer { columns, rows }: Answer, width: Option<usize>) -> Result<String> {
     let shown = |cell| match cell {
         Value::Null => "NULL".into(),
         Value::String(text) => text,
         number => number.to_string(),
     };
-    table(&columns, rows.into_iter().map(|row| row.into_iter().map(shown)))
+    table(width, &columns, rows.into_iter().map(|row| row.into_iter().map(shown)))
 }
 
 #[derive(Serialize)]
@@ -112,7 +113,7 @@ fn list(schema: &Schema, presenter: Presenter) -> Result<()> {
             "{}: {}\n{}\n",
             own.name,
             own.description,
-            table(["  COLUMN", "TYPE"], columns)?
+            table(presenter.width(), ["  COLUMN", "TYPE"], columns)?
         );
     }
     let record = |own: &query::Table| {

@@ -4,7 +4,7 @@ use std::{
     collections::BTreeSet,
     sync::{
         Arc,
-        mpsc::{self, Receiver, RecvTimeoutError},
+        mpsc::{Receiver, RecvTimeoutError},
     },
     time::{Duration, Instant},
 };
@@ -23,13 +23,10 @@ use crate::{
     output,
     plugins::{Arguments, Plugin, PluginKind},
     redaction::{self, Redactor},
-    runner::{Outcome, Round},
+    runner::{Outcome, Request, Round, recorder},
     sandbox::Failure,
     sources,
 };
-
-/// The reports whose metrics are served beside the verdict, each with its flags.
-const READINGS: [(&str, &[&str]); 2] = [("gpu-report", &[]), ("nic-report", &["stats"])];
 
 pub struct Rounds {
     flags: JudgeFlags,
@@ -129,17 +126,14 @@ impl Rounds {
         self.formatters = formatters(invocation)?;
         let judge = Judge::new(&self.flags, profiles.clone(), false, invocation)?;
         let (node, baselines) = (invocation.node()?, judge.baselines(&mut self.keeper, invocation));
-        let (sender, heard) = mpsc::channel();
-        let listener = Box::new(move |speaker: &str, note: &str| {
-            drop(sender.send((speaker.into(), note.into())))
-        });
+        let (listener, heard) = recorder();
         let mut learner = self.key.as_deref().map(Redactor::for_content);
         for earlier in baselines.iter().flat_map(|it| &it.snapshot) {
             learner.iter_mut().for_each(|it| it.learn_all(earlier));
         }
-        let request = judge.request(&node, &baselines, listener);
+        let request = Request { listener, ..judge.request(&node, &baselines) };
         let Round { outcome: Outcome { mut provenance, report }, mut readings, learner } =
-            invocation.runner()?.run_round(request, &readings(invocation)?, learner)?;
+            invocation.runner()?.run_round(request, &readings(&judge, invocation)?, learner)?;
 
         let ours = sources::warnings_in(&provenance).chain(profiles.missing.clone());
         self.messages.extend(heard.try_iter().chain(ours.map(|it| (output::HOST.into(), it))));
@@ -210,12 +204,12 @@ fn formatters(invocation: &Invocation) -> Result<[Plugin; 3]> {
     Ok([prometheus?, json?, html?])
 }
 
-fn readings(invocation: &Invocation) -> Result<Vec<(Arc<Plugin>, Arc<Arguments>)>> {
-    let reading = |(name, flags): (&str, &[&str])| {
+fn readings(judge: &Judge, invocation: &Invocation) -> Result<Vec<(Arc<Plugin>, Arc<Arguments>)>> {
+    let reading = |(name, flags): (&String, &Vec<String>)| {
         let plugin = invocation.search().find(PluginKind::Report, name)?;
         let mut arguments = Arguments::defaults(&plugin.manifest);
-        arguments.flags.extend(flags.iter().map(|&it| it.into()));
+        arguments.flags.extend(flags.clone());
         Ok((plugin.into(), arguments.into()))
     };
-    READINGS.into_iter().map(reading).collect()
+    judge.serving.readings.iter().map(reading).collect()
 }

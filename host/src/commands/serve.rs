@@ -15,7 +15,11 @@ use signal_hook::{
     iterator::Signals,
 };
 
-use super::{HostFlags, Invocation, SUCCESS, flags, judge::JudgeFlags, rounds::Rounds};
+use super::{
+    HostFlags, Invocation, SUCCESS, flags,
+    judge::{self, JudgeFlags},
+    rounds::Rounds,
+};
 use crate::agent::{Board, Journal, Publisher, http};
 
 /// A round can wait for a source twice.
@@ -62,7 +66,8 @@ pub fn execute(line: ServeLine, invocation: Invocation) -> Result<u8> {
     let (board, max_age) =
         (Board::default(), line.max_age.unwrap_or(LEAST_MAX_AGE.max(3 * line.interval)));
     let node = invocation.runner()?.inventory(&invocation.node()?).node_name();
-    let publisher = Publisher::new(board.clone(), max_age, node);
+    let publisher =
+        Publisher::new(board.clone(), max_age, node, judge::report(&invocation)?.0.manifest);
     let mut rounds =
         Rounds::new(line.judge, line.interval, line.show_identities, publisher, invocation)?;
     let listener = TcpListener::bind(line.listen)

@@ -25,7 +25,7 @@ pub fn execute(invocation: &Invocation) -> Result<u8> {
     let rows = states().map(|(name, state)| {
         [name.into(), state.name().into(), cell(&state.version), cell(&state.library)]
     });
-    let mut text = table(["SOURCE", "STATE", "VERSION", "LIBRARY"], rows)?;
+    let mut text = table(presenter.width(), ["SOURCE", "STATE", "VERSION", "LIBRARY"], rows)?;
     for (name, state) in states() {
         let message = state.message.as_deref().unwrap_or_default();
         if !message.is_empty() {

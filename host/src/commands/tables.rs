@@ -157,7 +157,7 @@ impl<'a> Reader<'a> {
         };
         take(rows)?;
 
-        let is_asked = |parts: &[snapshot::Part]| {
+        let is_asked = |parts: &[snapshot::RecordedPart]| {
             parts.iter().flat_map(|it| &it.kinds).any(|it| job.kinds.contains(&**it))
         };
         let asked = snapshot.sources.iter().filter(|(_, parts)| is_asked(parts));

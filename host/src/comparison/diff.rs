@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::{
     matching::Matching,
-    node::Node,
+    node::Compared,
     objects::{self, Field, Meaning, NamedObject},
     value::FieldValue,
 };
@@ -45,8 +45,8 @@ pub struct Change {
 
 pub fn changes(old: &File<Raw>, new: &File<Raw>, with_counters: bool) -> Vec<Change> {
     let has_identities = old.redaction == new.redaction;
-    let nodes = [old, new].map(|file| Node::of(file, has_identities));
-    let boots = nodes.each_ref().map(Node::boot_id);
+    let nodes = [old, new].map(|file| Compared::of(file, has_identities));
+    let boots = nodes.each_ref().map(Compared::boot_id);
     let has_rebooted = has_identities && matches!(&boots, [Some(old), Some(new)] if old != new);
     let mut diff = Diff { changes: Vec::new(), has_identities, with_counters, has_rebooted };
     diff.sources(old, new);
@@ -115,8 +115,8 @@ impl Diff {
     fn unmatched(
         &mut self,
         event: Event,
-        node: &Node,
-        (other_node, other): (&Node, &File<Raw>),
+        node: &Compared,
+        (other_node, other): (&Compared, &File<Raw>),
         is_matched: impl Fn(usize) -> bool,
     ) {
         let complete = objects::answers(other).filter(|(_, answer)| answer.fault.is_none());

@@ -5,22 +5,22 @@ use std::{
     hash::Hash,
 };
 
-use super::node::Node;
+use super::node::Compared;
 use crate::sources::system::{self, kinds::PCI_FUNCTION};
 
 /// A source's name and one of its kinds'.
 type KindName<'a> = (&'a str, &'a str);
 
 pub struct Matching<'s, 'a> {
-    old: &'s Node<'a>,
-    new: &'s Node<'a>,
+    old: &'s Compared<'a>,
+    new: &'s Compared<'a>,
     /// From an old object's index to a new one's.
     pub pairs: HashMap<usize, usize>,
     pub taken: HashSet<usize>,
 }
 
 impl<'s, 'a> Matching<'s, 'a> {
-    pub fn of(old: &'s Node<'a>, new: &'s Node<'a>) -> Self {
+    pub fn of(old: &'s Compared<'a>, new: &'s Compared<'a>) -> Self {
         let mut matching = Self { old, new, pairs: HashMap::new(), taken: HashSet::new() };
         matching.match_functions();
 
@@ -64,8 +64,8 @@ impl<'s, 'a> Matching<'s, 'a> {
     /// Names follow addresses, so what is on a card that has moved goes by that card.
     fn match_by_anchor(&mut self, kind: KindName) {
         let anchor =
-            |node: &Node, index: usize| node.objects[index].parent.or(node.function_of(index));
-        let own_name = |node: &'s Node, index: usize| {
+            |node: &Compared, index: usize| node.objects[index].parent.or(node.function_of(index));
+        let own_name = |node: &'s Compared, index: usize| {
             let object = &node.objects[index];
             let above = object.parent.map_or("", |parent| &node.objects[parent].name);
             object.name.strip_prefix(above).unwrap_or(&object.name)
@@ -87,9 +87,9 @@ impl<'s, 'a> Matching<'s, 'a> {
     fn pair<K: Hash + Eq>(
         &mut self,
         kind: KindName,
-        key: impl Fn(&'s Node<'a>, usize, &dyn Fn(usize) -> Option<usize>) -> Option<K>,
+        key: impl Fn(&'s Compared<'a>, usize, &dyn Fn(usize) -> Option<usize>) -> Option<K>,
     ) {
-        let of_kind = |node: &'s Node<'a>| {
+        let of_kind = |node: &'s Compared<'a>| {
             let objects = node.objects.iter().enumerate();
             objects.filter(move |(_, it)| (it.source(), it.kind()) == kind).map(|(index, _)| index)
         };

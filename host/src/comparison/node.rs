@@ -8,13 +8,11 @@ use std::{
 };
 
 use super::objects::{self, NamedObject};
+use crate::model::PciAddress;
 use crate::{
     model::Trait,
     snapshot::format::{File, Raw},
-    sources::system::{
-        PciAddress,
-        kinds::{EXCLUDED, KERNEL, PCI_FUNCTION},
-    },
+    sources::system::kinds::{EXCLUDED, KERNEL, PCI_FUNCTION},
 };
 
 /// A key that tells a card from its like. The best comes first.
@@ -31,7 +29,7 @@ pub struct Serial<'a> {
     pub is_fixed: bool,
 }
 
-pub struct Node<'a> {
+pub struct Compared<'a> {
     pub objects: Vec<NamedObject<'a>>,
     /// For each object, the PCI function that it is or belongs to.
     functions: Vec<Option<usize>>,
@@ -39,7 +37,7 @@ pub struct Node<'a> {
     serials: HashMap<usize, BTreeMap<SerialKey<'a>, Serial<'a>>>,
 }
 
-impl<'a> Node<'a> {
+impl<'a> Compared<'a> {
     pub fn of(file: &'a File<Raw>, has_identities: bool) -> Self {
         let objects = objects::of(file);
         let numbered = objects.iter().enumerate().filter(|(_, it)| it.is_pci_function());

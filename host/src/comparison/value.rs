@@ -48,9 +48,9 @@ fn named(mut fields: serde_json::Map<String, Value>) -> Value {
     let bits = fields.get("bits").and_then(Value::as_u64);
     match (fields.remove("name"), fields.remove("names"), bits) {
         (Some(name @ Value::String(_)), ..) => name,
-        (_, Some(Value::Array(mut names)), Some(bits)) => {
-            names.extend(crate::model::bits::number_if_unnamed(bits, names.len()).map(Into::into));
-            names.into()
+        (_, Some(names), Some(bits)) => {
+            let names = serde_json::from_value(names).unwrap_or_default();
+            crate::model::BitSet { bits, names }.labels().into()
         }
         _ => fields.remove("number").unwrap_or(fields.into()),
     }

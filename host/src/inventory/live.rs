@@ -5,10 +5,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{Facts, Recent};
+use super::{Answerer, Recent};
 use crate::{
     model::{Answer, Cause, Fault, Kind, Question, Read, Status},
-    snapshot::{Part, Recorded},
+    snapshot::{Recorded, RecordedPart},
     sources::{Access, Settings, Source, reads},
     worker::{self, Worker},
 };
@@ -50,7 +50,7 @@ impl Live {
         reads: &[Read],
         is_asked: impl Fn(&Question) -> bool,
         denial: impl Fn(&Source) -> Option<Fault>,
-    ) -> BTreeMap<String, Vec<Part>> {
+    ) -> BTreeMap<String, Vec<RecordedPart>> {
         let (mut asked, mut sources) = (Vec::new(), BTreeMap::new());
         let declared = (!reads.is_empty()).then_some(&reads::SOURCE);
         // Vendor libraries take longest to start, and stand last.
@@ -61,7 +61,7 @@ impl Live {
                 Vec::from_iter(catalogued.chain(reads.iter().map(|read| read.kind.clone())))
             };
             if let Some(fault) = denial(source) {
-                let part = Part::denied(kinds(source.kinds().collect()), fault);
+                let part = RecordedPart::denied(kinds(source.kinds().collect()), fault);
                 sources.insert(source.name.into(), vec![part]);
                 continue;
             }
@@ -90,7 +90,7 @@ impl Live {
             let answers = answers
                 .filter_map(|(ticket, it)| Some(Recorded::new(it, worker.take_answer(ticket)?)))
                 .collect();
-            sources.entry(id.0.into()).or_default().push(Part { kinds, status, answers });
+            sources.entry(id.0.into()).or_default().push(RecordedPart { kinds, status, answers });
         }
         sources
     }
@@ -113,7 +113,7 @@ impl Live {
     }
 }
 
-impl Facts for Live {
+impl Answerer for Live {
     fn prefetch(&mut self, source: &'static Source, question: &Question) {
         if let Some(part) = source.part_for(question).filter(|_| source.access != Access::OnRequest)
         {

@@ -23,7 +23,7 @@ use crate::{
 
 /// The node whose facts are wanted.
 #[derive(Clone)]
-pub enum Node {
+pub enum Target {
     /// This machine, or the tree of `--sysroot`.
     Live {
         name: Option<String>,
@@ -34,7 +34,7 @@ pub enum Node {
     Replayed(Arc<Snapshot>),
 }
 
-impl Node {
+impl Target {
     pub fn name(&self) -> Option<&str> {
         match self {
             Self::Live { name, .. } => name.as_deref(),
@@ -57,7 +57,7 @@ impl Node {
 }
 
 /// Where answers come from.
-trait Facts: Send {
+trait Answerer: Send {
     /// Has a source begin on a question that is likely to come.
     fn prefetch(&mut self, _source: &'static Source, _question: &Question) {}
 
@@ -91,7 +91,7 @@ pub struct Inventory {
 }
 
 struct Shared {
-    facts: Box<dyn Facts>,
+    facts: Box<dyn Answerer>,
     node: Option<String>,
     redactor: Option<Redactor>,
     /// One that only notes the identities that pass.
@@ -99,25 +99,18 @@ struct Shared {
 }
 
 impl Inventory {
-    pub fn new(node: &Node, mut redactor: Option<Redactor>, recent: &Recent) -> Self {
-        let facts: Box<dyn Facts> = match node {
-            Node::Live { settings, .. } => {
+    pub fn new(node: &Target, mut redactor: Option<Redactor>, recent: &Recent) -> Self {
+        let facts: Box<dyn Answerer> = match node {
+            Target::Live { settings, .. } => {
                 Box::new(Live::new(settings.clone()).sharing(recent.clone()))
             }
-            Node::Replayed(snapshot) => {
+            Target::Replayed(snapshot) => {
                 redactor.iter_mut().for_each(|redactor| redactor.learn_all(snapshot));
                 Box::new(Replay::new(snapshot.clone()))
             }
         };
-        Self::of(
-            Mutex::new(Shared {
-                facts,
-                node: node.name().map(Into::into),
-                redactor,
-                learner: None,
-            })
-            .into(),
-        )
+        let node = node.name().map(Into::into);
+        Self::of(Mutex::new(Shared { facts, node, redactor, learner: None }).into())
     }
 
     fn of(shared: Arc<Mutex<Shared>>) -> Self {

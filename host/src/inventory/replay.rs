@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use super::Facts;
+use super::Answerer;
 use crate::{
     model::{Answer, Cause, Fault, Object, Question, Read, ReadKey, Reason, Status},
     snapshot::{Recorded, Snapshot},
@@ -21,7 +21,7 @@ impl Replay {
     }
 }
 
-impl Facts for Replay {
+impl Answerer for Replay {
     fn ask(&mut self, source: &'static Source, question: &Question) -> Answer {
         let parts = self.snapshot.sources.get(source.name).map_or(&[][..], Vec::as_slice);
         let place = parts.iter().position(|part| part.kinds.contains(&question.kind));
@@ -129,7 +129,7 @@ mod tests {
     use super::*;
     use crate::{
         model::{SourceState, kind},
-        snapshot::Part,
+        snapshot::RecordedPart,
         sources,
     };
 
@@ -159,7 +159,7 @@ mod tests {
 
     fn older_snapshot() -> Replay {
         let answers = vec![Recorded::new(Question::all("old"), Answer::default())];
-        let part = Part { kinds: vec!["old".into()], status: Status::default(), answers };
+        let part = RecordedPart { kinds: vec!["old".into()], status: Status::default(), answers };
         let sources = [("grown".into(), vec![part])].into();
         let snapshot = Snapshot { node: None, time: String::new(), redaction: None, sources };
         Replay::new(snapshot.into())

@@ -3,7 +3,7 @@
 //! Its rows stand beside the sources, in `kind!` tables. The SDK's keys and `docs/catalogue.md`
 //! are generated from them.
 
-use super::{Attribute, Class, Object, Reading, Traits, Value};
+use super::{Attribute, Class, Names, Object, Reading, Traits, Value};
 
 #[derive(Debug)]
 pub struct Kind {
@@ -95,6 +95,25 @@ pub struct Row {
     pub class: Class,
     pub traits: Traits,
     pub description: &'static str,
+    /// The values that rules go by. The SDK has a constant for each.
+    pub states: fn() -> Vec<&'static str>,
+}
+
+/// A table with the names of a key's states.
+pub trait States {
+    fn names(&self) -> Vec<&'static str>;
+}
+
+impl States for Names {
+    fn names(&self) -> Vec<&'static str> {
+        self.iter().map(|(_, name)| *name).collect()
+    }
+}
+
+impl States for [&'static str] {
+    fn names(&self) -> Vec<&'static str> {
+        self.into()
+    }
 }
 
 impl Row {
@@ -120,14 +139,14 @@ impl Row {
 /// /// Description.
 /// KIND = "kind", since "1.1", named ["{key}"], fn read(parameters) {
 ///     /// Description.
-///     key: Type ["unit"], Class + Trait + Serial(rank) = expression that gives a Reading<Type>;
+///     key: Type ["unit"] as STATES, Class + Trait + Serial(rank) = expression that gives a Reading<Type>;
 /// } and drivers {
 ///     /// Description.
 ///     "key": Type, Class + Trait;
 /// }
 /// ```
 ///
-/// `since`, `named`, units, [traits](super::Trait) and the drivers' rows are optional.
+/// `since`, `named`, units, [states](States), [traits](super::Trait) and the drivers' rows are optional.
 macro_rules! kind {
     (
         $(#[doc = $description:literal])+
@@ -140,7 +159,7 @@ macro_rules! kind {
         $kind:ident = $name:literal, $(since $since:literal,)? $(named [$($names:literal),+],)?
         fn $read:ident($($parameter:ident: $parameter_type:ty),*) {$(
             $(#[doc = $row_description:literal])+
-            $key:ident: $type:ty $([$unit:literal])?, $class:ident $(+ $trait:ident $(($rank:literal))?)* = $reading:expr;
+            $key:ident: $type:ty $([$unit:literal])? $(as $states:path)?, $class:ident $(+ $trait:ident $(($rank:literal))?)* = $reading:expr;
         )*} $(and drivers {$(
             $(#[doc = $driver_description:literal])+
             $driver_key:literal: $driver_type:ty, $driver_class:ident $(+ $driver_trait:ident)*;
@@ -149,7 +168,7 @@ macro_rules! kind {
         $crate::model::kind!(@kind $kind, $name, [$($description)+], [$($since)?], [$($($names),+)?],
             &[$($crate::model::kind!(@row
                 stringify!($key), <$type as $crate::model::ValueType>::NAME, [$($unit)?], $class,
-                [$($trait $(($rank))?)*], [$($row_description)+]
+                [$($trait $(($rank))?)*], [$($row_description)+] $(, $states)?
             )),*],
             &[$($($crate::model::kind!(@row
                 $driver_key, <$driver_type as $crate::model::ValueType>::NAME, [], $driver_class,
@@ -179,7 +198,7 @@ macro_rules! kind {
         }
         .checked();
     };
-    (@row $key:expr, $type_name:expr, [$($unit:literal)?], $class:ident, [$($trait:ident $(($rank:literal))?)*], [$($description:literal)*]) => {
+    (@row $key:expr, $type_name:expr, [$($unit:literal)?], $class:ident, [$($trait:ident $(($rank:literal))?)*], [$($description:literal)*] $(, $states:path)?) => {
         $crate::model::Row {
             key: $key,
             type_name: $type_name,
@@ -187,6 +206,7 @@ macro_rules! kind {
             class: $crate::model::Class::$class,
             traits: $crate::model::kind!(@traits $($trait $(($rank))?)*),
             description: concat!($($description),*).trim_ascii(),
+            states: || [Vec::new() $(, $crate::model::States::names($states))?].concat(),
         }
     };
     (@traits) => { $crate::model::Traits::NONE };

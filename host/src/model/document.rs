@@ -1,13 +1,10 @@
 //! What a formatter is given.
 
-#[path = "../../sdk-source/metric_names.rs"]
-mod metric_names;
-
-use std::collections::BTreeMap;
-
 use anyhow::{Context, Result, ensure};
+pub use probe_host_model::document::{Branch, Column, Metric, Table};
+use probe_host_model::finding::Finding;
 use serde::Serialize;
-use serde_json::{Number, Value, value::RawValue};
+use serde_json::value::RawValue;
 
 use super::Provenance;
 use crate::sanitiser::escaped_len;
@@ -42,7 +39,7 @@ pub struct Content {
     pub text: Option<String>,
     pub data: Option<Box<RawValue>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Entry>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub metrics: Vec<Metric>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -74,50 +71,12 @@ impl Content {
     }
 }
 
-#[derive(Serialize)]
-pub struct Branch {
-    pub label: String,
-    pub detail: String,
-    pub is_prominent: bool,
-    pub edge: String,
-    pub edge_status: &'static str,
-    pub children: Vec<Branch>,
-}
-
-#[derive(Serialize)]
-pub struct Table {
-    pub title: String,
-    pub columns: Vec<Column>,
-    /// Texts, numbers and nulls.
-    pub rows: Vec<Vec<Value>>,
-    pub is_map: bool,
-}
-
-#[derive(Serialize)]
-pub struct Column {
-    pub title: String,
-    pub unit: String,
-}
-
-impl Table {
-    /// For one of the host's own, whose columns have no units.
-    pub fn new(title: &str, columns: &[impl AsRef<str>], rows: Vec<Vec<Value>>) -> Self {
-        let columns =
-            columns.iter().map(|it| Column { title: it.as_ref().into(), unit: String::new() });
-        Self { title: title.into(), columns: columns.collect(), rows, is_map: false }
-    }
-}
-
-#[derive(Clone, Default, PartialEq, Eq, Hash, Serialize)]
-pub struct Finding {
-    pub check: String,
-    pub status: &'static str,
-    pub subject: String,
-    pub pci_addresses: Vec<String>,
-    pub observed: String,
-    pub expected: String,
-    pub advice: String,
-    /// Which one made it. The host fills this in.
+/// A finding in a document.
+#[derive(Clone, PartialEq, Eq, Hash, Serialize)]
+pub struct Entry {
+    #[serde(flatten)]
+    pub finding: Finding,
+    /// Which one made it.
     pub plugin: String,
     /// Only in the document of a folder.
     #[serde(flatten)]
@@ -132,43 +91,29 @@ pub struct Spread {
     pub count: usize,
 }
 
-#[derive(Clone, Serialize)]
-pub struct Metric {
-    pub name: String,
-    pub help: String,
-    #[serde(rename = "type")]
-    pub metric_type: &'static str,
-    pub labels: BTreeMap<String, String>,
-    pub value: Number,
-}
-
-impl Finding {
-    /// Their statuses, the worst first.
-    pub const PROBLEMS: [&str; 3] = ["fail", "warn", "unknown"];
-
-    pub fn is_a_problem(&self) -> bool {
-        Self::PROBLEMS.contains(&self.status)
-    }
-
+impl Entry {
     pub fn size_in_memory(&self) -> usize {
-        let Self { check, subject, pci_addresses, observed, expected, advice, .. } = self;
-        size_in_memory(
-            [check, subject, observed, expected, advice].into_iter().chain(pci_addresses),
-        )
+        let it = &self.finding;
+        let of_devices = it.devices.iter().flat_map(|it| [&it.pci_address, &it.serial_number]);
+        let of_cause =
+            it.cause.iter().flat_map(|it| it.pci_address.iter().chain([&it.check, &it.code]));
+        let own = [&it.check, &it.code, &it.subject, &it.observed, &it.expected, &it.advice];
+        let texts = own.into_iter().chain(&it.pci_addresses).chain(of_devices.flatten());
+        size_of_val(&it.devices[..]) + size_in_memory(texts.chain(of_cause))
     }
 }
 
-impl Metric {
-    pub fn size_in_memory(&self) -> usize {
-        let labels = self.labels.iter().flat_map(|(name, value)| [name, value]);
-        size_in_memory(labels.chain([&self.name, &self.help]))
-    }
+impl std::ops::Deref for Entry {
+    type Target = Finding;
 
-    /// Names are checked here, once, so that no formatter need escape them.
-    pub fn check(&self) -> Result<()> {
-        let mut names = self.labels.keys().chain([&self.name]);
-        names.try_for_each(|name| metric_names::check(name)).map_err(anyhow::Error::msg)
+    fn deref(&self) -> &Finding {
+        &self.finding
     }
+}
+
+pub fn size_of_metric(metric: &Metric) -> usize {
+    let labels = metric.labels.iter().flat_map(|(name, value)| [name, value]);
+    size_in_memory(labels.chain([&metric.name, &metric.help]))
 }
 
 /// Empty strings count too, or a plugin could have the host keep any number of them.

@@ -49,10 +49,14 @@ pub fn write_for(audience: Audience, text: &str, file: Option<&Path>) -> Result<
 
 /// The same for text that is laid out for people, which on a terminal is fitted to its width.
 pub fn write_layout(audience: Audience, text: &str, file: Option<&Path>) -> Result<()> {
-    match terminal::width().filter(|_| is_stdout(file)) {
+    match width_of(file) {
         Some(width) => write_bytes(terminal::fit(&sanitiser::block(text), width).as_bytes(), None),
         None => write_for(audience, text, file),
     }
+}
+
+pub fn width_of(file: Option<&Path>) -> Option<usize> {
+    terminal::width().filter(|_| is_stdout(file))
 }
 
 pub fn is_stdout(file: Option<&Path>) -> bool {

@@ -50,12 +50,12 @@ pub fn permissions(kind: PluginKind, imports: &[&str]) -> Result<Vec<&'static So
     let mut granted = Vec::<&Source>::new();
     for import in imports.iter().filter(|import| !is_wasi(import)) {
         match (kind, interface(import), source_of(import)) {
-            (_, Some("types" | "log"), _)
+            (_, Some("types" | "log" | "terminal"), _)
             | (
                 PluginKind::Report,
                 Some(
-                    "bundle" | CHECKS | "earlier" | "facts" | "faults" | FOLDER | "options"
-                    | "output",
+                    "bundle" | CHECKS | "earlier" | "facts" | "faults" | "findings" | FOLDER
+                    | "options" | "output",
                 ),
                 _,
             ) => {}

@@ -48,6 +48,29 @@ pub struct Manifest {
     /// Whether a formatter is given a report's tables. They only repeat the data.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub tables: bool,
+    /// Whether its output names no user's process, so that others may read its file even if it reads the kernel log.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_public: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub serve: Option<Serving>,
+}
+
+/// What `serve` and `check` need to know of the report that gives the verdict.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Serving {
+    /// The snapshot options that take the three baselines.
+    pub faults_baseline: String,
+    pub devices_baseline: String,
+    pub rates_baseline: String,
+    /// The verdict as an exit status, and that metric's help. With no verdict it is the `error-status`.
+    pub status_metric: (String, String),
+    /// One for each warning and failure.
+    pub problem_metric: String,
+    /// One for each thing that a check could not judge.
+    pub unchecked_metric: String,
+    /// The reports whose metrics are served beside the verdict, each with its flags.
+    pub readings: BTreeMap<String, Vec<String>>,
 }
 
 /// A name under which a report makes findings for `health`.

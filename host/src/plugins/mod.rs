@@ -24,7 +24,7 @@ pub use self::{
     arguments::{Arguments, NamedFile},
     builtin::{BUILTINS, Builtin},
     claim::Claim,
-    manifest::{Check, Manifest, PluginKind, check_name},
+    manifest::{Check, Manifest, PluginKind, Serving, check_name},
     option::{OptionKind, PluginOption},
     outline::{MANIFEST_SECTION, Outline},
     permissions::Permissions,

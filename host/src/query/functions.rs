@@ -1,20 +1,16 @@
 //! What we add to SQL.
 
-#[expect(dead_code, reason = "the SDK uses the rest")]
-#[path = "../../sdk-source/versions.rs"]
-mod versions;
-
 use std::{
     collections::BTreeSet,
     sync::atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
+use probe_host_model::versions::{self, Range};
 use rusqlite::{
     Connection, Error, Result,
     functions::{Aggregate, Context, FunctionFlags},
 };
 
-use self::versions::Range;
 use super::rows::json;
 use crate::hostlist::{self, MAX_HOSTS};
 

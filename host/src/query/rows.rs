@@ -117,14 +117,8 @@ pub(super) fn cell(value: Option<&Value>) -> Cell {
         Value::Real(number) => Some(*number).filter(|it| it.is_finite()).into(),
         Value::Text(text) => text.clone().into(),
         Value::Bytes(bytes) => hexadecimal(bytes).into(),
-        Value::Choice(choice) => {
-            choice.name.clone().unwrap_or_else(|| choice.number.to_string()).into()
-        }
-        Value::BitSet(set) => {
-            let number = crate::model::bits::number_if_unnamed(set.bits, set.names.len());
-            let names = set.names.iter().cloned().chain(number);
-            json!(Vec::from_iter(names)).to_string().into()
-        }
+        Value::Choice(choice) => choice.label().into(),
+        Value::BitSet(set) => json!(set.labels()).to_string().into(),
         Value::Texts(texts) => json!(texts).to_string().into(),
         Value::Numbers(numbers) => json!(numbers).to_string().into(),
     }

@@ -93,7 +93,7 @@ impl Table {
         match &self.filling {
             Filling::Objects(kind) => Some(vec![kind]),
             Filling::Pairs(kind) => Some(vec![kind.name]),
-            Filling::View(view) => Some(view.layers.iter().map(|(kind, _)| *kind).collect()),
+            Filling::View(view) => Some(view.kinds.into()),
             Filling::Snapshots => Some(Vec::new()),
             Filling::Sources => None,
         }

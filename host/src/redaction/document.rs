@@ -6,7 +6,7 @@ use super::{Redactor, traits_of};
 use crate::{
     model::{
         self, Attribute, Class, Provenance,
-        document::{Content, Finding},
+        document::{Content, Entry},
     },
     sources,
 };
@@ -39,11 +39,10 @@ impl Redactor {
     }
 
     pub fn redact_content(&mut self, content: &mut Content) {
-        let findings = content.findings.iter_mut();
-        let findings =
-            findings.flat_map(|Finding { subject, observed, expected, advice, .. }| {
-                [subject, observed, expected, advice]
-            });
+        let findings = content.findings.iter_mut().flat_map(|Entry { finding: it, .. }| {
+            let serials = it.devices.iter_mut().filter_map(|it| it.serial_number.as_mut());
+            serials.chain([&mut it.subject, &mut it.observed, &mut it.expected, &mut it.advice])
+        });
         let labels = content.metrics.iter_mut().flat_map(|metric| metric.labels.values_mut());
         let cells = content.tables.iter_mut().flat_map(|table| table.rows.iter_mut().flatten());
         let cells =

@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::{
     hostlist::short_name,
-    inventory::Node,
+    inventory::Target,
     model::{Cause, Fault},
     plugins::PluginOption,
     snapshot::{
@@ -69,7 +69,7 @@ impl Baselines {
     }
 
     /// Of several, the latest that is not later than the node's own snapshot, which is in `own_file`.
-    pub fn of(&self, node: &Node, own_file: Option<&Path>) -> Result<Baseline> {
+    pub fn of(&self, node: &Target, own_file: Option<&Path>) -> Result<Baseline> {
         let (name, now) = (node.name().unwrap_or_default(), time_of(node).ok());
         let alike = self.files.get(short_name(name)).map_or(&[][..], Vec::as_slice);
         // n1 may be n1.east, unless there is an n1.west too. Those two are never each other.
@@ -93,12 +93,12 @@ impl Baselines {
     }
 }
 
-fn time_of(node: &Node) -> Result<SystemTime> {
+fn time_of(node: &Target) -> Result<SystemTime> {
     node.snapshot().map_or(Ok(SystemTime::now()), Snapshot::moment)
 }
 
 /// Another node's counters, or later ones, would give changes that never were.
-pub(super) fn seconds_between(earlier: &Snapshot, node: &Node, hides_names: bool) -> Result<u64> {
+pub(super) fn seconds_between(earlier: &Snapshot, node: &Target, hides_names: bool) -> Result<u64> {
     let replayed = node.snapshot();
     ensure!(
         earlier.redaction.as_ref() == replayed.and_then(|it| it.redaction.as_ref()),

@@ -6,18 +6,18 @@ use std::{
     thread,
 };
 
+use probe_host_model::finding::{Finding, Status};
+
 use super::{Runner, prefetch};
 use crate::{
     discovery::{self, Extension},
     inventory::Inventory,
-    model::document::{Content, Finding, Metric},
+    model::document::{Content, Entry, Metric, size_of_metric},
     plugins::{Check, OptionKind, Plugin, api},
     sandbox::{Brief, Checked, Earlier, Failure, ListedCheck, Peers},
     threads::locked,
 };
 
-/// The options that a check gets from the report that runs it.
-const SHARED_OPTIONS: [&str; 3] = ["since", "rates-since", "devices-since"];
 /// So that a few plugins that hang do not add up their time limits. Each thread takes address space.
 const THREADS: usize = 4;
 /// Of one plugin's findings and metrics, which the report and its formatter must then hold.
@@ -43,7 +43,7 @@ pub fn peers(runner: &Runner, brief: &Brief, extensions: Arc<[Extension]>) -> Pe
     let reads =
         [discovery::reads_of(&extensions, &runner.config), brief.inventory.reads()].concat();
     let (runner, inventory) = (runner.clone(), brief.inventory.for_another());
-    let earlier = copies(&brief.earlier, |option| SHARED_OPTIONS.contains(&option));
+    let earlier = copies(&brief.earlier, |_| true);
     let run = move |names: &[String]| {
         let is_wanted = |it: &&Extension| {
             it.name != caller && it.checks.iter().any(|it| names.contains(&it.name))
@@ -118,7 +118,7 @@ fn check(
         Ok(outcome) => outcome,
         Err(why) => (Content::default(), Some(why)),
     };
-    let is_declared = |it: &Finding| extension.checks.iter().any(|check| check.name == it.check);
+    let is_declared = |it: &Entry| extension.checks.iter().any(|check| check.name == it.check);
     if let Some(stray) = content.findings.iter().find(|it| !is_declared(it)) {
         trouble = Some(format!(
             "it made a finding for {:.64}, which is not one of its checks",
@@ -128,27 +128,29 @@ fn check(
 
     let mut findings = Vec::new();
     for check in extension.checks.iter().filter(|it| names.contains(&it.name)) {
-        let own =
-            Vec::from_iter(content.findings.iter().filter(|it| it.check == check.name).cloned());
-        let says_all_is_well = own.iter().all(|it| matches!(it.status, "ok" | "skip"));
-        let on_the_plugin = |status, observed: String, advice: &str| Finding {
-            check: check.name.clone(),
-            status,
+        let own = content.findings.iter().filter(|it| it.check == check.name);
+        let own = Vec::from_iter(own.map(|it| it.finding.clone()));
+        let says_all_is_well = own.iter().all(|it| !it.status.is_a_problem());
+        let on_the_plugin = |code, status, observed: String, advice: &str| Finding {
             subject: format!("plugin {plugin}"),
             observed,
             expected: check.rule.clone(),
             advice: advice.into(),
-            ..Finding::default()
+            ..Finding::new(&check.name, code, status)
         };
         match &trouble {
             Some(why) if says_all_is_well => findings.push(on_the_plugin(
-                "unknown",
+                "plugin-failed",
+                Status::Unknown,
                 format!("{why:.MAX_REASON_CHARS$}"),
                 "fix the cause, or leave the check out with --skip",
             )),
-            _ if own.is_empty() => {
-                findings.push(on_the_plugin("skip", "nothing to check".into(), ""))
-            }
+            _ if own.is_empty() => findings.push(on_the_plugin(
+                "not-applicable",
+                Status::Skip,
+                "nothing to check".into(),
+                "",
+            )),
             _ => findings.extend(own),
         }
     }
@@ -176,10 +178,8 @@ fn run(
     let ending = ending.map_err(|error| format!("{error:#}"))?;
 
     let Content { findings, metrics, .. } = job.content;
-    let sizes = findings
-        .iter()
-        .map(Finding::size_in_memory)
-        .chain(metrics.iter().map(Metric::size_in_memory));
+    let sizes =
+        findings.iter().map(Entry::size_in_memory).chain(metrics.iter().map(size_of_metric));
     if sizes.sum::<usize>() > MAX_BYTES {
         return Err(format!(
             "it exceeded a check's limit of {} MiB of findings and metrics",

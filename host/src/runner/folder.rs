@@ -3,7 +3,7 @@
 use std::{
     collections::HashMap,
     path::{Path, PathBuf},
-    sync::{Arc, mpsc},
+    sync::Arc,
 };
 
 use anyhow::{Result, bail};
@@ -11,11 +11,12 @@ use anyhow::{Result, bail};
 use super::{
     Baselines, Report, Request, Runner,
     gathered::{Gathered, NodeRun},
+    recorder,
 };
 use crate::{
     discovery::Extension,
     exit::{INCOMPLETE, UsageError},
-    inventory::Node,
+    inventory::Target,
     model::document::Content,
     output,
     plugins::{Arguments, Plugin},
@@ -37,6 +38,10 @@ pub struct FolderRequest<'a> {
 }
 
 impl FolderRequest<'_> {
+    fn on<'a>(&'a self, node: &'a Target) -> Request<'a> {
+        Request::new(self.plugin, &self.extensions, &self.arguments, node)
+    }
+
     fn error_status(&self) -> u8 {
         self.plugin.manifest.error_status.map_or(INCOMPLETE, u8::from)
     }
@@ -111,7 +116,7 @@ impl Runner {
         let name = snapshot.node.get_or_insert_with(|| folder::name_by_file(file));
         let shown = self.shown_name(name);
         Ok(self
-            .run_on_node(request, &Node::Replayed(snapshot.into()), file, shown.clone())
+            .run_on_node(request, &Target::Replayed(snapshot.into()), file, shown.clone())
             .unwrap_or_else(|error| {
                 // The cause can name a file, and that its node.
                 let cause = if self.redacts() {
@@ -127,7 +132,7 @@ impl Runner {
     fn run_on_node(
         &self,
         folder: &FolderRequest,
-        node: &Node,
+        node: &Target,
         file: &Path,
         name: String,
     ) -> Result<NodeRun> {
@@ -136,17 +141,12 @@ impl Runner {
             .iter()
             .map(|it| it.of(node, Some(file)))
             .collect::<Result<Vec<_>>>()?;
-        let (sender, heard) = mpsc::channel();
+        let (listener, heard) = recorder();
         let request = Request {
-            plugin: folder.plugin,
-            extensions: folder.extensions.clone(),
-            arguments: folder.arguments.clone(),
-            node,
             baselines: &baselines,
             wants_text: folder.wants_text && !folder.plugin.sums_up,
-            listener: Box::new(move |speaker, note| {
-                drop(sender.send((speaker.into(), note.into())))
-            }),
+            listener,
+            ..folder.on(node)
         };
         let outcome = self.run_at(Stage::OneOfMany, request)?;
         let (report, plugin) = (outcome.report?, &folder.plugin.manifest.name);
@@ -170,21 +170,8 @@ impl Runner {
 
     fn sum_up(&self, folder: &FolderRequest, gathered: Gathered) -> Result<Report> {
         let (results, of_nodes) = gathered.for_summing_up();
-        let empty = Snapshot {
-            node: None,
-            time: String::new(),
-            redaction: None,
-            sources: Default::default(),
-        };
-        let request = Request {
-            plugin: folder.plugin,
-            extensions: folder.extensions.clone(),
-            arguments: folder.arguments.clone(),
-            node: &Node::Replayed(empty.into()),
-            baselines: &[],
-            wants_text: folder.wants_text,
-            listener: Box::new(output::note),
-        };
+        let none = Target::Replayed(Arc::default());
+        let request = Request { wants_text: folder.wants_text, ..folder.on(&none) };
         let mut report = self.run_at(Stage::SummingUp(results), request)?.report?;
         report.content.findings.splice(..0, of_nodes.findings);
         report.content.metrics.extend(of_nodes.metrics);

@@ -11,7 +11,7 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use crate::{
     hostlist,
-    model::document::{Content, Finding, Metric, Spread},
+    model::document::{Content, Entry, Metric, Spread, size_of_metric},
     sandbox::{NodeResult, Results, SharedFinding},
     sanitiser,
 };
@@ -53,7 +53,7 @@ struct Kept {
 pub struct Gathered {
     nodes: Vec<Kept>,
     /// Each with how many others came before it, and with its nodes.
-    findings: HashMap<Finding, (usize, Vec<u32>)>,
+    findings: HashMap<Entry, (usize, Vec<u32>)>,
     messages: BTreeMap<(String, String), Vec<u32>>,
     metrics: Vec<Metric>,
     bytes: usize,
@@ -67,7 +67,9 @@ impl Gathered {
         let node = self.nodes.len() as u32;
         let add_to =
             |nodes: &mut Vec<u32>| nodes.extend((nodes.last() != Some(&node)).then_some(node));
-        for finding in content.findings.into_iter().filter(Finding::is_a_problem) {
+        for mut finding in content.findings.into_iter().filter(|it| it.status.is_a_problem()) {
+            // With serials, no two nodes would share a finding.
+            finding.finding.devices.iter_mut().for_each(|it| it.serial_number = None);
             let (size, place) = (finding.size_in_memory(), self.findings.len());
             let (_, nodes) = self.findings.entry(finding).or_insert((place, Vec::new()));
             self.bytes += if nodes.is_empty() { size } else { size_of::<u32>() };
@@ -84,7 +86,7 @@ impl Gathered {
             if let Some(own) = metric.labels.insert("node".into(), name.clone()) {
                 metric.labels.insert("exported_node".into(), own);
             }
-            self.bytes += metric.size_in_memory();
+            self.bytes += size_of_metric(&metric);
             self.metrics.push(metric);
         }
         let Content { text, data, .. } = content;
@@ -142,21 +144,11 @@ impl Gathered {
     /// Takes out the findings, for a plugin and for the document. The worst come first, and of those the commonest.
     fn shared(&mut self) -> (Vec<SharedFinding>, Content) {
         let mut findings = Vec::from_iter(self.findings.drain());
-        findings.sort_by_key(|(it, (place, nodes))| {
-            (
-                Finding::PROBLEMS.iter().position(|status| *status == it.status),
-                Reverse(nodes.len()),
-                *place,
-            )
-        });
-        let both = |(finding, (_, nodes)): (Finding, (_, Vec<u32>))| {
+        findings.sort_by_key(|(it, (place, nodes))| (Reverse((it.status, nodes.len())), *place));
+        let both = |(finding, (_, nodes)): (Entry, (_, Vec<u32>))| {
             let spread = Some(Spread { nodes: self.host_list(&nodes), count: nodes.len() });
-            let shared = SharedFinding {
-                plugin: finding.plugin.clone(),
-                finding: finding.clone().into(),
-                nodes,
-            };
-            (shared, Finding { spread, ..finding })
+            let (plugin, own) = (finding.plugin.clone(), finding.finding.clone().into());
+            (SharedFinding { plugin, finding: own, nodes }, Entry { spread, ..finding })
         };
         let (shared, findings) = findings.into_iter().map(both).unzip();
         (

@@ -9,7 +9,7 @@ mod round;
 
 use std::{
     collections::{BTreeSet, HashMap},
-    sync::Arc,
+    sync::{Arc, mpsc},
     time::Duration,
 };
 
@@ -24,7 +24,7 @@ use crate::{
     config::Config,
     discovery::Extension,
     exit::{INCOMPLETE, SUCCESS, WRONG_USAGE},
-    inventory::{Inventory, Node, Recent},
+    inventory::{Inventory, Recent, Target},
     model::{
         Fault, Provenance, Question, SourceState,
         document::{Content, Document},
@@ -52,11 +52,31 @@ pub struct Request<'a> {
     /// For a report that runs other plugins' checks.
     pub extensions: Arc<[Extension]>,
     pub arguments: Arc<Arguments>,
-    pub node: &'a Node,
+    pub node: &'a Target,
     pub baselines: &'a [Baseline],
     /// Whether the report's own layout is wanted, and not data for a formatter.
     pub wants_text: bool,
     pub listener: Listener,
+}
+
+impl<'a> Request<'a> {
+    /// For data, with no baseline, and with its messages on stderr.
+    pub fn new(
+        plugin: &'a Arc<Plugin>,
+        extensions: &Arc<[Extension]>,
+        arguments: &Arc<Arguments>,
+        node: &'a Target,
+    ) -> Self {
+        let (extensions, arguments) = (extensions.clone(), arguments.clone());
+        let listener = Box::new(crate::output::note);
+        Self { plugin, extensions, arguments, node, baselines: &[], wants_text: false, listener }
+    }
+}
+
+/// A listener that keeps each message with its speaker.
+pub fn recorder() -> (Listener, mpsc::Receiver<(String, String)>) {
+    let (sender, heard) = mpsc::channel();
+    (Box::new(move |speaker, note| drop(sender.send((speaker.into(), note.into())))), heard)
 }
 
 pub struct Outcome {
@@ -107,8 +127,14 @@ impl Report {
 
 impl Runner {
     /// `timeout` is each plugin's. With a `redaction_key`, no plugin sees an identity.
-    pub fn new(config: Config, timeout: Option<Duration>, redaction_key: Option<Vec<u8>>) -> Self {
-        let sandbox = Sandbox::new(Limits::new(timeout, &config), config.guard.clone());
+    pub fn new(
+        config: Config,
+        timeout: Option<Duration>,
+        redaction_key: Option<Vec<u8>>,
+        is_on_stdout: bool,
+    ) -> Self {
+        let sandbox =
+            Sandbox::new(Limits::new(timeout, &config), config.guard.clone(), is_on_stdout);
         Self {
             config: config.into(),
             sandbox: sandbox.into(),
@@ -137,7 +163,7 @@ impl Runner {
                 Ok(snapshot) => {
                     let age = baseline::seconds_between(snapshot, node, self.redacts())
                         .with_context(|| format!("cannot use {}", baseline.file.display()))?;
-                    let then = Node::Replayed(snapshot.clone());
+                    let then = Target::Replayed(snapshot.clone());
                     let redactor = self.redactor(then.names().chain(node.names()));
                     let facts = Inventory::new(&then, redactor, &self.recent);
                     Earlier { seconds_ago: age, facts: Ok(facts) }
@@ -171,7 +197,7 @@ impl Runner {
     }
 
     /// A new reading of a node.
-    pub fn inventory(&self, node: &Node) -> Inventory {
+    pub fn inventory(&self, node: &Target) -> Inventory {
         Inventory::new(node, self.redactor(node.names()), &self.recent)
     }
 
@@ -181,7 +207,7 @@ impl Runner {
     }
 
     /// A baseline's fault names a file, and that its node.
-    fn shown_fault(&self, fault: &Fault, node: &Node) -> Fault {
+    fn shown_fault(&self, fault: &Fault, node: &Target) -> Fault {
         let mut fault = fault.clone();
         self.redactor(node.names()).iter_mut().for_each(|it| it.redact_fault(&mut fault));
         fault

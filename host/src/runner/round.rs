@@ -33,17 +33,8 @@ impl Runner {
         reading.swap_learner(learner);
         let verdict = self.run_over(reading.for_another(), Stage::Alone, request)?;
         let metrics_of = |(plugin, arguments): &(Arc<Plugin>, Arc<Arguments>)| {
-            let (extensions, arguments, listener) =
-                (Arc::default(), arguments.clone(), Box::new(|_: &str, _: &str| ()));
-            let request = Request {
-                plugin,
-                extensions,
-                arguments,
-                node,
-                baselines: &[],
-                wants_text: false,
-                listener,
-            };
+            let request = Request::new(plugin, &Arc::default(), arguments, node);
+            let request = Request { listener: Box::new(|_, _| ()), ..request };
             // VPD is slow to read, and no metric comes from it.
             let finished =
                 self.run_over(reading.for_another().sparing(VPD.name), Stage::Alone, request);

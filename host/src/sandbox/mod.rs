@@ -48,6 +48,7 @@ const MAX_STATUS: u8 = 125;
 /// Keeps each plugin compiled and linked. Every run gets a new instance and a new budget.
 pub struct Sandbox {
     limits: Limits,
+    is_on_stdout: bool,
     compiler: Compiler,
     clock: Clock,
     wasi_runtime: Kept<(), Arc<Runtime>>,
@@ -66,9 +67,17 @@ enum Code {
 
 impl Sandbox {
     /// It starts no engine and no thread until a plugin runs, so workers can still be forked.
-    pub fn new(limits: Limits, guard: Guard) -> Self {
+    pub fn new(limits: Limits, guard: Guard, is_on_stdout: bool) -> Self {
         let (clock, wasi_runtime, reports, formatters) = Default::default();
-        Self { limits, compiler: Compiler::new(guard), clock, wasi_runtime, reports, formatters }
+        Self {
+            limits,
+            is_on_stdout,
+            compiler: Compiler::new(guard),
+            clock,
+            wasi_runtime,
+            reports,
+            formatters,
+        }
     }
 
     /// Runs a report. The job comes back whatever happens, since it owns the workers.
@@ -102,7 +111,7 @@ impl Sandbox {
     }
 
     pub fn format(&self, plugin: &Plugin, document: &str, listener: Listener) -> Result<String> {
-        let linked = self.load(plugin, &self.formatters, imports::link_log)?;
+        let linked = self.load(plugin, &self.formatters, imports::link_common)?;
         let ((), text) = self.run(plugin, linked, (), listener, |store, linked| {
             let formatter = FormatterPre::new(linked)?.instantiate(&mut *store)?;
             let rendered =
@@ -150,7 +159,14 @@ impl Sandbox {
     ) -> (Job, Result<T>) {
         let (name, engine) = (&plugin.manifest.name, linked.engine().clone());
         let budget = Budget::starting_now(self.limits.clone(), self.clock.clone());
-        let guest = Guest { name: name.clone(), budget, listener, wasi: None, job };
+        let guest = Guest {
+            name: name.clone(),
+            budget,
+            listener,
+            is_on_stdout: self.is_on_stdout,
+            wasi: None,
+            job,
+        };
         let mut store = Store::new(&engine, guest);
         store.limiter(|guest| &mut guest.budget);
         store.set_hostcall_fuel(self.limits.host_call_bytes());

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Serialize, Serializer};
 
-use super::{Part, Recorded, Snapshot, format, format::Text};
+use super::{Recorded, RecordedPart, Snapshot, format, format::Text};
 use crate::model::{Fault, Object, Reading, SourceState, Value};
 
 pub struct Written<'a>(&'a Reading<Value>);
@@ -30,8 +30,8 @@ pub fn file(snapshot: &Snapshot) -> format::File<'_, Written<'_>> {
     }
 }
 
-fn part(part: &Part) -> format::Part<'_, Written<'_>> {
-    format::Part {
+fn part(part: &RecordedPart) -> format::StoredPart<'_, Written<'_>> {
+    format::StoredPart {
         kinds: part.kinds.iter().map(|kind| text(kind)).collect(),
         library: part.status.library.clone(),
         version: part.status.version.clone(),
@@ -77,7 +77,8 @@ fn object(object: &Object) -> format::Object<'_, Written<'_>> {
 
 fn fault(fault: &Fault) -> format::Fault {
     let (message, advice) = (fault.to_string(), fault.advice.clone());
-    format::Fault { cause: fault.cause.name().into(), message, advice }
+    let code = Some(fault.code_name().into());
+    format::Fault { cause: fault.cause.name().into(), code, message, advice }
 }
 
 fn text(text: &str) -> Text<'_> {
@@ -87,16 +88,7 @@ fn text(text: &str) -> Text<'_> {
 impl Serialize for Written<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self.0 {
-            Ok(Value::Flag(it)) => it.serialize(serializer),
-            Ok(Value::Unsigned(it)) => it.serialize(serializer),
-            Ok(Value::Signed(it)) => it.serialize(serializer),
-            Ok(Value::Real(it)) => it.serialize(serializer),
-            Ok(Value::Text(it)) => it.serialize(serializer),
-            Ok(Value::Bytes(it)) => it.serialize(serializer),
-            Ok(Value::Choice(it)) => it.serialize(serializer),
-            Ok(Value::BitSet(it)) => it.serialize(serializer),
-            Ok(Value::Texts(it)) => it.serialize(serializer),
-            Ok(Value::Numbers(it)) => it.serialize(serializer),
+            Ok(value) => value.serialize_contents(serializer),
             Err(it) => {
                 format::Absence { absent: it.reason.name().into(), detail: (&it.detail).into() }
                     .serialize(serializer)

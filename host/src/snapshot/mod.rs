@@ -17,6 +17,7 @@ use crate::{
     sanitiser, sources,
 };
 
+#[derive(Default)]
 pub struct Snapshot {
     pub node: Option<String>,
     /// In RFC 3339's form.
@@ -24,18 +25,18 @@ pub struct Snapshot {
     /// If it is redacted, a mark that the snapshots of one key share.
     pub redaction: Option<String>,
     /// By name, which need not be one that this release has.
-    pub sources: BTreeMap<String, Vec<Part>>,
+    pub sources: BTreeMap<String, Vec<RecordedPart>>,
 }
 
 /// What one worker said.
-pub struct Part {
+pub struct RecordedPart {
     pub kinds: Vec<String>,
     /// Its fault is the one that kept it from opening, which answers every question.
     pub status: Status,
     pub answers: Vec<Recorded>,
 }
 
-impl Part {
+impl RecordedPart {
     /// Stands for a whole source that policy withholds.
     pub fn denied(kinds: Vec<String>, denial: Fault) -> Self {
         Self {
@@ -89,8 +90,10 @@ impl Snapshot {
     pub fn withhold(&mut self, denial: impl Fn(&str) -> Option<Fault>) {
         for (source, parts) in &mut self.sources {
             if let Some(denial) = denial(source) {
-                *parts =
-                    vec![Part::denied(parts.drain(..).flat_map(|it| it.kinds).collect(), denial)];
+                *parts = vec![RecordedPart::denied(
+                    parts.drain(..).flat_map(|it| it.kinds).collect(),
+                    denial,
+                )];
             }
         }
     }
@@ -137,7 +140,7 @@ pub fn packed_for(name: &Path, text: String) -> Result<Vec<u8>> {
 }
 
 /// How a source fared over all its questions.
-pub fn state_of(parts: &[Part]) -> SourceState {
+pub fn state_of(parts: &[RecordedPart]) -> SourceState {
     let statuses = Vec::from_iter(parts.iter().map(|part| {
         let mut status = part.status.clone();
         part.answers.iter().for_each(|it| status.note(&it.answer.fault));

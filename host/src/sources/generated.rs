@@ -4,7 +4,10 @@ use std::{collections::HashSet, fmt::Write};
 
 use expect_test::expect_file;
 
-use crate::{model::Row, sources::SOURCES};
+use crate::{
+    model::{Kind, Row},
+    sources::{SOURCES, Source},
+};
 
 fn repository_file(path: &str) -> String {
     format!("{}/../{path}", env!("CARGO_MANIFEST_DIR"))
@@ -20,50 +23,65 @@ fn kinds_and_their_keys_are_unique() {
     }
 }
 
-#[test]
-fn the_sdk_has_every_key() -> std::fmt::Result {
+/// A module for each source, and in that one for each kind.
+fn assert_module(file: &str, body: impl Fn(&Source, &Kind) -> String) {
     let mut code = String::from(
         "//! Every kind of object, with its keys.\n\n\
          // Generated from the host's catalogue by `cargo xtask plugins`.\n",
     );
     for source in SOURCES {
-        writeln!(code, "\n/// The kinds of the source `{0}`.\npub mod {0} {{", source.name)?;
+        code += &format!("\n/// The kinds of the source `{0}`.\npub mod {0} {{\n", source.name);
         for kind in source.kinds() {
-            writeln!(code, "    /// {}", kind.description)?;
-            writeln!(code, "    pub mod {} {{", kind.name.replace('-', "_"))?;
-            if !kind.rows.is_empty() {
-                writeln!(code, "        use crate::{{Key, value::*}};")?;
-            }
-            writeln!(code, "        /// What to ask for.")?;
-            writeln!(
-                code,
-                "        pub const KIND: crate::Kind = crate::Kind {{ ask: crate::host::{}::objects, is_later: {}, name: {:?} }};",
-                source.name,
-                kind.since.is_some(),
-                kind.name
-            )?;
-            for row in kind.rows {
-                let unit = row.unit.map_or(String::new(), |unit| format!(" In {unit}."));
-                let about = format!("{}{unit}", row.description);
-                let underscore = if row.key.starts_with(char::is_numeric) { "_" } else { "" };
-                let (name, key, type_name) = (row.key.to_uppercase(), row.key, row.type_name);
-                let own_name = if row.description.is_empty() {
-                    format!("The library's `{key}`.")
-                } else {
-                    String::new()
-                };
-                writeln!(code, "        /// {own_name}{about}")?;
-                writeln!(
-                    code,
-                    "        pub const {underscore}{name}: Key<{type_name}> = Key::new({key:?});"
-                )?;
-            }
-            writeln!(code, "    }}")?;
+            let (about, name, body) = (kind.description, module_of(kind), body(source, kind));
+            let body = String::from_iter(body.lines().map(|line| format!("        {line}\n")));
+            code += &format!("    /// {about}\n    pub mod {name} {{\n{body}    }}\n");
         }
-        writeln!(code, "}}")?;
+        code += "}\n";
     }
-    expect_file![repository_file("plugins/sdk/src/catalogue.rs")].assert_eq(&code);
-    Ok(())
+    expect_file![repository_file(file)].assert_eq(&code);
+}
+
+fn module_of(kind: &Kind) -> String {
+    kind.name.replace('-', "_")
+}
+
+fn constant(name: &str) -> String {
+    let underscore = if name.starts_with(char::is_numeric) { "_" } else { "" };
+    underscore.to_owned() + &name.to_uppercase().replace(|c: char| !c.is_alphanumeric(), "_")
+}
+
+fn key_and_states(row: &Row) -> String {
+    let Row { key, type_name, description, .. } = row;
+    let own = format!("The library's `{key}`.");
+    let about = if description.is_empty() { &own } else { *description };
+    let (unit, name) = (row.unit.map_or(String::new(), |it| format!(" In {it}.")), constant(key));
+    let code =
+        format!("/// {about}{unit}\npub const {name}: Key<{type_name}> = Key::new({key:?});\n");
+    let state = |it: &str| format!("    pub const {}: &str = {it:?};\n", constant(it));
+    match String::from_iter((row.states)().into_iter().map(state)) {
+        states if states.is_empty() => code,
+        states => format!("{code}/// Values of [`{name}`].\npub mod {key} {{\n{states}}}\n"),
+    }
+}
+
+#[test]
+fn the_model_has_every_key() {
+    assert_module("plugins/model/src/catalogue.rs", |_, kind| {
+        let types = if kind.rows.is_empty() { "" } else { "use crate::key::*;\n" };
+        let keys = String::from_iter(kind.rows.iter().map(key_and_states));
+        format!("{types}pub const KIND_NAME: &str = {:?};\n{keys}", kind.name)
+    });
+}
+
+#[test]
+fn the_sdk_can_ask_for_every_kind() {
+    assert_module("plugins/sdk/src/catalogue.rs", |source, kind| {
+        let (source, module, is_later) = (source.name, module_of(kind), kind.since.is_some());
+        format!(
+            "pub use probe_host_model::catalogue::{source}::{module}::*;\n/// What to ask for.\n\
+             pub const KIND: crate::Kind = crate::Kind {{ ask: crate::host::{source}::objects, is_later: {is_later}, name: KIND_NAME }};"
+        )
+    });
 }
 
 fn class_and_traits(row: &Row) -> String {

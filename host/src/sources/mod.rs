@@ -12,8 +12,6 @@ pub mod hsa;
 pub mod kmsg;
 mod library;
 pub mod nvml;
-#[path = "../../sdk-source/repeats.rs"]
-mod repeats;
 mod sink;
 pub mod system;
 pub mod ur;
@@ -79,7 +77,7 @@ pub fn folded_warnings<'a>(
     name: &str,
     warnings: impl IntoIterator<Item = &'a String>,
 ) -> Vec<String> {
-    let folded = repeats::fold(warnings.into_iter().map(String::as_str));
+    let folded = probe_host_model::repeats::fold(warnings.into_iter().map(String::as_str));
     folded.iter().map(|warning| format!("{name}: {warning}")).collect()
 }
 

@@ -10,16 +10,16 @@ use nix::{
 use crate::threads::locked;
 
 /// A source's name, and the index of one of its parts.
-pub type Part = (String, usize);
+pub type PartId = (String, usize);
 
-static ABANDONED: Mutex<Vec<(Pid, Part)>> = Mutex::new(Vec::new());
+static ABANDONED: Mutex<Vec<(Pid, PartId)>> = Mutex::new(Vec::new());
 
-pub fn add(worker: Pid, part: Part) {
+pub fn add(worker: Pid, part: PartId) {
     locked(&ABANDONED).push((worker, part));
 }
 
 /// Collects those that have gone, without waiting, and counts the rest of one part.
-pub fn still_held(part: &Part) -> usize {
+pub fn still_held(part: &PartId) -> usize {
     let mut abandoned = locked(&ABANDONED);
     abandoned
         .retain(|(id, _)| waitpid(*id, Some(WaitPidFlag::WNOHANG)) == Ok(WaitStatus::StillAlive));

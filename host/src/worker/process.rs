@@ -39,7 +39,7 @@ const MOST_HELD: usize = 2;
 
 pub struct Process {
     id: Pid,
-    part: abandoned::Part,
+    part: abandoned::PartId,
     is_reaped: bool,
     _tether: Option<Tether>,
     socket: UnixStream,

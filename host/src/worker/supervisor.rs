@@ -13,7 +13,7 @@ use nix::{
 
 use super::{process::Process, protocol};
 use crate::{
-    model::{Answer, Cause, Fault, Question, Status},
+    model::{Answer, Cause, Fault, FaultCode, Question, Status},
     sources::{Message, Settings},
     stopwatch::{STEP, Stopwatch},
 };
@@ -22,6 +22,8 @@ use crate::{
 const GRACE: Duration = Duration::from_secs(2);
 /// A node with a thousand PCI functions sends about 1 MiB.
 const MAX_RECEIVED_BYTES: usize = 128 << 20;
+/// No bug in a library raises these.
+const FROM_OUTSIDE: [Signal; 3] = [Signal::SIGKILL, Signal::SIGTERM, Signal::SIGXCPU];
 
 /// Stands for a submitted question.
 #[derive(Clone, Copy)]
@@ -147,14 +149,16 @@ impl Worker {
             if self.received_bytes == 0 {
                 cannot_start(death)
             } else if process.was_short_of_memory() {
-                (Cause::Crashed.because(format!("short of memory, it {death}")))
+                (Cause::Crashed.because(format!("short of memory, it {death}"))).coded(FaultCode::ShortOfMemory)
                     .advising(format!("{}; also check `ulimit -a` and free memory", self.advice))
             } else {
-                Cause::Crashed.because(death).advising(&self.advice)
+                let is_killed = matches!(exit, Some(WaitStatus::Signaled(_, it, _)) if FROM_OUTSIDE.contains(&it));
+let fault = Cause::Crashed.because(death).advising(&self.advice);
+Fault { code: is_killed.then_some(FaultCode::Killed), ..fault }
             }
         } else {
             let seconds = self.allowed().as_secs_f64();
-            (Cause::TimedOut.because(format!("timed out after {seconds} s{activity}")))
+            (Cause::TimedOut.because(format!("timed out after {seconds} s{activity}"))).coded(FaultCode::Deadline)
                 .advising(format!("allow more with --timeout, or {}", self.advice))
         });
     }
@@ -247,6 +251,7 @@ pub fn end_all<'a>(workers: impl Iterator<Item = &'a mut Worker>) {
 /// No vendor's code has run yet.
 fn cannot_start(why: impl Display) -> Fault {
     (Cause::Crashed.because(format!("cannot start a worker process: {why}")))
+        .coded(FaultCode::CannotStart)
         .advising("check `ulimit -a`, and that /proc is mounted")
 }
 

@@ -8,7 +8,7 @@ use probe_host_sdk::{
         hsa::{hsa_agent, hsa_isa, hsa_pool, hsa_system},
         system::kfd_node,
     },
-    gpus::{self, Gpus, Layer, Layers, Missing},
+    gpus::{self, GpuCard, Layer, Layers, Missing},
     metrics::{self, Labels},
     options, output,
 };
@@ -58,9 +58,12 @@ fn run() -> Result<(), Failure> {
 
     if fault.is_none() && options::text("type").as_deref() != Some("cpu") {
         let kfd = &kfd_node::KIND.all().objects;
-        let gpus = Gpus::of(Layers::default().with(Layer::Kfd, kfd).with(Layer::Hsa, &all_agents));
-        report.missing =
-            [Layer::Kfd, Layer::Hsa].into_iter().flat_map(|it| gpus.missing_from(it)).collect();
+        let cards =
+            GpuCard::all(Layers::default().with(Layer::Kfd, kfd).with(Layer::Hsa, &all_agents));
+        report.missing = [Layer::Kfd, Layer::Hsa]
+            .into_iter()
+            .flat_map(|it| gpus::missing_from(it, &cards, kfd))
+            .collect();
         report
             .missing
             .iter()

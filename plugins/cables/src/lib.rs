@@ -89,16 +89,9 @@ fn chosen<'a>(
 fn add_metrics(port: &Port) {
     let labels =
         Labels::default().with("interface", port.interface).with("pci_address", port.pci_address);
-    labels.counter(
-        "fec_corrected_blocks_total",
-        "Blocks that FEC has corrected.",
-        port.fec.corrected_blocks,
-    );
-    labels.counter(
-        "fec_uncorrectable_blocks_total",
-        "Blocks that FEC could not correct.",
-        port.fec.uncorrectable_blocks,
-    );
+    let (corrected, lost) = (port.fec.corrected_blocks, port.fec.uncorrectable_blocks);
+    labels.counter("fec_corrected_blocks_total", "Blocks that FEC has corrected.", corrected);
+    labels.counter("fec_uncorrectable_blocks_total", "Blocks that FEC could not correct.", lost);
     let Some(module) = &port.module else { return };
     (labels.with("vendor", module.vendor).with("part_number", module.part_number)).gauge(
         "module_info",

@@ -3,7 +3,10 @@
 use probe_host_sdk::{
     Failure, Object,
     catalogue::{
-        kmsg::{kernel_event as event, kernel_log},
+        kmsg::{
+            kernel_event::{self as event, severity::*},
+            kernel_log,
+        },
         system::{kernel, pci_function},
     },
     join::{self, PciAddress, PciTree},
@@ -15,7 +18,7 @@ use serde::Serialize;
 
 probe_host_sdk::report!(run);
 
-const WORST_FIRST: [&str; 4] = ["fault", "warning", "application", "note"];
+const WORST_FIRST: [&str; 4] = [FAULT, WARNING, APPLICATION, NOTE];
 
 /// The field names are JSON keys, and so are promises. Times are in seconds since the boot.
 #[derive(Serialize)]
@@ -76,11 +79,7 @@ fn run() -> Result<(), Failure> {
             .with("code", Some(it.code))
             .with("severity", Some(it.severity));
         // It falls when the log wraps, so it is no counter.
-        labels.gauge(
-            "logged",
-            "How often the kernel's log has this event.",
-            it.count.map(|it| it as f64),
-        );
+        labels.amount("logged", "How often the kernel's log has this event.", it.count);
     }
     fault.map_or(Ok(()), |fault| Err(fault.into()))
 }
@@ -169,7 +168,7 @@ fn layout(report: &Report) -> String {
             |outline| {
                 for it in events {
                     let place = it.place.map(|place| format!(" on {place}")).unwrap_or_default();
-                    let severity = if it.severity == "fault" { "FAULT" } else { it.severity };
+                    let severity = if it.severity == FAULT { "FAULT" } else { it.severity };
                     outline.section(
                         &format!(
                             "{severity} {} {}: {}{place}",

@@ -31,7 +31,7 @@ pub struct Explanation {
 pub fn no_match(hints: &[Hint], library: &Object) -> Vec<Explanation> {
     let listed = fabric_query(fabric_entry::KIND, &hints::providers_only()).objects;
     let installed = Vec::from_iter(listed.iter().filter_map(|it| it.get(fabric_entry::PROVIDER)));
-    let node = Node {
+    let node = Installation {
         installed,
         filter: library.get(fabric_library::PROVIDER_FILTER).filter(|filter| !filter.is_empty()),
         has_rdma_device: library.get(fabric_library::HAS_RDMA_DEVICE) == Some(true),
@@ -85,13 +85,13 @@ pub fn no_match(hints: &[Hint], library: &Object) -> Vec<Explanation> {
     explanations
 }
 
-struct Node<'a> {
+struct Installation<'a> {
     installed: Vec<&'a str>,
     filter: Option<&'a str>,
     has_rdma_device: bool,
 }
 
-impl Node<'_> {
+impl Installation<'_> {
     fn explain(&self, provider: &str, excluded: &[&str], hints: &[Hint]) -> Vec<Explanation> {
         let explanation = |hint: Option<&String>, reason| Explanation {
             provider: provider.into(),

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 #[derive(Clone, Copy, Serialize)]
-pub struct Facts {
+pub struct Abilities {
     pub family: &'static str,
     pub wavefront_size: u32,
     /// In bytes, for one workgroup.
@@ -18,7 +18,7 @@ pub struct Facts {
     pub dot_products: bool,
 }
 
-const GCN_5: Facts = Facts {
+const GCN_5: Abilities = Abilities {
     family: "GCN 5",
     wavefront_size: 64,
     lds_size: 64 << 10,
@@ -29,46 +29,47 @@ const GCN_5: Facts = Facts {
     sparse_matrices: false,
     dot_products: false,
 };
-const GCN_5_1: Facts =
-    Facts { family: "GCN 5.1", supports_sramecc: true, dot_products: true, ..GCN_5 };
+const GCN_5_1: Abilities =
+    Abilities { family: "GCN 5.1", supports_sramecc: true, dot_products: true, ..GCN_5 };
 
-const CDNA_1: Facts = Facts {
+const CDNA_1: Abilities = Abilities {
     family: "CDNA 1",
     matrix_instructions: Some("MFMA"),
     matrix_formats: &["f32", "f16", "bf16", "i8"],
     ..GCN_5_1
 };
-const CDNA_2: Facts =
-    Facts { family: "CDNA 2", matrix_formats: &["f64", "f32", "f16", "bf16", "i8"], ..CDNA_1 };
-const CDNA_3_AND_4: Facts = Facts { family: "CDNA 3 and 4", sparse_matrices: true, ..CDNA_2 };
-const CDNA_3: Facts = Facts {
+const CDNA_2: Abilities =
+    Abilities { family: "CDNA 2", matrix_formats: &["f64", "f32", "f16", "bf16", "i8"], ..CDNA_1 };
+const CDNA_3_AND_4: Abilities =
+    Abilities { family: "CDNA 3 and 4", sparse_matrices: true, ..CDNA_2 };
+const CDNA_3: Abilities = Abilities {
     family: "CDNA 3",
     matrix_formats: &["f64", "f32", "xf32", "f16", "bf16", "i8", "fp8", "bf8"],
     ..CDNA_3_AND_4
 };
-const CDNA_4: Facts = Facts {
+const CDNA_4: Abilities = Abilities {
     family: "CDNA 4",
     lds_size: 160 << 10,
     matrix_formats: &["f64", "f32", "f16", "bf16", "i8", "fp8", "bf8", "fp6", "bf6", "fp4"],
     ..CDNA_3_AND_4
 };
 
-const RDNA_1: Facts = Facts { family: "RDNA 1", wavefront_size: 32, ..GCN_5 };
-const RDNA_2: Facts =
-    Facts { family: "RDNA 2", supports_xnack: false, dot_products: true, ..RDNA_1 };
-const RDNA_3: Facts = Facts {
+const RDNA_1: Abilities = Abilities { family: "RDNA 1", wavefront_size: 32, ..GCN_5 };
+const RDNA_2: Abilities =
+    Abilities { family: "RDNA 2", supports_xnack: false, dot_products: true, ..RDNA_1 };
+const RDNA_3: Abilities = Abilities {
     family: "RDNA 3",
     matrix_instructions: Some("WMMA"),
     matrix_formats: &["f16", "bf16", "i8", "i4"],
     ..RDNA_2
 };
-const RDNA_4: Facts = Facts {
+const RDNA_4: Abilities = Abilities {
     family: "RDNA 4",
     matrix_formats: &["f16", "bf16", "i8", "i4", "fp8", "bf8"],
     sparse_matrices: true,
     ..RDNA_3
 };
-const GFX_12_5: Facts = Facts {
+const GFX_12_5: Abilities = Abilities {
     family: "GFX 12.5",
     lds_size: 320 << 10,
     supports_xnack: true,
@@ -79,7 +80,7 @@ const GFX_12_5: Facts = Facts {
 };
 
 /// A generic target has what all of its processors have.
-const TABLE: &[(&[&str], Facts)] = &[
+const TABLE: &[(&[&str], Abilities)] = &[
     (&["gfx900", "gfx902", "gfx904", "gfx909", "gfx90c", "gfx9-generic"], GCN_5),
     (&["gfx906"], GCN_5_1),
     (&["gfx908"], CDNA_1),
@@ -88,7 +89,7 @@ const TABLE: &[(&[&str], Facts)] = &[
     (&["gfx950"], CDNA_4),
     (&["gfx9-4-generic"], CDNA_3_AND_4),
     (&["gfx1010", "gfx1013", "gfx10-1-generic"], RDNA_1),
-    (&["gfx1011", "gfx1012"], Facts { dot_products: true, ..RDNA_1 }),
+    (&["gfx1011", "gfx1012"], Abilities { dot_products: true, ..RDNA_1 }),
     (
         &[
             "gfx1030",
@@ -103,12 +104,12 @@ const TABLE: &[(&[&str], Facts)] = &[
         RDNA_2,
     ),
     (&["gfx1100", "gfx1101", "gfx1102", "gfx1103", "gfx11-generic"], RDNA_3),
-    (&["gfx1150", "gfx1151", "gfx1152", "gfx1153"], Facts { family: "RDNA 3.5", ..RDNA_3 }),
+    (&["gfx1150", "gfx1151", "gfx1152", "gfx1153"], Abilities { family: "RDNA 3.5", ..RDNA_3 }),
     (&["gfx1200", "gfx1201", "gfx12-generic"], RDNA_4),
     (&["gfx1250", "gfx1251"], GFX_12_5),
 ];
 
-pub fn all() -> impl Iterator<Item = (&'static str, &'static Facts)> {
+pub fn all() -> impl Iterator<Item = (&'static str, &'static Abilities)> {
     TABLE
         .iter()
         .flat_map(|(processors, facts)| processors.iter().map(move |&processor| (processor, facts)))

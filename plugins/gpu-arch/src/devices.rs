@@ -3,7 +3,7 @@
 use probe_host_sdk::{
     Cause, Object, Problems,
     catalogue::{hip::hip_device, system::kfd_node},
-    gpus::{self, Gpus, Layer, Layers, Missing},
+    gpus::{self, GpuCard, Layer, Layers, Missing},
     output,
 };
 use serde::Serialize;
@@ -33,10 +33,12 @@ pub struct Found {
 
 pub fn find() -> Found {
     let (hip, kfd) = (hip_device::KIND.all(), kfd_node::KIND.all());
-    let gpus =
-        Gpus::of(Layers::default().with(Layer::Kfd, &kfd.objects).with(Layer::Hip, &hip.objects));
+    let cards = GpuCard::all(
+        Layers::default().with(Layer::Kfd, &kfd.objects).with(Layer::Hip, &hip.objects),
+    );
     let mut problems = Problems::default();
-    let mut found = Found { missing: gpus.missing_from(Layer::Kfd), ..Found::default() };
+    let mut found =
+        Found { missing: gpus::missing_from(Layer::Kfd, &cards, &kfd.objects), ..Found::default() };
 
     match hip.fault {
         Some(fault) if hip.objects.is_empty() => {
@@ -66,7 +68,7 @@ pub fn find() -> Found {
             (found.source, found.devices) =
                 (Some("hip"), hip.objects.iter().map(from_hip).collect());
             if fault.is_none() {
-                found.missing.extend(gpus.missing_from(Layer::Hip));
+                found.missing.extend(gpus::missing_from(Layer::Hip, &cards, &kfd.objects));
             }
             gpus::override_notes().iter().for_each(|note| output::note(note));
             found.failure = fault.map(|fault| fault.message);

@@ -2,7 +2,7 @@
 
 use probe_host_sdk::text::{self, Outline, shown};
 
-use crate::{Lookup, Report, builtin::Facts, library::Architecture, rocroller::Instruction};
+use crate::{Lookup, Report, builtin::Abilities, library::Architecture, rocroller::Instruction};
 
 pub fn offload_archs(report: &Report) -> String {
     report.offload_archs.iter().map(|target| format!("{}\n", text::one_line(target))).collect()
@@ -80,7 +80,7 @@ fn block(out: &mut Outline, lookup: &Lookup) {
     }
 }
 
-fn fields(facts: &Facts) -> [(&'static str, String); 9] {
+fn fields(facts: &Abilities) -> [(&'static str, String); 9] {
     let yes_or_no = |flag| if flag { "yes" } else { "no" }.to_owned();
     [
         ("Family", facts.family.into()),

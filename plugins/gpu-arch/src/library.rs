@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::{
-    builtin::{self, Facts},
+    builtin::{self, Abilities},
     rocroller::{Entry, File, Instruction},
     target::Target,
 };
@@ -17,7 +17,7 @@ pub struct Library {
 #[derive(Serialize)]
 #[serde(untagged)]
 pub enum Architecture<'a> {
-    Builtin(&'static Facts),
+    Builtin(&'static Abilities),
     FromFile {
         entry: String,
         #[serde(serialize_with = "probe_host_sdk::as_map")]

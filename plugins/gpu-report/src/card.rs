@@ -25,7 +25,7 @@ pub struct Details<'a> {
     pub kfd_links: Children,
     pub statuses: Children,
     pub conditions: Children,
-    pub nvidia: nvidia::Facts<'a>,
+    pub nvidia: nvidia::Readings<'a>,
 }
 
 #[derive(Serialize)]

@@ -8,14 +8,14 @@ mod nvidia_layout;
 mod sensors;
 
 use probe_host_sdk::{
-    Answer, Failure, Problems,
+    Failure, Problems,
     catalogue::{
         amdsmi,
         hip::hip_device,
         hsa::hsa_agent,
         system::{kfd_link, kfd_node, pci_function, pci_link},
     },
-    gpus::{self, AMD, GpuCard, Gpus, Layer, Layers, Missing, NVIDIA, nvidia::Nvml},
+    gpus::{self, AMD, GpuCard, Layer, Layers, Missing, NVIDIA, nvidia::Nvml},
     output,
 };
 use serde::Serialize;
@@ -68,7 +68,7 @@ fn run() -> Result<(), Failure> {
         kfd_links: kfd_link::KIND.all().keeping_fault(&mut kernel_fault).into(),
         statuses: amdsmi::gpu_status::KIND.all().objects.into(),
         conditions: amdsmi::gpu_condition::KIND.all().objects.into(),
-        nvidia: nvidia::Facts::ask(&nvml, &cards),
+        nvidia: nvidia::Readings::ask(&nvml, &cards),
     };
     let mut report = Report {
         complete: is_listed,
@@ -90,9 +90,14 @@ fn run() -> Result<(), Failure> {
     report.problems.tell_user();
 
     if cards.iter().any(|card| card.is_of(AMD)) {
-        let gpus = Gpus::of(seen);
         for (layer, answer) in layers {
-            report.compare(&gpus, layer, answer);
+            let fault = answer.fault.as_ref().map(|fault| fault.message.clone());
+            let devices =
+                fault.is_none().then(|| cards.iter().flat_map(|it| it.views(layer)).count());
+            if fault.is_none() {
+                report.missing.extend(gpus::missing_from(layer, &cards, &kfd.objects));
+            }
+            report.layers.push(LayerView { layer, devices, fault });
         }
         if hsa.fault.is_none() || hip.fault.is_none() {
             gpus::override_notes().iter().for_each(|note| output::note(note));
@@ -119,16 +124,4 @@ fn run() -> Result<(), Failure> {
         output::note("no GPUs found");
     }
     Ok(())
-}
-
-impl Report<'_> {
-    fn compare(&mut self, gpus: &Gpus, layer: Layer, answer: &Answer) {
-        let fault = answer.fault.as_ref().map(|fault| fault.message.clone());
-        let devices =
-            fault.is_none().then(|| gpus.partitions().filter(|it| layer.sees(it)).count());
-        if fault.is_none() {
-            self.missing.extend(gpus.missing_from(layer));
-        }
-        self.layers.push(LayerView { layer, devices, fault });
-    }
 }

@@ -10,36 +10,24 @@ pub fn add(report: &Report) {
     none.gauge("gpus", "Physical GPUs.", report.complete.then_some(report.gpus.len() as f64));
     for view in &report.layers {
         let help = "GPUs and partitions that a layer sees.";
-        none.with("layer", Some(view.layer)).gauge(
-            "layer_devices",
-            help,
-            view.devices.map(|it| it as f64),
-        );
+        let devices = view.devices.map(|it| it as u64);
+        none.with("layer", Some(view.layer)).amount("layer_devices", help, devices);
     }
     for gpu in &report.gpus {
         let labels = none.with("pci_address", gpu.pci_address);
-        let gauge =
-            |name, help, value: Option<u64>| labels.gauge(name, help, value.map(|it| it as f64));
         (labels
             .with("model", gpu.name)
             .with("target", gpu.target.as_ref())
             .with("driver", gpu.driver))
         .gauge("gpu_info", "What the GPU is.", Some(1.0));
-        gauge("vram_bytes", "The GPU's memory.", gpu.vram.bytes);
-        gauge("pcie_lanes", "Lanes that the GPU's link uses.", gpu.link.width);
-        gauge("pcie_max_lanes", "Lanes that the GPU has.", gpu.link.max_width);
-        gauge("xgmi_links_down", "xGMI links that are down.", gpu.xgmi.links_down);
-        labels.gauge(
-            "pcie_transfers_per_second",
-            "Speed of the GPU's link.",
-            gpu.link.speed.map(|it| it * 1e9),
-        );
-        labels.gauge(
-            "pcie_max_transfers_per_second",
-            "Highest speed of the GPU.",
-            gpu.link.max_speed.map(|it| it * 1e9),
-        );
-        gauge("bad_pages", "Pages of memory that have had errors.", gpu.bad_pages);
+        labels.amount("vram_bytes", "The GPU's memory.", gpu.vram.bytes);
+        labels.amount("pcie_lanes", "Lanes that the GPU's link uses.", gpu.link.width);
+        labels.amount("pcie_max_lanes", "Lanes that the GPU has.", gpu.link.max_width);
+        labels.amount("xgmi_links_down", "xGMI links that are down.", gpu.xgmi.links_down);
+        let [speed, most] = [gpu.link.speed, gpu.link.max_speed].map(|it| Some(it? * 1e9));
+        labels.gauge("pcie_transfers_per_second", "Speed of the GPU's link.", speed);
+        labels.gauge("pcie_max_transfers_per_second", "Highest speed of the GPU.", most);
+        labels.amount("bad_pages", "Pages of memory that have had errors.", gpu.bad_pages);
         add_sensors(&labels, &gpu.sensors);
         gpu.nvidia.iter().for_each(|details| add_nvidias(&labels, details));
         let ecc = &gpu.ecc;
@@ -90,26 +78,16 @@ fn add_sensors(labels: &Labels, it: &Sensors) {
 }
 
 fn add_nvidias(labels: &Labels, it: &Details) {
-    let gauge =
-        |name, help, value: Option<u64>| labels.gauge(name, help, value.map(|it| it as f64));
-    let flag = |name, help, value: Option<bool>| gauge(name, help, value.map(Into::into));
-    gauge("vram_used_bytes", "The memory that programs use.", it.used_memory_bytes);
-    gauge("nvlinks_up", "NVLinks that are up.", it.nvlink.as_ref().map(|it| it.links_up as u64));
-    gauge(
-        "nvlinks_down",
-        "NVLinks that are down or unused.",
-        it.nvlink.as_ref().map(|it| it.links_down as u64),
-    );
-    gauge(
-        "c2c_links_up",
-        "Links to the CPU that are up.",
-        it.c2c.as_ref().and_then(|it| it.links_up),
-    );
-    gauge(
-        "mig_instances",
-        "MIG instances that are visible.",
-        it.mig_mode.map(|_| it.mig_instances.len() as u64),
-    );
+    let flag = |name, help, value: Option<bool>| labels.amount(name, help, value.map(Into::into));
+    labels.amount("vram_used_bytes", "The memory that programs use.", it.used_memory_bytes);
+    let (up, down) =
+        it.nvlink.as_ref().map(|it| (it.links_up as u64, it.links_down as u64)).unzip();
+    labels.amount("nvlinks_up", "NVLinks that are up.", up);
+    labels.amount("nvlinks_down", "NVLinks that are down or unused.", down);
+    let to_the_cpu = it.c2c.as_ref().and_then(|it| it.links_up);
+    labels.amount("c2c_links_up", "Links to the CPU that are up.", to_the_cpu);
+    let instances = it.mig_mode.map(|_| it.mig_instances.len() as u64);
+    labels.amount("mig_instances", "MIG instances that are visible.", instances);
     flag("persistence_mode", "Whether the driver keeps the GPU started.", it.persistence_mode);
     flag(
         "fabric_joined",

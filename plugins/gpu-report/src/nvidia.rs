@@ -17,7 +17,7 @@ use serde::Serialize;
 
 use crate::card::get;
 
-pub struct Facts<'a> {
+pub struct Readings<'a> {
     pub nvml: &'a Nvml,
     instances: Children,
     memories: Children,
@@ -111,7 +111,7 @@ pub struct Instance<'a> {
     pub memory_bytes: Option<u64>,
 }
 
-impl<'a> Facts<'a> {
+impl<'a> Readings<'a> {
     pub fn ask(nvml: &'a Nvml, cards: &[GpuCard]) -> Self {
         let kinds = [
             nvml_mig::KIND,

@@ -1,10 +1,8 @@
 //! The config space of the functions above the node's devices, which several checks need.
 
-use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
+use std::{cell::RefCell, rc::Rc};
 
-use probe_host_sdk::{Object, catalogue::system::pci_config};
-
-use crate::verdict::Verdict;
+use crate::prelude::*;
 
 /// By the function's id. Handing an object into the sandbox is most of what a replay costs, so each comes once.
 #[derive(Default)]

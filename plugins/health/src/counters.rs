@@ -1,24 +1,17 @@
 //! How far counters have risen since an earlier snapshot.
 
-use std::collections::BTreeMap;
+use std::cell::RefCell;
 
-use probe_host_sdk::{
-    Cause, Earlier, Kind, Object, Value, catalogue::system::kernel, options, output::Status,
-};
+use probe_host_sdk::Value;
 
-use crate::{
-    limits::{self, Limit},
-    node::Node,
-    profile::Profile,
-    subject::Subject,
-    verdict::Verdict,
-};
+use crate::prelude::*;
 
 pub struct Baseline<'a> {
     earlier: Earlier,
     hours: f64,
     profile: &'a Profile,
-    objects: BTreeMap<String, Object>,
+    /// By kind, and then by id. A kind is read when it is first needed.
+    objects: RefCell<BTreeMap<String, BTreeMap<String, Object>>>,
     has_rebooted: bool,
 }
 
@@ -32,6 +25,7 @@ pub enum Change {
 
 /// A counter that has risen by more than its limit.
 pub struct Excess {
+    pub code: &'static str,
     pub status: Status,
     pub rise: u64,
     pub observed: String,
@@ -63,37 +57,25 @@ impl Since {
 
 impl<'a> Baseline<'a> {
     /// `None` without a snapshot.
-    pub fn of(kind: Kind, since: Since, node: &Node<'a>, verdict: &mut Verdict) -> Option<Self> {
-        Self::new(since, node, |earlier| verdict.take(earlier.all(kind)))
-    }
-
-    /// For a kind that a snapshot may be too old to have.
-    pub fn of_later(kind: Kind, since: Since, node: &Node<'a>) -> Option<Self> {
-        Self::new(since, node, |earlier| earlier.all(kind).objects)
-    }
-
-    fn new(
-        since: Since,
-        node: &Node<'a>,
-        objects: impl FnOnce(&Earlier) -> Vec<Object>,
-    ) -> Option<Self> {
+    pub fn since(since: Since, node: &Node<'a>) -> Option<Self> {
         let earlier = since.earlier()?.ok()?;
         let then = earlier.all(kernel::KIND).objects.pop();
         let boots = [&then, &node.facts.kernel].map(|it| it.as_ref()?.get(kernel::BOOT_ID));
         Some(Self {
             hours: earlier.seconds_ago as f64 / 3600.0,
             profile: node.profile,
-            objects: objects(&earlier).into_iter().map(|it| (it.id.clone(), it)).collect(),
+            objects: RefCell::default(),
             has_rebooted: matches!(boots, [Some(then), Some(now)] if then != now),
             earlier,
         })
     }
 
-    /// Adds a kind that the check can do without.
-    pub fn and(mut self, kind: Kind) -> Self {
-        self.objects
-            .extend(self.earlier.all(kind).objects.into_iter().map(|it| (it.id.clone(), it)));
-        self
+    /// The same for a check that is unknown if the snapshot lacks some of this kind.
+    pub fn with(kind: Kind, since: Since, node: &Node<'a>, verdict: &mut Verdict) -> Option<Self> {
+        let baseline = Self::since(since, node)?;
+        let objects = by_id(verdict.take(baseline.earlier.all(kind)));
+        baseline.objects.borrow_mut().insert(kind.name.into(), objects);
+        Some(baseline)
     }
 
     /// By how much a counter may have risen.
@@ -105,6 +87,7 @@ impl<'a> Baseline<'a> {
         let Change::Rose(rise) = self.change(object, key, count(object, key)?) else { return None };
         let hourly = self.profile.hourly(limit);
         (rise > self.allowed(limit)).then(|| Excess {
+            code: limit.name,
             status: limit.status,
             rise,
             observed: format!("{key} rose by {rise} in {}", span(self.earlier.seconds_ago)),
@@ -127,7 +110,11 @@ impl<'a> Baseline<'a> {
     }
 
     pub fn change(&self, object: &Object, key: &str, now: u64) -> Change {
-        match self.objects.get(&object.id).and_then(|then| count(then, key)) {
+        let mut kinds = self.objects.borrow_mut();
+        let objects = kinds
+            .entry(object.kind.to_string())
+            .or_insert_with(|| by_id(self.earlier.all_named(&object.kind).objects));
+        match objects.get(&object.id).and_then(|then| count(then, key)) {
             Some(then) if then <= now && !self.has_rebooted => Change::Rose(now - then),
             Some(_) => Change::Reset(now),
             None => Change::Unknown,
@@ -135,12 +122,18 @@ impl<'a> Baseline<'a> {
     }
 }
 
+fn by_id(objects: Vec<Object>) -> BTreeMap<String, Object> {
+    objects.into_iter().map(|it| (it.id.clone(), it)).collect()
+}
+
 /// One bad cable moves several counters, and is one finding.
 pub fn report(excesses: &[Excess], subject: &Subject, advice: &str, verdict: &mut Verdict) {
-    let statuses = excesses.iter().map(|it| it.status);
-    let Some(worst) = statuses.max_by_key(|status| status.severity()) else { return };
+    let Some(worst) = excesses.iter().rev().max_by_key(|it| it.status) else { return };
     let joined = |text: fn(&Excess) -> &str| Vec::from_iter(excesses.iter().map(text)).join("; ");
-    verdict.problem(worst, subject, joined(|it| &it.observed), joined(|it| &it.expected), advice);
+    verdict
+        .problem(worst.code, worst.status, subject)
+        .saw(joined(|it| &it.observed), joined(|it| &it.expected))
+        .advise(advice);
 }
 
 /// As in `1 fatal error` and `2 fatal errors`.

@@ -1,8 +1,6 @@
 //! The devices that a profile counts. These include the ignored ones, so that ignoring one leaves a profile true.
 
-use probe_host_sdk::nics::{self, Nic};
-
-use crate::{exclusions::Card, first_release, node::Facts, profile::Profile};
+use crate::{exclusions::Card, node::Basics, prelude::*};
 
 #[derive(Clone, Copy, Default)]
 pub struct Tally {
@@ -21,8 +19,8 @@ pub struct Count {
     pub out_of_sight: usize,
     /// And so many more behind `--exclude`.
     pub excluded: usize,
-    /// Whether a profile with no version has the number that release 1.0 would count.
-    pub is_of_first_release: bool,
+    /// Whether a profile with no version seems to count the other NICs too.
+    pub takes_in_others: bool,
 }
 
 impl Count {
@@ -37,8 +35,8 @@ pub struct Counts {
     pub fabric: Tally,
     /// The NICs that are judged, and are not of the compute fabric.
     pub other: Tally,
-    /// As release 1.0 counted: nearly every RDMA NIC, and every port of its first RDMA device.
-    first_release: Tally,
+    /// Both together, as a profile with no version may count them.
+    major: Tally,
     /// The rails and the other NICs that the profile counts as one, if release 1.0 wrote it.
     migrated: Option<Tally>,
     excluded_gpus: usize,
@@ -46,12 +44,12 @@ pub struct Counts {
 }
 
 impl Counts {
-    /// `were_fabric` has, for each NIC, whether release 1.0 took it for a fabric NIC.
+    /// `are_major` has, for each NIC, whether it is judged even if it is no rail.
     pub fn of(
         gpus: usize,
         nics: &[Nic],
-        were_fabric: &[bool],
-        facts: &Facts,
+        are_major: &[bool],
+        facts: &Basics,
         profile: &Profile,
     ) -> Self {
         let may_be_elsewhere = |nic: &&&Nic| facts.network.may_be_elsewhere() && nic.rdma.is_none();
@@ -61,10 +59,17 @@ impl Counts {
             out_of_sight: nics.iter().filter(may_be_elsewhere).count(),
         };
         let active_cables = |nic: &Nic| nic.ports.iter().filter(|port| port.is_active()).count();
-        let all_active = |nic: &Nic| first_release::active_ports(nic, &facts.network);
-        let fabric = Vec::from_iter(nics.iter().filter(|nic| nic.is_fabric));
-        let former = Vec::from_iter(nics.iter().zip(were_fabric).filter(|it| *it.1).map(|it| it.0));
-        let other = Vec::from_iter(former.iter().copied().filter(|nic| !nic.is_fabric));
+        // A profile that release 1.0 wrote counts every port of a NIC's first RDMA device.
+        let all_active = |nic: &Nic| {
+            let ports = nic.rdma_devices.iter().take(1).flat_map(|it| facts.network.ports.of(it));
+            ports
+                .filter_map(|it| it.state(rdma_port::STATE))
+                .filter(|it| nics::is_active(it))
+                .count()
+        };
+        let fabric = Vec::from_iter(nics.iter().filter(|nic| nic.is_fabric()));
+        let major = Vec::from_iter(nics.iter().zip(are_major).filter(|it| *it.1).map(|it| it.0));
+        let other = Vec::from_iter(major.iter().copied().filter(|nic| !nic.is_fabric()));
 
         let is_listed = |nic: &&Nic| profile.lists_without_version(&nic.board());
         let listed = Vec::from_iter(other.iter().copied().filter(is_listed));
@@ -81,7 +86,7 @@ impl Counts {
             gpus,
             fabric: tally(&fabric, &active_cables),
             other: tally(&other, &active_cables),
-            first_release: tally(&former, &all_active),
+            major: tally(&major, &all_active),
             migrated: is_migrated.then_some(together),
             excluded_gpus: facts.exclusions.most(Card::Gpu),
             excluded: Tally {
@@ -99,9 +104,8 @@ impl Counts {
 
     pub fn fabric_nics(&self, profile: &Profile) -> Option<Count> {
         let count = self.nics(self.migrated.unwrap_or(self.fabric), profile.fabric_nics?);
-        let is_of_first_release =
-            !profile.has_version() && count.expected == self.first_release.nics;
-        Some(Count { is_of_first_release, ..count })
+        let takes_in_others = !profile.has_version() && count.expected == self.major.nics;
+        Some(Count { takes_in_others, ..count })
     }
 
     pub fn active_ports(&self, profile: &Profile) -> Option<Count> {
@@ -110,9 +114,8 @@ impl Counts {
         let migrated =
             self.migrated.filter(|it| profile.fabric_nics.is_some() || it.active_ports <= stated);
         let count = self.ports(migrated.unwrap_or(self.fabric), stated);
-        let is_of_first_release =
-            !profile.has_version() && stated == self.first_release.active_ports;
-        Some(Count { is_of_first_release, ..count })
+        let takes_in_others = !profile.has_version() && stated == self.major.active_ports;
+        Some(Count { takes_in_others, ..count })
     }
 
     pub fn other_nics(&self, profile: &Profile) -> Option<Count> {
@@ -130,10 +133,10 @@ impl Counts {
 
     /// Whether a port that is down is one too few, or a spare. `None` if the profile cannot tell.
     pub fn lacks_ports(&self, nic: &Nic, profile: &Profile) -> Option<bool> {
-        let own = (!nic.is_fabric).then(|| self.other_active_ports(profile)).flatten();
+        let own = (!nic.is_fabric()).then(|| self.other_active_ports(profile)).flatten();
         let count = own.or(self.active_ports(profile))?;
         match count.shortfall() {
-            _ if !nic.is_fabric && own.is_none() && self.are_of_rails() => Some(false),
+            _ if !nic.is_fabric() && own.is_none() && self.are_of_rails() => Some(false),
             1.. => Some(true),
             // Another port may be making up for it.
             0 if !self.are_of_rails() || count.found < count.expected && count.excluded > 0 => None,

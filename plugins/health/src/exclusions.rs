@@ -1,8 +1,8 @@
 //! What `--exclude` keeps from the checks. It excuses only a device that it may be hiding.
 
-use probe_host_sdk::{
-    Key, Object, catalogue::system::excluded_device as excluded, join::PciAddress, value::Unsigned,
-};
+use probe_host_sdk::{catalogue::system::excluded_device as excluded, value::Unsigned};
+
+use crate::prelude::*;
 
 /// The `excluded-device` objects.
 pub struct Exclusions(pub Vec<Object>);

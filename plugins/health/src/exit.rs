@@ -1,6 +1,6 @@
 //! From a verdict to an exit status.
 
-use probe_host_sdk::{options, output::Status};
+use crate::prelude::*;
 
 /// As monitoring plugins have it.
 pub fn number_of(status: Status) -> u8 {
@@ -23,9 +23,5 @@ pub fn threshold() -> Option<Status> {
 }
 
 pub fn status_for(verdict: Status) -> u8 {
-    if threshold().is_some_and(|it| verdict.severity() >= it.severity()) {
-        number_of(verdict)
-    } else {
-        0
-    }
+    if threshold().is_some_and(|it| verdict >= it) { number_of(verdict) } else { 0 }
 }

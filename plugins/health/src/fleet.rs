@@ -1,21 +1,17 @@
 //! One verdict on a folder of snapshots.
 
-use std::{
-    cmp::Reverse,
-    collections::{BTreeMap, BTreeSet},
-};
+use std::cmp::Reverse;
 
 use probe_host_sdk::{
-    folder::{self, AllResults, Node, SharedFinding},
-    options,
-    output::{self, Finding, Status, Table},
-    repeats,
+    folder::{self, AllResults, NodeResult, SharedFinding},
+    output::Table,
     text::one_line,
 };
 use serde::Serialize;
 
 use crate::{
     Summary, exit, layout,
+    prelude::*,
     ticket::{self, Ticket},
 };
 
@@ -24,7 +20,7 @@ const SHOWN_OBSERVATIONS: usize = 5;
 
 #[derive(Serialize)]
 struct Fleet<'a> {
-    status: &'static str,
+    status: Status,
     brief: String,
     /// What `--hostlist` prints.
     ill: String,
@@ -36,12 +32,10 @@ struct Fleet<'a> {
 #[derive(Serialize)]
 struct Judged<'a> {
     node: &'a str,
-    status: &'static str,
+    status: Status,
     brief: String,
     #[serde(skip)]
-    verdict: Status,
-    #[serde(skip)]
-    run: &'a Node,
+    run: &'a NodeResult,
 }
 
 /// Gives the exit status.
@@ -51,27 +45,20 @@ pub fn sum_up(results: &AllResults) -> u8 {
         let (verdict, brief) = match (&run.trouble, run.read::<Summary>()) {
             (None, Some(summary)) => {
                 tickets.extend(summary.tickets.into_iter().flatten());
-                let verdict =
-                    layout::WORST_FIRST.into_iter().find(|it| it.name() == summary.status);
-                (verdict.unwrap_or(Status::Unknown), summary.brief)
+                (summary.status, summary.brief)
             }
             (trouble, _) => (
                 Status::Unknown,
                 format!("unknown: {}", trouble.as_deref().unwrap_or("no verdict")),
             ),
         };
-        nodes.push(Judged { node: &run.name, status: verdict.name(), brief, verdict, run });
+        nodes.push(Judged { node: &run.name, status: verdict, brief, run });
     }
-    let verdicts = nodes.iter().map(|it| it.verdict);
-    let worst = verdicts.clone().max_by_key(|it| it.severity()).unwrap_or(Status::Unknown);
-    let brief = format!(
-        "{} node{}: {}",
-        nodes.len(),
-        if nodes.len() == 1 { "" } else { "s" },
-        layout::tally(verdicts)
-    );
+    let verdicts = nodes.iter().map(|it| it.status);
+    let worst = verdicts.clone().max().unwrap_or(Status::Unknown);
+    let brief = format!("{}: {}", counted(nodes.len() as u64, "node"), layout::tally(verdicts));
     let tickets = options::flag("ticket").then_some(tickets);
-    let fleet = Fleet { status: worst.name(), brief, ill: ill(&nodes), nodes, tickets };
+    let fleet = Fleet { status: worst, brief, ill: ill(&nodes), nodes, tickets };
     output::document(&fleet, |fleet| lay_out(fleet, results));
     if !output::wants_text() {
         tables(&fleet).iter().for_each(output::table);
@@ -82,7 +69,7 @@ pub fn sum_up(results: &AllResults) -> u8 {
 /// An unknown node is not ill, since our own trouble must drain nothing.
 fn ill(nodes: &[Judged]) -> String {
     let mildest = if exit::threshold() == Some(Status::Fail) { Status::Fail } else { Status::Warn };
-    let ill = nodes.iter().filter(|it| it.verdict.severity() >= mildest.severity());
+    let ill = nodes.iter().filter(|it| it.status >= mildest);
     // The list goes into commands, where another name could stand for other nodes or for an option.
     let is_plain = |it: &&Judged| {
         it.node.starts_with(|c: char| c.is_ascii_alphanumeric())
@@ -106,10 +93,8 @@ fn lay_out(fleet: &Fleet, results: &AllResults) -> String {
     } else if options::flag("hostlist") {
         if fleet.ill.is_empty() { String::new() } else { format!("{}\n", fleet.ill) }
     } else if options::flag("brief") {
-        let mut unwell = Vec::from_iter(
-            fleet.nodes.iter().filter(|it| it.verdict.severity() > Status::Ok.severity()),
-        );
-        unwell.sort_by_key(|it| Reverse(it.verdict.severity()));
+        let mut unwell = Vec::from_iter(fleet.nodes.iter().filter(|it| it.status.is_a_problem()));
+        unwell.sort_by_key(|it| Reverse(it.status));
         unwell
             .iter()
             .map(|it| format!("{}: {}\n", one_line(it.node), one_line(&it.brief)))
@@ -124,12 +109,12 @@ fn lay_out(fleet: &Fleet, results: &AllResults) -> String {
 /// Those that differ only in what was observed stand together, so that counts that are each node's own do not fill the screen.
 fn alike(findings: &[SharedFinding]) -> Vec<Vec<&SharedFinding>> {
     repeats::group(findings, |shared| {
-        let Finding { status, check, subject, expected, advice, .. } = &shared.finding;
-        (status, check, subject, expected, advice)
+        let it = &shared.finding;
+        (it.status, &it.check, &it.subject, &it.expected, &it.advice)
     })
 }
 
-fn block(alike: &[&SharedFinding], nodes: &[Node]) -> String {
+fn block(alike: &[&SharedFinding], nodes: &[NodeResult]) -> String {
     let host_list = |findings: &[&SharedFinding]| {
         let places = BTreeSet::from_iter(findings.iter().flat_map(|it| &it.nodes));
         folder::host_list(places.into_iter().map(|&place| &nodes[place as usize]))
@@ -144,7 +129,8 @@ fn block(alike: &[&SharedFinding], nodes: &[Node]) -> String {
     facts.extend(
         (hidden > 0).then(|| ("", format!("and {hidden} more, which --format json lists"))),
     );
-    layout::problem(&alike[0].finding, &facts)
+    let it = &alike[0].finding;
+    layout::problem(it.status, [&it.check, &it.subject, &it.expected, &it.advice], &facts)
 }
 
 /// Each cause, with its nodes.
@@ -158,19 +144,16 @@ fn unjudged<'a>(fleet: &Fleet<'a>) -> Vec<(&'a str, String)> {
 }
 
 fn tables(fleet: &Fleet) -> Vec<Table> {
-    let verdicts = layout::WORST_FIRST.into_iter().filter_map(|status| {
+    let verdicts = Status::RISING.into_iter().rev().filter_map(|status| {
         let nodes =
-            Vec::from_iter(fleet.nodes.iter().filter(|it| it.verdict == status).map(|it| it.run));
+            Vec::from_iter(fleet.nodes.iter().filter(|it| it.status == status).map(|it| it.run));
         let count = nodes.len() as f64;
-        let names = if status.severity() > Status::Ok.severity() {
-            folder::host_list(nodes)
-        } else {
-            String::new()
-        };
+        let names = if status.is_a_problem() { folder::host_list(nodes) } else { String::new() };
         (count > 0.0).then(|| [status.name().into(), count.into(), names.into()])
     });
     let tiles = fleet.nodes.iter().map(|it| {
-        [it.node, it.status, if it.brief == it.status { "" } else { &it.brief }].map(Into::into)
+        [it.node, it.status.name(), if it.status.is_a_problem() { &it.brief } else { "" }]
+            .map(Into::into)
     });
     let unjudged = unjudged(fleet).into_iter().map(|(why, nodes)| [nodes.into(), why.into()]);
     let own = [

@@ -1,29 +1,36 @@
 //! Devices that have left the bus, going by the like switches beside theirs.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use probe_host_sdk::{
-    class,
-    join::{self, PciAddress, PciTree},
-    nics::{self, Nic},
-};
-
-use crate::exclusions::Card;
+use crate::{exclusions::Card, prelude::*};
 
 /// With no empty port to show for it, a switch is odd only among so many like ones that are whole.
 const OVERWHELMING: usize = 5;
 
 /// A place where its like have a device.
 pub struct Gap {
-    /// `fabric NICs`, `GPUs` or `NVSwitches`.
-    pub devices: &'static str,
-    pub card: Card,
+    pub lack: Lack,
     pub switch: PciAddress,
     pub empty_ports: Vec<PciAddress>,
     /// The GPUs below the same root port.
     pub gpus: Vec<PciAddress>,
     pub found: usize,
     pub expected: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Lack {
+    FabricNic,
+    Gpu,
+    Switch,
+}
+
+impl Lack {
+    pub fn words(self) -> &'static str {
+        ["fabric NICs", "GPUs", "NVSwitches"][self as usize]
+    }
+
+    pub fn card(self) -> Card {
+        if self == Self::FabricNic { Card::Nic } else { Card::Gpu }
+    }
 }
 
 /// All that is below one root port.
@@ -45,7 +52,7 @@ pub fn find(
     for (root, &gpu) in gpus.iter().filter_map(|gpu| Some((tree.root_port(*gpu)?, gpu))) {
         branches.entry(root).or_default().gpus.push(gpu);
     }
-    for nic in nics.iter().filter(|nic| nic.is_fabric).filter_map(|nic| nic.address) {
+    for nic in nics.iter().filter(|nic| nic.is_fabric()).filter_map(|nic| nic.address) {
         if let Some(root) = tree.root_port(nic) {
             branches.entry(root).or_default().fabric_cards.insert(tree.card(nic));
         }
@@ -63,9 +70,8 @@ pub fn find(
     let mut gaps = Vec::new();
     for (&root, own) in &branches {
         let like = || branches.values().filter(|it| it.switch_ids == own.switch_ids);
-        let gap = |devices, card, found, expected| Gap {
-            devices,
-            card,
+        let gap = |lack, found, expected| Gap {
+            lack,
             switch: switch_below(root).unwrap_or(root),
             empty_ports: empty_ports(tree, root),
             gpus: own.gpus.clone(),
@@ -84,7 +90,7 @@ pub fn find(
         let is_odd = has_empty_port && (2 * wholes > counts.len() || is_uneven)
             || wholes >= OVERWHELMING * (counts.len() - wholes);
         if cards < whole && is_odd {
-            gaps.push(gap("fabric NICs", Card::Nic, cards, whole));
+            gaps.push(gap(Lack::FabricNic, cards, whole));
         }
 
         // A switch for storage may look the same, so the node's own count must be odd too.
@@ -92,7 +98,7 @@ pub fn find(
         let most_gpus = with_as_many_nics.map(|it| it.gpus.len()).max().unwrap_or_default();
         let is_one_short = own.gpus.len() + 1 == most_gpus && gpus.len() > 1 && gpus.len() % 2 == 1;
         if is_one_short && has_empty_port && (gpus.len() + 1).is_power_of_two() {
-            gaps.push(gap("GPUs", Card::Gpu, own.gpus.len(), most_gpus));
+            gaps.push(gap(Lack::Gpu, own.gpus.len(), most_gpus));
         }
     }
     gaps.extend(among_switches(tree, switches));
@@ -105,8 +111,7 @@ fn among_switches(tree: &PciTree, switches: &[PciAddress]) -> Option<Gap> {
     let (switch, _) = tree.bridges_above(switches[0]).nth(1)?;
     let empty_ports = Some(empty_ports(tree, switch)).filter(|ports| !ports.is_empty())?;
     Some(Gap {
-        devices: "NVSwitches",
-        card: Card::Gpu,
+        lack: Lack::Switch,
         switch,
         empty_ports,
         gpus: Vec::new(),

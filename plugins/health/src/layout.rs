@@ -2,24 +2,17 @@
 
 use std::cmp::Reverse;
 
-use probe_host_sdk::{
-    output::{Finding, Status},
-    repeats,
-    text::one_line,
-};
+use probe_host_sdk::text::one_line;
 
-use crate::checks::CHECKS;
+use crate::{prelude::*, roster::CHECKS};
 
 /// Slurm takes more, but `sinfo -R` shows only the start.
 const BRIEF_CHARS: usize = 200;
 
-pub const WORST_FIRST: [Status; 5] =
-    [Status::Fail, Status::Warn, Status::Unknown, Status::Ok, Status::Skip];
-
 /// The worst first, and the same problem of many devices once.
 pub fn whole(findings: &[Finding]) -> String {
     let mut findings = Vec::from_iter(findings);
-    findings.sort_by_key(|finding| Reverse(finding.status.severity()));
+    findings.sort_by_key(|finding| Reverse(finding.status));
     repeats::group(findings, |it| sameness(it)).iter().map(|alike| block(alike)).collect()
 }
 
@@ -33,24 +26,28 @@ fn sameness(finding: &Finding) -> impl Ord {
 
 fn block(alike: &[&Finding]) -> String {
     let first = alike[0];
-    if matches!(first.status, Status::Ok | Status::Skip) {
+    if !first.status.is_a_problem() {
         return head(first.status.name(), &first.check, &first.observed);
     }
     let label = |place| if place == 0 { "also:" } else { "" };
     let others =
         alike[1..].iter().enumerate().map(|(place, it)| (label(place), it.subject.clone()));
     let count = if alike.len() > 1 { format!(" ({} times)", alike.len()) } else { String::new() };
-    problem(first, &Vec::from_iter(others.chain([("observed:", first.observed.clone() + &count)])))
+    let facts = Vec::from_iter(others.chain([("observed:", first.observed.clone() + &count)]));
+    problem(first.status, [&first.check, &first.subject, &first.expected, &first.advice], &facts)
 }
 
 /// `facts` are the lines before what was expected.
-pub fn problem(finding: &Finding, facts: &[(&str, String)]) -> String {
-    let rest = [("expected:", &*finding.expected), ("next:", &finding.advice)];
+pub fn problem(
+    status: Status,
+    [check, subject, expected, advice]: [&str; 4],
+    facts: &[(&str, String)],
+) -> String {
+    let rest = [("expected:", expected), ("next:", advice)];
     let lines = facts.iter().map(|(label, text)| (*label, &**text)).chain(rest);
-    let lines = lines.chain(plugin_of(finding).map(|name| ("plugin:", name)));
+    let lines = lines.chain(plugin_of(check).map(|name| ("plugin:", name)));
     let lines = lines.map(|(label, text)| format!("{:26}{label:10}{}\n", "", one_line(text)));
-    head(&finding.status.name().to_uppercase(), &finding.check, &finding.subject)
-        + &String::from_iter(lines)
+    head(&status.name().to_uppercase(), check, subject) + &String::from_iter(lines)
 }
 
 fn head(status: &str, check: &str, rest: &str) -> String {
@@ -60,18 +57,18 @@ fn head(status: &str, check: &str, rest: &str) -> String {
 /// As in `1 fail, 17 ok`.
 pub fn tally(statuses: impl Iterator<Item = Status> + Clone) -> String {
     let counts =
-        WORST_FIRST.map(|status| (statuses.clone().filter(|it| *it == status).count(), status));
-    let present = counts.iter().filter(|(count, _)| *count > 0);
+        Status::RISING.map(|status| (statuses.clone().filter(|it| *it == status).count(), status));
+    let present = counts.iter().rev().filter(|(count, _)| *count > 0);
     Vec::from_iter(present.map(|(count, status)| format!("{count} {status}"))).join(", ")
 }
 
 /// `None` for a check of our own.
-fn plugin_of(finding: &Finding) -> Option<&'static str> {
-    CHECKS.iter().find(|it| it.name == finding.check && !it.is_ours()).map(|it| &*it.plugin)
+fn plugin_of(check: &str) -> Option<&'static str> {
+    CHECKS.iter().find(|it| it.name == check && !it.is_ours()).map(|it| &*it.plugin)
 }
 
 pub fn brief(findings: &[Finding], worst: Status) -> String {
-    let mut problems = findings.iter().filter(|it| it.status.severity() > Status::Ok.severity());
+    let mut problems = findings.iter().filter(|it| it.status.is_a_problem());
     let count = problems.clone().count();
     let Some(first) = problems.find(|it| it.status == worst) else {
         return worst.name().into();

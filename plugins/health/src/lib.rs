@@ -4,19 +4,24 @@ mod checks;
 mod config_space;
 mod counters;
 mod counts;
+mod devices;
 mod exclusions;
 mod exit;
 mod expectation;
-mod first_release;
 mod fleet;
 mod gaps;
 mod layout;
 mod limits;
+mod logged_faults;
 mod lost;
+#[cfg(test)]
+mod machine;
 mod metrics;
 mod node;
+mod prelude;
 mod profile;
-mod readings;
+mod reading;
+mod roster;
 mod subject;
 mod survey;
 mod symptoms;
@@ -27,19 +32,13 @@ mod wanted;
 
 use std::mem::ManuallyDrop;
 
-use probe_host_sdk::{
-    Failure, folder,
-    join::PciTree,
-    options,
-    output::{self, Finding, Table},
-    text,
-};
+use probe_host_sdk::{folder, output::Table, text};
 use serde::{Deserialize, Serialize};
 
-use self::{
-    checks::{CHECKS, Check},
-    node::{Facts, Node},
-    profile::Profile,
+use crate::{
+    node::Basics,
+    prelude::*,
+    roster::{CHECKS, Listed},
     ticket::Ticket,
 };
 
@@ -48,7 +47,7 @@ probe_host_sdk::report!(run);
 /// One node's.
 #[derive(Serialize, Deserialize)]
 struct Summary {
-    status: String,
+    status: Status,
     brief: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     tickets: Option<Vec<Ticket>>,
@@ -56,7 +55,7 @@ struct Summary {
 
 #[derive(Serialize)]
 struct Listing {
-    checks: Vec<&'static Check>,
+    checks: Vec<&'static Listed>,
 }
 
 fn run() -> Result<u8, Failure> {
@@ -75,7 +74,7 @@ fn run() -> Result<u8, Failure> {
     let mut profile = Profile::read()?;
     profile.unapplied.extend(unknown_names);
     // The instance ends with this run, so freeing thousands of attributes would be wasted time.
-    let facts = ManuallyDrop::new(Facts::ask());
+    let facts = ManuallyDrop::new(Basics::ask());
     let tree = PciTree::new(&facts.functions);
     let node = ManuallyDrop::new(Node::new(&facts, &tree, &profile));
     if options::flag("write-profile") {
@@ -88,15 +87,15 @@ fn run() -> Result<u8, Failure> {
     let mut findings = unchecked::findings(&outcomes);
     findings.extend(profile.unapplied.iter().map(|why| unchecked::unapplied(why)));
     // Last, so that nothing that they do can change what ours have found.
-    findings.extend(checks::run_plugins(&checks, &node));
+    findings.extend(roster::run_plugins(&checks, &node));
     lost::fold_consequences(&mut findings, &tree);
+    devices::identify(&mut findings, &node, !output::wants_text() && !folder::is_one_of_many());
     let worst = verdict::worst_of(&findings);
     findings.iter().for_each(output::finding);
-    metrics::add(worst, &findings, &outcomes, &tree);
+    metrics::add(worst, &findings, &outcomes);
 
     let tickets = options::flag("ticket").then(|| ticket::write(&node, &findings));
-    let summary =
-        Summary { status: worst.name().into(), brief: layout::brief(&findings, worst), tickets };
+    let summary = Summary { status: worst, brief: layout::brief(&findings, worst), tickets };
     output::document(&summary, |summary| lay_out(summary, &findings));
     if !output::wants_text() && !folder::is_one_of_many() {
         let verdict =
@@ -137,14 +136,14 @@ fn check_options() -> Result<(), Failure> {
 }
 
 /// Also why each name in `--skip` that nothing knows is wrong. It may be a removed plugin's, and so stops no check.
-fn chosen() -> Result<(Vec<&'static Check>, Vec<String>), Failure> {
+fn chosen() -> Result<(Vec<&'static Listed>, Vec<String>), Failure> {
     let named = |option| {
         let lists = options::texts(option);
-        Vec::from_iter(lists.iter().flat_map(|list| list.split(',')).map(checks::named))
+        Vec::from_iter(lists.iter().flat_map(|list| list.split(',')).map(roster::named))
     };
     let only = Result::<Vec<_>, _>::from_iter(named("only")).map_err(Failure::Usage)?;
     let skip = named("skip");
-    let is_chosen = |check: &&Check| {
+    let is_chosen = |check: &&Listed| {
         (only.is_empty() || only.contains(&&*check.name)) && !skip.contains(&Ok(&check.name))
     };
     let checks = Some(Vec::from_iter(CHECKS.iter().filter(is_chosen)))

@@ -53,5 +53,5 @@ const ALL: [&Limit; 15] = [
 ];
 
 pub fn named(name: &str) -> Result<&'static str, String> {
-    crate::checks::one_of(&ALL.map(|limit| limit.name), "limit", name)
+    crate::roster::one_of(&ALL.map(|limit| limit.name), "limit", name)
 }

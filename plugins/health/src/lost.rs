@@ -1,21 +1,18 @@
 //! A device that has dropped off the bus upsets many checks. It is one cause, and so one finding.
 
-use probe_host_sdk::{
-    class,
-    join::{PciAddress, PciTree},
-    output::{Finding, Status},
-};
+use probe_host_sdk::output::FindingId;
 
-pub const OBSERVED: &str = "it has dropped off the bus";
+use crate::{
+    checks::pcie_errors::{CHECK, OFF_THE_BUS},
+    devices::{addresses_of, is_bridge},
+    prelude::*,
+};
 
 /// Turns the findings that only follow from such a device into skips that point to it.
 pub fn fold_consequences(findings: &mut Vec<Finding>, tree: &PciTree) {
-    let addresses = |it: &Finding| {
-        Vec::from_iter(it.pci_addresses.iter().filter_map(|it| PciAddress::parse(it)))
-    };
-    // By the check too, or another plugin could silence any finding with these words.
-    let is_a_cause = |it: &Finding| it.check == "pcie-errors" && it.observed == OBSERVED;
-    let lost = Vec::from_iter(findings.iter().filter(|it| is_a_cause(it)).flat_map(addresses));
+    // By the check too, or another plugin could silence any finding with this code.
+    let is_a_cause = |it: &Finding| it.check == CHECK.name && it.code == OFF_THE_BUS;
+    let lost = Vec::from_iter(findings.iter().filter(|it| is_a_cause(it)).flat_map(addresses_of));
     let cause_of = |address: PciAddress| {
         // The port above a device counts the errors of its going.
         let is_its_port =
@@ -26,20 +23,20 @@ pub fn fold_consequences(findings: &mut Vec<Finding>, tree: &PciTree) {
         lost.iter().copied().find(|it| is_above(it) || is_its_port(it))
     };
     for finding in findings.iter_mut().filter(|it| !is_a_cause(it)) {
-        let addresses = addresses(finding);
-        let is_bridge = |address| tree.get(address).is_some_and(class::is_bridge);
+        let addresses = addresses_of(finding);
         let names_a_live_device =
-            addresses.iter().any(|&it| cause_of(it).is_none() && !is_bridge(it));
+            addresses.iter().any(|&it| cause_of(it).is_none() && !is_bridge(it, tree));
         let cause = addresses.iter().find_map(|&it| cause_of(it)).filter(|_| !names_a_live_device);
-        if let (Some(cause), Status::Fail | Status::Warn | Status::Unknown) =
-            (cause, finding.status)
-        {
-            finding.status = Status::Skip;
-            finding.observed = format!("{cause} has dropped off the bus; see pcie-errors");
+        if let Some(cause) = cause.filter(|_| finding.status.is_a_problem()) {
+            (finding.status, finding.code) = (Status::Skip, "consequence".into());
+            finding.observed = format!("{cause} has dropped off the bus; see {}", CHECK.name);
             finding.advice.clear();
+            let (check, code, pci_address) =
+                (CHECK.name.into(), OFF_THE_BUS.into(), Some(cause.to_string()));
+            finding.cause = Some(FindingId { check, code, pci_address });
         }
     }
-    findings.dedup_by(|it, last| {
-        it.status == Status::Skip && (&it.check, &it.observed) == (&last.check, &last.observed)
-    });
+    let is_caused = |it: &Finding| it.cause.as_ref().is_some_and(|it| it.code == OFF_THE_BUS);
+    findings
+        .dedup_by(|it, last| is_caused(it) && (&it.check, &it.cause) == (&last.check, &last.cause));
 }

@@ -1,25 +1,18 @@
 //! The verdict and its causes, for monitoring.
 
-use std::collections::BTreeSet;
+use probe_host_sdk::metrics::Labels;
 
-use probe_host_sdk::{
-    catalogue::system::clock,
-    join::PciTree,
-    metrics::Labels,
-    output::{Finding, Status},
-};
+use crate::{devices::address_of, exit, prelude::*};
 
-use crate::{exit, subject::devices_of, verdict::Outcome};
-
-pub fn add(verdict: Status, findings: &[Finding], outcomes: &[Outcome], tree: &PciTree) {
+pub fn add(verdict: Status, findings: &[Finding], outcomes: &[Outcome]) {
     let help = "The verdict: 0 ok, 1 warn, 2 fail, 3 unknown.";
     Labels::default().gauge("status", help, Some(exit::number_of(verdict).into()));
     let time = clock::KIND.all().objects.pop().and_then(|it| it.get(clock::TIME));
     Labels::default().gauge("timestamp_seconds", "When the node was read.", time.map(f64::floor));
 
     let mut problems = BTreeSet::new();
-    for finding in findings.iter().filter(|it| matches!(it.status, Status::Warn | Status::Fail)) {
-        let mut devices = Vec::from_iter(devices_of(finding, tree).map(Some));
+    for finding in findings.iter().filter(|it| it.status >= Status::Warn) {
+        let mut devices = Vec::from_iter(finding.devices.iter().filter_map(address_of).map(Some));
         devices.extend(devices.is_empty().then_some(None));
         problems.extend(
             devices

@@ -3,34 +3,26 @@
 use std::cell::OnceCell;
 
 use probe_host_sdk::{
-    Earlier, Fault, Object,
-    catalogue::kmsg::kernel_log,
-    catalogue::system::{
-        caller, excluded_device, kernel, kfd_node, numa_node, pci_function, rdma_device, rdma_port,
-    },
-    gpus::{self, GpuCard, Layer, Layers},
-    join::{self, PciAddress, PciTree},
+    gpus::{Layer, Layers},
     links::Links,
-    nics::{self, Nic, Port, Purpose},
-    text::shown,
+    nics::{Evidence, Port, Purpose},
 };
 
 use crate::{
     config_space::ConfigSpaces,
     counts::Counts,
     exclusions::Exclusions,
-    first_release,
     gaps::{self, Gap},
-    profile::{Board, Profile},
-    readings::{Amd, Nvidia},
-    subject::Subject,
+    prelude::*,
+    profile::Board,
+    reading::VENDORS,
 };
 
 const VGA_CLASS: u64 = 0x0300;
 const SOUND_CLASS: u64 = 0x0403;
 
 /// What all checks need. It comes from the kernel alone, and reaches no firmware.
-pub struct Facts {
+pub struct Basics {
     pub functions: Vec<Object>,
     pub kfd: Vec<Object>,
     pub numa_nodes: Vec<Object>,
@@ -42,7 +34,7 @@ pub struct Facts {
     pub fault: Option<Fault>,
 }
 
-impl Facts {
+impl Basics {
     pub fn ask() -> Self {
         let mut fault = None;
         Self {
@@ -74,7 +66,7 @@ impl Facts {
 }
 
 pub struct Node<'a> {
-    pub facts: &'a Facts,
+    pub facts: &'a Basics,
     pub tree: &'a PciTree<'a>,
     pub profile: &'a Profile,
     pub gpus: Vec<GpuCard<'a>>,
@@ -98,8 +90,8 @@ pub struct Node<'a> {
     pub gaps: Vec<Gap>,
     pub config_spaces: ConfigSpaces,
     links: OnceCell<(Links<'a>, Option<Fault>)>,
-    nvidia: OnceCell<Nvidia>,
-    amd: OnceCell<Amd>,
+    /// For each vendor.
+    libraries: [OnceCell<Box<dyn Library>>; VENDORS.len()],
 }
 
 /// A NIC's RDMA port.
@@ -119,16 +111,16 @@ pub struct Device<'a> {
 }
 
 impl<'a> Node<'a> {
-    pub fn new(facts: &'a Facts, tree: &'a PciTree<'a>, profile: &'a Profile) -> Self {
+    pub fn new(facts: &'a Basics, tree: &'a PciTree<'a>, profile: &'a Profile) -> Self {
         let mut gpus = GpuCard::all(facts.layers());
         let (mut accelerators, mut switches) =
             (gpus::other_accelerators(tree), gpus::switches(tree));
         let mut all_nics = facts.network.nics(tree);
+        let are_major = Vec::from_iter(all_nics.iter().map(|nic| is_major(nic, &all_nics)));
         profile.purposes.overrule(&mut all_nics);
         profile.purposes.note_unknown(&all_nics);
         let absent_rails = profile.purposes.absent_rails(&all_nics);
-        let were_fabric = first_release::fabric(&all_nics, &facts.network);
-        let counts = Counts::of(gpus.len(), &all_nics, &were_fabric, facts, profile);
+        let counts = Counts::of(gpus.len(), &all_nics, &are_major, facts, profile);
         let processors =
             gpus.iter().filter_map(|gpu| gpu.address).chain(accelerators.iter().copied());
         let mut gaps = gaps::find(tree, &Vec::from_iter(processors), &all_nics, &switches);
@@ -144,12 +136,12 @@ impl<'a> Node<'a> {
         accelerators.retain(|&address| is_kept(&at(address)));
         switches.retain(|&address| is_kept(&at(address)));
         gaps.retain(|gap| is_kept(&at(gap.switch)));
-        gaps.retain(|gap| !facts.exclusions.may_hide_below(gap.switch, gap.card));
+        gaps.retain(|gap| !facts.exclusions.may_hide_below(gap.switch, gap.lack.card()));
         let [mut nics, mut minor_nics, mut plain_nics, mut ignored_nics]: [Vec<_>; _] =
             Default::default();
-        for (nic, was_fabric) in all_nics.into_iter().zip(were_fabric) {
+        for (nic, is_major) in all_nics.into_iter().zip(are_major) {
             match is_kept(&|entry| nic.answers_to(entry)) {
-                true if nic.is_fabric || was_fabric => nics.push(nic),
+                true if nic.is_fabric() || is_major => nics.push(nic),
                 true if nic.rdma.is_some() => minor_nics.push(nic),
                 true => plain_nics.push(nic),
                 false => ignored_nics.push(nic),
@@ -172,8 +164,7 @@ impl<'a> Node<'a> {
             gaps,
             config_spaces: ConfigSpaces::default(),
             links: OnceCell::new(),
-            nvidia: OnceCell::new(),
-            amd: OnceCell::new(),
+            libraries: Default::default(),
         }
     }
 
@@ -184,13 +175,13 @@ impl<'a> Node<'a> {
     }
 
     pub fn fabric(&self) -> impl Iterator<Item = &Nic<'a>> + Clone {
-        self.nics.iter().filter(|nic| nic.is_fabric)
+        self.nics.iter().filter(|nic| nic.is_fabric())
     }
 
     /// What the profile expects of a NIC. A rail's rate and MTU are not for a like card that does other work.
     pub fn expected_of(&self, nic: &Nic) -> Board {
         let board = nic.board();
-        if nic.is_fabric {
+        if nic.is_fabric() {
             self.profile.fabric_board(&board)
         } else if self.fabric().any(|it| it.board() == board) {
             Board { rate: None, mtu: None, ..self.profile.board(&board) }
@@ -253,12 +244,36 @@ impl<'a> Node<'a> {
         })
     }
 
-    pub fn nvidia(&self) -> &Nvidia {
-        self.nvidia.get_or_init(|| Nvidia::ask(self))
+    /// Those that tell of the topic. Each is started now, if the node has its vendor's GPUs.
+    pub fn libraries(&self, topic: Topic) -> impl Iterator<Item = &dyn Library> {
+        VENDORS.iter().filter(move |it| it.tells(topic)).filter_map(|it| self.library(it.id))
     }
 
-    pub fn amd(&self) -> &Amd {
-        self.amd.get_or_init(|| Amd::ask(self))
+    pub fn library_of(&self, card: &GpuCard) -> Option<&dyn Library> {
+        self.library(Vendor::driving(card)?.id)
+    }
+
+    fn library(&self, id: u64) -> Option<&dyn Library> {
+        let (vendor, cell) = VENDORS.iter().zip(&self.libraries).find(|it| it.0.id == id)?;
+        Some(&**cell.get_or_init(|| (vendor.read)(self)))
+    }
+
+    /// Whether reading more of a device would start its vendor's library.
+    pub fn would_start_a_library(&self, device: PciAddress) -> bool {
+        let ids = self.tree.get(device).map(class::ids_of).filter(|ids| ids.is_gpu());
+        let mut unread = VENDORS.iter().zip(&self.libraries).filter(|it| it.1.get().is_none());
+        unread.any(|(vendor, _)| ids.is_some_and(|it| it.vendor == vendor.id))
+    }
+
+    /// The GPUs that can be judged on the topic. The verdict hears of the others.
+    pub fn judged(&self, topic: Topic, verdict: &mut Verdict) -> Vec<(&dyn Library, &Gpu)> {
+        let libraries = self.libraries(topic);
+        libraries.flat_map(|it| it.judged(verdict).into_iter().map(move |gpu| (it, gpu))).collect()
+    }
+
+    pub fn reading_at(&self, topic: Topic, at: PciAddress) -> Option<(&dyn Library, &Gpu)> {
+        self.libraries(topic)
+            .find_map(|it| Some((it, it.gpus().iter().find(|it| it.address == Some(at))?)))
     }
 
     /// The ports that have cables.
@@ -281,22 +296,10 @@ impl<'a> Node<'a> {
         then == now
     }
 
-    /// The driver can be loaded long after the boot. If the log does not say when, the boot stands for it.
-    pub fn has_nvidia_started_within(&self, seconds: f64) -> bool {
-        let uptime = self.facts.kernel.as_ref().and_then(|it| it.get(kernel::UPTIME));
-        let loaded = || kernel_log::KIND.all().objects.pop()?.get(kernel_log::NVIDIA_LOAD_TIME);
-        uptime.is_some_and(|uptime| uptime as f64 - loaded().unwrap_or_default() < seconds)
-    }
-
-    pub fn is_virtual_machine(&self) -> bool {
-        self.facts.kernel.as_ref().and_then(|it| it.get(kernel::IS_VIRTUAL_MACHINE)) == Some(true)
-    }
-
     /// Whether it is a virtual machine, or the read that would tell has gone wrong.
     pub fn may_be_a_guest(&self) -> bool {
-        let kernel = self.facts.kernel.as_ref();
-        self.is_virtual_machine()
-            || kernel.is_some_and(|it| it.is_unreadable(kernel::IS_VIRTUAL_MACHINE))
+        let (kernel, key) = (self.facts.kernel.as_ref(), kernel::IS_VIRTUAL_MACHINE);
+        kernel.is_some_and(|it| it.get(key) == Some(true) || it.is_unreadable(key))
     }
 
     /// Whether NVIDIA's own CPU is above the device, as in GH200 and GB200.
@@ -306,12 +309,20 @@ impl<'a> Node<'a> {
     }
 }
 
+/// Whether all checks judge a NIC even if it is no rail: it is not slow, and is made for a fabric or has a use for RDMA.
+fn is_major(nic: &Nic, all: &[Nic]) -> bool {
+    let has_rdma = || all.iter().any(|it| it.rdma.is_some() && it.chip() == nic.chip());
+    let is_able = nic.pci.is_some_and(class::is_made_for_a_fabric)
+        || nic.purpose() != Purpose::Unknown && has_rdma();
+    nic.evidence != Evidence::Slow && is_able
+}
+
 impl<'a> Rail<'a> {
     pub fn new(nic: &'a Nic<'a>, port: &'a Port<'a>) -> Self {
         let (device, number) =
             (port.device.get(rdma_device::NAME), port.rdma.get(rdma_port::NUMBER));
         let name = Subject::of_nic(format!("{} port {}", shown(device), shown(number)), nic);
-        Self { nic, port, board: nic.board(), name }
+        Self { nic, port, board: nic.board(), name: Subject { port: number, ..name } }
     }
 }
 

@@ -1,24 +1,12 @@
 //! A site's expectations. `docs/profiles.md` describes each key.
 
-use std::collections::BTreeMap;
-
-use probe_host_sdk::{
-    Failure,
-    join::PciAddress,
-    options::{self, NamedFile},
-    output::{self, Status},
-};
+use probe_host_sdk::options::NamedFile;
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use site_profile::Purposes;
 use toml::Spanned;
 
 use crate::{
-    checks,
-    counts::Counts,
-    expectation::Expectation,
-    limits::{self, Limit},
-    node::Node,
-    wanted::Wanted,
+    checks::firmware, counts::Counts, expectation::Expectation, prelude::*, roster, wanted::Wanted,
 };
 
 #[derive(Default, Serialize, Deserialize)]
@@ -135,7 +123,7 @@ impl Profile {
             output::note(&format!("{} is empty, so it expects nothing of the node", file.path));
         }
         for (mut name, severity) in std::mem::take(&mut self.severity) {
-            match checks::named(name.get_ref()) {
+            match roster::named(name.get_ref()) {
                 Ok(known) => *name.get_mut() = known.into(),
                 Err(why) => self.unapplied.push(noted(name.span().start, &why)),
             }
@@ -228,14 +216,14 @@ impl Profile {
 
     pub fn note_what_matches_nothing(&self, node: &Node) {
         let boards = node.nics.iter().chain(&node.minor_nics).map(|nic| nic.board());
-        let boards = Vec::from_iter(boards.chain(node.gpus.iter().map(checks::gpu_board)));
+        let boards = Vec::from_iter(boards.chain(node.gpus.iter().map(firmware::gpu_board)));
         let is_there = |name: &&String| boards.iter().any(|board| board.eq_ignore_ascii_case(name));
         // A plugin's check may judge any PCI function.
         let is_on_pci = |entry: &str| {
             PciAddress::parse(entry.trim()).is_some_and(|it| node.tree.get(it).is_some())
         };
         let has_other_checks =
-            !self.expect.is_empty() || checks::CHECKS.iter().any(|it| !it.is_ours());
+            !self.expect.is_empty() || roster::CHECKS.iter().any(|it| !it.is_ours());
         let unused = self
             .ignore
             .iter()

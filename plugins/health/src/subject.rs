@@ -1,32 +1,35 @@
 //! What a finding is about.
 
-use probe_host_sdk::{
-    class,
-    join::{PciAddress, PciTree},
-    links::Link,
-    nics::Nic,
-    output::Finding,
-};
+use probe_host_sdk::links::Link;
+
+use crate::prelude::*;
 
 /// Items that are named in words, of many.
 const NAMED_ITEMS: usize = 4;
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Subject {
     pub words: String,
     pub addresses: Vec<PciAddress>,
+    /// Its number on its device.
+    pub port: Option<u64>,
     /// If not, its faults only warn.
     pub can_fail: bool,
 }
 
 impl Subject {
     pub fn at(words: impl Into<String>, addresses: impl IntoIterator<Item = PciAddress>) -> Self {
-        Self { words: words.into(), addresses: addresses.into_iter().collect(), can_fail: true }
+        Self {
+            words: words.into(),
+            addresses: addresses.into_iter().collect(),
+            port: None,
+            can_fail: true,
+        }
     }
 
     /// Something of a NIC's. Only the compute fabric can fail.
     pub fn of_nic(words: impl Into<String>, nic: &Nic) -> Self {
-        Self::at(words, nic.address).failing_if(nic.is_fabric)
+        Self::at(words, nic.address).failing_if(nic.is_fabric())
     }
 
     pub fn failing_if(self, can_fail: bool) -> Self {
@@ -74,22 +77,6 @@ impl From<&Nic<'_>> for Subject {
     fn from(nic: &Nic) -> Self {
         Self::of_nic(nic.name(), nic)
     }
-}
-
-/// A link's finding names its two ends, and is about the device that is below it.
-pub fn devices_of(finding: &Finding, tree: &PciTree) -> impl Iterator<Item = PciAddress> {
-    let named = Vec::from_iter(finding.pci_addresses.iter().filter_map(|it| PciAddress::parse(it)));
-    let is_bridge = |address: &PciAddress| tree.get(*address).is_some_and(class::is_bridge);
-    let mut devices = Vec::from_iter(named.iter().copied().filter(|it| !is_bridge(it)));
-    if let (true, Some(&lowest)) = (devices.is_empty(), named.iter().max()) {
-        // A card with a switch of its own meets the slot with a bridge.
-        let on_the_card = tree
-            .below(lowest)
-            .map(|(it, _)| it)
-            .filter(|it| !is_bridge(it) && tree.card_end(*it) == lowest);
-        devices.push(on_the_card.min().unwrap_or(lowest));
-    }
-    devices.into_iter()
 }
 
 pub fn some_of(items: &[String]) -> String {

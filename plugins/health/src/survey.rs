@@ -1,29 +1,19 @@
 //! `--write-profile`: a profile that expects what this node has.
 
-use std::collections::BTreeMap;
-
-use probe_host_sdk::{
-    Failure,
-    catalogue::{
-        nvml::nvml_gpu,
-        system::{netdev, rdma_device},
-    },
-    output::{self, Status},
-    value::agreed,
-};
+use probe_host_sdk::value::agreed;
 use serde::Serialize;
 
 use crate::{
-    checks::{self, CHECKS},
+    checks::{firmware, mtu, port_state},
     layout,
-    node::Node,
-    profile::{Board, Positive, Profile, Versions},
-    verdict,
+    prelude::*,
+    profile::{Board, Positive, Versions},
+    roster::CHECKS,
     wanted::Wanted,
 };
 
 /// The checks whose expectations a profile would take from this node.
-const DESCRIBED: [&str; 3] = ["port-state", "mtu", "firmware"];
+const DESCRIBED: [&str; 3] = [port_state::CHECK.name, mtu::CHECK.name, firmware::CHECK.name];
 
 #[derive(Serialize)]
 struct Written {
@@ -50,7 +40,10 @@ pub fn write_profile(node: &Node) -> Result<(), Failure> {
         output::note("the counts leave out the excluded devices");
     }
     let mut profile = node.profile.expecting(&node.counts, boards(node));
-    let modes = node.nvidia().gpus.iter().map(|gpu| gpu.identity.get(nvml_gpu::PERSISTENCE_MODE));
+    let modes = node
+        .libraries(Topic::Driver)
+        .flat_map(|it| it.gpus())
+        .map(|it| it.identity.is_persistent.get());
     profile.persistence_mode = agreed(modes).flatten().filter(|is_on| *is_on);
     output::document(&Written { profile }, |written| written.profile.text());
     Ok(())
@@ -64,7 +57,8 @@ fn boards(node: &Node) -> BTreeMap<String, Board> {
     for name in node.nics.iter().map(|nic| nic.board()).filter(|name| !name.is_empty()) {
         // Where rails and other NICs have one board, its table is the rails'.
         let is_fabric = node.fabric().any(|nic| nic.board() == name);
-        let like = || active.iter().filter(|it| it.board == name && it.nic.is_fabric == is_fabric);
+        let like =
+            || active.iter().filter(|it| it.board == name && it.nic.is_fabric() == is_fabric);
         let ports = || like().map(|it| it.port);
         let devices = node.nics.iter().filter(|it| it.board() == name).filter_map(|it| it.rdma);
         let job_ports = like().flat_map(|it| &it.nic.job_ports).filter(|port| port.is_active());
@@ -77,7 +71,7 @@ fn boards(node: &Node) -> BTreeMap<String, Board> {
         };
         boards.insert(name, board);
     }
-    let versions = checks::gpu_firmware(node).0;
+    let versions = firmware::gpu_firmware(node).0;
     for gpu in versions.iter().filter(|gpu| gpu.version.is_some()) {
         let like = versions.iter().filter(|it| it.board == gpu.board);
         let firmware = agreed(like.filter_map(|it| it.version.as_deref())).map(exactly);

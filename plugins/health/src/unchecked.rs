@@ -2,34 +2,26 @@
 
 use std::fmt::Display;
 
-use probe_host_sdk::{
-    Cause, Diagnosis, Fault,
-    output::{Finding, Status},
-    repeats,
-};
+use probe_host_sdk::{Diagnosis, FaultCode};
 
-use crate::{
-    subject::{Subject, some_of},
-    verdict::{self, Outcome},
-};
+use crate::prelude::*;
 
 /// What keeps a check from judging something.
 #[derive(Clone, PartialEq)]
 pub struct Obstacle {
     pub cause: String,
     advice: String,
-    /// All denials are one finding, since they mostly have one cure.
-    is_a_denial: bool,
+    code: &'static str,
 }
 
 impl Obstacle {
     pub fn new(cause: impl Display) -> Self {
         let advice = "fix the cause, or leave the check out with --skip".into();
-        Self { cause: cause.to_string(), advice, is_a_denial: false }
+        Self { cause: cause.to_string(), advice, code: "no-evidence" }
     }
 
     pub fn denial(cause: &str) -> Self {
-        Self { is_a_denial: true, ..Self::new(cause).advising("run as root") }
+        Self { code: Cause::Denied.name(), ..Self::new(cause).advising("run as root") }
     }
 
     pub fn advising(self, advice: impl Display) -> Self {
@@ -40,7 +32,10 @@ impl Obstacle {
 impl From<&Fault> for Obstacle {
     fn from(fault: &Fault) -> Self {
         let Diagnosis { symptom, advice } = fault.diagnosis();
-        let plain = Self { is_a_denial: fault.cause == Cause::Denied, ..Self::new(symptom) };
+        let plain = Self {
+            code: fault.code().map_or(fault.cause.name(), FaultCode::name),
+            ..Self::new(symptom)
+        };
         advice.into_iter().fold(plain, Self::advising)
     }
 }
@@ -63,17 +58,21 @@ pub fn findings(outcomes: &[Outcome]) -> Vec<Finding> {
     let mut unexplained = Vec::new();
     for loss in losses {
         let (Outcome { check, rule, .. }, cause) = (loss.outcome, &loss.obstacle.cause);
-        match outcomes.iter().find(|it| it.explained.contains(cause)) {
+        let mut explained = outcomes.iter().flat_map(|it| &it.explained);
+        match explained.find(|it| it.0 == *loss.obstacle).map(|it| &it.1) {
             Some(other) if other.check == *check => {}
             Some(other) => {
                 let texts = [format!("{cause}; see {}", other.check), (*rule).into(), "".into()];
                 let subject = Subject::of_many(loss.subjects);
-                by_check[loss.place].push(verdict::finding(check, Status::Skip, subject, texts));
+                let skip = verdict::finding(check, "consequence", Status::Skip, subject, texts);
+                by_check[loss.place].push(Finding { cause: Some(other.clone()), ..skip });
             }
             None => unexplained.push(loss),
         }
     }
-    let cause = |it: &Loss| (!it.obstacle.is_a_denial).then(|| it.obstacle.cause.clone());
+    // All denials are one finding, since they mostly have one cure.
+    let cause =
+        |it: &Loss| (it.obstacle.code != Cause::Denied.name()).then(|| it.obstacle.cause.clone());
     for alike in repeats::group(unexplained, cause) {
         // It stands under a check that has lost everything, if one has.
         let own =
@@ -98,7 +97,13 @@ fn unknown(Outcome { check, rule, .. }: &Outcome, losses: &[Loss]) -> Finding {
     let advice = Vec::from_iter(all.iter().filter(says_more).copied()).join("; ");
     let subjects = distinct(losses.iter().flat_map(|it| it.subjects));
     let subject = Subject::of_many(&Vec::from_iter(subjects.into_iter().cloned()));
-    verdict::finding(check, Status::Unknown, subject, [observed, expected, advice])
+    verdict::finding(
+        check,
+        losses[0].obstacle.code,
+        Status::Unknown,
+        subject,
+        [observed, expected, advice],
+    )
 }
 
 /// For a profile, or a check's name, that is not there to be applied.
@@ -106,6 +111,7 @@ pub fn unapplied(why: &str) -> Finding {
     let texts = [why, "all that is named is installed", "install its bundle, or correct the name"];
     verdict::finding(
         "profile",
+        "not-installed",
         Status::Unknown,
         "the site's settings".into(),
         texts.map(Into::into),

@@ -1,20 +1,18 @@
 //! What one check has found.
 
-use std::{collections::BTreeSet, fmt::Display};
+use std::fmt::Display;
 
 use probe_host_sdk::{
-    Absence, Answer, Cause, Fault, Key, Kind, Object, Reason,
-    output::{Finding, Status},
+    Absence,
+    output::{DeviceId, FindingId},
 };
 
-use crate::{
-    subject::{Subject, some_of},
-    unchecked::Obstacle,
-};
+use crate::prelude::*;
 
 pub const OLDER_SNAPSHOT: &str = "the snapshot is from a release that did not read this";
 
 /// A check's findings. Those that are fine are summed up in one.
+#[derive(Default)]
 pub struct Verdict {
     check: &'static str,
     rule: &'static str,
@@ -24,8 +22,8 @@ pub struct Verdict {
     passed: Vec<(Subject, String)>,
     /// What kept it from judging, with whom it could not judge.
     obstacles: Vec<(Obstacle, Vec<Subject>)>,
-    /// The causes of other checks' obstacles that are problems here.
-    explained: Vec<String>,
+    /// Other checks' obstacles that are problems here.
+    explained: Vec<(Obstacle, FindingId)>,
     /// What nobody could check, as when a saved tree or an older snapshot lacks the fact.
     out_of_reach: Vec<(String, Vec<Subject>)>,
     skipped: Option<String>,
@@ -39,54 +37,55 @@ pub struct Outcome {
     pub rule: &'static str,
     pub findings: Vec<Finding>,
     pub obstacles: Vec<(Obstacle, Vec<Subject>)>,
-    pub explained: Vec<String>,
+    pub explained: Vec<(Obstacle, FindingId)>,
     pub has_judged_any: bool,
+}
+
+/// A warning or a failure that is being worded.
+#[must_use = "it counts only once it has its advice"]
+pub struct Problem<'a>(Finding, &'a mut Vec<Finding>);
+
+impl Problem<'_> {
+    pub fn saw(mut self, observed: impl Display, expected: impl Display) -> Self {
+        (self.0.observed, self.0.expected) = (observed.to_string(), expected.to_string());
+        self
+    }
+
+    pub fn advise(self, advice: impl Display) {
+        self.1.push(Finding { advice: advice.to_string(), ..self.0 });
+    }
 }
 
 impl Verdict {
     pub fn new(check: &'static str, rule: &'static str, is_of_a_saved_tree: bool) -> Self {
-        let (problems, passed, obstacles, explained, out_of_reach, skipped, skipped_part) =
-            Default::default();
-        Self {
-            check,
-            rule,
-            is_of_a_saved_tree,
-            problems,
-            passed,
-            obstacles,
-            explained,
-            out_of_reach,
-            skipped,
-            skipped_part,
-        }
+        Self { check, rule, is_of_a_saved_tree, ..Self::default() }
     }
 
     pub fn ok(&mut self, subject: impl Into<Subject>, observed: impl Display) {
         self.passed.push((subject.into(), observed.to_string()));
     }
 
-    /// `status` is `Warn` or `Fail`, and is lowered for a subject that cannot fail.
-    pub fn problem(
-        &mut self,
-        status: Status,
-        subject: impl Into<Subject>,
-        observed: impl Display,
-        expected: impl Display,
-        advice: impl Display,
-    ) {
-        let texts = [observed.to_string(), expected.to_string(), advice.to_string()];
-        let subject = subject.into();
+    /// `code` must stay when the words change. `status` is `Warn` or `Fail`, and is lowered for a subject that cannot fail.
+    pub fn problem(&mut self, code: &str, status: Status, of: impl Into<Subject>) -> Problem<'_> {
+        let subject = of.into();
         let status = if subject.can_fail { status } else { Status::Warn };
-        self.problems.push(finding(self.check, status, subject, texts));
+        let finding = finding(self.check, code, status, subject, Default::default());
+        Problem(finding, &mut self.problems)
     }
 
     pub fn has_problems(&self) -> bool {
         !self.problems.is_empty()
     }
 
-    /// Says that one of its problems is this obstacle, which then needs no finding of its own.
+    /// Says that its latest problem is this obstacle, which then needs no finding of its own.
     pub fn explains(&mut self, obstacle: Obstacle) {
-        self.explained.push(obstacle.cause);
+        let Some(Finding { check, code, pci_addresses, .. }) = self.problems.last().cloned() else {
+            return;
+        };
+        self.explained.push((
+            obstacle,
+            FindingId { check, code, pci_address: pci_addresses.into_iter().next() },
+        ));
     }
 
     pub fn blocked(&mut self, subject: impl Into<Subject>, obstacle: Obstacle) {
@@ -187,21 +186,23 @@ impl Verdict {
     pub fn close(self) -> Outcome {
         let Self { check, rule, problems: mut findings, passed, obstacles, explained, .. } = self;
         let has_judged_any = !findings.is_empty() || !passed.is_empty();
-        let plain = |status, subject, observed| {
-            finding(check, status, subject, [observed, rule.into(), String::new()])
+        let plain = |code, status, subject, observed| {
+            finding(check, code, status, subject, [observed, rule.into(), String::new()])
         };
         if findings.is_empty() && obstacles.is_empty() && !passed.is_empty() {
             let (subjects, mut observed): (Vec<_>, Vec<_>) = passed.into_iter().unzip();
             observed.sort();
             observed.dedup();
-            findings.push(plain(Status::Ok, Subject::of_many(&subjects), some_of(&observed)));
+            findings.push(plain("ok", Status::Ok, Subject::of_many(&subjects), some_of(&observed)));
         }
         let out_of_reach = self.out_of_reach.into_iter();
-        findings
-            .extend(out_of_reach.map(|(why, of)| plain(Status::Skip, Subject::of_many(&of), why)));
+        findings.extend(
+            out_of_reach
+                .map(|(why, of)| plain("out-of-reach", Status::Skip, Subject::of_many(&of), why)),
+        );
         if findings.is_empty() && obstacles.is_empty() {
             let why = self.skipped_part.or(self.skipped).unwrap_or("nothing to check".into());
-            findings.push(plain(Status::Skip, "node".into(), why));
+            findings.push(plain("not-applicable", Status::Skip, "node".into(), why));
         }
         Outcome { check, rule, findings, obstacles, explained, has_judged_any }
     }
@@ -216,23 +217,27 @@ fn add_to<T: PartialEq>(groups: &mut Vec<(T, Vec<Subject>)>, cause: T, subject: 
 }
 
 /// `texts` are what was observed, what was expected, and the advice.
-pub fn finding(check: &str, status: Status, subject: Subject, texts: [String; 3]) -> Finding {
-    let [observed, expected, advice] = texts;
-    let addresses = BTreeSet::from_iter(subject.addresses);
-    let pci_addresses = addresses.iter().map(ToString::to_string).collect();
-    Finding {
-        check: check.into(),
-        status,
-        subject: subject.words,
-        pci_addresses,
-        observed,
-        expected,
-        advice,
-    }
+pub fn finding(
+    check: &str,
+    code: &str,
+    status: Status,
+    subject: Subject,
+    texts: [String; 3],
+) -> Finding {
+    let ([observed, expected, advice], Subject { words, addresses, port, .. }) = (texts, subject);
+    let pci_addresses =
+        Vec::from_iter(BTreeSet::from_iter(addresses).iter().map(ToString::to_string));
+    let with_port = |port| DeviceId {
+        pci_address: pci_addresses.first().cloned(),
+        port: Some(port),
+        serial_number: None,
+    };
+    let (devices, blank) =
+        (port.map(with_port).into_iter().collect(), Finding::new(check, code, status));
+    Finding { subject: words, pci_addresses, devices, observed, expected, advice, ..blank }
 }
 
 /// `Skip` if nothing was checked.
 pub fn worst_of(findings: &[Finding]) -> Status {
-    let statuses = findings.iter().map(|finding| finding.status);
-    statuses.max_by_key(|status| status.severity()).unwrap_or(Status::Skip)
+    findings.iter().map(|finding| finding.status).fold(Status::Skip, Status::max)
 }

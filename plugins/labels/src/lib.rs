@@ -34,7 +34,7 @@ fn run() -> Result<(), Failure> {
     );
     let mut fabric = network.nics(&tree);
     purposes.overrule(&mut fabric);
-    fabric.retain(|nic| nic.is_fabric);
+    fabric.retain(|nic| nic.is_fabric());
 
     let of_gpus = |key: Key<Text>| agreed(gpus.iter().map(|it| it.get(key).map(Into::into)));
     let ports = || fabric.iter().flat_map(|nic| &nic.ports);

@@ -17,7 +17,7 @@ use crate::{
     view::{View, pair},
 };
 
-pub struct Node<'a> {
+pub struct Cards<'a> {
     pub cards: Vec<Card<'a>>,
     /// What has no hardware of its own.
     pub software: Function<'a>,
@@ -57,7 +57,7 @@ enum Place<'a> {
     Software,
 }
 
-impl<'a> Node<'a> {
+impl<'a> Cards<'a> {
     pub fn of(devices: &'a Devices) -> Self {
         let tree = PciTree::new(&devices.functions);
         let mut functions = Functions::seen_by_kernel(devices, &tree);

@@ -5,7 +5,7 @@ use probe_host_sdk::{
     catalogue::{amdsmi, system},
 };
 
-use crate::cards::Node;
+use crate::cards::Cards;
 
 /// What is cheap to read, and decides which cards there are.
 pub struct Devices {
@@ -61,7 +61,7 @@ pub struct Counters {
 }
 
 impl Details {
-    pub fn ask(node: &Node, wants_counters: bool, kernel_fault: &mut Option<Fault>) -> Self {
+    pub fn ask(node: &Cards, wants_counters: bool, kernel_fault: &mut Option<Fault>) -> Self {
         let cards = || node.cards.iter();
         let rdma = || node.functions().flat_map(|function| &function.rdma);
         let rdma_ports = || rdma().flat_map(|rdma| &rdma.ports);

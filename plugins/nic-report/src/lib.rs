@@ -17,7 +17,7 @@ mod view;
 use probe_host_sdk::{Failure, options, output};
 
 use self::{
-    cards::Node,
+    cards::Cards,
     facts::{Details, Devices},
 };
 
@@ -32,7 +32,7 @@ fn run() -> Result<(), Failure> {
     }
     let mut kernel_fault = None;
     let devices = Devices::ask(&mut kernel_fault);
-    let mut node = Node::of(&devices);
+    let mut node = Cards::of(&devices);
 
     let names = options::texts("device");
     let unmatched = node.select(&names, options::flag("all"));

@@ -12,16 +12,17 @@ use probe_host_sdk::{
         },
     },
     join::{self, PciAddress},
+    nics,
 };
 
 use crate::{
-    cards::{Card, Function, Node, Rdma, netdev_name},
+    cards::{Card, Cards, Function, Rdma, netdev_name},
     facts::{Counters, Details, Devices},
     report::*,
     view::View,
 };
 
-pub fn report<'a>(node: &Node<'a>, devices: &'a Devices, details: &'a Details) -> Report<'a> {
+pub fn report<'a>(node: &Cards<'a>, devices: &'a Devices, details: &'a Details) -> Report<'a> {
     let mut merger = Merger { devices, details, problems: Problems::default() };
     merger.problems.collect_unidentified(&devices.functions);
     let software = std::slice::from_ref(&node.software);
@@ -212,10 +213,7 @@ impl<'a> Merger<'a> {
             port_num: port.either(rdma_port::NUMBER, nic_rdma_port::NUMBER),
             phys_state: port.kernel(rdma_port::PHYSICAL_STATE).map(Choice::label),
             link_layer: port.kernel(rdma_port::LINK_LAYER),
-            // A port that is down shows a placeholder.
-            rate: port
-                .kernel(rdma_port::RATE)
-                .filter(|_| state.as_ref().is_some_and(|it| it != "DOWN")),
+            rate: port.kernel.and_then(nics::signalling_rate),
             state,
             max_mtu: port.either(rdma_port::MAX_MTU, nic_rdma_port::MAX_MTU),
             active_mtu: port.either(rdma_port::ACTIVE_MTU, nic_rdma_port::ACTIVE_MTU),

@@ -35,32 +35,17 @@ fn card(Nic { asic, bus, driver, .. }: &Nic) {
         .with("driver", driver.name)
         .with("firmware", driver.fw_version))
     .gauge("nic_info", "What the card is.", Some(1.0));
-    card.gauge(
-        "pcie_lanes",
-        "Lanes that the card's link uses.",
-        bus.pcie_width.map(|it| it as f64),
-    );
-    card.gauge(
-        "pcie_max_lanes",
-        "Lanes that the card has.",
-        bus.max_pcie_width.map(|it| it as f64),
-    );
-    card.gauge(
-        "pcie_transfers_per_second",
-        "Speed of the card's link.",
-        bus.pcie_speed.map(|it| it * 1e9),
-    );
-    card.gauge(
-        "pcie_max_transfers_per_second",
-        "Highest speed of the card.",
-        bus.max_pcie_speed.map(|it| it * 1e9),
-    );
+    card.amount("pcie_lanes", "Lanes that the card's link uses.", bus.pcie_width);
+    card.amount("pcie_max_lanes", "Lanes that the card has.", bus.max_pcie_width);
+    let [speed, most] = [bus.pcie_speed, bus.max_pcie_speed].map(|it| Some(it? * 1e9));
+    card.gauge("pcie_transfers_per_second", "Speed of the card's link.", speed);
+    card.gauge("pcie_max_transfers_per_second", "Highest speed of the card.", most);
 }
 
 fn port(port: &Port) {
     let labels = &Labels::default().with("netdev", port.netdev);
     labels.gauge("port_carrier", "Whether the port has a signal.", port.carrier.map(f64::from));
-    labels.gauge("port_mtu_bytes", "The port's MTU.", port.mtu.map(|it| it as f64));
+    labels.amount("port_mtu_bytes", "The port's MTU.", port.mtu);
     labels.gauge(
         "port_speed_bytes_per_second",
         "Speed of the port's link.",

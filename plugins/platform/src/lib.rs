@@ -55,11 +55,7 @@ fn add_metrics(report: &Report) {
     .with("microcode", it.cpu.microcode)
     .with("kernel", it.kernel)
     .gauge("info", "What the machine is.", Some(1.0));
-    none.gauge(
-        "memory_bytes",
-        "The memory that the kernel can use.",
-        it.memory_bytes.map(|it| it as f64),
-    );
+    none.amount("memory_bytes", "The memory that the kernel can use.", it.memory_bytes);
     for controller in &report.memory_controllers {
         for (kind, count) in
             [("correctable", controller.correctable), ("uncorrectable", controller.uncorrectable)]

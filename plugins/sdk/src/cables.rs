@@ -121,7 +121,8 @@ impl<'a> Cable<'a> {
     /// Whether a lane should have light. One that is off, or that the link does not need, is not in use.
     pub fn uses(&self, lane: &Object) -> bool {
         let state = self.module.get(module::STATE).map(|it| it.label());
-        let is_asleep = state.is_some_and(|it| it != "ready" && it != "fault");
+        let is_asleep =
+            state.is_some_and(|it| it != module::state::READY && it != module::state::FAULT);
         let is_set_down = self.interface.get(netdev::ADMIN_UP) == Some(false);
         let is_off = lane.get(cable_lane::IS_DISABLED) == Some(true)
             || is_dark(lane, cable_lane::TX_POWER)

@@ -10,5 +10,5 @@ pub fn all() -> Vec<Check> {
 
 /// Runs the other plugins that declare these checks. Only the first call runs anything.
 pub fn run(names: &[String]) -> Vec<Finding> {
-    host::checks::run(names)
+    host::checks::run_coded(names)
 }

@@ -17,6 +17,11 @@ impl Earlier {
 
     /// An object that is still the same device has the same id as it has now.
     pub fn all(&self, kind: Kind) -> Answer {
-        host::earlier::objects(self.option, kind.name)
+        self.all_named(kind.name)
+    }
+
+    /// The same, for a kind that is known only by name.
+    pub fn all_named(&self, kind: &str) -> Answer {
+        host::earlier::objects(self.option, kind).into()
     }
 }

@@ -20,5 +20,5 @@ pub fn describe(kind: &str) -> Option<Description> {
 
 /// Every object of a kind.
 pub fn all(kind: &str) -> Answer {
-    host::facts::objects(kind)
+    host::facts::objects(kind).into()
 }

@@ -5,7 +5,9 @@
 
 use serde::de::DeserializeOwned;
 
-pub use crate::bindings::report::probe_host::api::folder::{AllResults, Node, SharedFinding};
+pub use crate::bindings::report::probe_host::api::folder::{
+    AllResults, Node as NodeResult, SharedFinding,
+};
 use crate::host;
 
 /// Whether this run is for one node of a folder.
@@ -19,11 +21,11 @@ pub fn results() -> Option<AllResults> {
 }
 
 /// Folds names as Slurm does: `n[1-3,7]`.
-pub fn host_list<'a>(nodes: impl IntoIterator<Item = &'a Node>) -> String {
+pub fn host_list<'a>(nodes: impl IntoIterator<Item = &'a NodeResult>) -> String {
     host::folder::host_list(&Vec::from_iter(nodes.into_iter().map(|node| node.name.clone())))
 }
 
-impl Node {
+impl NodeResult {
     /// What its run gave as data, if that is a `T`.
     pub fn read<T: DeserializeOwned>(&self) -> Option<T> {
         serde_json::from_str(self.data.as_ref()?).ok()

@@ -19,57 +19,48 @@
 //! assert_eq!(outcome.text, "eth0: N/A\n");
 //! ```
 
+// On Wasm an answer is converted, and in a test it is not.
+#![cfg_attr(not(target_arch = "wasm32"), allow(clippy::useless_conversion))]
+
 #[doc(hidden)]
 pub mod bindings;
-mod bits;
 pub mod bundle;
 #[rustfmt::skip]
 pub mod catalogue;
 pub mod cables;
 pub mod checks;
-pub mod class;
-mod control;
-pub mod document;
 mod earlier;
 #[doc(hidden)]
 pub mod entry;
 pub mod facts;
 pub mod folder;
 pub mod gpus;
-pub mod join;
-mod json;
+mod kind;
 pub mod links;
 pub mod locality;
-#[cfg(not(target_arch = "wasm32"))]
-mod metric_names;
 pub mod metrics;
 pub mod nics;
-mod object;
 pub mod options;
 pub mod output;
-mod pci_ids;
 mod problems;
 pub mod reads;
-pub mod repeats;
-mod sizes;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod testing;
 pub mod text;
-pub mod value;
-pub mod versions;
 
 #[cfg(target_arch = "wasm32")]
 use bindings::report::probe_host::api as host;
 pub use bindings::report::{
-    exports::probe_host::api::reporter::Failure,
-    probe_host::api::faults::Diagnosis,
-    probe_host::api::types::{
-        Absence, Answer, Attribute, BitSet, Cause, Choice, Class, Fault, Object, Reason, Value,
-    },
+    exports::probe_host::api::reporter::Failure, probe_host::api::faults::Diagnosis,
+    probe_host::api::types::Fault,
 };
 pub use earlier::Earlier;
-pub use json::as_map;
-pub use object::{Children, Key, Kind, fabric_query};
+pub use kind::{Answer, Kind, fabric_query};
+pub use output::as_map;
+pub use probe_host_model::{
+    Absence, Attribute, BitSet, Cause, Children, Choice, Class, FaultCode, Key, Object, Reason,
+    Value, class, device, document, join, key as value, repeats, versions,
+};
 pub use problems::Problems;
 #[cfg(not(target_arch = "wasm32"))]
 use testing::imports as host;

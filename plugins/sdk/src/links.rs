@@ -6,7 +6,10 @@ use serde::Serialize;
 
 use crate::{
     Children, Fault, Object, Reason,
-    catalogue::system::{pci_config, pci_link},
+    catalogue::system::{
+        pci_config::{self, port_type::*},
+        pci_link,
+    },
     class::{ids_of, is_bridge},
     join::{PciAddress, PciTree},
     output::Status,
@@ -104,7 +107,7 @@ impl<'a> Links<'a> {
                 self.configs.one_of(Some(function)).and_then(|it| it.get(pci_config::PORT_TYPE));
             // Only root can read a port's type. Below a root port, the two sides of switches take turns.
             let faces_down = port_type.map_or(!is_lower_end, |port_type| {
-                matches!(port_type.name.as_deref(), Some("root port" | "downstream port"))
+                matches!(port_type.name.as_deref(), Some(ROOT_PORT | DOWNSTREAM_PORT))
             });
             port = (faces_down && is_bridge(function)).then_some((address, function));
         }

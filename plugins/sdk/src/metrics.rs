@@ -34,6 +34,11 @@ impl Labels {
         self.add(name, help, value.map(Sample::Gauge));
     }
 
+    /// A gauge of a whole number.
+    pub fn amount(&self, name: &str, help: &str, value: Option<u64>) {
+        self.gauge(name, help, value.map(|it| it as f64));
+    }
+
     /// `name` should end in `_total`.
     pub fn counter(&self, name: &str, help: &str, value: Option<u64>) {
         self.add(name, help, value.map(Sample::Counter));

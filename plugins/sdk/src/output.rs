@@ -1,53 +1,12 @@
 //! Where a report's results go.
 
-use std::fmt;
-
-use serde::Serialize;
+pub use probe_host_model::finding::{DeviceId, Finding, FindingId, Status};
+use serde::{Serialize, Serializer};
 
 pub use crate::bindings::report::probe_host::api::output::{
-    Branch, Cell, Column, Finding, Metric, Sample, Status, Table,
+    Branch, Cell, Column, Metric, Sample, Table,
 };
-use crate::{Object, host, reads};
-
-impl Status {
-    /// As documents spell it.
-    pub fn name(self) -> &'static str {
-        ["skip", "ok", "unknown", "warn", "fail"][usize::from(self.severity())]
-    }
-
-    /// Higher is worse: skip, ok, unknown, warn, fail. `Ord` has another order.
-    pub fn severity(self) -> u8 {
-        match self {
-            Self::Skip => 0,
-            Self::Ok => 1,
-            Self::Unknown => 2,
-            Self::Warn => 3,
-            Self::Fail => 4,
-        }
-    }
-}
-
-impl fmt::Display for Status {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl Finding {
-    /// One about an object, with its PCI address if it has the key `pci_address`. The other texts are empty.
-    pub fn about(object: &Object, check: &str, status: Status) -> Self {
-        let (observed, expected, advice) = Default::default();
-        Self {
-            check: check.into(),
-            status,
-            subject: object.get(reads::FOLDER).unwrap_or(&object.id).into(),
-            pci_addresses: object.get(reads::PCI_ADDRESS).map(Into::into).into_iter().collect(),
-            observed,
-            expected,
-            advice,
-        }
-    }
-}
+use crate::host;
 
 impl Table {
     /// Each column is a title and a unit, which may be empty.
@@ -118,7 +77,7 @@ pub fn data(data: &impl Serialize) {
 
 /// Adds to the document's findings.
 pub fn finding(finding: &Finding) {
-    host::output::add_finding(finding);
+    host::findings::add(finding);
 }
 
 /// Adds to the document's tree, in the order of a walk from the top.
@@ -134,4 +93,12 @@ pub fn table(table: &Table) {
 /// Prints a message to stderr.
 pub fn note(message: &str) {
     host::log::note(message);
+}
+
+/// For `serialize_with`: keys and values as a map, in their order.
+pub fn as_map<K: Serialize, V: Serialize, S: Serializer>(
+    pairs: &[(K, V)],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(pairs.iter().map(|(key, value)| (key, value)))
 }

@@ -1,11 +1,10 @@
 //! Laying out a report's text.
 
-use std::{borrow::Cow, fmt::Display, io::Write};
+use std::{borrow::Cow, fmt::Display};
 
-pub use crate::control::is_control;
+use probe_host_model::text::Grid;
 
-/// What stands for a value that is not known.
-pub const UNKNOWN: &str = "N/A";
+pub use probe_host_model::text::{UNKNOWN, is_control};
 
 /// Keeps a device's string from forging lines. The host deals with all other control characters.
 pub fn one_line(text: &str) -> Cow<'_, str> {
@@ -17,17 +16,22 @@ pub fn shown(value: Option<impl Display>) -> String {
     value.map_or(UNKNOWN.into(), |value| one_line(&value.to_string()).into())
 }
 
-/// Rows in columns, below a header.
+/// Rows in columns, below a header. On a terminal that is too narrow, it is split into parts.
 pub fn table<const N: usize>(
     header: [&str; N],
     rows: impl IntoIterator<Item = [String; N]>,
 ) -> String {
-    let mut table = tabwriter::TabWriter::new(Vec::new());
-    for row in [header.map(String::from)].into_iter().chain(rows) {
-        let cells = row.map(|cell| one_line(&cell).replace('\t', " "));
-        writeln!(table, "{}", cells.join("\t")).expect("a Vec takes any bytes");
-    }
-    String::from_utf8_lossy(&table.into_inner().expect("a Vec takes any bytes")).into()
+    grid([header.map(String::from)].into_iter().chain(rows), 2)
+}
+
+/// The same for any number of columns, none narrower than `least_width`. The header is the first row.
+pub fn grid(
+    rows: impl IntoIterator<Item = impl IntoIterator<Item = impl AsRef<str>>>,
+    least_width: usize,
+) -> String {
+    let cell = |cell: &str| one_line(cell).replace('\t', " ");
+    let rows = rows.into_iter().map(|row| row.into_iter().map(|it| cell(it.as_ref())).collect());
+    Grid::new(rows.collect(), least_width).text(crate::host::terminal::width().map(usize::from))
 }
 
 /// `LABEL: value` lines in nested sections.

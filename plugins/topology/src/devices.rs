@@ -133,10 +133,10 @@ pub fn all<'a>(
     }
 
     // With no fabric, any NIC is worth a column.
-    let has_fabric = nics.iter().any(|nic| nic.is_fabric && nic.address.is_some());
+    let has_fabric = nics.iter().any(|nic| nic.is_fabric() && nic.address.is_some());
     let mut numbers = 0..;
     for (address, nic) in nics.iter().filter_map(|nic| Some((nic.address?, nic))) {
-        let number = (nic.is_fabric || !has_fabric).then(|| numbers.next()).flatten();
+        let number = (nic.is_fabric() || !has_fabric).then(|| numbers.next()).flatten();
         let device = Device {
             name: number.map(|number| format!("NIC{number}")),
             rdma_device: nic.job_device().and_then(|it| it.get(rdma_device::NAME)),
@@ -145,7 +145,7 @@ pub fn all<'a>(
             purpose_reason: Some(nic.evidence.to_string()),
             job_netdev: job_netdev(nic),
             direct_path: nic.direct_path,
-            is_reserved: !nic.is_fabric
+            is_reserved: !nic.is_fabric()
                 && matches!(
                     nic.evidence,
                     Evidence::ManagesSwitches
@@ -155,7 +155,7 @@ pub fn all<'a>(
             is_standing_by: is_standing_by(nic, nics),
             is_down: nic.is_down(),
             rate: nic.rate(),
-            ..new(address, if nic.is_fabric { Role::FabricNic } else { Role::Nic })
+            ..new(address, if nic.is_fabric() { Role::FabricNic } else { Role::Nic })
         };
         devices.insert(address, device);
     }

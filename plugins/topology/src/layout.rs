@@ -61,17 +61,15 @@ fn tree(branches: &[Branch]) -> String {
 
 pub fn matrix(report: &Report) -> String {
     let Some(first) = report.matrix.first() else { return String::new() };
-    let width = first.cells.iter().map(|(name, _)| name.len()).max().unwrap_or(0).max(4) + 2;
-    let line = |cells: &mut dyn Iterator<Item = &str>| {
-        let padded = cells.flat_map(|cell| [cell, &"                    "[..width - cell.len()]]);
-        String::from_iter(padded).trim_end().to_owned() + "\n"
-    };
-    let mut text = line(&mut [""].into_iter().chain(first.cells.iter().map(|(name, _)| *name)));
-    for row in &report.matrix {
+    let names = || first.cells.iter().map(|(name, _)| *name);
+    let rows = report.matrix.iter().map(|row| {
         let cells = row.cells.iter().map(|(_, cell)| cell.as_deref().unwrap_or(text::UNKNOWN));
-        text += &line(&mut [row.gpu].into_iter().chain(cells));
-    }
-    text + "\n" + LEGEND
+        Vec::from_iter([row.gpu].into_iter().chain(cells))
+    });
+    let header = Vec::from_iter([""].into_iter().chain(names()));
+    text::grid([header].into_iter().chain(rows), names().map(str::len).fold(4, usize::max))
+        + "\n"
+        + LEGEND
 }
 
 /// A line for each GPU. What is not known is empty.

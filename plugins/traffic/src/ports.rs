@@ -71,10 +71,7 @@ pub fn all(earlier: &Earlier, seconds: f64, fault: &mut Option<Fault>) -> Vec<Po
         let interface = join::netdev_of_rdma_port(port, beside)
             .and_then(|name| by_name.get(&Some(name)).copied());
         shown_already.extend(interface.map(|it| &it.id));
-        let is_active = port
-            .get(rdma_port::STATE)
-            .and_then(|it| it.name.as_deref())
-            .is_some_and(nics::is_active);
+        let is_active = port.state(rdma_port::STATE).is_some_and(nics::is_active);
         rows.push(Port {
             name: format!(
                 "{}/{}",
@@ -108,7 +105,9 @@ impl Meter {
     fn port(&self, rdma: Option<&Object>, interface: Option<&Object>) -> Port {
         let (own, ethtool) = (self.of_interfaces.of(interface), self.of_ethtool.of(interface));
         let (standard, driver) = (self.of_ports.of(rdma), self.of_drivers.of(rdma));
-        let is_ethernet = rdma.is_none_or(|it| it.get(rdma_port::LINK_LAYER) == Some("Ethernet"));
+        let is_ethernet = rdma.is_none_or(|it| {
+            it.get(rdma_port::LINK_LAYER) == Some(rdma_port::link_layer::ETHERNET)
+        });
         let gigabits = |way: usize| {
             let of_rdma = larger(
                 standard.rise(counters::WORDS[way]).map(|words| 4.0 * words),

@@ -61,7 +61,7 @@ fn details(text: &mut String, report: &Report) {
         text.extend(["\n[", &object.id, "]:\n"]);
         for attribute in &object.attributes {
             let name = label(&attribute.key).unwrap_or_else(|| attribute.key.to_uppercase());
-            let value = match attribute.key.as_str() {
+            let value = match &*attribute.key {
                 "backend" => {
                     label(backend_prefix).unwrap_or_default() + &value(attribute).to_uppercase()
                 }

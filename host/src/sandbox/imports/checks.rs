@@ -2,13 +2,11 @@
 
 use std::time::Instant;
 
+use probe_host_model::finding::Finding;
 use wasmtime::Result;
 
-use super::{Guest, ReportJob, api::checks};
-use crate::model::{
-    Read,
-    document::{Finding, Metric},
-};
+use super::{Guest, ReportJob, api::checks, findings::words_of};
+use crate::model::{Read, document::Metric};
 
 pub type ListedCheck = checks::Check;
 type RunChecks = Box<dyn FnOnce(&[String]) -> Vec<Checked> + Send>;
@@ -43,6 +41,10 @@ impl checks::Host for Guest<ReportJob> {
     }
 
     fn run(&mut self, names: Vec<String>) -> Result<Vec<checks::Finding>> {
+        Ok(self.run_coded(names)?.into_iter().map(|it| Finding::from(it).into()).collect())
+    }
+
+    fn run_coded(&mut self, names: Vec<String>) -> Result<Vec<checks::CodedFinding>> {
         let start = Instant::now();
         let checked = self.job.brief.peers.run.take().map_or(Vec::new(), |run| run(&names));
         self.budget.refund(start.elapsed());
@@ -52,8 +54,7 @@ impl checks::Host for Guest<ReportJob> {
             notes.iter().for_each(|note| (self.listener)(&plugin, note));
             self.job.content.metrics.extend(metrics);
             for finding in findings {
-                let unsigned = Finding { status: "", plugin: String::new(), ..finding.clone() };
-                self.job.makers.insert(unsigned, plugin.clone());
+                self.job.makers.insert(words_of(&finding), plugin.clone());
                 handed.push(finding.into());
             }
         }

@@ -149,6 +149,11 @@ impl earlier::Host for Guest<ReportJob> {
 }
 
 impl faults::Host for Guest<ReportJob> {
+    fn code_of(&mut self, fault: types::Fault) -> Result<String> {
+        let given = self.job.faults.get(&fault.message).map(Fault::code_name);
+        Ok(given.unwrap_or(Cause::from(fault.cause).name()).into())
+    }
+
     fn diagnose(&mut self, fault: types::Fault) -> Result<faults::Diagnosis> {
         Ok(match self.job.faults.get(&fault.message).cloned() {
             Some(Fault { symptom, advice, .. }) => faults::Diagnosis { symptom, advice },

@@ -2,6 +2,7 @@
 
 mod checks;
 mod facts;
+mod findings;
 mod folder;
 mod given;
 mod output;
@@ -23,10 +24,7 @@ pub use self::{
 use super::{bindings::probe_host::api, limits::Budget, wasi::Wasi};
 use crate::{
     inventory::Inventory,
-    model::{
-        Fault, Question,
-        document::{Content, Finding},
-    },
+    model::{Fault, Question, document::Content},
     plugins::{Arguments, Plugin},
     sanitiser::escaped_len,
     sources::Source,
@@ -43,6 +41,8 @@ pub struct Guest<Job> {
     pub name: String,
     pub budget: Budget,
     pub listener: Listener,
+    /// Whether results go to stdout, and so perhaps to a terminal.
+    pub is_on_stdout: bool,
     /// Made when the plugin first uses it.
     pub wasi: Option<Wasi>,
     pub job: Job,
@@ -90,8 +90,8 @@ pub struct ReportJob {
     faults: HashMap<String, Fault>,
     /// The host keeps one answer to each of these, however often it is asked.
     asked: HashSet<Question>,
-    /// The plugin behind each finding that it has been handed, with the status left out.
-    makers: HashMap<Finding, String>,
+    /// The plugin behind each finding that it has been handed, by its words.
+    makers: HashMap<Vec<String>, String>,
     /// A hash of each metric's name and labels.
     series: HashSet<u64>,
 }
@@ -110,7 +110,9 @@ impl ReportJob {
     }
 }
 
-pub fn link_log<Job>(linker: &mut Linker<Guest<Job>>) -> Result<()> {
+/// What every kind of plugin may import.
+pub fn link_common<Job>(linker: &mut Linker<Guest<Job>>) -> Result<()> {
+    api::terminal::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
     api::log::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)
 }
 
@@ -119,7 +121,7 @@ pub fn link_report(
     linker: &mut Linker<Guest<ReportJob>>,
     sources: &[&'static Source],
 ) -> Result<()> {
-    link_log(linker)?;
+    link_common(linker)?;
     api::options::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
     api::bundle::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
     api::earlier::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
@@ -127,6 +129,7 @@ pub fn link_report(
     api::facts::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
     api::checks::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
     api::folder::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
+    api::findings::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
     api::output::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
     sources.iter().try_for_each(|source| facts::link(linker, source))
 }
@@ -134,5 +137,15 @@ pub fn link_report(
 impl<Job> api::log::Host for Guest<Job> {
     fn note(&mut self, message: String) -> Result<()> {
         self.tell(&message)
+    }
+}
+
+impl<Job> api::terminal::Host for Guest<Job> {
+    fn width(&mut self) -> Result<Option<u16>> {
+        Ok(self
+            .is_on_stdout
+            .then(crate::terminal::width)
+            .flatten()
+            .and_then(|it| it.try_into().ok()))
     }
 }

@@ -2,15 +2,13 @@
 
 use std::hash::BuildHasher;
 
+use probe_host_model::{finding::Status, metric_names};
 use serde_json::{Number, Value, value::RawValue};
 use wasmtime::{Result, ensure, format_err};
 
-use super::{
-    Guest, ReportJob,
-    api::output::{self, Status},
-};
+use super::{Guest, ReportJob, api::output};
 use crate::{
-    model::document::{Branch, Column, Finding, Metric, Table, size_in_memory},
+    model::document::{Branch, Column, Metric, Table, size_in_memory, size_of_metric},
     sanitiser::escaped_len,
 };
 
@@ -34,31 +32,14 @@ impl output::Host for Guest<ReportJob> {
     }
 
     fn add_finding(&mut self, finding: output::Finding) -> Result<()> {
-        self.budget.records.spend(1)?;
-        let output::Finding { check, status, subject, pci_addresses, observed, expected, advice } =
-            finding;
-        let finding = Finding {
-            check,
-            subject,
-            pci_addresses,
-            observed,
-            expected,
-            advice,
-            ..Finding::default()
-        };
-        self.budget.output.spend(finding.size_in_memory())?;
-        let plugin = self.job.makers.get(&finding).unwrap_or(&self.name).clone();
-        let is_capped = status == Status::Fail && !self.job.brief.can_fail;
-        let status = name_of(if is_capped { Status::Warn } else { status });
-        self.job.content.findings.push(Finding { status, plugin, ..finding });
-        Ok(())
+        self.add_entry(finding.into())
     }
 
     fn add_branch(&mut self, branch: output::Branch) -> Result<()> {
         self.budget.records.spend(1)?;
         let output::Branch { depth, label, detail, is_prominent, edge, edge_status } = branch;
         self.budget.output.spend(size_of::<Branch>() + size_in_memory([&label, &detail, &edge]))?;
-        let (edge_status, children) = (name_of(edge_status), Vec::new());
+        let (edge_status, children) = (Status::from(edge_status).to_string(), Vec::new());
         let branch = Branch { label, detail, is_prominent, edge, edge_status, children };
         self.job.content.add_branch(depth, branch).map_err(|error| format_err!("{error}"))
     }
@@ -94,15 +75,18 @@ impl output::Host for Guest<ReportJob> {
         self.budget.records.spend(1)?;
         let output::Metric { name, help, labels, sample } = metric;
         let (metric_type, value) = match sample {
-            output::Sample::Gauge(value) => ("gauge", Number::from_f64(value)),
-            output::Sample::Counter(value) => ("counter", Some(value.into())),
+            output::Sample::Gauge(value) => ("gauge".into(), Number::from_f64(value)),
+            output::Sample::Counter(value) => ("counter".into(), Some(value.into())),
         };
         // What is not a finite number is not known, and has no metric.
         let Some(value) = value else { return Ok(()) };
         let metric =
             Metric { name, help, metric_type, labels: labels.into_iter().collect(), value };
-        self.budget.output.spend(metric.size_in_memory())?;
-        metric.check().map_err(|error| format_err!("{error}"))?;
+        self.budget.output.spend(size_of_metric(&metric))?;
+        // Names are checked here, once, so that no formatter need escape them.
+        for name in metric.labels.keys().chain([&metric.name]) {
+            metric_names::check(name).map_err(wasmtime::Error::msg)?;
+        }
         let series = self.job.series.hasher().hash_one((&metric.name, &metric.labels));
         if !self.job.series.insert(series) {
             self.job.note_mistake(format!(
@@ -112,25 +96,5 @@ impl output::Host for Guest<ReportJob> {
         }
         self.job.content.metrics.push(metric);
         Ok(())
-    }
-}
-
-fn name_of(status: Status) -> &'static str {
-    match status {
-        Status::Ok => "ok",
-        Status::Warn => "warn",
-        Status::Fail => "fail",
-        Status::Unknown => "unknown",
-        Status::Skip => "skip",
-    }
-}
-
-impl From<Finding> for output::Finding {
-    fn from(finding: Finding) -> Self {
-        let Finding { check, subject, pci_addresses, observed, expected, advice, .. } = finding;
-        let known = [Status::Ok, Status::Warn, Status::Fail, Status::Skip];
-        let status =
-            known.into_iter().find(|&it| name_of(it) == finding.status).unwrap_or(Status::Unknown);
-        Self { check, status, subject, pci_addresses, observed, expected, advice }
     }
 }

@@ -16,9 +16,8 @@ use super::{
     Access, Part, Settings, Sink, Source,
     c_abi::{self, Out, Plain},
     library::{LibrarySpec, rocm_folders},
-    system::PciAddress,
 };
-use crate::model::{Absence, Cause, Fault, Reading, Reason};
+use crate::model::{Absence, Cause, Fault, PciAddress, Reading, Reason};
 
 pub static SOURCE: Source = Source {
     name: "amdsmi",
@@ -104,7 +103,10 @@ fn accept([generation, minor, patch]: [u32; 3], sink: &mut Sink) -> Result<Relea
 fn address(bdf: u64) -> Reading<String> {
     number(bdf, u64::MAX)
         .and_then(|bdf| number(bdf, 0))
-        .map(|_| PciAddress::new(bdf >> 16, bdf as u16).to_string())
+        .and_then(|_| {
+            u32::try_from(bdf >> 16).map_err(|_| Reason::Malformed.because("no such domain"))
+        })
+        .map(|domain| PciAddress::new(domain, bdf as u16).to_string())
 }
 
 fn text(array: &[u8]) -> Reading<String> {

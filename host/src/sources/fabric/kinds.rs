@@ -2,8 +2,8 @@
 
 use super::{Libfabric, PROVIDER_FILTER, ffi::Fabric, names, record::Record};
 use crate::{
-    model::{Attribute, Choice, Names, Reading, Reason, kind},
-    sources::system::{PciAddress, if_set},
+    model::{Attribute, Choice, Names, PciAddress, Reading, Reason, kind},
+    sources::system::if_set,
 };
 
 const PCI_BUS: u64 = 1;

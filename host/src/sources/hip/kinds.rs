@@ -2,11 +2,8 @@
 
 use super::ffi::{Properties, Runtime};
 use crate::{
-    model::{Reading, Reason, kind},
-    sources::{
-        c_abi::filled,
-        system::{PciAddress, known},
-    },
+    model::{PciAddress, Reading, Reason, kind},
+    sources::{c_abi::filled, system::known},
 };
 
 kind! {

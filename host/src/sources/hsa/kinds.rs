@@ -2,8 +2,8 @@
 
 use super::ffi::{self, Agent, Runtime, Subject};
 use crate::{
-    model::{BitSet, Choice, Names, Reading, Reason, kind},
-    sources::system::{PciAddress, known},
+    model::{BitSet, Choice, Names, PciAddress, Reading, Reason, kind},
+    sources::system::known,
 };
 
 const CPU: u32 = 0;
@@ -77,7 +77,7 @@ kind! {
         /// Its UUID, which the partitions of a card share.
         uuid: String, Identity = uuid(agent);
         /// `CPU`, `GPU`, `DSP` or `AIE`.
-        device_type: Choice, Configuration = agent.choice(DEVICE_TYPE, DEVICE_TYPES);
+        device_type: Choice as DEVICE_TYPES, Configuration = agent.choice(DEVICE_TYPE, DEVICE_TYPES);
         /// A GPU's PCI address, with the number of the partition in place of the function.
         pci_address: String, Configuration + Function = gpu.clone().and_then(pci_address);
         /// The same, without the domain, as one number.

@@ -17,7 +17,6 @@ use std::{
 use nix::libc;
 
 use self::{
-    patterns::Severity,
     record::Moment,
     summary::{Classifier, Code, Event, Key, Summary},
 };
@@ -34,6 +33,10 @@ pub static SOURCE: Source = Source {
     access: Access::Privileged,
     parts: &[Part { kinds: || vec![&LOG, &EVENT], open }],
 };
+
+const EVENT_TYPES: &[&str] = &["xid", "sxid", "nvidia", "amdgpu", "nic", "aer", "mce", "edac"];
+/// In the order of the cases of `Severity`.
+const SEVERITIES: &[&str] = &["fault", "warning", "application", "note"];
 
 kind! {
     /// How much of this boot the kernel's log covers.
@@ -61,11 +64,11 @@ kind! {
     /// The kernel's own messages of one sort about one device.
     EVENT = "kernel-event", since "1.1", fn event_rows(key: &Key, event: &Event) {
         /// `xid`, `sxid`, `nvidia`, `amdgpu`, `nic`, `aer`, `mce` or `edac`.
-        event_type: String, State + Drifts = Ok(key.event_type.into());
+        event_type: String as EVENT_TYPES, State + Drifts = Ok(key.event_type.into());
         /// The number of an Xid or SXid, or a word such as `reset-failed`.
         code: String, State + Drifts = Ok(code(key));
         /// `fault` of the hardware, `warning`, `application` or `note`.
-        severity: String, State + Drifts = Ok(severity(key).into());
+        severity: String as SEVERITIES, State + Drifts = Ok(severity(key).into());
         /// The address of the device that it is about.
         pci_address: String, State + Drifts = key.address.map(|it| it.to_string()).ok_or_else(|| Reason::Unsupported.because("it names no device"));
         /// The memory module that it is about.
@@ -167,12 +170,7 @@ fn code(key: &Key) -> String {
 }
 
 fn severity(key: &Key) -> &'static str {
-    match key.severity {
-        Severity::Fault => "fault",
-        Severity::Warning => "warning",
-        Severity::Application => "application",
-        Severity::Note => "note",
-    }
+    SEVERITIES[key.severity as usize]
 }
 
 fn some(moment: Option<Moment>) -> Reading<Moment> {

@@ -9,7 +9,7 @@ use super::{
     record::{Entry, Moment, Record},
     template::{Captures, Template},
 };
-use crate::sources::system::PciAddress;
+use crate::model::PciAddress;
 
 /// A real node has some dozens. Past this only faults are added, and past twice this none.
 const MAX_EVENTS: usize = 1024;

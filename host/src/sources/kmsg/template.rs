@@ -11,9 +11,8 @@
 //! | `{pci}` | The device's address, with or without its function |
 //! | `{code}`, `{count}`, `{place}` | The event's code; how many errors it stands for; one word that says where |
 
+use crate::model::PciAddress;
 use memchr::memmem::Finder;
-
-use crate::sources::system::PciAddress;
 
 pub struct Template(Vec<Piece>);
 
@@ -158,5 +157,5 @@ fn address(rest: &mut &[u8]) -> Option<PciAddress> {
     let domain = after(rest, b"", 4, u32::MAX.into())?;
     let (bus, device) = (after(rest, b":", 2, 0xff)?, after(rest, b":", 2, 0x1f)?);
     let function = if rest.starts_with(b".") { after(rest, b".", 1, 7)? } else { 0 };
-    Some(PciAddress::new(domain, (bus << 8 | device << 3 | function) as u16))
+    Some(PciAddress::new(domain as u32, (bus << 8 | device << 3 | function) as u16))
 }

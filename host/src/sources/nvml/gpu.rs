@@ -58,7 +58,7 @@ kind! {
         /// The version of its InfoROM's image.
         inforom_version: String, Configuration = device.text(ffi::INFOROM);
         /// `none`, `pass-through` or `vGPU` in a virtual machine, or `vGPU host`.
-        virtualization: Choice, Configuration = choice(device.number(ffi::VIRTUALIZATION), abi::VIRTUALIZATION_MODES);
+        virtualization: Choice as abi::VIRTUALIZATION_MODES, Configuration = choice(device.number(ffi::VIRTUALIZATION), abi::VIRTUALIZATION_MODES);
         /// Whether the driver keeps it started while no program uses it.
         persistence_mode: bool, Configuration = device.number(ffi::PERSISTENCE).map(|mode| mode != 0);
         /// `default`, `exclusive process` or `prohibited`.

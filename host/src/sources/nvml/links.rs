@@ -29,7 +29,7 @@ kind! {
         /// What it carries each way.
         speed: u64 ["MB/s"], Configuration = unsigned(speed).and_then(|it| known(it, &[0]));
         /// What is at its other end: `GPU`, `switch` or `CPU`.
-        peer_type: Choice, Configuration = device.number_by(ffi::PEER_TYPE, [number]).map(|it| Choice::of(it, abi::PEER_TYPES));
+        peer_type: Choice as abi::PEER_TYPES, Configuration = device.number_by(ffi::PEER_TYPE, [number]).map(|it| Choice::of(it, abi::PEER_TYPES));
         /// That device's PCI address. A switch in another tray, or one that a hypervisor hides, has none.
         peer_address: String, Configuration = device.get_by(ffi::PEER_PCI, [number]).and_then(|it| address(&it)).map(|it| it.to_string());
     }
@@ -67,7 +67,7 @@ kind! {
         /// Its NVLinks to switches. One that is down may still be counted.
         links_to_switches: u64, State = unsigned(links_to_switches);
         /// How far it has got in joining the fabric: `not started`, `in progress` or `completed`.
-        state: Choice, State = joining.clone().map(|it| Choice::of(it.state, abi::FABRIC_STATES));
+        state: Choice as abi::FABRIC_STATES, State = joining.clone().map(|it| Choice::of(it.state, abi::FABRIC_STATES));
         /// How that ended: `success`, or an error.
         outcome: Choice, State = completed(joining).map(|it| outcome(it.status));
         /// GPUs with the same cluster and clique reach each other over NVLink. A lone node has zeros.
@@ -75,7 +75,7 @@ kind! {
         /// Its part of that cluster.
         clique: u64, Identity = completed(joining).and_then(|it| known(it.clique.into(), &[u32::MAX.into()]));
         /// Any of `degraded bandwidth`, `route recovery`, `unhealthy route`, `timeout recovery` and `wrong configuration`.
-        problems: Vec<String>, State = completed(joining).and_then(|it| problems(it.health));
+        problems: Vec<String> as PROBLEMS, State = completed(joining).and_then(|it| problems(it.health));
         /// Whether it reaches the CPU over C2C, and not over PCIe.
         c2c_mode: bool, Configuration = or_if_unsupported(
             device.get(ffi::C2C_MODE).map(|it| it.isC2cEnabled != 0),
@@ -218,6 +218,14 @@ fn uuid(bytes: [u8; 16]) -> String {
     [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-")
 }
 
+const PROBLEMS: &[&str] = &[
+    "degraded bandwidth",
+    "route recovery",
+    "unhealthy route",
+    "timeout recovery",
+    "wrong configuration",
+];
+
 fn problems(mask: u32) -> Reading<Vec<String>> {
     let mask = known(mask, &[0])?;
     // These four have one width, and one value for "true".
@@ -227,18 +235,12 @@ fn problems(mask: u32) -> Reading<Vec<String>> {
     };
     let configuration = mask >> abi::NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_INCORRECT_CONFIGURATION
         & abi::NVML_GPU_FABRIC_HEALTH_MASK_WIDTH_INCORRECT_CONFIGURATION;
-    let problems = [
-        (is_set(abi::NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_DEGRADED_BW), "degraded bandwidth"),
-        (is_set(abi::NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_ROUTE_RECOVERY), "route recovery"),
-        (is_set(abi::NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_ROUTE_UNHEALTHY), "unhealthy route"),
-        (
-            is_set(abi::NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_ACCESS_TIMEOUT_RECOVERY),
-            "timeout recovery",
-        ),
-        (
-            configuration > abi::NVML_GPU_FABRIC_HEALTH_MASK_INCORRECT_CONFIGURATION_NONE,
-            "wrong configuration",
-        ),
+    let are_set = [
+        is_set(abi::NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_DEGRADED_BW),
+        is_set(abi::NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_ROUTE_RECOVERY),
+        is_set(abi::NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_ROUTE_UNHEALTHY),
+        is_set(abi::NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_ACCESS_TIMEOUT_RECOVERY),
+        configuration > abi::NVML_GPU_FABRIC_HEALTH_MASK_INCORRECT_CONFIGURATION_NONE,
     ];
-    Ok(problems.iter().filter(|it| it.0).map(|it| it.1.into()).collect())
+    Ok(PROBLEMS.iter().zip(are_set).filter(|it| it.1).map(|it| (*it.0).into()).collect())
 }

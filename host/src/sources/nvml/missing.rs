@@ -2,13 +2,13 @@
 
 use nix::errno::Errno;
 
-use super::{Started, abi, ffi, status::Trouble};
+use super::{
+    Started, abi, ffi,
+    status::{TROUBLES, Trouble},
+};
 use crate::{
-    model::{Choice, Fault, Object, Reason, kind},
-    sources::{
-        call::CallError,
-        system::{PciAddress, nvidia},
-    },
+    model::{Choice, Fault, Object, PciAddress, Reason, kind},
+    sources::{call::CallError, system::nvidia},
 };
 
 kind! {
@@ -19,7 +19,7 @@ kind! {
         /// Its number in NVML, if that counts it.
         index: u64, State + Drifts = gpu.index.map(Into::into).ok_or_else(|| Reason::Unsupported.because("NVML does not count it"));
         /// `withheld` from this job or container, `excluded` by the driver's options, `lost`, `hung`, `needs reset`, `broken` or `unexplained`.
-        trouble: Choice, State = Ok(gpu.trouble.choice());
+        trouble: Choice as TROUBLES, State = Ok(gpu.trouble.choice());
         /// What shows that.
         evidence: String, State + Drifts = Ok(gpu.evidence.clone());
     }

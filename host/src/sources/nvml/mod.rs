@@ -22,9 +22,9 @@ use self::{
 use super::{
     Access, Opened, Part, Session, Settings, Sink, Source,
     library::LibrarySpec,
-    system::{self, PciAddress, nvidia},
+    system::{self, nvidia},
 };
-use crate::model::{Attribute, Cause, Fault, Kind, Object, Question, Reading, Reason};
+use crate::model::{Attribute, Cause, Fault, Kind, Object, PciAddress, Question, Reading, Reason};
 
 pub static SOURCE: Source = Source {
     name: "nvml",

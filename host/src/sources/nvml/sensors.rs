@@ -19,7 +19,7 @@ kind! {
     /// How an `nvml-gpu` is doing. From Ada on, the limits that count are margins: they fall as the GPU heats up.
     STATUS = "nvml-status", since "1.1", fn rows(device: &Device, fields: Fields) {
         /// What the driver asks for: `none`, `reset`, `reboot`, `drain peers`, `drain and reset` and others.
-        recovery_action: Choice, State = fields.recovery_action.map(|it| Choice::of(it, abi::RECOVERY_ACTIONS));
+        recovery_action: Choice as abi::RECOVERY_ACTIONS, State = fields.recovery_action.map(|it| Choice::of(it, abi::RECOVERY_ACTIONS));
         /// The chip's temperature.
         temperature: i64 ["°C"], State + Drifts = device.number_by(ffi::TEMPERATURE, [abi::NVML_TEMPERATURE_GPU]).map(|it| (it as i32).into());
         /// The GPU's maximum operating temperature.
@@ -55,7 +55,7 @@ kind! {
         /// The highest that this can be.
         max_memory_clock: u64 ["MHz"], Configuration = device.number_by(ffi::MAX_CLOCK, [abi::NVML_CLOCK_MEM]);
         /// Why its clocks are held down, such as `idle`, `power cap` or `power brake`.
-        clock_reasons: BitSet, State + Drifts = clock_reasons(device);
+        clock_reasons: BitSet as abi::CLOCK_REASONS, State + Drifts = clock_reasons(device);
         /// The lanes that its PCIe link uses. In a virtual machine this is still the real link.
         link_width: u64 ["lanes"], State = positive(device.number(ffi::PCIE_WIDTH));
         /// The lanes that it has.

@@ -4,7 +4,7 @@ use std::{fs, path::Path, time::Duration};
 
 use super::{LIBRARY, abi, ffi::Nvml};
 use crate::{
-    model::{Cause, Fault},
+    model::{Cause, Fault, FaultCode},
     sources::{Message, Settings, Sink, call::CallError, system::nvidia::Driver},
 };
 
@@ -12,9 +12,6 @@ use crate::{
 const START_OF_A_GPU: Duration = Duration::from_secs(3);
 /// Slurm kills a health check after 60 s.
 const LONGEST_START: Duration = Duration::from_secs(40);
-
-/// The SDK knows a mismatch by these words, in snapshots too. Never change them.
-const MISMATCH: &str = "the library does not match the driver";
 
 pub fn allowance(driver: &Driver) -> Duration {
     LONGEST_START.min(START_OF_A_GPU * driver.gpus.len().max(1) as u32)
@@ -80,7 +77,8 @@ fn mismatch(driver: &Driver, file: &Path, version: Option<String>) -> Fault {
             .because(format!("{} is a copy for driver {own}, and driver {loaded} is loaded", file.display()))
             .advising(format!("remove that copy, or use --lib nvml={}", right.display())),
         None => Cause::Failed
-            .because(format!("{MISMATCH}: the library is {own}, and the driver {loaded}"))
+            .because(format!("the library does not match the driver: the library is {own}, and the driver {loaded}"))
+            .coded(FaultCode::VersionMismatch)
             .advising("reboot, or reload the nvidia modules; in a container, remove its own copy of the library"),
     }
 }

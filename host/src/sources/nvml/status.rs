@@ -34,6 +34,10 @@ pub const STATUSES: &Statuses = &[
     (NVML_ERROR_UNKNOWN, "unknown error", Failed),
 ];
 
+/// In the order of the cases of [`Trouble`].
+pub const TROUBLES: &[&str] =
+    &["none", "lost", "hung", "needs reset", "broken", "withheld", "excluded", "unexplained"];
+
 /// What keeps NVML from reading a GPU.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Trouble {
@@ -60,16 +64,6 @@ impl Trouble {
     }
 
     pub fn choice(self) -> Choice {
-        let name = match self {
-            Self::None => "none",
-            Self::Lost => "lost",
-            Self::Hung => "hung",
-            Self::NeedsReset => "needs reset",
-            Self::Broken => "broken",
-            Self::Withheld => "withheld",
-            Self::Excluded => "excluded",
-            Self::Unexplained => "unexplained",
-        };
-        Choice { number: self as u64, name: Some(name.into()) }
+        Choice { number: self as u64, name: Some(TROUBLES[self as usize].into()) }
     }
 }

@@ -71,9 +71,9 @@ kind! {
         /// False for a device that has dropped off the bus.
         responds: bool, State = space.responds();
         /// `endpoint`, `root port`, `upstream port`, `downstream port` and so on.
-        port_type: Choice, Configuration = space.at(express, 0).map(|it| Choice::of(it >> 20 & 0xf, PORT_TYPES));
+        port_type: Choice as PORT_TYPES, Configuration = space.at(express, 0).map(|it| Choice::of(it >> 20 & 0xf, PORT_TYPES));
         /// The ACS features that are on, such as `ReqRedir` and `CmpltRedir`.
-        acs_control: BitSet, Configuration = space.at(&space.extended(ACS), 4).map(|it| BitSet::of(it >> 16, ACS_BITS));
+        acs_control: BitSet as ACS_BITS, Configuration = space.at(&space.extended(ACS), 4).map(|it| BitSet::of(it >> 16, ACS_BITS));
         /// The fatal errors that its status registers show, and that are not masked.
         fatal_errors: Vec<String>, State = space.fatal_errors(express, aer);
         /// The kinds of error that it has detected. Healthy devices have some.

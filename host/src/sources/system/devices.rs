@@ -4,11 +4,10 @@ use std::{collections::HashMap, path::Path};
 
 use super::{
     kfd,
-    pci::PciAddress,
     sysfs::{self, Dir},
 };
 use crate::{
-    model::{Cause, Fault, Reading, Reason},
+    model::{Cause, Fault, PciAddress, Reading, Reason},
     sources::{Settings, Sink},
 };
 

@@ -2,10 +2,9 @@
 
 use super::{
     devices::{self, Device, NETDEVS, PCI_FUNCTIONS, RDMA_DEVICES},
-    pci::PciAddress,
     sysfs::Dir,
 };
-use crate::model::{Attribute, kind};
+use crate::model::{Attribute, PciAddress, kind};
 
 kind! {
     /// A device that the caller left out with `--exclude`, with all behind it.

@@ -5,10 +5,9 @@ use std::collections::HashMap;
 use super::{
     device_file::DeviceFile,
     devices::Device,
-    pci::PciAddress,
     sysfs::{Dir, known, require_live},
 };
-use crate::model::{Attribute, Cause, Choice, Names, Object, Reading, Reason, kind};
+use crate::model::{Attribute, Cause, Choice, Names, Object, PciAddress, Reading, Reason, kind};
 
 pub const DEVICE_FILE: &str = "/dev/kfd";
 
@@ -63,7 +62,7 @@ kind! {
         /// The number of the node at its other end.
         to_node: u64, Configuration = link.get("node_to");
         /// `PCIe`, `xGMI` and so on.
-        link_type: Choice, Configuration = link.get("type").map(|number| Choice::of(number, LINK_TYPES));
+        link_type: Choice as LINK_TYPES, Configuration = link.get("type").map(|number| Choice::of(number, LINK_TYPES));
         /// Its cost, beside other links.
         weight: u64, Configuration = link.get("weight");
         /// Its highest bandwidth.
@@ -155,7 +154,7 @@ impl Properties {
         let domain = self
             .get("domain")
             .or_else(|absence| if absence.is_trouble() { Err(absence) } else { Ok(0) })?;
-        Ok(PciAddress::new(domain, self.nonzero("location_id")? as u16))
+        Ok(PciAddress::new(domain as u32, self.nonzero("location_id")? as u16))
     }
 }
 

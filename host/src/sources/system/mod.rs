@@ -33,15 +33,14 @@ mod watchdog;
 
 use std::{collections::HashMap, path::Path, sync::Arc};
 
-pub(crate) use self::pci::ids_if_physical;
-pub use self::{caller::if_set, net::known_speed, pci::PciAddress, sysfs::known};
+pub use self::{caller::if_set, net::known_speed, sysfs::known};
 use self::{
     devices::{Device, Devices, Family},
     sysfs::Dir,
     watchdog::Watchdog,
 };
 use super::{Access, Opened, Part, Session, Settings, Sink, Source};
-use crate::model::{Attribute, Cause, Fault, Kind, Object, Question};
+use crate::model::{Attribute, Cause, Fault, Kind, Object, PciAddress, Question};
 
 /// The kinds whose structure other modules go by.
 pub mod kinds {

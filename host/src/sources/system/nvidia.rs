@@ -8,13 +8,12 @@ use nix::{
 };
 
 use super::{
-    PciAddress,
     device_file::DeviceFile,
     devices::{Device, Devices},
     sysfs::{Dir, filled, require_live},
 };
 use crate::{
-    model::{Fault, Object, Reading, Reason, kind},
+    model::{Fault, Object, PciAddress, Reading, Reason, kind},
     sources::Settings,
 };
 

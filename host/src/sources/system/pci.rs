@@ -1,56 +1,12 @@
 //! PCI functions and their links.
 
-use std::{fmt, str::FromStr};
-
 use super::{
     config_space,
     devices::{self, Device},
     pci_names,
     sysfs::{Dir, known},
 };
-use crate::model::{Attribute, Object, PciIds, Reading, Reason, Value, kind};
-
-/// Ordered as the bus is. Domains can pass 16 bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct PciAddress {
-    domain: u64,
-    /// Bus, device and function, in 8, 5 and 3 bits.
-    routing_id: u16,
-}
-
-impl PciAddress {
-    pub fn new(domain: impl Into<u64>, routing_id: u16) -> Self {
-        Self { domain: domain.into(), routing_id }
-    }
-
-    pub fn first_function(self) -> Self {
-        Self { routing_id: self.routing_id & !7, ..self }
-    }
-}
-
-impl fmt::Display for PciAddress {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let [bus, slot] = self.routing_id.to_be_bytes();
-        write!(f, "{:04x}:{bus:02x}:{:02x}.{}", self.domain, slot >> 3, slot & 7)
-    }
-}
-
-impl FromStr for PciAddress {
-    type Err = ();
-
-    /// Takes `0000:83:00.0`, and `83:00.0` as lspci shortens it.
-    fn from_str(text: &str) -> Result<Self, ()> {
-        let field = |text: &str, limit: u64| {
-            let number = u64::from_str_radix(text, 16).ok().filter(|_| !text.starts_with('+'));
-            number.filter(|&number| number <= limit).ok_or(())
-        };
-        let (rest, function) = text.rsplit_once('.').ok_or(())?;
-        let (rest, device) = rest.rsplit_once(':').ok_or(())?;
-        let (domain, bus) = rest.split_once(':').unwrap_or(("0", rest));
-        let routing_id = field(bus, 0xff)? << 8 | field(device, 0x1f)? << 3 | field(function, 7)?;
-        Ok(Self::new(field(domain, u32::MAX.into())?, routing_id as u16))
-    }
-}
+use crate::model::{Attribute, PciAddress, Reading, Reason, kind};
 
 kind! {
     /// A PCI function, whether or not a driver is bound to it.
@@ -107,19 +63,6 @@ kind! {
         /// Likewise, the lanes.
         power_saving_width: u64 ["lanes"], State + Drifts = saving.clone().map(|(_, width)| width);
     }
-}
-
-/// Of a `pci-function` that is not a virtual one.
-pub(crate) fn ids_if_physical(function: &Object) -> Option<PciIds> {
-    let id = |key| if let Some(Value::Unsigned(id)) = function.value(key) { *id } else { 0 };
-    let [vendor, device, class] =
-        const { [FUNCTION.key("vendor_id"), FUNCTION.key("device_id"), FUNCTION.key("class")] }
-            .map(id);
-    function.value(const { FUNCTION.key("physical_function") }).is_none().then_some(PciIds {
-        vendor,
-        device,
-        class,
-    })
 }
 
 pub fn function(device: &Device) -> Vec<Attribute> {

@@ -2,10 +2,9 @@
 
 use super::{
     devices::Device,
-    pci::PciAddress,
     sysfs::{Dir, filled},
 };
-use crate::model::{Reading, Reason, kind};
+use crate::model::{PciAddress, Reading, Reason, kind};
 
 kind! {
     /// The errors that the kernel's AER driver has counted for a `pci-function`, since the boot.

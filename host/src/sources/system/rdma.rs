@@ -12,6 +12,13 @@ use crate::model::{Attribute, Choice, Object, Reading, Reason, kind};
 const DATA_COUNTERS: [&str; 4] =
     ["port_rcv_data", "port_xmit_data", "port_rcv_data_64", "port_xmit_data_64"];
 
+// The kernel's own words, as far as rules go by them.
+const NODE_TYPES: &[&str] = &["CA", "RNIC"];
+const PORT_STATES: &[&str] = &["DOWN", "INIT", "ARMED", "ACTIVE", "ACTIVE_DEFER"];
+const PHYSICAL_STATES: &[&str] = &["LinkUp"];
+const LINK_LAYERS: &[&str] = &["InfiniBand", "Ethernet"];
+const GID_TYPES: &[&str] = &["RoCE v2"];
+
 kind! {
     /// An RDMA device.
     DEVICE = "rdma-device", named ["{name}"], fn device_rows(device: &Device, dir: &Dir) {
@@ -28,7 +35,7 @@ kind! {
         /// The GUID that the devices of one card share.
         sys_image_guid: String, Identity = guid(dir, "sys_image_guid");
         /// `CA`, `RNIC`, `switch` and so on.
-        node_type: Choice, Configuration = dir.parse("node_type", numbered_name);
+        node_type: Choice as NODE_TYPES, Configuration = dir.parse("node_type", numbered_name);
         /// How it describes itself to the fabric, often with the host's name.
         node_description: String, Identity = dir.text("node_desc");
         /// Its firmware's version.
@@ -46,11 +53,11 @@ kind! {
         /// Its number, from 1.
         number: u64, Configuration = port.number();
         /// `DOWN`, `INIT`, `ARMED` or `ACTIVE`.
-        state: Choice, State = under_network_lock(|| dir.parse("state", numbered_name));
+        state: Choice as PORT_STATES, State = under_network_lock(|| dir.parse("state", numbered_name));
         /// `Polling`, `Disabled`, `LinkUp` and so on.
-        physical_state: Choice, State = under_network_lock(|| dir.parse("phys_state", numbered_name));
+        physical_state: Choice as PHYSICAL_STATES, State = under_network_lock(|| dir.parse("phys_state", numbered_name));
         /// `InfiniBand` or `Ethernet`.
-        link_layer: String, Configuration = dir.text("link_layer").and_then(|layer| known(layer, &["Unknown".into()]));
+        link_layer: String as LINK_LAYERS, Configuration = dir.text("link_layer").and_then(|layer| known(layer, &["Unknown".into()]));
         /// Its signalling rate. A port that is down shows a placeholder, often 10.
         rate: f64 ["Gb/s"], State = under_network_lock(|| dir.parse("rate", rate)).and_then(|rate| known(rate, &[0.0]));
         /// Its local identifier on an InfiniBand subnet.
@@ -72,7 +79,7 @@ kind! {
         /// The GID.
         gid: String, Identity = gid;
         /// `IB/RoCE v1` or `RoCE v2`.
-        gid_type: String, Configuration = gid_attribute(port, "types", index);
+        gid_type: String as GID_TYPES, Configuration = gid_attribute(port, "types", index);
         /// The interface that it belongs to.
         netdev: String, Configuration + Numbered = gid_attribute(port, "ndevs", index);
     }

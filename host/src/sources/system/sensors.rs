@@ -1,7 +1,7 @@
 //! hwmon's sensors, with the limits that their drivers give.
 
-use super::{PciAddress, devices::Device, sysfs::Dir};
-use crate::model::{Object, Reading, Reason, kind};
+use super::{devices::Device, sysfs::Dir};
+use crate::model::{Object, PciAddress, Reading, Reason, kind};
 
 /// Reading these would wake a disk, or read a cable's module.
 const LEFT_ALONE: [&str; 2] = ["drivetemp", "sfp"];

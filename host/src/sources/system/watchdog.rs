@@ -16,7 +16,7 @@ use std::{
 };
 
 use crate::{
-    model::{Cause, Fault, Reading, Reason},
+    model::{Cause, Fault, FaultCode, Reading, Reason},
     stopwatch::{STEP, Stopwatch},
     threads::locked,
 };
@@ -180,7 +180,11 @@ impl Watchdog {
         let (reader, later) = mpsc::channel::<Task>();
         thread::Builder::new()
             .spawn(move || [task].into_iter().chain(later).for_each(|task| task()))
-            .map_err(|error| Cause::Crashed.because(format!("cannot start a thread: {error}")))?;
+            .map_err(|error| {
+                Cause::Crashed
+                    .because(format!("cannot start a thread: {error}"))
+                    .coded(FaultCode::CannotStart)
+            })?;
         self.reader = Some(reader);
         Ok(())
     }

@@ -1,24 +1,29 @@
-//! Access Control Services, by which a bridge sends the traffic between two devices up to the CPU.
+//! Checks PCIe Access Control Services (ACS). An ACS redirect sends peer-to-peer traffic between two devices up through the
+//! CPU.
+//!
+//! **Fails** if a redirect is on in a switch that a GPU shares with a fabric NIC or with another GPU.
+//!
+//! **Warns** if a redirect is on elsewhere on the path between those devices.
+//!
+//! **Ignores** all other bridges. It also ignores virtual machines, which need ACS.
+//!
+//! A node with Data Direct, such as GB300, needs redirects. On such a node the check only warns, and only if the redirects
+//! differ from those that rdma-core's `rdma_topo` sets.
+//!
+//! **Codes:** `redirect`, `data-direct`.
 
-use std::collections::BTreeMap;
+use probe_host_sdk::gpus::DirectPath;
 
-use probe_host_sdk::{
-    Object,
-    catalogue::system::pci_config,
-    gpus::{self, DirectPath},
-    join::PciAddress,
-    output::Status,
-};
+use crate::prelude::*;
 
-use super::{fail_if, lacks_capability, note_devices_off_pci, note_unknown_hypervisor};
-use crate::{node::Node, subject::Subject, verdict::Verdict};
+pub const CHECK: Check = Check::new("acs", "no ACS redirect between a GPU and its peers", judge);
 
-const REQUESTS: &str = "ReqRedir";
-const COMPLETIONS: &str = "CmpltRedir";
+const REQUESTS: &str = pci_config::acs_control::REQREDIR;
+const COMPLETIONS: &str = pci_config::acs_control::CMPLTREDIR;
 
 /// A redirect in a switch that two peers share sends their traffic up to the CPU, and fails. Elsewhere
 /// above them, it goes that way in any case.
-pub fn judge(node: &Node, verdict: &mut Verdict) {
+fn judge(node: &Node, verdict: &mut Verdict) {
     note_unknown_hypervisor(node, verdict);
     if node.may_be_a_guest() {
         return verdict.skip("a virtual machine needs ACS");
@@ -55,16 +60,19 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
         let config = config.as_deref();
         let found = redirects(config);
         if let Some(redirects @ [_, ..]) = found.as_deref() {
-            verdict.problem(
-                fail_if(is_in_shared_switch),
-                Subject::at(
-                    format!("bridge {bridge}, between {gpu} and {peer}"),
-                    [bridge, gpu, peer],
-                ),
-                format!("{} on", redirects.join(" and ")),
-                "no redirect",
-                format!("turn ACS off in the firmware, or run: setpci -s {bridge} ECAP_ACS+6.w=0"),
-            );
+            verdict
+                .problem(
+                    "redirect",
+                    fail_if(is_in_shared_switch),
+                    Subject::at(
+                        format!("bridge {bridge}, between {gpu} and {peer}"),
+                        [bridge, gpu, peer],
+                    ),
+                )
+                .saw(format!("{} on", redirects.join(" and ")), "no redirect")
+                .advise(format!(
+                    "turn ACS off in the firmware, or run: setpci -s {bridge} ECAP_ACS+6.w=0"
+                ));
         } else if found.is_some() || lacks_capability(config, pci_config::ACS_CONTROL) {
             verdict.ok(bridge, "no redirect");
         } else {
@@ -108,16 +116,17 @@ fn direct_path(node: &Node, path: DirectPath, verdict: &mut Verdict) {
         }
     }
     if !wrong.is_empty() {
-        verdict.problem(
-            Status::Warn,
-            Subject::at(
-                format!("Data Direct to GPU {}", path.gpu),
-                wrong.into_iter().chain([path.gpu]),
-            ),
-            observed.join(", "),
-            expected.join(", "),
-            "leave ACS on; run `rdma_topo write-grub-acs` from rdma-core, and reboot",
-        );
+        verdict
+            .problem(
+                "data-direct",
+                Warn,
+                Subject::at(
+                    format!("Data Direct to GPU {}", path.gpu),
+                    wrong.into_iter().chain([path.gpu]),
+                ),
+            )
+            .saw(observed.join(", "), expected.join(", "))
+            .advise("leave ACS on; run `rdma_topo write-grub-acs` from rdma-core, and reboot");
     }
 }
 
@@ -136,4 +145,11 @@ fn shared_bridges(one: &[PciAddress], other: &[PciAddress]) -> usize {
 fn redirects(config: Option<&Object>) -> Option<Vec<&str>> {
     let names = config?.get(pci_config::ACS_CONTROL)?.names.iter().map(String::as_str);
     Some(names.filter(|name| [REQUESTS, COMPLETIONS].contains(name)).collect())
+}
+
+#[test]
+fn a_redirect_in_a_shared_switch_fails() {
+    let control = probe_host_sdk::BitSet { bits: 4, names: vec![REQUESTS.into()] };
+    let machine = h100().at("03:00.0").with(pci_config::KIND, pci_config::ACS_CONTROL, &control);
+    machine.gives(&CHECK, "fail redirect");
 }

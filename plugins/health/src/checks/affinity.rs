@@ -1,19 +1,22 @@
-//! Whether each GPU has a fabric NIC near it.
+//! Finds a NIC that seems to be installed on the wrong NUMA node.
+//!
+//! **Warns** if all of these are true:
+//!
+//! - A GPU has no fabric NIC on its NUMA node.
+//! - Another NUMA node has a fabric NIC to spare.
+//! - There is an empty PCIe port next to the GPU, or the node has at least as many fabric NICs as GPUs.
+//!
+//! **Ignores** machines that were built with few NICs, and the flat PCI trees of virtual machines.
+//!
+//! **Codes:** `no-nic-nearby`.
 
-use std::collections::BTreeSet;
+use probe_host_sdk::locality::{Distance, Place};
 
-use probe_host_sdk::{
-    catalogue::system::pci_function,
-    join::PciAddress,
-    locality::{Distance, Place},
-    output::Status,
-    text::shown,
-};
+use crate::{gaps, prelude::*};
 
-use super::note_devices_off_pci;
-use crate::{gaps, node::Node, subject::Subject, verdict::Verdict};
+pub const CHECK: Check = Check::new("affinity", "a fabric NIC on each GPU's NUMA node", judge);
 
-pub fn judge(node: &Node, verdict: &mut Verdict) {
+fn judge(node: &Node, verdict: &mut Verdict) {
     let place = |address| Place::of(address, node.tree, &node.facts.numa_nodes);
     let [gpus, nics] = [node.gpu_addresses(), node.fabric_addresses()]
         .map(|it| Vec::from_iter(it.into_iter().map(place)));
@@ -43,13 +46,7 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
             _ if node.gaps.iter().any(|gap| gap.gpus.contains(&address)) => {
                 verdict.skip_part("a device is missing beside a GPU; see device-count")
             }
-            _ if could_have_one(node, address, &gpus, &nics) => verdict.problem(
-                Status::Warn,
-                subject,
-                format!("no fabric NIC on NUMA node {}", shown(gpu.numa_node)),
-                "one there, best under the same switch",
-                "see `probe-host run topology`, and move a NIC unless the node is designed that way",
-            ),
+            _ if could_have_one(node, address, &gpus, &nics) => verdict.problem("no-nic-nearby", Warn, subject).saw(format!("no fabric NIC on NUMA node {}", shown(gpu.numa_node)), "one there, best under the same switch").advise("see `probe-host run topology`, and move a NIC unless the node is designed that way"),
             _ => verdict.ok(subject, "a NIC at SYS, as the node is built"),
         }
     }
@@ -64,4 +61,10 @@ fn could_have_one(node: &Node, gpu: PciAddress, gpus: &[Place], nics: &[Place]) 
     let has_empty_port =
         node.tree.root_port(gpu).is_some_and(|root| !gaps::empty_ports(node.tree, root).is_empty());
     has_spare && (has_empty_port || cards.len() >= gpus.len())
+}
+
+#[test]
+fn a_nic_that_has_moved_to_the_other_numa_node_warns() {
+    let nic = roce().at("14:00.0").with(pci_function::KIND, pci_function::UPSTREAM, "0000:22:01.0");
+    nic.with(pci_function::KIND, pci_function::NUMA_NODE, 1).gives(&CHECK, "warn no-nic-nearby");
 }

@@ -1,26 +1,32 @@
-//! The modules in the ports, beside their own thresholds, and the blocks that FEC could not mend.
+//! Checks the module in each port. [Reading a module](reports.md#cables) can stall a NIC, so this check runs only if you
+//! name it in `--only` or in the profile's `[severity]` table.
+//!
+//! **Fails** if a fabric NIC's module reports a fault, or is past one of its own alarm thresholds.
+//!
+//! **Warns** if:
+//!
+//! - A module is past one of its own warning thresholds.
+//! - A module is past an alarm threshold, but its port is down. A down port may be a spare, which `port-state` decides.
+//! - With `--since`: the port has new blocks that forward error correction (FEC) could not correct.
+//!
+//! **Ignores** unused lanes, passive copper cables and empty cages. An InfiniBand port is skipped, because Linux gives no
+//! access to its module.
+//!
+//! **Codes:** `module-fault`, `past-threshold`, `fec-uncorrectable`.
 
 use probe_host_sdk::{
-    Children, Object,
     cables::{Cable, IPOIB_HAS_NO_MODULE, NEEDS_AN_INTERFACE, Quantity},
-    catalogue::{
-        cables::{cable_lane, cable_module},
-        system::{link_quality, netdev},
-    },
-    join::{self, PciAddress},
-    nics,
-    output::Status::{Fail, Warn},
-    text::shown,
+    catalogue::cables::{cable_lane, cable_module},
 };
 
-use crate::{
-    counters::{Baseline, Since},
-    limits,
-    node::Node,
-    subject::Subject,
-    symptoms::Symptoms,
-    verdict::Verdict,
-};
+use crate::prelude::*;
+
+pub const CHECK: Check = Check::new(
+    "cables",
+    "every cable's module within its own thresholds, and no block lost to FEC",
+    judge,
+)
+.on_request(|_| false);
 
 const CLEAN: &str =
     "clean and reseat both ends of the cable; if that does not help, replace the cable";
@@ -29,18 +35,18 @@ const COOL: &str = "check the airflow over the NIC; if its neighbours are cool, 
 /// A module has 24 readings, and the first few tell the story.
 const NAMED_BREACHES: usize = 4;
 
-pub fn judge(node: &Node, verdict: &mut Verdict) {
+fn judge(node: &Node, verdict: &mut Verdict) {
     verdict.skip("no port has a module that can be read");
     let is_ignored = |it: &Object| {
         node.ignores(PciAddress::of(it, netdev::PCI_ADDRESS))
-            || node.profile.ignore.iter().any(|name| Some(name.trim()) == it.get(netdev::NAME))
+            || it.get(netdev::NAME).is_some_and(|name| node.profile.ignores_name(name))
     };
     let ports = Vec::from_iter(
         node.facts.network.netdevs.iter().filter(|it| join::is_own_port(it) && !is_ignored(it)),
     );
     let [modules, lanes, qualities] = [cable_module::KIND, cable_lane::KIND, link_quality::KIND]
         .map(|kind| Children::from(verdict.take(kind.children_of(ports.iter().copied()))));
-    let baseline = Baseline::of_later(link_quality::KIND, Since::Rates, node);
+    let baseline = Baseline::since(Since::Rates, node);
 
     for nic in node.fabric().filter(|nic| nic.netdevs.iter().all(|it| nics::is_ipoib(it))) {
         let why = if nic.netdevs.is_empty() { NEEDS_AN_INTERFACE } else { IPOIB_HAS_NO_MODULE };
@@ -55,7 +61,7 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
         if let Some(excess) = baseline.as_ref().and_then(|it| {
             it.excess(qualities.one_of(Some(port))?, lost, limits::FEC_UNCORRECTABLE)
         }) {
-            symptoms.add(excess.status, excess.observed, CLEAN);
+            symptoms.add(excess.code, excess.status, excess.observed, CLEAN);
         }
         match cage {
             _ if symptoms.report(
@@ -83,8 +89,9 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
 }
 
 fn add_readings(cable: &Cable, symptoms: &mut Symptoms) {
-    let has_failed = cable.module.get(cable_module::STATE).map(|it| it.label() == "fault");
-    symptoms.add_if(has_failed, Fail, "the module reports a fault", REPLACE);
+    let has_failed =
+        cable.module.state(cable_module::STATE).map(|it| it == cable_module::state::FAULT);
+    symptoms.add_if(has_failed, "module-fault", Fail, "the module reports a fault", REPLACE);
     // `port-state` knows whether a port that is down is a spare.
     let is_down = nics::has_link(cable.interface) == Some(false);
     let mut breaches = cable.breaches();
@@ -95,7 +102,12 @@ fn add_readings(cable: &Cable, symptoms: &mut Symptoms) {
             Quantity::Temperature => COOL,
             _ => REPLACE,
         };
-        symptoms.add(if is_down { Warn } else { breach.status() }, breach.to_string(), advice);
+        symptoms.add(
+            "past-threshold",
+            if is_down { Warn } else { breach.status() },
+            breach.to_string(),
+            advice,
+        );
     }
 }
 
@@ -107,4 +119,10 @@ fn name_of(node: &Node, port: &Object, cable: Option<Cable>) -> Subject {
         PciAddress::of(port, netdev::PCI_ADDRESS),
     )
     .failing_if(can_fail)
+}
+
+#[test]
+fn a_fault_beside_the_fabric_only_warns() {
+    use cable_module::{KIND, STATE, state::FAULT};
+    h100().with(KIND, STATE, &choice(FAULT)).gives(&CHECK, "warn module-fault");
 }

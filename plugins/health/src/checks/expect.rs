@@ -1,22 +1,25 @@
-//! The profile's `[[expect]]`: any fact, as the site says that it should be.
+//! Checks the [`[[expect]]` rules](profiles.md#expecting-any-fact) of the profile.
+//!
+//! **Fails** if a rule is not met, unless the rule sets another `severity`.
+//!
+//! **Is unknown** if a value cannot be read, if no installed plugin reads the rule's kind, or if a rule with no `count`
+//! selects no object.
+//!
+//! **Ignores** the devices in the profile's `ignore` list. Those devices still count towards a `count`.
+//!
+//! **Codes:** the rule's kind and key, such as `netdev.mtu`. A rule with no key has only its kind.
 
-use std::collections::BTreeSet;
+use probe_host_sdk::{Class, Value, facts, reads, value::Text};
 
-use probe_host_sdk::{
-    Answer, Cause, Class, Key, Object, Value, class, facts, gpus, join::PciAddress, output::Status,
-    reads, value::Text,
-};
-
-use super::count::hidden_by_exclude;
+use super::device_count::hidden_by_exclude;
 use crate::{
     exclusions::Card,
     expectation::{Expectation, Terms},
-    node::Node,
-    subject::{Subject, some_of},
-    unchecked::Obstacle,
-    verdict::Verdict,
+    prelude::*,
     wanted::Wanted,
 };
+
+pub const CHECK: Check = Check::new("expect", "every fact as the profile's [[expect]] says", judge);
 
 const OWN_NAME: Key<Text> = Key::new("name");
 
@@ -29,10 +32,10 @@ struct Sorted<'a> {
     unsure: Vec<(&'a Object, String)>,
 }
 
-pub fn judge(node: &Node, verdict: &mut Verdict) {
+fn judge(node: &Node, verdict: &mut Verdict) {
     verdict.skip("the profile has no [[expect]]");
     for Expectation { terms, why_unknown } in &node.profile.expect {
-        let status = terms.severity.map_or(Status::Fail, |it| it.0);
+        let status = terms.severity.map_or(Fail, |it| it.0);
         if status == Status::Skip {
             verdict.skip_part("the profile leaves it out");
             continue;
@@ -133,13 +136,10 @@ fn judge_each(
     failing.retain(|object| is_judged(object));
     unsure.retain(|(object, _)| is_judged(object));
     if !failing.is_empty() {
-        verdict.problem(
-            status,
-            subject_of(&failing),
-            values_of(terms, &failing),
-            wanted(terms),
-            advice(terms),
-        );
+        verdict
+            .problem(&code_of(terms), status, subject_of(&failing))
+            .saw(values_of(terms, &failing), wanted(terms))
+            .advise(advice(terms));
     }
     if !meeting.is_empty() {
         verdict
@@ -175,7 +175,10 @@ fn judge_count(
             format!("; {}: {}", others.words, values_of(terms, failing))
         };
         let subject = Subject { words: what, ..others };
-        verdict.problem(status, subject, format!("{found}{with}{but}"), count, advice(terms));
+        verdict
+            .problem(&code_of(terms), status, subject)
+            .saw(format!("{found}{with}{but}"), count)
+            .advise(advice(terms));
     }
 }
 
@@ -198,6 +201,10 @@ fn selected(terms: &Terms) -> String {
     } else {
         format!("{} where {}", terms.kind(), conditions.join(" and "))
     }
+}
+
+fn code_of(terms: &Terms) -> String {
+    terms.key.as_ref().map_or(terms.kind().into(), |key| format!("{}.{key}", terms.kind()))
 }
 
 fn wanted(terms: &Terms) -> String {
@@ -248,4 +255,10 @@ fn shown(value: &Value) -> String {
         Value::Texts(it) => it.join(" "),
         Value::Numbers(it) => Vec::from_iter(it.iter().map(u64::to_string)).join(" "),
     }
+}
+
+#[test]
+fn a_rule_that_is_not_met_fails() {
+    let profile = "[[expect]]\nkind = 'kernel'\nkey = 'release'\nvalue = '<6'";
+    h100().with_profile(profile).gives(&CHECK, "fail kernel.release");
 }

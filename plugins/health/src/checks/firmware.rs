@@ -1,17 +1,18 @@
-//! The cards' firmware.
+//! **Fails** if a firmware version is not among those that the profile allows.
+//!
+//! **Warns** if a NIC or a GPU has a different firmware version from identical boards.
+//!
+//! **Ignores** differences between boards of different types, and between the two GPUs of one board. It also ignores
+//! drivers that report no version, such as EFA's.
+//!
+//! **Codes:** `wrong-version`.
 
-use probe_host_sdk::{
-    Children, Fault,
-    catalogue::{
-        nvml::nvml_gpu,
-        system::{gpu_firmware, pci_function, rdma_device},
-    },
-    gpus::GpuCard,
-    join, versions,
-};
+use probe_host_sdk::versions;
 
-use super::fail_if;
-use crate::{node::Node, subject::Subject, verdict::Verdict, wanted::Wanted};
+use crate::{prelude::*, wanted::Wanted};
+
+pub const CHECK: Check =
+    Check::new("firmware", "the same firmware version on identical boards", judge);
 
 pub struct Firmware {
     device: Subject,
@@ -32,9 +33,10 @@ pub fn gpu_board(gpu: &GpuCard) -> String {
 
 /// Of the GPUs whose driver shows it.
 pub fn gpu_firmware(node: &Node) -> (Vec<Firmware>, Option<Fault>) {
-    let is_amdgpu =
-        |gpu: &&GpuCard| gpu.pci.and_then(|it| it.get(pci_function::DRIVER)) == Some("amdgpu");
-    let gpus = node.gpus.iter().filter(is_amdgpu);
+    // Where no library gives it, the kernel driver does.
+    let is_in_sysfs =
+        |gpu: &&GpuCard| Vendor::driving(gpu).is_some_and(|it| !it.tells(Topic::Firmware));
+    let gpus = node.gpus.iter().filter(is_in_sysfs);
     let answer = gpu_firmware::KIND.children_of(gpus.clone().filter_map(|gpu| gpu.pci));
     let versions = Children::from(answer.objects);
     let firmware = |gpu: &GpuCard| {
@@ -46,23 +48,17 @@ pub fn gpu_firmware(node: &Node) -> (Vec<Firmware>, Option<Fault>) {
             place: ALONE,
         }
     };
-    let in_nvml = |gpu: &GpuCard| {
-        let own = &node.nvidia().at(gpu.address?)?.identity;
-        let (version, serial) =
-            (own.get(nvml_gpu::VBIOS_VERSION)?, own.get(nvml_gpu::SERIAL_NUMBER));
-        let on_its_board = Vec::from_iter(node.nvidia().nvml.gpus.iter().filter(|it| {
-            it.id == own.id || serial.is_some() && it.get(nvml_gpu::SERIAL_NUMBER) == serial
-        }));
-        let place = (on_its_board.iter().position(|it| it.id == own.id)?, on_its_board.len());
-        let (device, board) = (Subject::gpu(gpu.address), gpu_board(gpu));
-        Some(Firmware { device, board, version: Some(version.into()), place })
+    let in_library = |gpu: &GpuCard| {
+        let own = &node.reading_at(Topic::Firmware, gpu.address?)?.1.identity;
+        let (device, version) = (Subject::gpu(gpu.address), Some(own.firmware.get()?.into()));
+        Some(Firmware { device, board: gpu_board(gpu), version, place: own.place_on_board })
     };
-    (gpus.map(firmware).chain(node.gpus.iter().filter_map(in_nvml)).collect(), answer.fault)
+    (gpus.map(firmware).chain(node.gpus.iter().filter_map(in_library)).collect(), answer.fault)
 }
 
-pub fn judge(node: &Node, verdict: &mut Verdict) {
+fn judge(node: &Node, verdict: &mut Verdict) {
     verdict.skip("no two boards are identical, and no profile gives a version");
-    super::note_unknown_boards(node, verdict);
+    note_unknown_boards(node, verdict);
     for gpu in &node.gpus {
         let keys = [pci_function::SUBSYSTEM_VENDOR_ID.name, pci_function::SUBSYSTEM_ID.name];
         verdict.could_read(&Subject::gpu(gpu.address), gpu.pci, &keys);
@@ -70,8 +66,8 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
     let (gpus, fault) = gpu_firmware(node);
     fault.iter().for_each(|fault| verdict.lost("node", fault));
     if !node.facts.is_a_saved_tree() {
-        for gpu in node.nvidia().judged(verdict) {
-            verdict.could_read(&gpu.name, Some(&gpu.identity), &[nvml_gpu::VBIOS_VERSION.name]);
+        for gpu in node.judged(Topic::Firmware, verdict).into_iter().map(|it| it.1) {
+            gpu.needs(&[&gpu.identity.firmware], verdict);
         }
     }
     let keys = [rdma_device::FIRMWARE_VERSION.name, rdma_device::BOARD_ID.name];
@@ -99,16 +95,17 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
             _ if stated.is_none() && like.len() < 2 => {}
             (Some(version), Some(expected)) => match expected.has_text(version) {
                 Some(true) => verdict.ok(device, version),
-                Some(false) => verdict.problem(
-                    fail_if(stated.is_some()),
-                    Subject {
-                        words: format!("{} (board {board})", device.words),
-                        ..device.clone()
-                    },
-                    version,
-                    expected,
-                    "install the expected firmware version",
-                ),
+                Some(false) => verdict
+                    .problem(
+                        "wrong-version",
+                        fail_if(stated.is_some()),
+                        Subject {
+                            words: format!("{} (board {board})", device.words),
+                            ..device.clone()
+                        },
+                    )
+                    .saw(version, expected)
+                    .advise("install the expected firmware version"),
                 None => {
                     verdict.unknown(device, format!("{version} cannot be compared with {expected}"))
                 }
@@ -119,4 +116,9 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
             (None, _) => verdict.missing(device, "its driver gives no firmware version"),
         }
     }
+}
+
+#[test]
+fn an_odd_version_warns() {
+    h100().with(nvml_gpu::KIND, nvml_gpu::VBIOS_VERSION, "1.0").gives(&CHECK, "warn wrong-version");
 }

@@ -1,19 +1,28 @@
-//! Whether each GPU has joined the fabric of its NVSwitches. Until it has, CUDA does not start.
+//! From Hopper on, a GPU must join the fabric of its NVSwitches before CUDA can use it.
+//!
+//! **Fails** if a GPU:
+//!
+//! - Has not started to join 3 minutes after the driver loaded, or is still joining after 10 minutes.
+//! - Could not join, or reports an unhealthy route or a wrong configuration.
+//! - Is in no fabric, while most identical GPUs have joined one.
+//!
+//! **Warns** if a GPU has not joined yet within those times, or reports reduced bandwidth or a recovery. It also warns of a
+//! GPU that is in no fabric while only some identical GPUs have joined.
+//!
+//! The kernel log says when the driver loaded. If it does not, the times count from the boot.
+//!
+//! **Ignores** GPUs of a model that has no fabric state, such as A100. The check does not look for a Fabric Manager or IMEX
+//! process, because some healthy nodes do not run them.
+//!
+//! **Codes:** `not-joined`, `join-failed`, `unhealthy`, `in-no-fabric`.
 
-use probe_host_sdk::{
-    catalogue::nvml::{nvml_fabric, nvml_gpu},
-    output::Status::{Fail, Warn},
-};
+use crate::{prelude::*, reading::Progress};
 
-use super::{NO_NVIDIA_GPU, fail_if};
-use crate::{node::Node, readings::NvidiaGpu, symptoms::Symptoms, verdict::Verdict};
+pub const CHECK: Check =
+    Check::new("gpu-fabric", "every GPU joined to the fabric of its switches", judge);
 
 const EXPECTED: &str = "joined, and healthy";
-const ON_THE_NODE: &str =
-    "check `systemctl status nvidia-fabricmanager` and its log; its version must be the driver's";
-/// An NVL72 node runs no Fabric Manager.
-const IN_THE_RACK: &str =
-    "check the rack's NVLink switch trays and their manager, and then reset the GPU";
+const STILL_JOINING: &str = "it is still joining the fabric";
 
 /// Links train, and GPUs begin to join, in the driver's first minutes.
 const SECONDS_TO_BEGIN: f64 = 180.0;
@@ -21,46 +30,43 @@ const SECONDS_TO_BEGIN: f64 = 180.0;
 const SECONDS_TO_JOIN: f64 = 600.0;
 
 /// Whether it is too early to expect the GPU's links and fabric to be up.
-pub fn may_be_starting(node: &Node, gpu: &NvidiaGpu) -> bool {
-    let is_joining = gpu.fabric.label(nvml_fabric::STATE).is_some_and(|it| it == "in progress");
-    node.has_nvidia_started_within(if is_joining { SECONDS_TO_JOIN } else { SECONDS_TO_BEGIN })
+pub fn may_be_starting(library: &dyn Library, gpu: &Gpu, node: &Node) -> bool {
+    let is_joining = gpu.fabric.progress == Some(Progress::Joining);
+    library
+        .age(node)
+        .is_some_and(|it| it < if is_joining { SECONDS_TO_JOIN } else { SECONDS_TO_BEGIN })
 }
 
 /// It goes by the GPUs' own state, and not by which services run.
-pub fn judge(node: &Node, verdict: &mut Verdict) {
+fn judge(node: &Node, verdict: &mut Verdict) {
     verdict.skip(NO_NVIDIA_GPU);
-    for gpu in node.nvidia().judged(verdict) {
-        let keys = [nvml_fabric::STATE.name];
-        if !verdict.could_read(&gpu.name, gpu.fabric.0.as_ref(), &keys) {
+    for (library, gpu) in node.judged(Topic::Fabric, verdict) {
+        if !gpu.needs(&[&gpu.fabric.state], verdict) {
             continue;
         }
-        let Some(state) = gpu.fabric.label(nvml_fabric::STATE) else {
-            in_no_fabric(node, gpu, verdict);
-            continue;
-        };
-        let (mut symptoms, advice) = (Symptoms::default(), advice_for(gpu));
-        match (&*state, gpu.fabric.label(nvml_fabric::OUTCOME)) {
-            ("not started", _) => symptoms.add(
-                fail_if(!may_be_starting(node, gpu)),
-                "it has not started to join the fabric",
-                advice,
-            ),
-            ("in progress", _) if may_be_starting(node, gpu) => {
-                symptoms.add(Warn, "it is still joining the fabric", advice)
+        let (mut symptoms, is_early) =
+            (Symptoms::default(), || may_be_starting(library, gpu, node));
+        let mut add =
+            |code, status, words: &str| symptoms.add(code, status, words, gpu.fabric.advice);
+        match &gpu.fabric.progress {
+            None => {
+                in_no_fabric(library, gpu, node, verdict);
+                continue;
             }
-            ("in progress", _) => symptoms.add(
-                Fail,
-                "it is still joining the fabric, long after the driver started",
-                advice,
-            ),
-            (_, Some(error)) if error != "success" => {
-                symptoms.add(Fail, format!("it could not join the fabric: {error}"), advice)
+            Some(Progress::NotStarted) => {
+                add("not-joined", fail_if(!is_early()), "it has not started to join the fabric")
             }
-            _ => {}
+            Some(Progress::Joining) if is_early() => add("not-joined", Warn, STILL_JOINING),
+            Some(Progress::Joining) => {
+                add("not-joined", Fail, &format!("{STILL_JOINING}, long after the driver started"))
+            }
+            Some(Progress::Ended(Err(error))) => {
+                add("join-failed", Fail, &format!("it could not join the fabric: {error}"))
+            }
+            Some(Progress::Ended(Ok(()))) => {}
         }
-        for problem in gpu.fabric.get(nvml_fabric::PROBLEMS).unwrap_or_default() {
-            let is_lasting = matches!(&**problem, "unhealthy route" | "wrong configuration");
-            symptoms.add(fail_if(is_lasting), format!("its fabric reports: {problem}"), advice);
+        for (problem, is_lasting) in &gpu.fabric.problems {
+            add("unhealthy", fail_if(*is_lasting), &format!("its fabric reports: {problem}"));
         }
         if !symptoms.report(&gpu.name, EXPECTED, verdict) {
             verdict.ok(&gpu.name, "joined");
@@ -69,22 +75,25 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
 }
 
 /// That is how many GPUs are built, so it counts only beside an identical GPU that has joined.
-fn in_no_fabric(node: &Node, gpu: &NvidiaGpu, verdict: &mut Verdict) {
-    let like = node.nvidia().like(gpu);
-    let has_joined = |it: &&NvidiaGpu| it.fabric.get(nvml_fabric::OUTCOME).is_some();
-    let joined = like.clone().filter(has_joined).count();
-    if joined == 0 || gpu.identity.get(nvml_gpu::MIG_MODE) == Some(true) {
+fn in_no_fabric(library: &dyn Library, gpu: &Gpu, node: &Node, verdict: &mut Verdict) {
+    let like = library.like(gpu);
+    let joined =
+        like.iter().filter(|it| matches!(it.fabric.progress, Some(Progress::Ended(_)))).count();
+    if joined == 0 || gpu.is_split() {
         return verdict.skip_part("no GPU has a fabric state");
     }
-    verdict.problem(
-        fail_if(2 * joined > like.count() && !may_be_starting(node, gpu)),
-        &gpu.name,
-        "it is in no fabric",
-        "joined, as identical GPUs have",
-        advice_for(gpu),
-    );
+    let status = fail_if(2 * joined > like.len() && !may_be_starting(library, gpu, node));
+    let (observed, expected) = ("it is in no fabric", "joined, as identical GPUs have");
+    verdict
+        .problem("in-no-fabric", status, &gpu.name)
+        .saw(observed, expected)
+        .advise(gpu.fabric.advice);
 }
 
-fn advice_for(gpu: &NvidiaGpu) -> &'static str {
-    if gpu.fabric.get(nvml_fabric::C2C_MODE) == Some(true) { IN_THE_RACK } else { ON_THE_NODE }
+#[test]
+fn joining_fails_only_long_after_the_start() {
+    use nvml_fabric::{KIND, STATE, state::IN_PROGRESS};
+    let joining = || h100().with(KIND, STATE, &choice(IN_PROGRESS));
+    joining().gives(&CHECK, "fail not-joined");
+    joining().with(kernel::KIND, kernel::UPTIME, 300).gives(&CHECK, "warn not-joined");
 }

@@ -1,27 +1,36 @@
-//! The links between GPUs, NVLink and xGMI, and those to a Grace CPU.
+//! Checks NVLink, xGMI, and the C2C links to a Grace CPU.
+//!
+//! **Fails** if:
+//!
+//! - A GPU has fewer links up than an identical GPU.
+//! - No link is up on a node with NVSwitches.
+//! - A C2C link is down.
+//! - With `--since`: an NVLink's replays, recoveries or error rate passed a failing [threshold](profiles.md#thresholds).
+//!
+//! **Warns** if:
+//!
+//! - All identical GPUs have lost the same number of links. This happens when an NVSwitch fails.
+//! - With `--since`: an NVLink has received any new damaged packet.
+//!
+//! **Ignores:**
+//!
+//! - PCIe cards with no NVLink bridge, and links that a bridge does not use.
+//! - The unused links of A800 and H800, which have only 8 links up by design.
+//! - A virtual machine that has a single GPU of a baseboard.
+//! - GPUs in MIG mode.
+//!
+//! **Is unknown** while NVLinks may still be training: for 3 minutes after the driver loads, or for 10 minutes if the GPU
+//! is still joining its fabric.
+//!
+//! **Codes:** `links-down`, `cpu-links-down`, or the name of the [threshold](profiles.md#thresholds) that was passed.
 
-use probe_host_sdk::{
-    Children, Key,
-    catalogue::{
-        amdsmi::gpu_status,
-        nvml::{nvml_fabric, nvml_gpu, nvml_link, nvml_link_errors},
-    },
-    gpus::nvidia::NvLinks,
-    output::Status::{self, Fail, Warn},
-    text::shown,
-};
+use probe_host_sdk::gpus::nvidia::NvLinks;
 
-use super::{NO_GPU, fail_if, gpu_fabric};
-use crate::{
-    counters::{self, Baseline, Since},
-    limits::{self, Limit},
-    node::Node,
-    readings::NvidiaGpu,
-    subject::{Subject, some_of},
-    symptoms::REBOOT,
-    unchecked::Obstacle,
-    verdict::Verdict,
-};
+use super::gpu_fabric;
+use crate::{prelude::*, reading::LinkErrors};
+
+pub const CHECK: Check =
+    Check::new("gpu-links", "the links between GPUs up, with few errors", judge);
 
 const ADVICE: &str =
     "drain the node and reset its GPUs, or reboot it; if this recurs, reseat or return the card";
@@ -30,48 +39,57 @@ const SWITCH_ADVICE: &str =
 /// A800 and H800 are sold with only so many of their links in use.
 const LINKS_OF_A_CUT_DOWN_GPU: usize = 8;
 
-pub fn judge(node: &Node, verdict: &mut Verdict) {
+fn judge(node: &Node, verdict: &mut Verdict) {
     verdict.skip(if node.gpus.is_empty() { NO_GPU } else { "no GPU shows a link to another" });
-    xgmi(node, verdict);
-    let gpus = node.nvidia().judged(verdict);
-    for &gpu in &gpus {
-        c2c(gpu, verdict);
-        let is_read = |link| verdict.could_read(&gpu.name, Some(link), &[nvml_link::IS_UP.name]);
-        let are_all_read = gpu.links.iter().all(is_read);
-        let Some(links) = gpu.nvlinks.as_ref().filter(|_| are_all_read) else { continue };
-        match shortfall(node, gpu, links) {
-            Some(_) if gpu.identity.is_unreadable(nvml_gpu::MIG_MODE) => {
-                verdict.lacks(&gpu.name, Some(&gpu.identity), nvml_gpu::MIG_MODE)
-            }
-            Some(_) if gpu_fabric::may_be_starting(node, gpu) => {
-                let early = Obstacle::new("its NVLinks may still be training");
-                verdict.blocked(&gpu.name, early.advising("look again in a few minutes"))
-            }
-            Some((status, expected, advice)) => {
-                verdict.problem(status, &gpu.name, state(links), expected, advice)
-            }
-            None if links.up > 0 => verdict.ok(&gpu.name, format!("{} NVLinks up", links.up)),
-            None => {}
+    for library in node.libraries(Topic::Links) {
+        let gpus = library.judged(verdict);
+        for &gpu in &gpus {
+            to_the_cpu(gpu, verdict);
+            known_to_be_down(library, gpu, verdict);
+            beside_its_like(library, gpu, node, verdict);
         }
-    }
-    if let Some(baseline) = Baseline::of_later(nvml_link_errors::KIND, Since::Rates, node) {
-        let errors = Children::from(node.nvidia().nvml.all(nvml_link_errors::KIND));
+        let Some(baseline) = Baseline::since(Since::Rates, node) else { continue };
+        let errors = Vec::from_iter(gpus.iter().map(|gpu| library.link_errors(gpu)));
         // That question can meet a fault of its own.
-        node.nvidia().judged(verdict);
-        gpus.iter().for_each(|gpu| nvlink_errors(gpu, &errors, &baseline, verdict));
+        library.judged(verdict);
+        gpus.iter().zip(errors).for_each(|(gpu, it)| rising_errors(gpu, &it, &baseline, verdict));
+    }
+}
+
+/// For a GPU that gives the state of each link, and cannot tell a dead link from an unused one.
+fn beside_its_like(library: &dyn Library, gpu: &Gpu, node: &Node, verdict: &mut Verdict) {
+    let are_all_read = gpu.links.states.iter().all(|state| gpu.needs(&[state], verdict));
+    let Some(links) = gpu.links.to_peers.as_ref().filter(|_| are_all_read) else { return };
+    match shortfall(node, &library.like(gpu), gpu, links) {
+        Some(_) if gpu.identity.is_split.is_unreadable() => {
+            gpu.lacks(&gpu.identity.is_split, verdict)
+        }
+        Some(_) if gpu_fabric::may_be_starting(library, gpu, node) => {
+            let early = Obstacle::new(format!("its {}s may still be training", gpu.links.name));
+            verdict.blocked(&gpu.name, early.advising("look again in a few minutes"))
+        }
+        Some((status, expected, advice)) => verdict
+            .problem("links-down", status, &gpu.name)
+            .saw(state(gpu.links.name, links), expected)
+            .advise(advice),
+        None if links.up > 0 => {
+            verdict.ok(&gpu.name, format!("{} {}s up", links.up, gpu.links.name))
+        }
+        None => {}
     }
 }
 
 /// How bad it is that links are down, what was expected, and what to do.
 fn shortfall(
     node: &Node,
-    gpu: &NvidiaGpu,
+    like: &[&Gpu],
+    gpu: &Gpu,
     links: &NvLinks,
 ) -> Option<(Status, String, &'static str)> {
-    let like = node.nvidia().like(gpu).filter_map(|it| it.nvlinks.as_ref());
+    let like = like.iter().filter_map(|it| it.links.to_peers.as_ref());
     let best = like.clone().max_by_key(|it| it.up)?;
     let is_switched = !node.switches.is_empty() || best.to_switches > 0;
-    let is_on_a_baseboard = is_switched || gpu.is_on_a_baseboard();
+    let is_on_a_baseboard = is_switched || gpu.identity.is_on_a_baseboard;
     if links.up < best.up {
         let expected = format!("{} up, as identical GPUs have", best.up);
         return (links.up > 0 || is_on_a_baseboard).then_some((Fail, expected, ADVICE));
@@ -88,31 +106,30 @@ fn shortfall(
     is_short.then(|| (Warn, "all links to the NVSwitches up".into(), SWITCH_ADVICE))
 }
 
-fn state(links: &NvLinks) -> String {
+fn state(name: &str, links: &NvLinks) -> String {
     let down = Vec::from_iter(links.down.iter().map(ToString::to_string));
     match links.up {
-        0 => "no NVLink is up".into(),
-        up if down.is_empty() => format!("{up} NVLinks are up"),
-        up => format!("{up} NVLinks are up; down: link {}", some_of(&down)),
+        0 => format!("no {name} is up"),
+        up if down.is_empty() => format!("{up} {name}s are up"),
+        up => format!("{up} {name}s are up; down: link {}", some_of(&down)),
     }
 }
 
 /// Totals say nothing, since links count errors while they train.
-fn nvlink_errors(gpu: &NvidiaGpu, errors: &Children, baseline: &Baseline, verdict: &mut Verdict) {
-    let limits = [
-        (nvml_link_errors::RECOVERIES, limits::NVLINK_RECOVERIES),
-        (nvml_link_errors::REPLAYS, limits::NVLINK_REPLAYS),
-        (nvml_link_errors::RECEIVE_ERRORS, limits::NVLINK_ERROR_FLOOD),
-        (nvml_link_errors::RECEIVE_ERRORS, limits::NVLINK_ERRORS),
-    ];
+fn rising_errors(gpu: &Gpu, links: &[LinkErrors], baseline: &Baseline, verdict: &mut Verdict) {
     let (mut numbers, mut excesses) = (Vec::new(), Vec::new());
-    for link in &gpu.links {
-        verdict.could_read(&gpu.name, errors.one_of(Some(link)), &limits.map(|(key, _)| key.name));
-        let excess = |(key, limit): &(Key<_>, &Limit)| {
-            baseline.excess(errors.one_of(Some(link))?, key.name, limit)
-        };
-        if let Some(worst) = limits.iter().find_map(excess) {
-            numbers.push(shown(link.get(nvml_link::NUMBER)));
+    for LinkErrors { number, recoveries, replays, damaged_packets } in links {
+        gpu.needs(&[recoveries, replays, damaged_packets], verdict);
+        let limits = [
+            (recoveries, limits::NVLINK_RECOVERIES),
+            (replays, limits::NVLINK_REPLAYS),
+            (damaged_packets, limits::NVLINK_ERROR_FLOOD),
+            (damaged_packets, limits::NVLINK_ERRORS),
+        ];
+        if let Some(worst) =
+            limits.iter().find_map(|(it, limit)| baseline.excess(it.object?, it.key, limit))
+        {
+            numbers.push(shown(*number));
             excesses.push(worst);
         }
     }
@@ -120,41 +137,41 @@ fn nvlink_errors(gpu: &NvidiaGpu, errors: &Children, baseline: &Baseline, verdic
     counters::report(&excesses, &Subject { words, ..gpu.name.clone() }, ADVICE, verdict);
 }
 
-fn c2c(gpu: &NvidiaGpu, verdict: &mut Verdict) {
-    let keys = [nvml_fabric::C2C_MODE.name, nvml_fabric::C2C_LINKS_UP.name];
-    verdict.could_read(&gpu.name, gpu.fabric.0.as_ref(), &keys);
-    let counts =
-        gpu.fabric.get(nvml_fabric::C2C_LINKS_UP).zip(gpu.fabric.get(nvml_fabric::C2C_LINKS));
-    match counts.filter(|_| gpu.fabric.get(nvml_fabric::C2C_MODE) == Some(true)) {
-        Some((up, all)) if up < all => {
-            verdict.problem(Fail, &gpu.name, format!("{up} links to the CPU are up"), all, REBOOT)
-        }
+fn to_the_cpu(gpu: &Gpu, verdict: &mut Verdict) {
+    let links = &gpu.links;
+    gpu.needs(&[&links.has_cpu_links, &links.cpu_links_up], verdict);
+    let counts = links.cpu_links_up.get().zip(links.cpu_links.get());
+    match counts.filter(|_| links.has_cpu_links.get() == Some(true)) {
+        Some((up, all)) if up < all => verdict
+            .problem("cpu-links-down", Fail, &gpu.name)
+            .saw(format!("{up} links to the CPU are up"), all)
+            .advise(REBOOT),
         Some((up @ 1.., _)) => verdict.ok(&gpu.name, format!("{up} links to the CPU up")),
         _ => {}
     }
 }
 
-/// A link that the firmware has disabled is not down.
-fn xgmi(node: &Node, verdict: &mut Verdict) {
-    let gpus = node.amd().judged(verdict);
-    for gpu in &gpus {
-        let like = gpus.iter().filter(|it| it.model == gpu.model);
-        let is_odd = |down| {
-            like.clone()
-                .any(|it| it.status.get(gpu_status::XGMI_LINKS_DOWN).is_some_and(|it| it < down))
-        };
-        match gpu.status.get(gpu_status::XGMI_LINKS_DOWN) {
-            Some(0) => verdict.ok(&gpu.name, "no xGMI link down"),
-            // A virtual machine with one GPU has none to link it to.
-            Some(down) if like.clone().count() > 1 => verdict.problem(
-                fail_if(is_odd(down)),
-                &gpu.name,
-                format!("{down} xGMI links are down"),
-                "none",
-                ADVICE,
-            ),
-            _ => {}
+/// For a GPU that counts its own dead links. One that the firmware has disabled is not down.
+fn known_to_be_down(library: &dyn Library, gpu: &Gpu, verdict: &mut Verdict) {
+    let (like, name) = (library.like(gpu), gpu.links.name);
+    let counts =
+        Vec::from_iter(like.iter().map(|it| it.links.down).filter(|it| it.object.is_some()));
+    match gpu.links.down.get() {
+        Some(0) => verdict.ok(&gpu.name, format!("no {name} down")),
+        // A virtual machine with one GPU has none to link it to.
+        Some(down) if counts.len() > 1 => {
+            let status = fail_if(counts.iter().any(|it| it.get().is_some_and(|it| it < down)));
+            verdict
+                .problem("links-down", status, &gpu.name)
+                .saw(format!("{down} {name}s are down"), "none")
+                .advise(ADVICE)
         }
-        verdict.could_read(&gpu.name, gpu.status.0.as_ref(), &[gpu_status::XGMI_LINKS_DOWN.name]);
+        _ => {}
     }
+    gpu.needs(&[&gpu.links.down], verdict);
+}
+
+#[test]
+fn one_link_fewer_than_its_like_fails() {
+    h100().with(nvml_link::KIND, nvml_link::IS_UP, false).gives(&CHECK, "fail links-down");
 }

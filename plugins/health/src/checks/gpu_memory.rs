@@ -1,22 +1,30 @@
-//! Errors in the GPUs' memory, and their repair. Totals for a GPU's life outlive the repair, and are left alone.
+//! **Fails** if:
+//!
+//! - A GPU has had an uncorrectable ECC error since the driver loaded. With `--since`, only errors after the baseline
+//!   count.
+//! - A memory row could not be remapped, or NVML says that the memory cannot be repaired.
+//! - A bad page could not be retired, or no more pages can be retired. For an NVIDIA GPU, that is at 63 retired pages.
+//! - SRAM errors have passed NVIDIA's threshold.
+//!
+//! **Warns** if:
+//!
+//! - A memory repair is waiting for a GPU reset.
+//! - An uncorrectable error was contained (Xid 94), and the driver asks for no reset.
+//! - An NVIDIA GPU has 512 or more rows remapped for uncorrectable errors. This is DCGM's threshold.
+//! - An NVIDIA GPU has more than 20 million corrected errors, or more than 10,000 in SRAM. These are the thresholds of
+//!   Azure's node checks.
+//!
+//! **Ignores** smaller numbers of corrected errors, and completed repairs. It also ignores a GPU's lifetime totals, because
+//! those remain after a repair.
+//!
+//! **Codes:** `uncorrectable`, `contained`, `repair-failed`, `repair-pending`, `worn-out`, `many-remapped-rows`, `many-corrected`.
 
-use probe_host_sdk::{
-    catalogue::{
-        amdsmi::{gpu_condition, gpu_status},
-        nvml::{nvml_diagnosis, nvml_memory},
-    },
-    output::Status::{Fail, Warn},
-};
+use probe_host_sdk::value::Unsigned;
 
-use super::{NO_GPU, UNREAD_GPUS, logged_faults};
-use crate::{
-    counters::{self, Baseline, Since, counted},
-    node::Node,
-    readings::{AmdGpu, NvidiaGpu},
-    subject::Subject,
-    symptoms::{RESET, RETURN, Symptoms},
-    verdict::Verdict,
-};
+use crate::{logged_faults, prelude::*, reading::Gauge};
+
+pub const CHECK: Check =
+    Check::new("gpu-memory", "no uncorrectable ECC error, and no failed or pending repair", judge);
 
 /// Azure's node checks have these two.
 const MANY_CORRECTED: u64 = 20_000_000;
@@ -25,149 +33,116 @@ const MANY_CORRECTED_IN_SRAM: u64 = 10_000;
 const MANY_REMAPPED_ROWS: u64 = 512;
 const MOST_RETIRED_PAGES: u64 = 63;
 
-/// One for each call of NVML's that the rules go by.
-const NVIDIA_MEMORY_KEYS: &[&str] = &[
-    nvml_memory::ECC_UNCORRECTABLE.name,
-    nvml_memory::ECC_CORRECTABLE.name,
-    nvml_memory::SRAM_CORRECTABLE.name,
-    nvml_memory::REMAP_HAS_FAILED.name,
-    nvml_memory::RETIRED_CORRECTABLE.name,
-    nvml_memory::RETIRED_UNCORRECTABLE.name,
-    nvml_memory::RETIREMENT_IS_PENDING.name,
-];
-const NVIDIA_DIAGNOSIS_KEYS: &[&str] = &[
-    nvml_diagnosis::SRAM_IS_WORN_OUT.name,
-    nvml_diagnosis::REPAIR_IS_PENDING.name,
-    nvml_diagnosis::MEMORY_IS_UNREPAIRABLE.name,
-];
-
 const CONTAINED: &str = "reset the GPU when it is idle; return the card if this recurs";
-const AMD_RESET: &str = "reset the GPU, see `amd-smi bad-pages`, and replace it if this recurs";
 
 /// A GPU with no count of errors is skipped, unless an identical GPU has one.
-pub fn judge(node: &Node, verdict: &mut Verdict) {
+fn judge(node: &Node, verdict: &mut Verdict) {
     verdict.skip(if node.gpus.is_empty() { NO_GPU } else { UNREAD_GPUS });
-    let gpus = node.amd().judged(verdict);
-    if !gpus.is_empty() {
-        let baseline = Baseline::of(gpu_status::KIND, Since::Faults, node, verdict);
-        let counts = |it: &&AmdGpu| it.status.get(gpu_status::ECC_UNCORRECTABLE).is_some();
-        for gpu in &gpus {
-            amd(gpu, baseline.as_ref(), verdict);
-            if !counts(gpu) && gpus.iter().any(|it| it.model == gpu.model && counts(it)) {
-                verdict.lacks(&gpu.name, gpu.status.0.as_ref(), gpu_status::ECC_UNCORRECTABLE);
+    let baseline = Baseline::since(Since::Faults, node);
+    let new = |it: Gauge<Unsigned>| counters::new_errors(baseline.as_ref(), it.object?, it.key);
+    for (library, gpu) in node.judged(Topic::Memory, verdict) {
+        let (mut symptoms, it) = (failed_repairs(gpu), &gpu.memory);
+        let errors = new(it.uncorrectable).or_else(|| new(it.uncorrectable_in_dram));
+        if let Some((count @ 1.., since)) = errors {
+            let observed = format!("{} {since}", counted(count, "uncorrectable ECC error"));
+            if gpu.recovery.request.is_none()
+                && gpu.address.is_some_and(logged_faults::are_errors_contained)
+            {
+                symptoms.add(
+                    "contained",
+                    Warn,
+                    observed + ", which the driver has contained",
+                    CONTAINED,
+                );
+            } else {
+                symptoms.add("uncorrectable", Fail, observed, it.way_to_reset);
             }
         }
-    }
-    let baseline = Baseline::of_later(nvml_memory::KIND, Since::Faults, node);
-    for gpu in node.nvidia().judged(verdict) {
-        nvidia(gpu, baseline.as_ref(), verdict);
-        let counts = |it: &NvidiaGpu| it.memory.get(nvml_memory::ECC_UNCORRECTABLE).is_some();
-        if !counts(gpu) && node.nvidia().like(gpu).any(counts) {
-            verdict.lacks(&gpu.name, gpu.memory.0.as_ref(), nvml_memory::ECC_UNCORRECTABLE);
+        pending_repairs(gpu, &mut symptoms);
+        for (counter, place, many) in [
+            (it.corrected, "", MANY_CORRECTED),
+            (it.corrected_in_sram, " in SRAM", MANY_CORRECTED_IN_SRAM),
+        ] {
+            if let Some((count, since)) = new(counter).filter(|(count, _)| *count > many) {
+                let observed = format!("{count} corrected ECC errors{place} {since}");
+                symptoms.add("many-corrected", Warn, observed, it.way_to_reset);
+            }
+        }
+        gpu.needs(
+            &[&it.uncorrectable, &it.corrected, &it.corrected_in_sram, &it.remap_has_failed],
+            verdict,
+        );
+        gpu.needs(&[&it.retired[0], &it.retired[1], &it.retirement_is_pending], verdict);
+        gpu.needs(&[&it.sram_is_worn_out, &it.repair_is_pending, &it.is_unrepairable], verdict);
+        gpu.needs(&[&it.bad_pages, &it.bad_page_limit], verdict);
+        match errors {
+            _ if symptoms.report(&gpu.name, "none", verdict) => {}
+            Some((_, since)) => verdict.ok(&gpu.name, format!("none {since}")),
+            None => verdict.skip_part("the GPU has no ECC, or has it turned off"),
+        }
+        let counts = |it: &&Gpu| it.memory.uncorrectable.get().is_some();
+        if !counts(&gpu) && library.like(gpu).iter().any(counts) {
+            gpu.lacks(&it.uncorrectable, verdict);
         }
     }
 }
 
-fn amd(gpu: &AmdGpu, baseline: Option<&Baseline>, verdict: &mut Verdict) {
-    let (mut symptoms, count) = (Symptoms::default(), |key| gpu.condition.get(key));
-    if let Some(pages @ 1..) = count(gpu_condition::UNRETIRED_PAGES) {
-        symptoms.add(Fail, format!("{pages} bad pages could not be taken out of use"), AMD_RESET);
+fn failed_repairs(Gpu { memory: it, .. }: &Gpu) -> Symptoms {
+    let mut symptoms = Symptoms::default();
+    for (flag, code, observed) in [
+        (it.remap_has_failed, "repair-failed", "a row could not be remapped"),
+        (it.sram_is_worn_out, "worn-out", "its SRAM has exceeded NVIDIA's error limit"),
+        (it.is_unrepairable, "repair-failed", "its memory cannot be repaired"),
+    ] {
+        symptoms.add_if(flag.get(), code, Fail, observed, RETURN);
     }
-    let limit = count(gpu_condition::BAD_PAGE_LIMIT);
+    if let Some(pages @ 1..) = it.unretired_pages.get() {
+        let observed = format!("{pages} bad pages could not be taken out of use");
+        symptoms.add("repair-failed", Fail, observed, it.way_to_reset);
+    }
     if let Some((pages, limit)) =
-        count(gpu_condition::BAD_PAGES).zip(limit).filter(|(pages, limit)| pages >= limit)
+        it.bad_pages.get().zip(it.bad_page_limit.get()).filter(|it| it.0 >= it.1)
     {
-        symptoms.add(Fail, format!("{pages} bad pages, where the driver allows {limit}"), RETURN);
-    }
-    if let Some(pages @ 1..) = count(gpu_condition::PENDING_PAGES) {
-        symptoms.add(Warn, format!("{pages} bad pages wait to be taken out of use"), AMD_RESET);
-    }
-    let (status, key) = (gpu.status.0.as_ref(), gpu_status::ECC_UNCORRECTABLE);
-    let errors = status.and_then(|it| counters::new_errors(baseline, it, key.name));
-    if let Some((count @ 1.., since)) = errors {
         symptoms.add(
+            "worn-out",
             Fail,
-            format!("{} {since}", counted(count, "uncorrectable ECC error")),
-            AMD_RESET,
+            format!("{pages} bad pages, where the driver allows {limit}"),
+            RETURN,
         );
     }
-    verdict.could_read(&gpu.name, status, &[key.name]);
-    let keys = [gpu_condition::BAD_PAGES.name, gpu_condition::BAD_PAGE_LIMIT.name];
-    verdict.could_read(&gpu.name, gpu.condition.0.as_ref(), &keys);
-    conclude(&gpu.name, symptoms, errors.map(|(_, since)| since), verdict);
-}
-
-/// `since` says from when its errors were counted, if they were.
-fn conclude(gpu: &Subject, symptoms: Symptoms, since: Option<&str>, verdict: &mut Verdict) {
-    match since {
-        _ if symptoms.report(gpu, "none", verdict) => {}
-        Some(since) => verdict.ok(gpu, format!("none {since}")),
-        None => verdict.skip_part("the GPU has no ECC, or has it turned off"),
-    }
-}
-
-fn nvidia(gpu: &NvidiaGpu, baseline: Option<&Baseline>, verdict: &mut Verdict) {
-    let (mut symptoms, memory) = (Symptoms::default(), &gpu.memory);
-    let new = |key: &str| counters::new_errors(baseline, memory.0.as_ref()?, key);
-    symptoms.add_if(
-        memory.get(nvml_memory::REMAP_HAS_FAILED),
-        Fail,
-        "a row could not be remapped",
-        RETURN,
-    );
-    let is_worn_out = gpu.diagnosis.get(nvml_diagnosis::SRAM_IS_WORN_OUT);
-    symptoms.add_if(is_worn_out, Fail, "its SRAM has exceeded NVIDIA's error limit", RETURN);
-    let is_unrepairable = gpu.diagnosis.get(nvml_diagnosis::MEMORY_IS_UNREPAIRABLE);
-    symptoms.add_if(is_unrepairable, Fail, "its memory cannot be repaired", RETURN);
-    let retired = [nvml_memory::RETIRED_CORRECTABLE, nvml_memory::RETIRED_UNCORRECTABLE];
     if let pages @ MOST_RETIRED_PAGES.. =
-        retired.iter().filter_map(|&key| memory.get(key)).fold(0, u64::saturating_add)
+        it.retired.iter().filter_map(Gauge::get).fold(0, u64::saturating_add)
     {
-        symptoms.add(Fail, format!("{pages} pages are retired, and no more can be"), RETURN);
+        symptoms.add(
+            "worn-out",
+            Fail,
+            format!("{pages} pages are retired, and no more can be"),
+            RETURN,
+        );
     }
-    let errors = new(nvml_memory::ECC_UNCORRECTABLE.name)
-        .or_else(|| new(nvml_memory::DRAM_UNCORRECTABLE.name));
-    if let Some((count @ 1.., since)) = errors {
-        let observed = format!("{} {since}", counted(count, "uncorrectable ECC error"));
-        let is_contained = gpu.asks_for_recovery() != Some(true)
-            && gpu.address.is_some_and(logged_faults::are_errors_contained);
-        if is_contained {
-            symptoms.add(Warn, observed + ", which the driver has contained", CONTAINED);
-        } else {
-            symptoms.add(Fail, observed, RESET);
-        }
-    }
+    symptoms
+}
 
-    symptoms.add_if(
-        memory.get(nvml_memory::REMAP_IS_PENDING),
-        Warn,
-        "a row waits to be remapped",
-        RESET,
-    );
-    symptoms.add_if(
-        memory.get(nvml_memory::RETIREMENT_IS_PENDING),
-        Warn,
-        "a page waits to be retired",
-        RESET,
-    );
-    symptoms.add_if(
-        gpu.diagnosis.get(nvml_diagnosis::REPAIR_IS_PENDING),
-        Warn,
-        "a repair is pending",
-        RESET,
-    );
-    if let Some(rows @ MANY_REMAPPED_ROWS..) = memory.get(nvml_memory::REMAPPED_UNCORRECTABLE) {
-        symptoms.add(Warn, format!("{rows} rows are remapped"), RETURN);
+fn pending_repairs(Gpu { memory: it, .. }: &Gpu, symptoms: &mut Symptoms) {
+    if let Some(pages @ 1..) = it.pending_pages.get() {
+        let observed = format!("{pages} bad pages wait to be taken out of use");
+        symptoms.add("repair-pending", Warn, observed, it.way_to_reset);
     }
-    for (key, place, many) in [
-        (nvml_memory::ECC_CORRECTABLE, "", MANY_CORRECTED),
-        (nvml_memory::SRAM_CORRECTABLE, " in SRAM", MANY_CORRECTED_IN_SRAM),
+    for (flag, observed) in [
+        (it.remap_is_pending, "a row waits to be remapped"),
+        (it.retirement_is_pending, "a page waits to be retired"),
+        (it.repair_is_pending, "a repair is pending"),
     ] {
-        if let Some((count, since)) = new(key.name).filter(|(count, _)| *count > many) {
-            symptoms.add(Warn, format!("{count} corrected ECC errors{place} {since}"), RESET);
-        }
+        symptoms.add_if(flag.get(), "repair-pending", Warn, observed, it.way_to_reset);
     }
-    verdict.could_read(&gpu.name, memory.0.as_ref(), NVIDIA_MEMORY_KEYS);
-    verdict.could_read(&gpu.name, gpu.diagnosis.0.as_ref(), NVIDIA_DIAGNOSIS_KEYS);
-    conclude(&gpu.name, symptoms, errors.map(|(_, since)| since), verdict);
+    if let Some(rows @ MANY_REMAPPED_ROWS..) = it.remapped_rows.get() {
+        symptoms.add("many-remapped-rows", Warn, format!("{rows} rows are remapped"), RETURN);
+    }
+}
+
+#[test]
+fn an_error_fails_and_a_pending_repair_warns() {
+    use nvml_memory::*;
+    h100().with(KIND, ECC_UNCORRECTABLE, 1).gives(&CHECK, "fail uncorrectable");
+    h100().with(KIND, REMAP_IS_PENDING, true).gives(&CHECK, "warn repair-pending");
 }

@@ -1,21 +1,19 @@
-//! GPUs that are too hot, or that their hardware holds back. Being idle or at the power cap is normal.
+//! Finds GPUs that are throttled. The check sees only the present moment, so run it under load to find poor cooling.
+//!
+//! **Warns** if:
+//!
+//! - A GPU reports a hardware slowdown, a thermal slowdown or a power brake. AMD GPUs report slowdowns from MI300 and
+//!   ROCm 7 on.
+//! - A GPU or its memory is above its own maximum temperature.
+//!
+//! **Ignores** a GPU whose clocks are low because it is idle or at its power cap.
+//!
+//! **Codes:** `throttled`, `too-hot`.
 
-use probe_host_sdk::{
-    Object,
-    catalogue::{
-        amdsmi::{gpu_condition, gpu_throttling},
-        nvml::nvml_status,
-    },
-    output::Status::Warn,
-};
+use crate::{prelude::*, reading::Brake};
 
-use super::{NO_GPU, UNREAD_GPUS};
-use crate::{
-    node::Node,
-    readings::{AmdGpu, NvidiaGpu},
-    symptoms::Symptoms,
-    verdict::Verdict,
-};
+pub const CHECK: Check =
+    Check::new("gpu-slowdown", "no GPU too hot, or throttled by its hardware", judge);
 
 const EXPECTED: &str = "no slowdown, within its own limits";
 const FINE: &str = "none is too hot or throttled";
@@ -24,110 +22,46 @@ const COOLING: &str =
 const POWER: &str = "check the power supplies and their cables, and the BMC's log";
 const EITHER: &str = "check the cooling and the power supplies, and the BMC's log";
 
-pub fn judge(node: &Node, verdict: &mut Verdict) {
+fn judge(node: &Node, verdict: &mut Verdict) {
     verdict.skip(if node.gpus.is_empty() { NO_GPU } else { UNREAD_GPUS });
-    let throttling = node.amd().throttling(verdict);
-    for gpu in node.amd().judged(verdict) {
-        amd(gpu, throttling.one_of(gpu.in_smi.as_ref()), verdict);
-    }
-    for gpu in node.nvidia().judged(verdict) {
-        nvidia(gpu, verdict);
-    }
-}
-
-fn nvidia(gpu: &NvidiaGpu, verdict: &mut Verdict) {
-    let (mut symptoms, status) = (Symptoms::default(), &gpu.status);
-    let reasons = status.get(nvml_status::CLOCK_REASONS);
-    let is_set = |reason: &str| reasons.map(|it| it.names.iter().any(|name| name == reason));
-    // The last is also set with either of the hardware's other two, which say more.
-    for (reason, advice) in [
-        ("power brake", POWER),
-        ("hardware thermal slowdown", COOLING),
-        ("software thermal slowdown", COOLING),
-        ("hardware slowdown", EITHER),
-    ] {
-        symptoms.add_if(is_set(reason), Warn, reason, advice);
-    }
-    let degrees = |key| status.get(key);
-    // Where a GPU has a margin, its limits in degrees are only left over from older ones.
-    match degrees(nvml_status::MARGIN).zip(degrees(nvml_status::MIN_MARGIN)) {
-        Some((margin, least)) if margin < least => symptoms.add(
-            Warn,
-            format!("it is {} C above its maximum", least.abs_diff(margin)),
-            COOLING,
-        ),
-        Some(_) => {}
-        None => add_heat(
-            &mut symptoms,
-            "it",
-            degrees(nvml_status::TEMPERATURE),
-            degrees(nvml_status::MAX_TEMPERATURE),
-        ),
-    }
-    add_heat(
-        &mut symptoms,
-        "its memory",
-        degrees(nvml_status::MEMORY_TEMPERATURE),
-        degrees(nvml_status::MAX_MEMORY_TEMPERATURE),
-    );
-    let keys = [
-        nvml_status::CLOCK_REASONS.name,
-        nvml_status::MARGIN.name,
-        nvml_status::MIN_MARGIN.name,
-        nvml_status::TEMPERATURE.name,
-        nvml_status::MAX_TEMPERATURE.name,
-        nvml_status::MEMORY_TEMPERATURE.name,
-        nvml_status::MAX_MEMORY_TEMPERATURE.name,
-    ];
-    verdict.could_read(&gpu.name, status.0.as_ref(), &keys);
-    match reasons {
-        _ if symptoms.report(&gpu.name, EXPECTED, verdict) => {}
-        Some(_) => verdict.ok(&gpu.name, FINE),
-        None => verdict.skip_part("the driver does not say why a GPU's clocks are low"),
-    }
-}
-
-fn amd(gpu: &AmdGpu, throttling: Option<&Object>, verdict: &mut Verdict) {
-    let (mut symptoms, condition) = (Symptoms::default(), &gpu.condition);
-    for (key, cause, advice) in [
-        (gpu_throttling::BY_BOARD, "its board", EITHER),
-        (gpu_throttling::BY_HEAT, "heat", COOLING),
-    ] {
-        if let Some(percent @ 1..) = throttling.and_then(|it| it.get(key)) {
-            symptoms.add(Warn, format!("{cause} throttles it for {percent}% of the time"), advice);
+    for (library, gpu) in node.judged(Topic::Heat, verdict) {
+        let mut symptoms = Symptoms::default();
+        let slowdowns = library.slowdowns(gpu, verdict);
+        for (brake, observed) in slowdowns.iter().flatten() {
+            let advice = match brake {
+                Brake::Heat => COOLING,
+                Brake::Power => POWER,
+                Brake::Either => EITHER,
+            };
+            symptoms.add("throttled", Warn, observed, advice);
+        }
+        too_hot(gpu).for_each(|observed| symptoms.add("too-hot", Warn, observed, COOLING));
+        for [now, limit] in [&gpu.heat.margin, &gpu.heat.chip, &gpu.heat.memory] {
+            gpu.needs(&[now, limit], verdict);
+        }
+        match slowdowns {
+            _ if symptoms.report(&gpu.name, EXPECTED, verdict) => {}
+            Ok(_) => verdict.ok(&gpu.name, FINE),
+            Err(why) => verdict.skip_part(why),
         }
     }
-    let degrees = |key| condition.get(key);
-    add_heat(
-        &mut symptoms,
-        "it",
-        degrees(gpu_condition::TEMPERATURE),
-        degrees(gpu_condition::MAX_TEMPERATURE),
-    );
-    add_heat(
-        &mut symptoms,
-        "its memory",
-        degrees(gpu_condition::MEMORY_TEMPERATURE),
-        degrees(gpu_condition::MAX_MEMORY_TEMPERATURE),
-    );
-    let keys = [
-        gpu_condition::TEMPERATURE.name,
-        gpu_condition::MAX_TEMPERATURE.name,
-        gpu_condition::MEMORY_TEMPERATURE.name,
-        gpu_condition::MAX_MEMORY_TEMPERATURE.name,
-    ];
-    verdict.could_read(&gpu.name, condition.0.as_ref(), &keys);
-    let keys = [gpu_throttling::BY_BOARD.name, gpu_throttling::BY_HEAT.name];
-    verdict.could_read(&gpu.name, throttling, &keys);
-    match degrees(gpu_condition::TEMPERATURE) {
-        _ if symptoms.report(&gpu.name, EXPECTED, verdict) => {}
-        Some(_) => verdict.ok(&gpu.name, FINE),
-        None => verdict.skip_part("the driver gives no temperature"),
-    }
 }
 
-fn add_heat(symptoms: &mut Symptoms, part: &str, now: Option<i64>, most: Option<i64>) {
-    if let Some((now, most)) = now.zip(most).filter(|(now, most)| now > most) {
-        symptoms.add(Warn, format!("{part} is at {now} C, above its maximum of {most} C"), COOLING);
-    }
+fn too_hot(Gpu { heat, .. }: &Gpu) -> impl Iterator<Item = String> {
+    let [margin, chip, memory] =
+        [heat.margin, heat.chip, heat.memory].map(|it| it[0].get().zip(it[1].get()));
+    let above = |part, degrees: Option<(i64, i64)>| {
+        let (now, most) = degrees.filter(|(now, most)| now > most)?;
+        Some(format!("{part} is at {now} C, above its maximum of {most} C"))
+    };
+    // Where a GPU has a margin, its limits in degrees are only left over from older ones.
+    let own = margin.map_or(above("it", chip), |(now, least)| {
+        (now < least).then(|| format!("it is {} C above its maximum", least.abs_diff(now)))
+    });
+    own.into_iter().chain(above("its memory", memory))
+}
+
+#[test]
+fn a_gpu_with_no_margin_left_warns() {
+    h100().with(nvml_status::KIND, nvml_status::MARGIN, -20).gives(&CHECK, "warn too-hot");
 }

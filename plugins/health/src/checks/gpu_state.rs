@@ -1,62 +1,49 @@
-//! Whether each GPU can be used at all, going by its driver.
+//! Checks NVIDIA GPUs. A lost AMD GPU is found by [layers](#layers).
+//!
+//! **Fails** if a GPU is lost or could not be initialised, or if the driver requests a reset or a reboot. It also fails if
+//! every reading of a GPU is an error while another GPU answers. If no GPU answers, the GPU checks are `unknown`.
+//!
+//! **Warns** if the driver requests any other recovery action, or if the InfoROM is corrupt.
+//!
+//! **Is unknown** for a GPU that a job or a container hides from NVML.
+//!
+//! **Codes:** `lost`, `hung`, `needs-reset`, `broken`, `asks-for-recovery`, `corrupt-inforom`.
 
-use probe_host_sdk::{
-    catalogue::nvml::{nvml_diagnosis, nvml_status},
-    gpus::Blame,
-    output::Status::{Fail, Warn},
-};
+use crate::prelude::*;
 
-use super::NO_NVIDIA_GPU;
-use crate::{
-    node::Node,
-    readings::{self, NvidiaGpu},
-    symptoms::{REBOOT, RESET, Symptoms},
-    verdict::Verdict,
-};
+pub const CHECK: Check = Check::new("gpu-state", "no GPU that is lost or needs a reset", judge);
 
 const EXPECTED: &str = "a GPU that is ready for jobs";
 
 /// A GPU that a job or a container withholds is not lost, and `sources` tells of one that hangs.
-pub fn judge(node: &Node, verdict: &mut Verdict) {
+fn judge(node: &Node, verdict: &mut Verdict) {
     verdict.skip(NO_NVIDIA_GPU);
-    let nvidia = node.nvidia();
-    let troubled = nvidia.troubled();
-    for gpu in nvidia.unusable.iter().chain(&troubled).filter(|it| it.blame() == Blame::Node) {
-        verdict.problem(Fail, readings::name_of(gpu), gpu.symptom(), EXPECTED, gpu.advice());
-        verdict.explains(readings::obstacle_of(gpu));
+    for it in node.libraries(Topic::Recovery).flat_map(|library| library.broken()) {
+        verdict.problem(&it.code, Fail, it.name).saw(it.symptom, EXPECTED).advise(it.advice);
+        verdict.explains(it.obstacle);
     }
-    nvidia.judged(verdict).into_iter().for_each(|gpu| usable(gpu, verdict));
+    for (_, gpu) in node.judged(Topic::Recovery, verdict) {
+        let (mut symptoms, it) = (Symptoms::default(), &gpu.recovery);
+        if let Some((is_urgent, advice)) = it.request {
+            let observed = format!(
+                "its driver asks for recovery: {}",
+                shown(it.action.get().map(|it| it.label()))
+            );
+            symptoms.add("asks-for-recovery", fail_if(is_urgent), observed, advice);
+        }
+        let is_corrupt = it.inforom_is_valid.get().map(|is_valid| !is_valid);
+        let advice = "have the vendor reflash the InfoROM, or return the card";
+        symptoms.add_if(is_corrupt, "corrupt-inforom", Warn, "its InfoROM is corrupt", advice);
+        gpu.needs(&[&it.action, &it.inforom_is_valid], verdict);
+        if !symptoms.report(&gpu.name, EXPECTED, verdict) {
+            verdict.ok(&gpu.name, "none is lost or needs recovery");
+        }
+    }
 }
 
-fn usable(gpu: &NvidiaGpu, verdict: &mut Verdict) {
-    let mut symptoms = Symptoms::default();
-    if let Some(action) = gpu.status.label(nvml_status::RECOVERY_ACTION).filter(|it| it != "none") {
-        let (status, advice) = match &*action {
-            "reset" | "drain and reset" => (Fail, RESET),
-            "bus reset" => (Fail, "drain the node and reset the GPU with `nvidia-smi -r bus`"),
-            "reboot" | "system reboot" => (Fail, REBOOT),
-            "drain peers" => (Warn, "stop the jobs that use its peers, and look again"),
-            "recover IMEX domain" => {
-                (Warn, "restart nvidia-imex on every node of its NVLink domain")
-            }
-            _ => (Warn, "see GPU Recovery Action in `nvidia-smi -q`"),
-        };
-        symptoms.add(status, format!("its driver asks for recovery: {action}"), advice);
-    }
-    let is_corrupt = gpu.diagnosis.get(nvml_diagnosis::INFOROM_IS_VALID).map(|is_valid| !is_valid);
-    symptoms.add_if(
-        is_corrupt,
-        Warn,
-        "its InfoROM is corrupt",
-        "have the vendor reflash the InfoROM, or return the card",
-    );
-    verdict.could_read(&gpu.name, gpu.status.0.as_ref(), &[nvml_status::RECOVERY_ACTION.name]);
-    verdict.could_read(
-        &gpu.name,
-        gpu.diagnosis.0.as_ref(),
-        &[nvml_diagnosis::INFOROM_IS_VALID.name],
-    );
-    if !symptoms.report(&gpu.name, EXPECTED, verdict) {
-        verdict.ok(&gpu.name, "none is lost or needs recovery");
-    }
+#[test]
+fn a_gpu_that_needs_a_reset_fails() {
+    use nvml_status::{KIND, TROUBLE};
+    let state = choice(nvml_missing_gpu::trouble::NEEDS_RESET);
+    h100().with(KIND, TROUBLE, &state).gives(&CHECK, "fail needs-reset");
 }

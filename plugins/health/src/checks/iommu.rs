@@ -1,42 +1,31 @@
-//! Whether the IOMMU is in the mode that the GPUs need.
+//! Checks the IOMMU mode of the GPUs.
+//!
+//! **Fails** if the IOMMU translates addresses for an MI300.
+//!
+//! **Warns** if:
+//!
+//! - The IOMMU is off for an MI300X, MI308X or MI325X, or on for an MI300A.
+//! - The IOMMU translates addresses for identical NVIDIA GPUs that can reach each other only over PCIe. Their peer-to-peer
+//!   copies can then stall.
+//!
+//! **Ignores** other GPUs, NVIDIA GPUs that are all joined by NVLink, and Grace, which needs its IOMMU. It also ignores
+//! virtual machines, where the hypervisor decides.
+//!
+//! **Codes:** `wrong-mode`.
 
-use probe_host_sdk::{
-    Children, Object,
-    catalogue::{
-        nvml::nvml_gpu,
-        system::{kernel, pci_function, pci_iommu},
-    },
-    gpus::{AMD, GpuCard},
-    join,
-    output::Status,
-    repeats,
-    text::shown,
-};
-
-use super::{fail_if, note_unknown_hypervisor};
 use crate::{
-    node::Node,
-    readings::{NvidiaGpu, is_driven_by_nvidia},
-    subject::Subject,
-    verdict::Verdict,
+    prelude::*,
+    reading::{IommuNeed as Need, VENDORS},
 };
 
-/// MI300X, MI308X, MI325X and MI300X HF.
-const WANT_PASSTHROUGH: [u64; 4] = [0x74a1, 0x74a2, 0x74a5, 0x74a9];
-const MI300A: u64 = 0x74a0;
+pub const CHECK: Check =
+    Check::new("iommu", "passthrough for MI300X and similar GPUs, and off for MI300A", judge);
+
 /// How the PCI ID Repository's names begin for the chips that are sold on NVLink baseboards.
 const BASEBOARD_CHIPS: [&str; 5] = ["GP100", "GV100", "GA100", "GH100", "GB1"];
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Need {
-    Passthrough,
-    Off,
-    /// An IOMMU that translates stalls or drops the traffic between NVIDIA's GPUs over PCIe.
-    NoTranslation,
-}
-
 /// It goes by each GPU's domain and not by the command line, since passthrough can be the kernel's default.
-pub fn judge(node: &Node, verdict: &mut Verdict) {
+fn judge(node: &Node, verdict: &mut Verdict) {
     note_unknown_hypervisor(node, verdict);
     if node.may_be_a_guest() {
         return verdict.skip("the hypervisor decides that");
@@ -68,22 +57,27 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
             Need::Passthrough => (fail_if(*mode == "translating"), "passthrough", "iommu=pt"),
             Need::Off => (fail_if(*mode == "translating"), "off", "amd_iommu=off"),
             Need::NoTranslation => {
-                (Status::Warn, "passthrough or off, since only PCIe joins the GPUs", "iommu=pt")
+                (Warn, "passthrough or off, since only PCIe joins the GPUs", "iommu=pt")
             }
         };
         let subject = Subject { words: format!("IOMMU of {}", first.words), ..first.clone() };
-        verdict.problem(status, subject, mode, expected, format!("boot with {option}"));
+        verdict
+            .problem("wrong-mode", status, subject)
+            .saw(mode, expected)
+            .advise(format!("boot with {option}"));
     }
 }
 
 fn need_of(node: &Node, card: &GpuCard) -> Option<Need> {
     let id = |key| card.pci?.get(key);
-    match (id(pci_function::VENDOR_ID)?, id(pci_function::DEVICE_ID)?) {
-        (AMD, MI300A) => Some(Need::Off),
-        (AMD, chip) => WANT_PASSTHROUGH.contains(&chip).then_some(Need::Passthrough),
+    let vendor = VENDORS.iter().find(|it| id(pci_function::VENDOR_ID) == Some(it.id))?;
+    match (vendor.iommu_need)(id(pci_function::DEVICE_ID)?)? {
         // Grace needs its IOMMU.
-        _ if !node.switches.is_empty() || node.is_below_grace(card.address?) => None,
-        _ => peers(node, card).next().map(|_| Need::NoTranslation),
+        Need::NoTranslation if !node.switches.is_empty() || node.is_below_grace(card.address?) => {
+            None
+        }
+        Need::NoTranslation => peers(node, card).next().map(|_| Need::NoTranslation),
+        need => Some(need),
     }
 }
 
@@ -91,30 +85,29 @@ fn need_of(node: &Node, card: &GpuCard) -> Option<Need> {
 fn peers<'a>(node: &'a Node, card: &'a GpuCard) -> impl Iterator<Item = &'a GpuCard<'a>> {
     node.gpus.iter().filter(move |other| {
         other.address != card.address
-            && [card, other].into_iter().all(is_driven_by_nvidia)
+            && [card, other].into_iter().all(|it| Vendor::driving(it).is_some())
             && other.pci.and_then(join::ids) == card.pci.and_then(join::ids)
     })
 }
 
 fn may_use_pcie_peers(node: &Node, card: &GpuCard, verdict: &mut Verdict) -> bool {
     if node.facts.is_a_saved_tree() {
-        // With no NVML to show the links, the name must rule them out.
+        // With no library to show the links, the name must rule them out.
         let name = card.pci.and_then(|it| it.get(pci_function::DEVICE_NAME));
         let is_a_baseboards = |name: &str| BASEBOARD_CHIPS.iter().any(|it| name.starts_with(it));
         return name.is_some_and(|name| name.contains("PCIe") || !is_a_baseboards(name));
     }
-    let judged = node.nvidia().judged(verdict);
+    let judged = node.library_of(card).map(|it| it.judged(verdict)).unwrap_or_default();
     let whole = |card: &GpuCard| {
-        let is_whole = |it: &&NvidiaGpu| it.identity.get(nvml_gpu::MIG_MODE) != Some(true);
-        judged.iter().copied().find(|it| it.address == card.address).filter(is_whole)
+        judged.iter().copied().find(|it| it.address == card.address && !it.is_split())
     };
     let Some(own) = whole(card) else { return false };
-    let is_linked_to = |other: &NvidiaGpu| {
-        let links = own.nvlinks.as_ref().zip(other.address);
-        links.is_some_and(|(links, at)| links.shared_with(at, other.nvlinks.as_ref()) > 0)
+    let is_linked_to = |other: &Gpu| {
+        let links = own.links.to_peers.as_ref().zip(other.address);
+        links.is_some_and(|(links, at)| links.shared_with(at, other.links.to_peers.as_ref()) > 0)
     };
-    !own.is_on_a_baseboard()
-        && !own.is_in_a_virtual_machine()
+    !own.identity.is_on_a_baseboard
+        && !own.identity.is_virtual
         && peers(node, card).filter_map(whole).any(|other| !is_linked_to(other))
 }
 
@@ -133,4 +126,11 @@ fn mode_of(node: &Node, iommu: Option<&Object>) -> Option<&'static str> {
         None if iommu.get(pci_iommu::GROUP).is_some() => Some("on"),
         None => options.map(|_| "off"),
     }
+}
+
+#[test]
+fn translation_for_an_mi300x_fails() {
+    let amd = roce().at("13:00.0").with(pci_function::KIND, pci_function::VENDOR_ID, gpus::AMD);
+    let mi300x = amd.with(pci_function::KIND, pci_function::DEVICE_ID, 0x74a1);
+    mi300x.with(pci_iommu::KIND, pci_iommu::DOMAIN_TYPE, "DMA").gives(&CHECK, "fail wrong-mode");
 }

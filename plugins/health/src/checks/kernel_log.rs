@@ -1,31 +1,43 @@
-//! Faults of the hardware in the kernel's log. All that one device has logged is one finding.
+//! Checks the [events](reports.md#events) in the kernel log since the last boot. All events of one card make one finding.
+//!
+//! **Fails** on a hardware fault, such as Xid 79, a failed GPU reset, a fatal PCIe error or an uncorrectable memory error.
+//!
+//! **Warns** on:
+//!
+//! - A less serious event.
+//! - A fault that a later record has ended, such as amdgpu's report of a successful reset.
+//! - An Xid that a reset cures, if NVML says that the GPU needs no reset now. If NVML is missing, or the driver is too old to
+//!   answer that question, the Xid fails.
+//! - A NIC's fault, while the NIC's link is up.
+//!
+//! **Ignores** Xids that applications cause, Xids that probe-host does not know, and corrected errors. A log that has
+//! wrapped is not a problem in itself.
+//!
+//! A logged fault is never `ok` because the device answers. It stands until a reboot or an acknowledgement.
+//!
+//! To acknowledge a repair, take a new snapshot and pass it to `--since`. Only later events then count. With `serve` or
+//! `check`, run [`probe-host acknowledge`](monitoring.md#acknowledge-a-finding).
+//!
+//! **Codes:** the type and the code of the gravest event, such as `xid-79`.
 
-use std::collections::BTreeMap;
-
-use probe_host_sdk::{
-    Object,
-    catalogue::{
-        kmsg::{kernel_event as event, kernel_log},
-        system::kernel,
-    },
-    class, gpus,
-    join::PciAddress,
-    output::Status,
-    text::shown,
+use probe_host_sdk::catalogue::kmsg::{
+    kernel_event as event,
+    kernel_event::{event_type::*, severity::*},
+    kernel_log,
 };
 
-use super::logged_faults::{self, xid_of};
 use crate::{
-    counters::Since,
-    node::Node,
-    subject::{Subject, some_of},
-    verdict::Verdict,
+    logged_faults::{self, xid_of},
+    prelude::*,
 };
+
+pub const CHECK: Check =
+    Check::new("kernel-log", "no fault of the hardware in the kernel's log", judge);
 
 /// The driver gives this Xid to every GPU when one needs the node rebooted.
 const RECOVERY_XID: u32 = 154;
 
-pub fn judge(node: &Node, verdict: &mut Verdict) {
+fn judge(node: &Node, verdict: &mut Verdict) {
     let Some(log) = verdict.all_later(kernel_log::KIND).pop() else { return };
     let (events, seen) = (verdict.take(event::KIND.all()), Acknowledged::ask(node, &log));
     let alarming =
@@ -34,7 +46,7 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
         }));
     for (address, mut events) in by_cause(node, &alarming) {
         events.sort_by_key(|it| {
-            (status_of(it) != Some(Status::Fail), is_a_recovery_xid(it), address_of(it) != address)
+            (status_of(it) != Some(Fail), is_a_recovery_xid(it), address_of(it) != address)
         });
         device(node, address, &events, verdict);
     }
@@ -59,9 +71,9 @@ fn is_a_recovery_xid(event: &Object) -> bool {
 /// `None` if it is no alarm.
 fn status_of(event: &Object) -> Option<Status> {
     match (event.get(event::SEVERITY)?, event.get(event::IS_OVER)?) {
-        ("fault", false) => Some(Status::Fail),
-        ("fault", true) if !is_a_recovery_xid(event) => Some(Status::Warn),
-        ("warning", false) => Some(Status::Warn),
+        (FAULT, false) => Some(Fail),
+        (FAULT, true) if !is_a_recovery_xid(event) => Some(Warn),
+        (WARNING, false) => Some(Warn),
         _ => None,
     }
 }
@@ -75,9 +87,9 @@ fn by_cause<'a>(
         events.iter().filter(|it| !is_a_recovery_xid(it)).filter_map(|it| address_of(it)),
     );
     let has_a_gpu_failed = events.iter().any(|it| {
-        it.get(event::EVENT_TYPE) == Some("xid")
+        it.get(event::EVENT_TYPE) == Some(XID)
             && !is_a_recovery_xid(it)
-            && status_of(it) == Some(Status::Fail)
+            && status_of(it) == Some(Fail)
     });
     let cause_of = |address: PciAddress| {
         let is_a_port = node.tree.get(address).is_some_and(class::is_bridge);
@@ -113,17 +125,21 @@ fn device(node: &Node, address: Option<PciAddress>, events: &[&Object], verdict:
     };
     let labels = some_of(&Vec::from_iter(events.iter().map(label)));
     let observed = format!("{} ({labels})", shown(events[0].get(event::MEANING)));
-    let faults = events.iter().copied().filter(|it| status_of(it) == Some(Status::Fail));
+    let faults = events.iter().copied().filter(|it| status_of(it) == Some(Fail));
     let faults = Vec::from_iter(faults);
     let (status, observed) = match address {
-        _ if faults.is_empty() => (Status::Warn, observed),
+        _ if faults.is_empty() => (Warn, observed),
         Some(address) if let Some(why) = logged_faults::extenuation(node, address, &faults) => {
-            (Status::Warn, format!("{observed}, and {why}"))
+            (Warn, format!("{observed}, and {why}"))
         }
-        _ => (Status::Fail, observed),
+        _ => (Fail, observed),
     };
     let advice = format!("{}; see `probe-host run events`", shown(events[0].get(event::ADVICE)));
-    verdict.problem(status, name, observed, "no fault in the kernel's log", advice);
+    let code = [event::EVENT_TYPE, event::CODE].map(|key| shown(events[0].get(key))).join("-");
+    verdict
+        .problem(&code, status, name)
+        .saw(observed, "no fault in the kernel's log")
+        .advise(advice);
 }
 
 fn name_of(node: &Node, address: Option<PciAddress>, events: &[&Object]) -> Subject {
@@ -134,8 +150,8 @@ fn name_of(node: &Node, address: Option<PciAddress>, events: &[&Object]) -> Subj
     let nic = node.nics.iter().chain(&node.minor_nics).find(|nic| nic.address == Some(address));
     match nic {
         Some(nic) => Subject::of_nic(format!("NIC {}", nic.name()), nic),
-        None if has_type(&["sxid"]) => Subject::at(format!("NVSwitch {address}"), [address]),
-        None if has_type(&["xid", "nvidia", "amdgpu"])
+        None if has_type(&[SXID]) => Subject::at(format!("NVSwitch {address}"), [address]),
+        None if has_type(&[XID, NVIDIA, AMDGPU])
             || node.tree.get(address).is_some_and(gpus::is_gpu) =>
         {
             Subject::gpu(Some(address))
@@ -154,21 +170,15 @@ struct Acknowledged {
 impl Acknowledged {
     fn ask(node: &Node, log: &Object) -> Self {
         let Some(Ok(earlier)) = Since::Faults.earlier() else { return Self::default() };
-        let (kernel_then, kernel_now) =
-            (earlier.all(kernel::KIND).objects.pop(), node.facts.kernel.as_ref());
-        let [boot_then, boot_now] =
-            [kernel_then.as_ref(), kernel_now].map(|it| it?.get(kernel::BOOT_ID));
-        if boot_then != boot_now {
+        if !node.is_in_the_boot_of(&earlier) {
             return Self::default();
         }
         let Some(then) = earlier.all(kernel_log::KIND).objects.pop() else {
             // A snapshot with no log still says when it was taken.
-            let uptime =
-                kernel_now.and_then(|it| it.get(kernel::UPTIME)).filter(|_| boot_now.is_some());
-            return Self {
-                sequence: None,
-                time: uptime.map(|it| it as f64 - earlier.seconds_ago as f64),
-            };
+            let kernel = node.facts.kernel.as_ref().filter(|it| it.get(kernel::BOOT_ID).is_some());
+            let uptime = kernel.and_then(|it| it.get(kernel::UPTIME));
+            let time = uptime.map(|it| it as f64 - earlier.seconds_ago as f64);
+            return Self { sequence: None, time };
         };
         // With no ids for the boots, a log that has gone backwards shows a new one.
         let sequence = then.get(kernel_log::LAST_SEQUENCE);
@@ -186,4 +196,10 @@ impl Acknowledged {
         let is_later = self.sequence.is_some() && it.get(event::LAST_SEQUENCE) > self.sequence;
         self.is_in_force() && !is_later && it.get(event::LAST_TIME) <= self.time
     }
+}
+
+#[test]
+fn a_logged_fault_fails_under_its_own_code() {
+    let machine = h100().with(event::KIND, event::SEVERITY, FAULT);
+    machine.with(event::KIND, event::CODE, "79").gives(&CHECK, "fail xid-79");
 }

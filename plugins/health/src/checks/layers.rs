@@ -1,93 +1,46 @@
-//! Whether the kernel's drivers and the vendors' libraries see every device.
+//! Checks that each software layer sees every device: the kernel driver, the RDMA stack and AMD's runtimes.
+//!
+//! **Fails** if:
+//!
+//! - A device has no driver or no RDMA device, while identical devices have one.
+//! - A fabric NIC has no `uverbs` file in `/dev/infiniband`, while most identical NICs have one.
+//! - KFD (the kernel's compute driver for AMD GPUs), AMD SMI, HSA or HIP does not see a GPU.
+//! - A GPU is bound to nouveau or another display driver, which jobs cannot use.
+//!
+//! **Warns** if:
+//!
+//! - No card of a model has a driver.
+//! - An InfiniBand card has a driver and no RDMA device.
+//! - A node has GPUs, and none of its fabric NICs has an RDMA device.
+//! - A fabric NIC has no `umad` file, while identical NICs have one.
+//! - All identical GPUs are bound to a display driver, and they are cards that can drive a screen.
+//!
+//! **Is unknown** if a runtime does not see a GPU while a variable such as `ROCR_VISIBLE_DEVICES` is set, and the
+//! variable's value does not explain the missing GPU.
+//!
+//! **Ignores** a runtime that is not installed, and a single display card. It also ignores
+//! devices that are hidden by a job, an environment variable, vfio or another network namespace.
+//!
+//! **Codes:** `no-driver`, `display-driver`, `no-rdma-device`, `no-device-file`, `unseen`.
 
-use probe_host_sdk::{
-    Answer, Cause, Kind,
-    catalogue::{amdsmi, hip::hip_device, hsa::hsa_agent, system::pci_function},
-    gpus::{AMD, Blame, GpuCard, Gpus, Layer},
-    join::PciAddress,
-    output::Status,
-};
+mod drivers;
+mod rdma_devices;
+mod rocm;
 
-use super::{NO_DEVICE, drivers, note_unidentified, rdma_devices};
-use crate::{
-    node::Node,
-    readings,
-    subject::{Subject, some_of},
-    verdict::Verdict,
-};
+use crate::prelude::*;
 
-/// A runtime that is not installed is no layer, and a GPU that the caller's job or variables hide is not lost.
-pub fn agreement(node: &Node, verdict: &mut Verdict) {
+pub const CHECK: Check = Check::new("layers", "drivers and runtimes that see every device", judge);
+
+fn judge(node: &Node, verdict: &mut Verdict) {
     verdict.skip(NO_DEVICE);
     note_unidentified(node, verdict);
     drivers::judge(node, verdict);
     rdma_devices::judge(node, verdict);
-    let mut cards = Vec::from_iter(node.gpus.iter().filter(|gpu| gpu.is_of(AMD)));
-    if cards.is_empty() {
-        return;
-    }
-    let answers = [amdsmi::gpu::KIND, hsa_agent::KIND, hip_device::KIND].map(Kind::all);
-    let is_not_there = |it: &Answer| {
-        it.fault.as_ref().is_some_and(|it| matches!(it.cause, Cause::NoLibrary | Cause::Off))
-    };
-    if answers.iter().all(is_not_there) {
-        cards.retain(|card| !node.may_only_drive_a_display(card));
-    }
-    let runtimes = [Layer::Smi, Layer::Hsa, Layer::Hip].into_iter().zip(&answers);
-    let seen = runtimes
-        .clone()
-        .fold(node.facts.layers(), |seen, (it, answer)| seen.with(it, &answer.objects));
-    let gpus = Gpus::of(seen);
-
-    for (layer, fault) in
-        [(Layer::Kfd, &None)].into_iter().chain(runtimes.map(|(it, a)| (it, &a.fault)))
-    {
-        match fault {
-            Some(fault) if fault.cause == Cause::NoLibrary => continue,
-            Some(fault) => {
-                verdict.lost(layer.title(), fault);
-                continue;
-            }
-            None if layer == Layer::Kfd && lacks_kfd(node, &cards) => {
-                verdict.out_of_reach(layer.title(), "the tree has no topology of KFD's");
-                continue;
-            }
-            None => verdict.ok(layer.title(), "all agree"),
-        }
-        for missing in gpus.missing_from(layer) {
-            let is_watched = |address: &PciAddress| {
-                cards.iter().any(|gpu| gpu.address == Some(address.first_function()))
-            };
-            let addresses = Vec::from_iter(missing.addresses.into_iter().filter(is_watched));
-            let named = some_of(&Vec::from_iter(addresses.iter().map(ToString::to_string)));
-            let subject = Subject::at(format!("GPU {named}"), addresses);
-            let observed = format!("{} does not see it", layer.title());
-            match missing.blame {
-                _ if subject.addresses.is_empty() => {}
-                Blame::Caller => {}
-                Blame::Either => verdict.unknown(subject, format!("{observed}: {}", missing.cause)),
-                Blame::Node => {
-                    verdict.problem(
-                        Status::Fail,
-                        subject,
-                        observed,
-                        "every layer sees it",
-                        missing.cause,
-                    );
-                    if layer == Layer::Smi {
-                        verdict.explains(readings::unseen_by_amd_smi());
-                    }
-                }
-            }
-        }
-    }
+    rocm::judge(node, verdict);
 }
 
-/// Whether a saved tree has left KFD out: it lists even the CPUs, as soon as amdgpu drives a card.
-fn lacks_kfd(node: &Node, cards: &[&GpuCard]) -> bool {
-    let has_driver =
-        |card: &&GpuCard| card.pci.is_some_and(|it| it.get(pci_function::DRIVER).is_some());
-    node.facts.is_a_saved_tree()
-        && node.facts.kfd.is_empty()
-        && (cards.iter().all(has_driver) || drivers::are_left_out(node))
+#[test]
+fn a_display_driver_fails() {
+    let machine = h100().at("04:00.0").with(pci_function::KIND, pci_function::DRIVER, "nouveau");
+    machine.gives(&CHECK, "fail display-driver");
 }

@@ -1,30 +1,27 @@
-//! PCI Express errors of the devices that jobs need, and of the bridges above them.
+//! Checks GPUs, accelerators, NVSwitches, RDMA NICs and the bridges above them for PCIe errors, including those counted by
+//! Advanced Error Reporting (AER).
+//!
+//! **Fails** if a device has dropped off the bus, or has a fatal AER error. When a device is off the bus, the other checks'
+//! findings about that device become `skip`, so that one cause produces one finding.
+//!
+//! **Warns** if correctable errors, non-fatal errors or a GPU's replays have risen faster than their
+//! [thresholds](profiles.md#thresholds) since the `--since` baseline.
+//!
+//! **Ignores** masked errors. It also ignores the totals of correctable and non-fatal errors, because healthy GPUs have
+//! some.
+//!
+//! **Codes:** `off-the-bus`, `fatal`, `pcie-nonfatal`, `pcie-correctable`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use crate::prelude::*;
 
-use probe_host_sdk::{
-    Children,
-    catalogue::{
-        nvml::nvml_status,
-        system::{pci_config, pci_errors},
-    },
-    output::Status,
-};
+pub const CHECK: Check = Check::new("pcie-errors", "no fatal PCIe error, and few others", judge);
 
-use super::{NO_DEVICE, lacks_capability, note_devices_off_pci};
-use crate::{
-    counters::{self, Baseline, Since},
-    limits, lost,
-    node::Node,
-    subject::Subject,
-    verdict::Verdict,
-};
-
+pub const OFF_THE_BUS: &str = "off-the-bus";
 const ADVICE: &str =
     "look for AER in the kernel log; reseat the card, and replace it if this recurs";
 
 /// The enable bit in device control is no error, and healthy GPUs have some correctable ones.
-pub fn judge(node: &Node, verdict: &mut Verdict) {
+fn judge(node: &Node, verdict: &mut Verdict) {
     verdict.skip(NO_DEVICE);
     note_devices_off_pci(node, verdict);
     let mut functions = BTreeMap::new();
@@ -37,9 +34,8 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
     let all = || functions.values().map(|it| it.0);
     node.config_spaces.read(all(), verdict);
     let all_totals = Children::from(verdict.take(pci_errors::KIND.children_of(all())));
-    let baseline = Baseline::of(pci_errors::KIND, Since::Rates, node, verdict)
-        .map(|it| it.and(nvml_status::KIND));
-    let acknowledged = Baseline::of(pci_errors::KIND, Since::Faults, node, verdict);
+    let [baseline, acknowledged] =
+        [Since::Rates, Since::Faults].map(|it| Baseline::with(pci_errors::KIND, it, node, verdict));
     let is_lost = |function| {
         node.config_spaces.of(Some(function)).and_then(|it| it.get(pci_config::RESPONDS))
             == Some(false)
@@ -52,19 +48,22 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
             // All behind a lost bridge is lost with it.
             let is_the_cause = !node.tree.bridges_above(address).any(|(_, it)| is_lost(it));
             if is_the_cause && lost_devices.insert(address.first_function()) {
-                verdict.problem(Status::Fail, subject, lost::OBSERVED, "no fatal error", ADVICE);
+                verdict
+                    .problem(OFF_THE_BUS, Fail, subject)
+                    .saw("it has dropped off the bus", "no fatal error")
+                    .advise(ADVICE);
             }
             continue;
         }
         let config = node.config_spaces.of(Some(function));
         let (config, totals) = (config.as_deref(), all_totals.one_of(Some(function)));
         // The kernel clears the registers as it counts, unless the firmware handles errors.
-        let counted = totals
+        let new_errors = totals
             .and_then(|it| counters::new_errors(acknowledged.as_ref(), it, pci_errors::FATAL.name));
         let latched = config.and_then(|it| it.get(pci_config::FATAL_ERRORS));
-        let fatal = match (counted, latched) {
+        let fatal = match (new_errors, latched) {
             (Some((count @ 1.., since)), _) => {
-                Some(format!("{} {since}", counters::counted(count, "fatal error")))
+                Some(format!("{} {since}", counted(count, "fatal error")))
             }
             (_, Some(errors @ [_, ..])) => Some(format!("its status shows {}", errors.join(", "))),
             _ => None,
@@ -78,23 +77,20 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
             .filter_map(|(key, limit)| baseline.as_ref()?.excess(totals?, key.name, limit));
         // Where the firmware handles errors, or in a virtual machine, only the GPU counts them.
         let replays = || {
-            let status = node.nvidia().at(address)?.status.0.as_ref()?;
-            baseline.as_ref()?.excess(
-                status,
-                nvml_status::LINK_REPLAYS.name,
-                limits::PCIE_CORRECTABLE,
-            )
+            let it = node.reading_at(Topic::Lanes, address)?.1.links.pcie_replays;
+            baseline.as_ref()?.excess(it.object?, it.key, limits::PCIE_CORRECTABLE)
         };
         let excesses = Vec::from_iter(excesses.chain(baseline.as_ref().and_then(|_| replays())));
         let is_unread = config.is_some_and(|it| it.is_unreadable(pci_config::FATAL_ERRORS))
-            || counted.is_none() && !lacks_capability(config, pci_config::FATAL_ERRORS);
+            || new_errors.is_none() && !lacks_capability(config, pci_config::FATAL_ERRORS);
         let totals_keys = [pci_errors::FATAL, pci_errors::NONFATAL, pci_errors::CORRECTABLE];
         let needed = if baseline.is_some() { &totals_keys[..] } else { &totals_keys[..1] };
         verdict.could_read(&subject, totals, &Vec::from_iter(needed.iter().map(|key| key.name)));
         match fatal {
-            Some(observed) => {
-                verdict.problem(Status::Fail, subject, observed, "no fatal error", ADVICE)
-            }
+            Some(observed) => verdict
+                .problem("fatal", Fail, subject)
+                .saw(observed, "no fatal error")
+                .advise(ADVICE),
             None if !excesses.is_empty() => counters::report(&excesses, &subject, ADVICE, verdict),
             None if latched.is_none() && is_unread => {
                 verdict.lacks(subject, config, pci_config::FATAL_ERRORS)
@@ -102,4 +98,12 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
             None => verdict.ok(subject, "no fatal error"),
         }
     }
+}
+
+#[test]
+fn all_behind_a_lost_bridge_is_one_finding() {
+    h100()
+        .at("02:00.0")
+        .with(pci_config::KIND, pci_config::RESPONDS, false)
+        .gives(&CHECK, "fail off-the-bus");
 }

@@ -1,21 +1,42 @@
-//! Errors on the NICs' ports, by how fast they have risen since a baseline.
+//! Checks each port's error counters. With `--since`, it judges how fast they have risen. Without a baseline, it compares
+//! their totals with those of identical ports. Each port gets one finding, however many of its counters rise.
+//!
+//! **Fails** if, since the baseline:
+//!
+//! - A link went down and is still down, or went down more than once for each `--window` on average. On Ethernet the check
+//!   also uses the interface's own count of lost carriers, because some drivers never fill in the InfiniBand counters.
+//! - Buffer overruns, link integrity errors or symbol errors passed their [thresholds](profiles.md#thresholds).
+//!
+//! **Warns** if:
+//!
+//! - A link went down less often, and is back. A switch's reboot or a changed setting does that.
+//! - Receive errors, link recoveries or retransmits passed their thresholds.
+//! - A counter is stuck at its maximum, so that it can show no new error. `perfquery -R` clears it.
+//! - With no baseline, a total is at least five times the median of the identical ports, plus the margin below. Totals do
+//!   not say when the errors came, so they never fail a node.
+//!
+//! | Counter | Margin |
+//! |---|---|
+//! | `local_link_integrity_errors`, `excessive_buffer_overrun_errors` | 5 |
+//! | `link_downed`, `carrier_down_count` | 10 |
+//! | `link_error_recovery` | 20 |
+//! | `symbol_error`, `port_rcv_errors`, `rx_crc_errors` | 1,000 |
+//!
+//! **Is unknown** if a counter that can fail the check was reset after the baseline, and has since counted more than its
+//! threshold allows.
+//!
+//! **Ignores** counters that the driver does not have.
+//!
+//! **Codes:** `full-counter`, `odd-total`, or the name of the [threshold](profiles.md#thresholds) that was passed.
 
-use probe_host_sdk::{
-    Children, Earlier, Key, Kind, Object,
-    catalogue::system::{netdev, netdev_counters, rdma_port_counters, rdma_port_driver_counters},
-    nics::{self, Nic, Purpose},
-    text::shown,
-    value::Unsigned,
-};
+mod totals;
 
-use super::{NO_NIC, rdma_totals};
-use crate::{
-    counters::{self, Baseline, Change, Since},
-    limits::{self, Limit},
-    node::{Node, Rail},
-    subject::Subject,
-    verdict::Verdict,
-};
+use probe_host_sdk::{nics::Purpose, value::Unsigned};
+
+use crate::{counters::Change, prelude::*};
+
+pub const CHECK: Check =
+    Check::new("rdma-errors", "no link that goes down, and few errors and retransmits", judge);
 
 const ADVICE: &str = "look at the switch port's log and counters; unless the switch was restarted, clean or replace the cable";
 
@@ -54,15 +75,16 @@ struct Counters<'a> {
     interfaces: Children,
 }
 
-pub fn judge(node: &Node, verdict: &mut Verdict) {
+fn judge(node: &Node, verdict: &mut Verdict) {
     if node.nics.is_empty() {
         return verdict.skip(NO_NIC);
     }
-    let Some(baseline) = Baseline::of(rdma_port_counters::KIND, Since::Rates, node, verdict) else {
+    let Some(baseline) = Baseline::with(rdma_port_counters::KIND, Since::Rates, node, verdict)
+    else {
         if let Some(Err(why)) = Since::Rates.earlier() {
             verdict.unknown("node", why);
         }
-        return rdma_totals::judge(node, verdict);
+        return totals::judge(node, verdict);
     };
     let nics = || node.nics.iter().chain(&node.minor_nics);
     let ports = |is_asked: fn(&&Nic) -> bool| {
@@ -71,10 +93,7 @@ pub fn judge(node: &Node, verdict: &mut Verdict) {
     let optional =
         |kind: Kind, parents: Vec<&Object>| Children::from(kind.children_of(parents).objects);
     let counters = Counters {
-        baseline: baseline
-            .and(rdma_port_driver_counters::KIND)
-            .and(netdev::KIND)
-            .and(netdev_counters::KIND),
+        baseline,
         standard: verdict.take(rdma_port_counters::KIND.children_of(ports(|_| true))).into(),
         // On some functions that manage switches, each read of these is an error in the kernel log.
         drivers: optional(
@@ -119,7 +138,7 @@ impl Counters<'_> {
         let standard = self.standard.one_of(port);
         let all = [standard, self.drivers.one_of(port), self.interfaces.one_of(interface)];
         let all = || all.iter().copied().flatten();
-        let is_down = rail.is_some_and(|it| it.port.state() == Some("DOWN"))
+        let is_down = rail.is_some_and(|it| it.port.state() == Some(rdma_port::state::DOWN))
             || interface.is_some_and(|it| it.get(netdev::CARRIER) == Some(false));
         let is_set_down = interface.is_some_and(|it| it.get(netdev::ADMIN_UP) == Some(false));
         let losses = |object: Option<&Object>, key| {
@@ -139,7 +158,7 @@ impl Counters<'_> {
         if !excesses.is_empty() {
             return counters::report(&excesses, subject, ADVICE, verdict);
         }
-        if rail.is_some_and(|rail| rdma_totals::report_full(rail, standard, verdict)) {
+        if rail.is_some_and(|rail| totals::report_full(rail, standard, verdict)) {
             return;
         }
 
@@ -186,4 +205,12 @@ impl Counters<'_> {
             }
         }
     }
+}
+
+#[test]
+fn a_total_only_warns_and_a_rise_fails() {
+    let errors = Key::<Unsigned>::new("symbol_error");
+    let machine = || h100().with(rdma_port_counters::KIND, errors, 5000);
+    machine().gives(&CHECK, "warn odd-total");
+    machine().since_it_was_healthy().gives(&CHECK, "fail symbol-errors");
 }

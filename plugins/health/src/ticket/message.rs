@@ -9,8 +9,8 @@ const NAME_BYTES: usize = 15;
 pub fn impersonal(event: &Object) -> Option<String> {
     let message = event.get(event::MESSAGE)?;
     match (event.get(event::EVENT_TYPE)?, event.get(event::SEVERITY)?) {
-        ("xid", _) => Some(without_process(message)),
-        (_, "application") => None,
+        (event::event_type::XID, _) => Some(without_process(message)),
+        (_, event::severity::APPLICATION) => None,
         _ => Some(message.into()),
     }
 }

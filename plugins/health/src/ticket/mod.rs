@@ -1,25 +1,13 @@
 //! `--ticket`: what a hardware vendor asks for, for each failed device.
 
+mod labels;
 mod message;
-mod parts;
 
-use std::collections::BTreeMap;
-
-use probe_host_sdk::{
-    Object,
-    catalogue::{
-        kmsg::kernel_event as event,
-        system::{pci_function, platform},
-    },
-    facts,
-    join::{self, PciAddress, PciTree},
-    output::{Finding, Status, Table},
-    text::{Outline, shown},
-};
+use probe_host_sdk::{catalogue::kmsg::kernel_event as event, facts, output::Table, text::Outline};
 use serde::{Deserialize, Serialize};
 
-use self::parts::{Part, Parts};
-use crate::{counters::Since, node::Node, subject::devices_of};
+use self::labels::{Label, Labels};
+use crate::{checks::device_count, devices::address_of, prelude::*};
 
 #[derive(Serialize, Deserialize)]
 pub struct Ticket {
@@ -27,7 +15,7 @@ pub struct Ticket {
     #[serde(flatten)]
     machine: Machine,
     /// `None` for failures that name no device.
-    device: Option<Part>,
+    device: Option<Label>,
     findings: Vec<String>,
     events: Vec<String>,
 }
@@ -52,28 +40,33 @@ pub fn write(node: &Node, findings: &[Finding]) -> Vec<Ticket> {
     let is_the_same_boot = earlier.as_ref().is_some_and(|it| node.is_in_the_boot_of(it));
     let tree_then = PciTree::new(&functions_then);
     let (now, then) =
-        (Parts::now(node.tree), earlier.as_ref().map(|it| Parts::then(it, &tree_then)));
+        (Labels::now(node.tree), earlier.as_ref().map(|it| Labels::then(it, &tree_then)));
 
     // By address, and by whether it has gone: another card can have taken its address since.
-    let mut devices = BTreeMap::<_, (Option<Part>, Vec<String>)>::new();
+    let mut devices = BTreeMap::<_, (Option<Label>, Vec<String>)>::new();
     for failure in failures {
-        let mut parts: Vec<_> = if failure.check == "device-count" {
-            let is_of_the_model = |it: &Object| join::model(it).as_ref() == Some(&failure.subject);
+        let mut labels: Vec<_> = if failure.check == device_count::CHECK.name {
+            let is_of_the_model = |it: &Object| {
+                join::ids(it).is_some_and(|it| device_count::code_of_lost(&it) == failure.code)
+            };
             then.iter()
                 .flat_map(|then| then.gone_since(&now, is_the_same_boot, is_of_the_model))
                 .map(Some)
                 .collect()
         } else {
-            devices_of(failure, node.tree)
-                .map(|it| Some(now.part_or_earlier(it, then.as_ref())))
+            failure
+                .devices
+                .iter()
+                .filter_map(address_of)
+                .map(|it| Some(now.label_or_earlier(it, then.as_ref())))
                 .collect()
         };
-        parts.extend(parts.is_empty().then_some(None));
+        labels.extend(labels.is_empty().then_some(None));
         let Finding { check, subject, observed, expected, .. } = failure;
-        for part in parts {
-            let place = part.as_ref().map(|it| (it.pci_address.clone(), it.has_left_the_bus));
+        for label in labels {
+            let place = label.as_ref().map(|it| (it.pci_address.clone(), it.has_left_the_bus));
             let (_, findings) =
-                devices.entry((place.is_none(), place)).or_insert((part, Vec::new()));
+                devices.entry((place.is_none(), place)).or_insert((label, Vec::new()));
             findings.push(format!("{check}: {subject}: {observed}, expected {expected}"));
         }
     }
@@ -81,7 +74,7 @@ pub fn write(node: &Node, findings: &[Finding]) -> Vec<Ticket> {
     let (machine, events) = (Machine::ask(), event::KIND.all().objects);
     // A card that went with a boot has left its last words in the earlier log.
     let events_then = earlier.as_ref().map_or(Vec::new(), |it| it.all(event::KIND).objects);
-    let ticket = |(device, findings): (Option<Part>, _)| {
+    let ticket = |(device, findings): (Option<Label>, _)| {
         let gone = device.as_ref().filter(|it| it.has_left_the_bus);
         let is_taken =
             gone.and_then(|it| node.tree.get(PciAddress::parse(&it.pci_address)?)).is_some();
@@ -95,12 +88,12 @@ pub fn write(node: &Node, findings: &[Finding]) -> Vec<Ticket> {
 }
 
 /// With no device, the faults that name none.
-fn events_of(device: Option<&Part>, events: &[Object], when: &str) -> Vec<String> {
+fn events_of(device: Option<&Label>, events: &[Object], when: &str) -> Vec<String> {
     let address =
         device.and_then(|it| PciAddress::parse(&it.pci_address)).map(PciAddress::first_function);
     let is_its = |it: &&Object| {
         PciAddress::of(it, event::PCI_ADDRESS).map(PciAddress::first_function) == address
-            && (device.is_some() || it.get(event::SEVERITY) == Some("fault"))
+            && (device.is_some() || it.get(event::SEVERITY) == Some(event::severity::FAULT))
     };
     let line = |it: &Object| {
         let name = [event::EVENT_TYPE, event::CODE, event::PLACE].map(|key| it.get(key));
@@ -148,7 +141,7 @@ impl Ticket {
         let events = self.events.iter().map(|it| ("Log event", Some(it.clone())));
         of_node
             .into_iter()
-            .chain(self.device.iter().flat_map(Part::fields))
+            .chain(self.device.iter().flat_map(Label::fields))
             .chain(findings)
             .chain(events)
             .collect()

@@ -8,7 +8,7 @@ use super::{
 use crate::{
     Children, Object,
     catalogue::{
-        nvml::{nvml_gpu, nvml_mig},
+        nvml::{nvml_gpu, nvml_mig, nvml_missing_gpu::trouble},
         system::{caller, kfd_node, nvidia_gpu, pci_function},
     },
     join::PciAddress,
@@ -75,7 +75,9 @@ fn cuda_gpus(cards: &[GpuCard], nvml: &Nvml) -> Vec<CudaGpu> {
     let instances = Children::from(nvml.all(nvml_mig::KIND));
     let in_kernel = if has_nvml { Children::default() } else { nvidia::in_kernel(cards) };
     let counted = Vec::from_iter(
-        nvml.unusable().into_iter().filter(|it| it.index.is_some() && it.trouble != "withheld"),
+        nvml.unusable()
+            .into_iter()
+            .filter(|it| it.index.is_some() && it.trouble != trouble::WITHHELD),
     );
     // Until the first program has run, a node has no device files at all.
     let has_files = in_kernel.iter().any(|it| it.get(nvidia_gpu::IS_WITHHELD) == Some(false));

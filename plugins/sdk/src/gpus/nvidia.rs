@@ -4,9 +4,13 @@ use std::{cell::RefCell, collections::BTreeMap};
 
 use super::{Blame, GpuCard, Layer, Missing, NVIDIA};
 use crate::{
-    Cause, Children, Fault, Kind, Object,
+    Children, Fault, Kind, Object,
     catalogue::{
-        nvml::{nvml_driver, nvml_fabric, nvml_gpu, nvml_link, nvml_missing_gpu},
+        nvml::{
+            nvml_driver, nvml_fabric, nvml_gpu,
+            nvml_link::{self, peer_type},
+            nvml_missing_gpu::{self, trouble},
+        },
         system::{nvidia_gpu, pci_function},
     },
     join::PciAddress,
@@ -47,13 +51,6 @@ impl Nvml {
         self.fault.borrow().clone()
     }
 
-    /// Whether it did not start because the node's library and its driver have different versions.
-    pub fn is_mismatched(&self) -> bool {
-        let is_it =
-            |fault: Fault| fault.message.starts_with("the library does not match the driver");
-        self.fault().filter(|fault| fault.cause == Cause::Failed).is_some_and(is_it)
-    }
-
     /// The GPUs that it cannot open, each with why.
     pub fn unusable(&self) -> Vec<Unusable> {
         let unusable = |it: &Object| Unusable {
@@ -67,37 +64,17 @@ impl Nvml {
 
     /// Those, and the cards that its driver does not have, by cause.
     pub fn missing(&self, cards: &[GpuCard]) -> Vec<Missing> {
-        let unusable = self
-            .unusable()
-            .into_iter()
-            .map(|it| (it.address, it.blame(), format!("{}; {}", it.symptom(), it.advice())));
+        let why =
+            |it: Unusable| (it.address, (it.blame(), format!("{}; {}", it.symptom(), it.advice())));
         let others = cards.iter().filter(|card| card.is_of(NVIDIA) && card.instances.is_empty());
-        let others = others.filter_map(|card| match card.pci?.get(pci_function::DRIVER) {
-            Some(DRIVER) => None,
-            Some(other) => Some((
-                card.address,
-                Blame::Caller,
-                format!("it is bound to {other}, not to {DRIVER}"),
-            )),
-            None => Some((
-                card.address,
-                Blame::Node,
-                "no driver is bound; check the kernel log for NVRM".into(),
-            )),
+        let others = others.filter(|card| card.driver() != Some(DRIVER)).map(|card| {
+            let why = match card.driver() {
+                Some(other) => (Blame::Caller, format!("it is bound to {other}, not to {DRIVER}")),
+                None => (Blame::Node, "no driver is bound; check the kernel log for NVRM".into()),
+            };
+            (card.address, why)
         });
-        let mut missing = Vec::<Missing>::new();
-        for (address, blame, cause) in unusable.chain(others) {
-            match missing.iter_mut().find(|known| known.cause == cause) {
-                Some(known) => known.addresses.extend(address),
-                None => missing.push(Missing {
-                    layer: Layer::Nvml,
-                    addresses: Vec::from_iter(address),
-                    cause,
-                    blame,
-                }),
-            }
-        }
-        missing
+        Missing::by_cause(Layer::Nvml, self.unusable().into_iter().map(why).chain(others).collect())
     }
 }
 
@@ -117,7 +94,7 @@ pub struct Unusable {
 impl Unusable {
     /// From the `trouble` of an `nvml-status`.
     pub fn of(address: Option<PciAddress>, trouble: String) -> Option<Self> {
-        (trouble != "none").then_some(Self {
+        (trouble != trouble::NONE).then_some(Self {
             address,
             index: None,
             trouble,
@@ -128,8 +105,8 @@ impl Unusable {
     /// Whose doing it is.
     pub fn blame(&self) -> Blame {
         match &*self.trouble {
-            "withheld" | "excluded" => Blame::Caller,
-            "lost" | "hung" | "needs reset" | "broken" => Blame::Node,
+            trouble::WITHHELD | trouble::EXCLUDED => Blame::Caller,
+            trouble::LOST | trouble::HUNG | trouble::NEEDS_RESET | trouble::BROKEN => Blame::Node,
             _ => Blame::Either,
         }
     }
@@ -137,12 +114,12 @@ impl Unusable {
     /// What is wrong.
     pub fn symptom(&self) -> String {
         let words = match &*self.trouble {
-            "withheld" => return "it is withheld from this job or container".into(),
-            "excluded" => "it is excluded",
-            "lost" => "it is lost",
-            "hung" => "it hangs",
-            "needs reset" => "it needs a reset",
-            "broken" => "it is broken",
+            trouble::WITHHELD => return "it is withheld from this job or container".into(),
+            trouble::EXCLUDED => "it is excluded",
+            trouble::LOST => "it is lost",
+            trouble::HUNG => "it hangs",
+            trouble::NEEDS_RESET => "it needs a reset",
+            trouble::BROKEN => "it is broken",
             _ => "NVML cannot open it",
         };
         if self.evidence.is_empty() { words.into() } else { format!("{words}: {}", self.evidence) }
@@ -151,10 +128,10 @@ impl Unusable {
     /// What to do.
     pub fn advice(&self) -> &'static str {
         match &*self.trouble {
-            "withheld" => "ask the scheduler for more GPUs, or run outside the job",
-            "excluded" => "take it out of that option to use it",
-            "needs reset" => "drain the node and reset the GPU with `nvidia-smi -r`",
-            "lost" | "hung" | "broken" => {
+            trouble::WITHHELD => "ask the scheduler for more GPUs, or run outside the job",
+            trouble::EXCLUDED => "take it out of that option to use it",
+            trouble::NEEDS_RESET => "drain the node and reset the GPU with `nvidia-smi -r`",
+            trouble::LOST | trouble::HUNG | trouble::BROKEN => {
                 "check the kernel log and reboot the node; if this recurs, reseat or return the card"
             }
             _ => "see whether `nvidia-smi -L` has it, and check the kernel log",
@@ -196,11 +173,11 @@ impl NvLinks {
                 continue;
             }
             all.up += 1;
-            let peer_type = link.get(nvml_link::PEER_TYPE).map(|it| it.label());
-            match (peer_type.as_deref(), PciAddress::of(link, nvml_link::PEER_ADDRESS)) {
-                (Some("switch"), _) => all.to_switches += 1,
-                (Some("GPU"), Some(peer)) => *all.to_gpus.entry(peer).or_default() += 1,
-                (Some("GPU" | "CPU"), _) => {}
+            match (link.state(nvml_link::PEER_TYPE), PciAddress::of(link, nvml_link::PEER_ADDRESS))
+            {
+                (Some(peer_type::SWITCH), _) => all.to_switches += 1,
+                (Some(peer_type::GPU), Some(peer)) => *all.to_gpus.entry(peer).or_default() += 1,
+                (Some(peer_type::GPU | peer_type::CPU), _) => {}
                 _ => unplaced += 1,
             }
         }

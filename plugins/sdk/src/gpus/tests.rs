@@ -1,6 +1,6 @@
 use super::*;
 use crate::{
-    Failure, Reason,
+    Failure, Object, Reason,
     catalogue::{
         hip::hip_device,
         system::{caller, kfd_node, pci_function},
@@ -38,9 +38,9 @@ fn a_partition_is_not_taken_for_the_function_that_has_its_address() {
         &[function("0000:0a:00.0", AMD, 0x03_00_00), function("0000:0a:00.1", AMD, 0x04_03_00)];
     let kfd = &[node(1, "0000:0a:00.0"), node(2, "0000:0a:00.1")];
     let hip = &[hip_device::KIND.made_up("hip").with(hip_device::PCI_ADDRESS, "0000:0a:00.1")];
-    let gpus = Gpus::of(Layers::on_pci(pci).with(Layer::Kfd, kfd).with(Layer::Hip, hip));
-    assert_eq!(gpus.cards.len(), 1);
-    assert_eq!(Vec::from_iter(gpus.partitions().map(|it| it.hip.is_some())), [false, true]);
+    let cards = GpuCard::all(Layers::on_pci(pci).with(Layer::Kfd, kfd).with(Layer::Hip, hip));
+    let in_hip = cards[0].instances.iter().map(|it| it.view(Layer::Hip).is_some());
+    assert_eq!((cards.len(), Vec::from_iter(in_hip)), (1, vec![false, true]));
 }
 
 #[test]
@@ -59,7 +59,8 @@ fn a_variable_is_blamed_only_for_the_gpus_that_it_hides() {
     let variables = (caller::KIND.made_up("caller").with(caller::ROCR_VISIBLE_DEVICES, "2,0,0,1"))
         .with(caller::CUDA_VISIBLE_DEVICES, "1");
     let outcome = Host::default().with_objects([variables]).run(|| {
-        let missing = Gpus::of(Layers::default().with(Layer::Kfd, kfd)).missing_from(Layer::Hip);
+        let missing =
+            missing_from(Layer::Hip, &GpuCard::all(Layers::default().with(Layer::Kfd, kfd)), kfd);
         missing.iter().for_each(|missing| crate::output::note(&missing.to_string()));
         Ok::<_, Failure>(())
     });
@@ -80,6 +81,7 @@ fn a_node_that_cannot_be_read_is_a_gpu_that_the_job_was_not_given() {
         Reason::Denied,
         "not permitted",
     )];
-    let missing = Gpus::of(Layers::on_pci(pci).with(Layer::Kfd, kfd)).missing_from(Layer::Kfd);
+    let missing =
+        missing_from(Layer::Kfd, &GpuCard::all(Layers::on_pci(pci).with(Layer::Kfd, kfd)), kfd);
     assert!(missing[0].to_string().starts_with("KFD does not see 0000:0a:00.0: the device rules"));
 }

@@ -1,7 +1,7 @@
 //! The WIT imports, under the names that the bindings give them.
 
 use super::RUN;
-use crate::{Answer, Object};
+use crate::{Answer, Fault, Object, output::Finding};
 
 macro_rules! sources {
     ($($source:ident),*) => {$(
@@ -45,19 +45,20 @@ fn objects(
         object.kind == kind
             && parents.is_none_or(|ids| object.parent.as_ref().is_some_and(|id| ids.contains(id)))
     };
-    RUN.with_borrow(|(host, _)| {
-        let stored = host.snapshot.as_ref().map(|it| it.answer(kind, hints));
-        let Answer { objects, fault } =
-            stored.unwrap_or(Answer { objects: Vec::new(), fault: None });
+    RUN.with_borrow_mut(|(host, _)| {
+        let (objects, fault) =
+            host.snapshot.as_ref().map(|it| it.answer(kind, hints)).unwrap_or_default();
+        let stored = fault.as_ref().map(|it| Fault { cause: it.cause, message: it.to_string() });
+        host.stored_faults.extend(fault);
         let made_up = host.objects.iter().filter(|it| is_asked_for(it)).cloned();
         Answer {
             objects: objects.into_iter().filter(is_asked_for).chain(made_up).collect(),
-            fault: host.faults.get(source).cloned().or(fault),
+            fault: host.faults.get(source).cloned().or(stored),
         }
     })
 }
 
-/// A test host has no catalogue, so its kinds are those of its made-up objects.
+/// A test host has no catalogue, so its kinds are those of its objects.
 pub mod facts {
     use super::RUN;
     use crate::facts::Description;
@@ -67,10 +68,11 @@ pub mod facts {
     }
 
     pub fn kinds() -> Vec<String> {
-        let kinds = RUN.with_borrow(|(host, _)| {
-            std::collections::BTreeSet::from_iter(host.objects.iter().map(|it| it.kind.clone()))
-        });
-        kinds.into_iter().collect()
+        RUN.with_borrow(|(host, _)| {
+            let stored = host.snapshot.iter().flat_map(|it| it.kinds.keys().cloned());
+            let kinds = host.objects.iter().map(|it| it.kind.to_string()).chain(stored);
+            std::collections::BTreeSet::from_iter(kinds).into_iter().collect()
+        })
     }
 
     pub fn describe(kind: &str) -> Option<Description> {
@@ -86,7 +88,7 @@ pub mod facts {
 
 /// No other plugin is installed.
 pub mod checks {
-    use crate::{checks::Check, output::Finding};
+    use crate::checks::Check;
 
     pub fn all() -> Vec<Check> {
         super::RUN.with_borrow(|(host, _)| {
@@ -104,7 +106,7 @@ pub mod checks {
         })
     }
 
-    pub fn run(_names: &[String]) -> Vec<Finding> {
+    pub fn run_coded(_names: &[String]) -> Vec<super::Finding> {
         Vec::new()
     }
 }
@@ -180,20 +182,41 @@ pub mod earlier {
     }
 }
 
+pub mod terminal {
+    pub fn width() -> Option<u16> {
+        None
+    }
+}
+
 pub mod faults {
+    pub fn code_of(fault: &crate::Fault) -> String {
+        super::RUN.with_borrow(|(host, _)| {
+            let stored = host.stored_faults.iter().find(|it| it.to_string() == fault.message);
+            stored.map_or(fault.cause.name(), |it| it.code_name()).into()
+        })
+    }
+
     pub fn diagnose(fault: &crate::Fault) -> crate::Diagnosis {
         crate::Diagnosis { symptom: fault.message.clone(), advice: None }
+    }
+}
+
+pub mod findings {
+    pub fn add(finding: &super::Finding) {
+        let (checks, name) = (super::checks::all(), &finding.check);
+        let is_declared = checks.is_empty() || checks.iter().any(|check| check.name == *name);
+        assert!(is_declared, "the manifest declares no check {name:?}");
+        super::RUN.with_borrow_mut(|(_, outcome)| outcome.findings.push(finding.clone()));
     }
 }
 
 pub mod output {
     use std::collections::BTreeMap;
 
+    use probe_host_model::metric_names;
+
     use super::RUN;
-    use crate::{
-        metric_names,
-        output::{Branch, Finding, Metric, Sample, Table},
-    };
+    use crate::output::{Branch, Metric, Sample, Table};
 
     pub fn wants_text() -> bool {
         RUN.with_borrow(|(host, _)| !host.wants_data)
@@ -201,16 +224,6 @@ pub mod output {
 
     pub fn text(text: &str) {
         RUN.with_borrow_mut(|(_, outcome)| outcome.text += text);
-    }
-
-    pub fn add_finding(finding: &Finding) {
-        let checks = super::checks::all();
-        assert!(
-            checks.is_empty() || checks.iter().any(|check| check.name == finding.check),
-            "the manifest declares no check {:?}",
-            finding.check
-        );
-        RUN.with_borrow_mut(|(_, outcome)| outcome.findings.push(finding.clone()));
     }
 
     pub fn add_branch(branch: &Branch) {

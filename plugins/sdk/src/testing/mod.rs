@@ -14,11 +14,10 @@ use std::{
 
 use self::{manifest::Manifest, snapshot::Snapshot};
 use crate::{
-    Absence, Attribute, Class, Failure, Fault, Key, Kind, Object, Reason, Value,
+    Failure, Fault, Kind, Object,
     entry::Status,
     options::NamedFile,
     output::{Branch, Finding, Metric, Table},
-    value::Type,
 };
 
 thread_local! {
@@ -34,6 +33,8 @@ pub struct Host {
     files: BTreeMap<String, Vec<NamedFile>>,
     data: BTreeMap<String, Vec<u8>>,
     snapshot: Option<Snapshot>,
+    /// Those of the snapshot that the report has been given.
+    stored_faults: Vec<probe_host_model::Fault>,
     /// Each snapshot's age in seconds, and its objects.
     earlier: BTreeMap<String, (u64, Vec<Object>)>,
     wants_data: bool,
@@ -183,35 +184,7 @@ impl Host {
 impl Kind {
     /// An object with no attributes yet.
     pub fn made_up(self, id: &str) -> Object {
-        Object { id: id.into(), kind: self.name.into(), parent: None, attributes: Vec::new() }
-    }
-}
-
-impl Object {
-    /// Gives it a parent.
-    pub fn below(self, parent: &Object) -> Self {
-        Self { parent: Some(parent.id.clone()), ..self }
-    }
-
-    /// Gives it a value.
-    pub fn with<T: Type>(self, key: Key<T>, value: T::Of<'_>) -> Self {
-        self.with_reading(key.name, Ok(T::to_value(value)))
-    }
-
-    /// Gives it an attribute that is absent.
-    pub fn without<T>(self, key: Key<T>, reason: Reason, detail: &str) -> Self {
-        self.with_reading(key.name, Err(Absence { reason, detail: detail.into() }))
-    }
-
-    fn with_reading(mut self, key: &str, value: Result<Value, Absence>) -> Self {
-        self.attributes.retain(|attribute| attribute.key != key);
-        self.attributes.push(Attribute {
-            key: key.into(),
-            value,
-            class: Class::Identity,
-            unit: None,
-        });
-        self
+        Object::new(self.name, id)
     }
 }
 

@@ -47,7 +47,7 @@ kind! {
         /// The length of a cable that is fixed to it.
         length: f64 ["m"], Configuration + Redundant = from(module, |it| it.length.clone());
         /// Under CMIS: `ready`, `low power`, `powering up`, `powering down` or `fault`.
-        state: Choice, State = from(module, |it| known(it.state.clone()?, &[0])).map(|it| Choice::of(it, names::STATES));
+        state: Choice as names::STATES, State = from(module, |it| known(it.state.clone()?, &[0])).map(|it| Choice::of(it, names::STATES));
         /// Its temperature.
         temperature: f64 ["°C"], State + Drifts = from(module, |it| it.temperature.clone());
         /// Its supply's voltage.

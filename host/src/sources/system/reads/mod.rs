@@ -11,7 +11,8 @@ use self::{files::Files, folders::Folder};
 use super::{devices::Devices, none_stalled, pci, watchdog::Watchdog};
 use crate::{
     model::{
-        Answer, Attribute, Cause, Class, Fault, Object, Question, Read, Reading, Trait, Traits,
+        Answer, Attribute, Cause, Class, Fault, Object, PciAddress, Question, Read, Reading, Trait,
+        Traits,
     },
     sources::{Access, Opened, Part, Session, Settings, Sink, Source},
 };
@@ -75,7 +76,7 @@ fn object(folder: &Folder, read: &Read, files: &Files) -> Object {
         traits: Traits::NONE.with(added),
         ..Attribute::uncatalogued(key.into(), Class::Configuration, value)
     };
-    let above = folder.dir.lineage().find(|name| name.parse::<pci::PciAddress>().is_ok());
+    let above = folder.dir.lineage().find(|name| name.parse::<PciAddress>().is_ok());
     let address = above.map_or_else(|| pci::address_behind(&folder.dir), |it| Ok(it.into()));
     let ours = [
         ours(Read::FOLDER, Trait::Numbered, Ok(folder.name.clone())),

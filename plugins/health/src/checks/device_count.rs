@@ -1,0 +1,201 @@
+//! Finds missing GPUs and NICs.
+//!
+//! **Fails** if:
+//!
+//! - The node has fewer GPUs, fabric NICs or active ports than the profile says.
+//! - The node has fewer GPUs, accelerators, NVSwitches or fabric NICs of some model than the `--since` baseline had.
+//! - A NIC that the profile's `[purposes]` calls `compute` is not there, and the profile has no `fabric-nics`.
+//!
+//! **Warns** if:
+//!
+//! - The node has more devices than the profile says.
+//! - The node has too few of the RDMA NICs that are not fabric NICs.
+//! - One PCIe switch is missing a NIC or a GPU that most identical switches have, or the PCIe port for an NVSwitch is
+//!   empty. This is only a warning, because the node may be built that way. If it is, put the device count in a profile,
+//!   or add the switch to the profile's `ignore` list.
+//!
+//! **Is unknown** if `--exclude` may hide the devices that the profile misses. An excluded NIC does not excuse a missing
+//! GPU, and one excluded card does not excuse two missing cards.
+//!
+//! **Ignores** GPU partitions, virtual functions and a BMC's display, which do not count as GPUs. The kernel can assign
+//! each RDMA device to a single network namespace. In that mode, a device that probe-host cannot see is not counted as
+//! missing.
+//!
+//! **Codes:** `too-few-WHAT` and `too-many-WHAT` for a count of the profile, as in `too-few-gpus`; `lost-IDS` for a model
+//! that the baseline had, as in `lost-10de:2330`; `absent-rail`, `empty-place`.
+
+use probe_host_sdk::device;
+
+use crate::{
+    counts::Count,
+    gaps::{Gap, Lack},
+    prelude::*,
+};
+
+pub const CHECK: Check = Check::new(
+    "device-count",
+    "as many devices as the profile, the --since snapshot and identical switches have",
+    judge,
+);
+
+const ADVICE: &str =
+    "see which is missing with `probe-host run topology`, and check the kernel log";
+
+const REWRITE: &str = "if the profile counts frontend NICs too, as release 1.0 did, count only the fabric: run `probe-host health --write-profile` on a good node. Otherwise see which NIC is missing with `probe-host topology`";
+
+fn judge(node: &Node, verdict: &mut Verdict) {
+    verdict.skip("neither a profile nor --since gives a count");
+    // A list that was cut short proves nothing missing.
+    if node.facts.fault.is_some() {
+        return;
+    }
+    let (counts, profile) = (&node.counts, node.profile);
+    let stated = [
+        ("gpus", "GPUs", true, counts.gpus(profile)),
+        ("fabric-nics", "fabric NICs", true, counts.fabric_nics(profile)),
+        ("active-ports", "active ports", true, counts.active_ports(profile)),
+        ("other-nics", "other NICs", false, counts.other_nics(profile)),
+        ("other-active-ports", "other active ports", false, counts.other_active_ports(profile)),
+    ];
+    let stated = stated.into_iter().filter_map(|(name, what, can_fail, it)| {
+        Some((name, format!("too-few-{name}"), devices(what, can_fail), it?))
+    });
+    let since = since_the_snapshot(node, verdict).into_iter();
+    let counts =
+        Vec::from_iter(stated.chain(since.map(|(lack, what, count)| ("", lack, what, count))));
+    let unidentified = node.facts.functions.iter().filter_map(class::why_unidentified).count();
+    for (name, lack, what, count @ Count { found, expected, .. }) in counts {
+        if found == expected {
+            verdict.ok(&what, format!("{found} {}", what.words));
+        } else if found > expected {
+            verdict
+                .problem(&format!("too-many-{name}"), Warn, what)
+                .saw(found, expected)
+                .advise("check that the profile is meant for this node");
+        } else if found + count.out_of_sight >= expected {
+            verdict.skip_part("some RDMA devices may be in other network namespaces");
+        } else if count.shortfall() == 0 {
+            verdict.blocked(what, hidden_by_exclude());
+        } else if count.shortfall() <= unidentified {
+            let cause =
+                format!("{found} of {expected}, and some PCI functions cannot be identified");
+            verdict.unknown(what, cause);
+        } else {
+            let advice = if count.takes_in_others { REWRITE } else { ADVICE };
+            verdict.problem(&lack, Fail, what).saw(found, expected).advise(advice);
+        }
+    }
+    if verdict.has_problems() || unidentified > 0 {
+        return;
+    }
+    absent_rails(node, verdict);
+
+    // A count that someone has given says more than the node's symmetry.
+    let is_stated = |gap: &&Gap| match gap.lack {
+        Lack::Gpu => profile.gpus.is_some(),
+        Lack::FabricNic => profile.fabric_nics.is_some() && node.counts.are_of_rails(),
+        Lack::Switch => false,
+    };
+    if !verdict.has_problems() {
+        node.gaps.iter().filter(|gap| !is_stated(gap)).for_each(|gap| report(gap, verdict));
+    }
+}
+
+pub fn hidden_by_exclude() -> Obstacle {
+    Obstacle::new("--exclude hides some devices")
+        .advising("leave the excluded devices out of the profile's count")
+}
+
+/// A count of the fabric NICs says more than their names, which change when a card is moved.
+fn absent_rails(node: &Node, verdict: &mut Verdict) {
+    let is_watched = |name: &&&str| {
+        node.profile.fabric_nics.is_none()
+            && !node.facts.exclusions.may_hide(name)
+            && !node.profile.ignores_name(name)
+    };
+    for name in node.absent_rails.iter().filter(is_watched) {
+        let address = PciAddress::parse(name);
+        if address.is_none() && node.facts.network.may_be_elsewhere() {
+            verdict.skip_part("some RDMA devices may be in other network namespaces");
+            continue;
+        }
+        verdict.problem("absent-rail", Fail, Subject::at(format!("fabric NIC {name}"), address)).saw("it is not there", "present, since the profile's [purposes] calls it compute").advise("check the kernel log, and reseat the card; if this node has no such NIC, take it out of the profile");
+    }
+}
+
+fn devices(words: &str, can_fail: bool) -> Subject {
+    Subject::from(words).failing_if(can_fail)
+}
+
+/// A node may be built so, and so this only warns.
+fn report(gap: &Gap, verdict: &mut Verdict) {
+    let (Gap { switch, empty_ports, gpus, found, expected, .. }, devices) = (gap, gap.lack.words());
+    let list = |addresses: &[PciAddress]| {
+        some_of(&Vec::from_iter(addresses.iter().map(ToString::to_string)))
+    };
+    let beside =
+        if gpus.is_empty() { String::new() } else { format!(", beside GPU {}", list(gpus)) };
+    let empty = if empty_ports.is_empty() {
+        String::new()
+    } else {
+        format!(", and nothing in port {}", list(empty_ports))
+    };
+    verdict.problem("empty-place", Warn, Subject::at(format!("{devices} of switch {switch}{beside}"), empty_ports.iter().copied().chain([*switch]))).saw(format!("{found}{empty}"), format!("{expected}, as on identical switches")).advise(format!("check the kernel log, and reseat the card; if the node is designed that way, ignore {switch} in a profile"));
+}
+
+/// Of the finding that a model has fewer devices than it had.
+pub fn code_of_lost(ids: &str) -> String {
+    format!("lost-{ids}")
+}
+
+/// For each model that the node had: the code, and how many are left. Addresses can change with a boot.
+fn since_the_snapshot(node: &Node, verdict: &mut Verdict) -> Vec<(String, Subject, Count)> {
+    let earlier = Since::Devices.earlier().transpose();
+    let Ok(Some(earlier)) = earlier.map_err(|why| verdict.unknown("node", why)) else {
+        return Vec::new();
+    };
+    let [functions, rdma] =
+        [pci_function::KIND, rdma_device::KIND].map(|it| verdict.take(earlier.all(it)));
+    let with_rdma =
+        Vec::from_iter(rdma.iter().filter_map(|it| PciAddress::of(it, rdma_device::PCI_ADDRESS)));
+    let (tree, now, exclusions) =
+        (PciTree::new(&functions), device::census(node.tree), &node.facts.exclusions);
+    let is_the_same_boot = node.is_in_the_boot_of(&earlier);
+    let counted = |(ids, had): (String, Vec<PciAddress>)| {
+        let (function, has) = (tree.get(had[0])?, now.get(&ids).map_or(0, Vec::len));
+        let was_a_rail = has < had.len() && has_lost_a_rail(node, &earlier, &tree, &ids);
+        // A NIC with no RDMA device counts if it was of the fabric, as by the profile's word.
+        let is_a_nic = class::is_network(function);
+        (!is_a_nic || was_a_rail || had.iter().any(|it| with_rdma.contains(it))).then_some(())?;
+        let unseen = had.iter().filter(|it| node.tree.get(**it).is_none());
+        let (left_out, gone): (Vec<_>, Vec<_>) =
+            unseen.partition(|it| exclusions.may_hide(&it.to_string()));
+        // A card that only may be hidden is still expected, or a lost one would pass.
+        let excluded = if exclusions.say_what_they_hide() { 0 } else { left_out.len() };
+        let expected = had.len().saturating_sub(left_out.len() - excluded);
+        let found = has.min(expected);
+        let model = devices(&join::model(function)?, found == expected || !is_a_nic || was_a_rail);
+        let subject =
+            Subject { addresses: if is_the_same_boot { gone } else { Vec::new() }, ..model };
+        Some((code_of_lost(&ids), subject, Count { found, expected, excluded, ..Count::default() }))
+    };
+    device::census(&tree).into_iter().filter_map(counted).collect()
+}
+
+/// Whether the compute fabric had more NICs with this chip than it has now.
+fn has_lost_a_rail(node: &Node, earlier: &Earlier, tree: &PciTree, chip: &str) -> bool {
+    let facts = nics::Facts::of(earlier);
+    let mut then = facts.nics(tree);
+    node.profile.purposes.overrule(&mut then);
+    then.retain(|nic| {
+        nic.address.is_none_or(|it| !node.facts.exclusions.may_hide(&it.to_string()))
+    });
+    let rails =
+        |nics: &[Nic]| nics.iter().filter(|nic| nic.is_fabric() && nic.chip() == chip).count();
+    rails(&node.nics) < rails(&then)
+}
+
+#[test]
+fn a_gpu_fewer_than_the_profile_says_fails() {
+    h100().with_profile("gpus = 9").gives(&CHECK, "fail too-few-gpus");
+}

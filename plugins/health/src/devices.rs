@@ -1,0 +1,87 @@
+//! The devices that findings are about.
+
+use std::cell::RefCell;
+
+use probe_host_sdk::{
+    device::{self, Devices, Objects},
+    facts,
+    output::DeviceId,
+};
+
+use crate::prelude::*;
+
+/// Other devices are spared these slow reads.
+const SLOW: [Kind; 5] =
+    [pci_vpd::KIND, devlink::KIND, nvidia_gpu::KIND, gpu_firmware::KIND, ethtool::KIND];
+
+/// The node's objects as they are, or as they were. Each kind is asked for when it is first needed.
+#[derive(Default)]
+pub struct Asked<'a> {
+    earlier: Option<&'a Earlier>,
+    kinds: RefCell<BTreeMap<&'static str, &'static [Object]>>,
+}
+
+impl<'a> Asked<'a> {
+    pub fn of(earlier: &'a Earlier) -> Self {
+        Self { earlier: Some(earlier), ..Self::default() }
+    }
+}
+
+impl Objects for Asked<'_> {
+    fn all(&self, kind: &'static str) -> &[Object] {
+        let ask = || self.earlier.map_or_else(|| facts::all(kind), |it| it.all_named(kind));
+        self.kinds.borrow_mut().entry(kind).or_insert_with(|| ask().objects.leak())
+    }
+
+    fn children(&self, kind: &'static str, parent: &Object) -> &[Object] {
+        let slow = SLOW.iter().find(|it| it.name == kind && self.earlier.is_none());
+        slow.map_or_else(|| self.all(kind), |it| it.children_of([parent]).objects.leak())
+    }
+}
+
+/// Gives each problem its devices. Serials are slow to read, so only warnings and failures get them.
+pub fn identify(findings: &mut [Finding], node: &Node, with_serials: bool) {
+    let all = Devices { tree: node.tree, nics: &[], objects: &Asked::default() };
+    for finding in findings.iter_mut().filter(|it| it.status.is_a_problem()) {
+        let at_fault = at_fault(addresses_of(finding), node.tree);
+        let devices = &mut finding.devices;
+        devices.retain(|it| address_of(it).is_none_or(|it| !is_bridge(it, node.tree)));
+        for address in at_fault {
+            if !devices.iter().any(|it| address_of(it) == Some(address)) {
+                devices.push(DeviceId {
+                    pci_address: Some(address.to_string()),
+                    ..DeviceId::default()
+                });
+            }
+        }
+        for it in devices.iter_mut().filter(|_| with_serials && finding.status >= Status::Warn) {
+            let address = address_of(it).filter(|&it| !node.would_start_a_library(it));
+            let own = it.serial_number.take();
+            it.serial_number = own.or_else(|| all.text(address?, device::SERIAL_NUMBER));
+        }
+    }
+}
+
+pub fn address_of(device: &DeviceId) -> Option<PciAddress> {
+    PciAddress::parse(device.pci_address.as_ref()?)
+}
+
+pub fn addresses_of(finding: &Finding) -> Vec<PciAddress> {
+    finding.pci_addresses.iter().filter_map(|it| PciAddress::parse(it)).collect()
+}
+
+pub fn is_bridge(address: PciAddress, tree: &PciTree) -> bool {
+    tree.get(address).is_some_and(class::is_bridge)
+}
+
+/// A link's finding names its two ends, and is about the device that is below it.
+fn at_fault(named: Vec<PciAddress>, tree: &PciTree) -> Vec<PciAddress> {
+    let mut devices = Vec::from_iter(named.iter().copied().filter(|&it| !is_bridge(it, tree)));
+    if let (true, Some(&lowest)) = (devices.is_empty(), named.iter().max()) {
+        // A card with a switch of its own meets the slot with a bridge.
+        let below = tree.below(lowest).map(|(it, _)| it);
+        let on_the_card = below.filter(|&it| !is_bridge(it, tree) && tree.card_end(it) == lowest);
+        devices.push(on_the_card.min().unwrap_or(lowest));
+    }
+    devices
+}

@@ -1,0 +1,42 @@
+//! What sort of device a PCI function is.
+
+use crate::{Absence, Object, catalogue::system::pci_function, pci_ids::PciIds};
+
+const ID_KEYS: [crate::Key<crate::key::Unsigned>; 3] =
+    [pci_function::CLASS, pci_function::VENDOR_ID, pci_function::DEVICE_ID];
+
+/// An id that is not known is 0.
+pub fn ids_of(function: &Object) -> PciIds {
+    let [class, vendor, device] = ID_KEYS.map(|key| function.get(key).unwrap_or_default());
+    PciIds { vendor, device, class }
+}
+
+/// A network controller of any kind, fabrics included.
+pub fn is_network(function: &Object) -> bool {
+    ids_of(function).is_network()
+}
+
+/// An InfiniBand controller.
+pub fn is_infiniband(function: &Object) -> bool {
+    ids_of(function).is_infiniband()
+}
+
+/// A NIC with a fabric's class, or from a maker of fabrics. It may be put to any use.
+pub fn is_made_for_a_fabric(function: &Object) -> bool {
+    ids_of(function).is_made_for_a_fabric()
+}
+
+/// A processing accelerator or a co-processor.
+pub fn is_accelerator(function: &Object) -> bool {
+    ids_of(function).is_accelerator()
+}
+
+/// A PCI bridge, as each port of a PCIe switch is.
+pub fn is_bridge(function: &Object) -> bool {
+    ids_of(function).is_bridge()
+}
+
+/// The read that went wrong, if one keeps a function from being recognised.
+pub fn why_unidentified(function: &Object) -> Option<&Absence> {
+    ID_KEYS.into_iter().filter_map(|key| function.absence(key)).find(|it| it.is_trouble())
+}

@@ -1,7 +1,0 @@
-//! The host's sanitiser compiles this file too, so that the two cannot disagree.
-
-/// Whether the host would spell this character out as `\uXXXX`, were it not a newline or a tab.
-pub fn is_control(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{061c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
