@@ -34,7 +34,7 @@ pub const TARGETS: &[Named] = &[
     ("sysfs-of-amdgpu", || any_file(gpus::node(&[gpus::MI210]))),
     ("sysfs-of-nvidia", || {
         let machine = machines::without_switches(machines::H100, 1, machines::CX7_INFINIBAND, 1);
-        any_file(nvidia::Node::of(machine).machine.board.tree)
+        any_file(nvidia::NvidiaNode::of(machine).machine.board.tree)
     }),
 ];
 

@@ -5,7 +5,7 @@ use std::{fs, os::unix::fs::symlink};
 use rig::{
     Tree, gpus,
     machines::{self, CX7_INFINIBAND, H100},
-    nvidia::Node,
+    nvidia::NvidiaNode,
     server,
 };
 use serde_json::{Value, json};
@@ -69,8 +69,8 @@ fn of_one(tree: &Tree) -> Cluster {
 }
 
 /// The snapshot of a server with 8 H100s and 8 ConnectX-7s, under the stand-in for NVML.
-fn h100_server(plant: impl FnOnce(&mut Node)) -> String {
-    let mut node = Node::of(machines::with_switches(H100, CX7_INFINIBAND, 8));
+fn h100_server(plant: impl FnOnce(&mut NvidiaNode)) -> String {
+    let mut node = NvidiaNode::of(machines::with_switches(H100, CX7_INFINIBAND, 8));
     node.machine.tree.value("sys/class/dmi/id/bios_version", "2.10.0");
     node.machine.tree.value("proc/sys/kernel/osrelease", "6.10.3");
     node.machine.tree.bytes("dev/kmsg", "");
@@ -87,7 +87,7 @@ fn h100_server(plant: impl FnOnce(&mut Node)) -> String {
 
 fn the_manuals_ten_questions_find_the_planted_answers() {
     let (cluster, machine) = (Cluster::default(), machines::with_switches(H100, CX7_INFINIBAND, 8));
-    let plant = |nodes: &str, plant: &dyn Fn(&mut Node)| {
+    let plant = |nodes: &str, plant: &dyn Fn(&mut NvidiaNode)| {
         cluster.add_to("snapshots", &h100_server(plant), nodes)
     };
     plant("n[01-20]", &|_| {});

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use rig::{Tree, namespace, nvidia::Node, server};
+use rig::{Tree, namespace, nvidia::NvidiaNode, server};
 use serde_json::{Value, json};
 
 use crate::support::{
@@ -200,10 +200,11 @@ fn one_cause_is_one_finding() {
 }
 
 fn a_logged_fault_stands_whatever_the_gpu_answers() {
-    let mut node = Node::hgx_h100();
+    let mut node = NvidiaNode::hgx_h100();
     let (gpu, switch) = (node.addresses[3].clone(), node.machine.nvswitches[0].address.clone());
-    let check =
-        |node: &Node| Alarms::of(&nvidia::run(node, "run health --only kernel-log --format json"));
+    let check = |node: &NvidiaNode| {
+        Alarms::of(&nvidia::run(node, "run health --only kernel-log --format json"))
+    };
     // What the driver asks for: nothing, a reset, or it cannot say, as before driver 550.
     for (code, action, status) in [
         (48, "0", "warn"),

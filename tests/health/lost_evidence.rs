@@ -11,7 +11,7 @@ use fastrand::Rng;
 use rig::{
     Tree,
     machines::{self, CX7_INFINIBAND, CX7_ROCE, H100},
-    nvidia::{Node, TO_SWITCH},
+    nvidia::{NvidiaNode, TO_SWITCH},
 };
 
 use crate::support::{Outcome, Run, need, nvidia::NOT_SIMULATED, probe_host_in, verdicts::Alarms};
@@ -30,7 +30,7 @@ const NO_PERMISSION: &str = "!4";
 const UNKNOWN_ERROR: &str = "!999";
 
 /// The check that finds it, and how to plant it.
-type Fault = (&'static str, fn(&mut Node));
+type Fault = (&'static str, fn(&mut NvidiaNode));
 
 const FAULTS: &[Fault] = &[
     ("pcie-link", |it| it.machine.train(&it.machine.gpu_slots[VICTIM], (32.0, 8))),
@@ -84,17 +84,17 @@ const ETHERNET_FAULTS: &[Fault] = &[
 const MEMORY: &str = "sys/devices/system/edac/mc/mc0";
 const SENSOR: &str = "sys/devices/platform/coretemp.0/hwmon/hwmon0";
 
-fn rdma_device(node: &Node) -> String {
+fn rdma_device(node: &NvidiaNode) -> String {
     format!("sys/class/infiniband/{}", node.machine.rails[VICTIM].rdma_device)
 }
 
-fn port_value(node: &Node, file: &str, value: &str) {
+fn port_value(node: &NvidiaNode, file: &str, value: &str) {
     node.machine.port_value(&node.machine.rails[VICTIM], file, value);
 }
 
-fn healthy(is_ethernet: bool) -> Node {
+fn healthy(is_ethernet: bool) -> NvidiaNode {
     let rail = if is_ethernet { CX7_ROCE } else { CX7_INFINIBAND };
-    let mut node = Node::of(machines::with_switches(H100, rail, 4));
+    let mut node = NvidiaNode::of(machines::with_switches(H100, rail, 4));
     (0..4).for_each(|gpu| node.links(gpu, 4, vec![(TO_SWITCH, "0000:ff:00.0".into()); 4]));
     let tree = &node.machine.tree;
     tree.values(MEMORY, &[("mc_name", &"Simulated"), ("ue_count", &0), ("ce_count", &0)]);
@@ -120,7 +120,7 @@ enum Loss {
 }
 
 impl Loss {
-    fn is_of_a_victim(&self, node: &Node) -> bool {
+    fn is_of_a_victim(&self, node: &NvidiaNode) -> bool {
         let root_bus = Path::new(&node.machine.gpus[VICTIM].folder).iter().nth(2).unwrap();
         match self {
             Self::Denied(path) | Self::Broken(path) => path.iter().any(|it| it == root_bus),
@@ -138,7 +138,7 @@ struct Evidence {
 }
 
 impl Evidence {
-    fn of(node: &Node) -> Self {
+    fn of(node: &NvidiaNode) -> Self {
         let mut files = BTreeMap::new();
         let mut paths = Vec::from(["sys", "proc", "dev"].map(|it| node.machine.tree.path(it)));
         while let Some(path) = paths.pop() {
@@ -180,7 +180,7 @@ fn whole_sources(tree: &Tree) -> Vec<Loss> {
     lists.into_iter().chain(sources).chain([Loss::Library]).collect()
 }
 
-fn health(node: &Node, has_library: bool) -> Outcome {
+fn health(node: &NvidiaNode, has_library: bool) -> Outcome {
     let wrapper = need(if has_library { node.wrapper() } else { node.without_library() });
     let arguments = format!("run health --format json --skip {NOT_SIMULATED}");
     let mut command = probe_host_in(&need(wrapper.without_capabilities()), &arguments);
@@ -188,7 +188,7 @@ fn health(node: &Node, has_library: bool) -> Outcome {
 }
 
 /// The node is as it was afterwards.
-fn health_after(loss: &Loss, node: &mut Node) -> Outcome {
+fn health_after(loss: &Loss, node: &mut NvidiaNode) -> Outcome {
     let (aside, config) = (node.machine.tree.path("aside"), "config/probe-host/config.toml");
     let set_mode = |path: &Path, mode| fs::set_permissions(path, mode).unwrap();
     match loss {

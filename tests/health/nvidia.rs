@@ -2,7 +2,7 @@
 
 use rig::{
     machines::{self, CX7_INFINIBAND, H100},
-    nvidia::{DRIVER, Node, TO_GPU},
+    nvidia::{DRIVER, NvidiaNode, TO_GPU},
 };
 
 use crate::support::{
@@ -34,8 +34,8 @@ crate::cases![
 
 type Values = &'static [(&'static str, &'static str)];
 
-fn with(values: Values) -> Node {
-    let mut node = Node::hgx_h100();
+fn with(values: Values) -> NvidiaNode {
+    let mut node = NvidiaNode::hgx_h100();
     values.iter().for_each(|(key, value)| node.set(3, key, value));
     node
 }
@@ -159,7 +159,7 @@ fn what_only_looks_like_a_fault_is_none() {
     for values in lookalikes {
         alarms(&with(values), "").none();
     }
-    let mut node = Node::hgx_h100();
+    let mut node = NvidiaNode::hgx_h100();
     crate::sources::nvml::split(&mut node, 3);
     alarms(&node, "").none();
     // Under MIG, some drivers keep the links and show them as down.
@@ -170,14 +170,14 @@ fn what_only_looks_like_a_fault_is_none() {
     for fabric in
         ["0 0 0 00000000000000000000000000000000", "3 3 0 00000000000000000000000000000000"]
     {
-        let mut node = Node::hgx_h100();
+        let mut node = NvidiaNode::hgx_h100();
         node.set_all("fabric", fabric);
         alarms(&node, "").none();
     }
 }
 
 fn a_mismatch_fails_unless_only_this_process_has_the_wrong_library() {
-    let mut node = Node::hgx_h100();
+    let mut node = NvidiaNode::hgx_h100();
     node.set("system", "init", "!18");
     node.set("system", "library", "12.550.54.15");
     assert_eq!(alarms(&node, "").are("fail gpu-driver", "reboot").addresses().len(), 8);
@@ -192,7 +192,7 @@ fn a_mismatch_fails_unless_only_this_process_has_the_wrong_library() {
 }
 
 fn persistence_mode_counts_only_if_the_profile_asks() {
-    let mut node = Node::hgx_h100();
+    let mut node = NvidiaNode::hgx_h100();
     let written =
         run(&node, "run health --write-profile").exits(0).prints("persistence-mode = true").stdout;
     let flag = profile(&node.machine.tree, &written);
@@ -206,21 +206,21 @@ fn persistence_mode_counts_only_if_the_profile_asks() {
 }
 
 fn links_are_compared_with_like_gpus() {
-    let mut node = Node::hgx_h100();
+    let mut node = NvidiaNode::hgx_h100();
     (0..8).for_each(|gpu| (0..4).for_each(|link| node.link_state(gpu, link, 0)));
     alarms(&node, "").are(&["warn gpu-links"; 8].join(", "), "SXid");
     (0..8).for_each(|gpu| node.links(gpu, 18, []));
     alarms(&node, "").are(&["fail gpu-links"; 8].join(", "), "no NVLink is up");
 
     // One GPU of a baseboard, in a virtual machine.
-    let mut node = Node::of(machines::with_switches(H100, CX7_INFINIBAND, 1));
+    let mut node = NvidiaNode::of(machines::with_switches(H100, CX7_INFINIBAND, 1));
     node.links(0, 18, []);
     alarms(&node, "").none();
 }
 
 /// Two pairs of H100 PCIe, whose bridges use 12 of 18 links, and a fifth card with none.
 fn pcie_cards_need_no_bridge_and_may_use_only_some_links() {
-    let mut node = Node::of(machines::with_switches(H100, CX7_INFINIBAND, 5));
+    let mut node = NvidiaNode::of(machines::with_switches(H100, CX7_INFINIBAND, 5));
     for gpu in 0..5 {
         node.set(gpu, "name", "NVIDIA H100 PCIe");
         node.unset(gpu, "fabric");
@@ -285,13 +285,13 @@ fn a_contained_error_only_warns_unless_it_needs_a_reset() {
 }
 
 fn a_translating_iommu_warns_only_between_pcie_peers() {
-    let mut node = Node::of(machines::with_switches(H100, CX7_INFINIBAND, 2));
+    let mut node = NvidiaNode::of(machines::with_switches(H100, CX7_INFINIBAND, 2));
     for gpu in 0..2 {
         node.set(gpu, "name", "NVIDIA H100 PCIe");
         node.unset(gpu, "fabric");
         node.links(gpu, 18, []);
     }
-    let with_domains = |node: &Node, domain_type: &str| {
+    let with_domains = |node: &NvidiaNode, domain_type: &str| {
         let tree = &node.machine.tree;
         tree.value("sys/kernel/iommu_groups/7/type", domain_type);
         for link in node.machine.gpus.iter().map(|it| format!("{}/iommu_group", it.folder)) {
@@ -301,14 +301,14 @@ fn a_translating_iommu_warns_only_between_pcie_peers() {
     };
     with_domains(&node, "identity").none();
     with_domains(&node, "DMA-FQ").are("warn iommu", "iommu=pt");
-    with_domains(&Node::hgx_h100(), "DMA-FQ").none();
+    with_domains(&NvidiaNode::hgx_h100(), "DMA-FQ").none();
 
     (0..2).for_each(|gpu| node.links(gpu, 18, vec![(TO_GPU, node.addresses[gpu ^ 1].clone()); 12]));
     with_domains(&node, "DMA").none();
     // Linux before 5.11 does not say how a group is treated, which matters only between PCIe peers.
     node.machine.tree.remove("sys/kernel/iommu_groups/7/type");
     node.machine.tree.value("proc/cmdline", "intel_iommu=on");
-    let on_an_old_kernel = |node: &Node| {
+    let on_an_old_kernel = |node: &NvidiaNode| {
         let wrapper = need(node.wrapper())
             .with_file(&node.machine.tree.path("proc/cmdline"), "/proc/cmdline");
         probe_host_in(&wrapper, "health --only iommu").outcome()
@@ -322,7 +322,7 @@ fn a_translating_iommu_warns_only_between_pcie_peers() {
 
 /// As on a Tesla M60 or a K80, whose two GPUs share a serial.
 fn each_gpu_of_a_board_has_its_own_vbios() {
-    let mut node = Node::of(machines::with_switches(H100, CX7_INFINIBAND, 6));
+    let mut node = NvidiaNode::of(machines::with_switches(H100, CX7_INFINIBAND, 6));
     for gpu in 0..6 {
         node.set(gpu, "serial", 320_000_000_000 + gpu / 2);
         node.set(gpu, "vbios", ["84.04.9F.00.13", "84.04.9F.00.14"][gpu % 2]);
@@ -356,7 +356,7 @@ fn link_errors_count_only_since_a_snapshot() {
 
 /// Neither Fabric Manager nor IMEX runs here.
 fn a_grace_gpu_is_judged_by_c2c_and_needs_no_service() {
-    let mut node = Node::of(machines::with_switches(H100, CX7_INFINIBAND, 2));
+    let mut node = NvidiaNode::of(machines::with_switches(H100, CX7_INFINIBAND, 2));
     for (key, value) in [
         ("c2c", 1),
         ("C2C_LINK_COUNT.0", 2),
@@ -376,7 +376,7 @@ fn a_grace_gpu_is_judged_by_c2c_and_needs_no_service() {
 }
 
 fn a_guest_is_not_blamed_for_its_hosts_slots() {
-    let mut node = Node::of(machines::with_switches(H100, CX7_INFINIBAND, 2));
+    let mut node = NvidiaNode::of(machines::with_switches(H100, CX7_INFINIBAND, 2));
     node.set_all("width", 8);
     node.machine.gpu_slots.iter().for_each(|slot| node.machine.train(slot, (32.0, 8)));
     alarms(&node, "").are("fail pcie-link, fail pcie-link", "x8");
@@ -390,7 +390,7 @@ fn a_guest_is_not_blamed_for_its_hosts_slots() {
 }
 
 fn peer_memory_is_missed_only_without_dma_buf() {
-    let node = Node::hgx_h100();
+    let node = NvidiaNode::hgx_h100();
     let tree = &node.machine.tree;
     let check =
         |flags| crate::support::report_on(tree, &format!("health --only gpu-driver {flags}"));

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, fs};
 
 use fastrand::Rng;
 use rig::{
-    board::{GEN4, NicModel, Part},
+    board::{GEN4, NicModel, PciDevice},
     machines::{
         self, A100, CX6_DX, CX6_LX, CX7_INFINIBAND, CX7_ROCE, H100, Machine, RTX_2080, THOR_2,
     },
@@ -28,7 +28,7 @@ crate::cases![
 ];
 
 fn a_device_that_has_left_the_bus_leaves_a_gap() {
-    let without = |part: fn(&Machine) -> &Part, words: &str| {
+    let without = |part: fn(&Machine) -> &PciDevice, words: &str| {
         let machine = machines::hgx_h100(CX7_ROCE);
         let (tree, part, since) = (&machine.tree, part(&machine), since_now(&machine.tree));
         machine.take_out(part);
@@ -75,7 +75,7 @@ fn a_device_off_the_bus_is_one_finding() {
 }
 
 fn a_display_driver_cannot_run_jobs() {
-    let with_nouveau = |machine: &Machine, gpus: &[Part]| {
+    let with_nouveau = |machine: &Machine, gpus: &[PciDevice]| {
         gpus.iter().for_each(|gpu| machine.tree.bind_driver(&gpu.folder, "nouveau"));
         alarms(&machine.tree, "")
     };

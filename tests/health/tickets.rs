@@ -2,7 +2,7 @@
 
 use rig::{
     machines::{self, CX7_INFINIBAND, H100},
-    nvidia::Node,
+    nvidia::NvidiaNode,
     server,
 };
 use serde_json::{Value, json};
@@ -24,8 +24,8 @@ crate::cases![
 
 const TICKET: &str = "run health --ticket --skip locked-memory,fabric-provider,numa-balancing";
 
-fn node() -> Node {
-    let node = Node::of(machines::with_switches(H100, CX7_INFINIBAND, 4));
+fn node() -> NvidiaNode {
+    let node = NvidiaNode::of(machines::with_switches(H100, CX7_INFINIBAND, 4));
     let tree = &node.machine.tree;
     tree.values(
         "sys/class/dmi/id",
@@ -88,7 +88,7 @@ fn a_ticket_names_no_users_process() {
 fn a_card_that_has_left_the_bus_is_described_from_the_earlier_snapshot() {
     let mut node = node();
     let before = snapshot(&node, "before.json", "");
-    let device = |node: &Node| {
+    let device = |node: &NvidiaNode| {
         let mut tickets = run(node, &format!("{TICKET} --format json --since {before}"))
             .exits(2)
             .json()["data"]["tickets"]

@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use rig::{
     gpus::{self, MI210},
     namespace::Wrapper,
-    nvidia::Node,
+    nvidia::NvidiaNode,
 };
 
 use crate::support::{Outcome, Run, guide, need, probe_host_in, rocm::Rocm, slurm};
@@ -35,10 +35,10 @@ fn gpus_of(node: &Wrapper, variables: &[(&str, &str)]) -> String {
 }
 
 fn a_rank_goes_by_cudas_variable_and_wraps_round() {
-    let mut node = Node::hgx_h100();
+    let mut node = NvidiaNode::hgx_h100();
     crate::sources::nvml::split(&mut node, 2);
     let (node, uuids) =
-        (need(node.wrapper()), format!("{},{}", Node::uuid(6), &Node::uuid(1)[..8]));
+        (need(node.wrapper()), format!("{},{}", NvidiaNode::uuid(6), &NvidiaNode::uuid(1)[..8]));
     assert_eq!(gpus_of(&node, &[]), "0 1 2");
     for (list, gpus) in [
         ("4,5,6,7", "4 5 6"),
@@ -57,7 +57,7 @@ fn a_rank_goes_by_cudas_variable_and_wraps_round() {
 }
 
 fn the_device_rules_come_first_with_the_library_and_without() {
-    let node = Node::hgx_h100();
+    let node = NvidiaNode::hgx_h100();
     [0, 1, 2, 3, 5].into_iter().for_each(|gpu| node.machine.tree.remove(&node.device_file(gpu)));
     for wrapper in [
         node.wrapper(),
@@ -67,17 +67,17 @@ fn the_device_rules_come_first_with_the_library_and_without() {
     {
         assert_eq!(gpus_of(&wrapper, &[]), "4 6 7");
         assert_eq!(gpus_of(&wrapper, &[("CUDA_VISIBLE_DEVICES", "1,0")]), "6 4 6");
-        assert_eq!(gpus_of(&wrapper, &[("CUDA_VISIBLE_DEVICES", &Node::uuid(7))]), "7 7 7");
+        assert_eq!(gpus_of(&wrapper, &[("CUDA_VISIBLE_DEVICES", &NvidiaNode::uuid(7))]), "7 7 7");
     }
 }
 
 fn unlike_gpus_need_a_stated_order() {
-    let node = Node::hgx_h100();
+    let node = NvidiaNode::hgx_h100();
     node.machine.tree.pci_value(&node.addresses[0], "device", "0x1eb8");
     let node = need(node.wrapper());
     rank(&node, &[], 0).exits(1).says("CUDA_DEVICE_ORDER=PCI_BUS_ID");
     assert_eq!(gpus_of(&node, &[("CUDA_DEVICE_ORDER", "PCI_BUS_ID")]), "0 1 2");
-    assert_eq!(gpus_of(&node, &[("CUDA_VISIBLE_DEVICES", &Node::uuid(3))]), "3 3 3");
+    assert_eq!(gpus_of(&node, &[("CUDA_VISIBLE_DEVICES", &NvidiaNode::uuid(3))]), "3 3 3");
 }
 
 /// The real HIP is the judge. KFD's order is the reverse of the addresses' here.
@@ -106,7 +106,7 @@ fn a_rank_goes_by_rocms_variables() {
 }
 
 fn only_the_jobs_cpus_are_given() {
-    let node = Node::hgx_h100();
+    let node = NvidiaNode::hgx_h100();
     let allowed = crate::support::read("/proc/self/status");
     let allowed =
         allowed.lines().find_map(|line| line.strip_prefix("Cpus_allowed_list:")).unwrap().trim();
@@ -120,7 +120,7 @@ fn only_the_jobs_cpus_are_given() {
 
 /// Another job holds GPUs 0 to 3. The manual's recipe runs in each task.
 fn under_srun_each_task_gets_a_nic_of_its_jobs_gpus() {
-    let node = Node::hgx_h100();
+    let node = NvidiaNode::hgx_h100();
     let tree = &node.machine.tree;
     let words = need(node.wrapper()).0.into_iter().map(|word| format!("'{}'", word.display()));
     let recipe = tree.script("pin", &guide::steps("reports.md", "Pinning a job's tasks"));

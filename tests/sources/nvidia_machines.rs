@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, fs};
 
 use rig::nvidia::{
-    self, Node, TO_SWITCH,
+    self, NvidiaNode, TO_SWITCH,
     smi::{self, Query, Values},
 };
 use serde_json::{Value, json};
@@ -93,7 +93,7 @@ fn every_captured_machine_is_reported_as_it_was() {
         .map(|file| (file.clone(), read(file)))
         .filter(|(_, text)| !Query::of(text).gpus.is_empty())
     {
-        let node = Node::replaying(&text);
+        let node = NvidiaNode::replaying(&text);
         assert_agrees(&data(&node, "gpu-report")["gpus"], &Query::of(&text));
         if !file.ends_with(BRAKED) {
             alarms(&node, GPU_CHECKS).none();
@@ -128,7 +128,7 @@ fn the_captures_own_figures_arrive() {
         (BRAKED, "/sensors/clock_reasons", json!(["hardware slowdown", "power brake"])),
     ] {
         assert_eq!(
-            data(&Node::replaying(&capture(name)), "gpu-report")["gpus"][0].pointer(pointer),
+            data(&NvidiaNode::replaying(&capture(name)), "gpu-report")["gpus"][0].pointer(pointer),
             Some(&value),
             "{name} {pointer}"
         );
@@ -136,13 +136,13 @@ fn the_captures_own_figures_arrive() {
 }
 
 fn the_power_brake_is_caught_on_every_gpu() {
-    let found = alarms(&Node::replaying(&capture(BRAKED)), GPU_CHECKS)
+    let found = alarms(&NvidiaNode::replaying(&capture(BRAKED)), GPU_CHECKS)
         .are(&["warn gpu-slowdown"; 8].join(", "), "power supplies");
     assert_eq!(found.addresses().len(), 8);
 }
 
 fn inactive_links_are_caught_on_their_gpu() {
-    let mut node = Node::of(rig::machines::with_switches(
+    let mut node = NvidiaNode::of(rig::machines::with_switches(
         rig::machines::A100,
         rig::machines::CX7_INFINIBAND,
         8,
@@ -161,7 +161,7 @@ fn matrix_of(text: &str) -> Vec<Vec<&str>> {
 }
 
 fn the_matrix_is_that_of_eight_a800() {
-    let mut node = Node::hgx_h100();
+    let mut node = NvidiaNode::hgx_h100();
     (0..8).for_each(|gpu| {
         node.links(gpu, 12, vec![(TO_SWITCH, node.machine.nvswitches[0].address.clone()); 8])
     });

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, os::unix::net::UnixListener};
 
-use rig::nvidia::{self, DRIVER, Node};
+use rig::nvidia::{self, DRIVER, NvidiaNode};
 use serde_json::{Value, json};
 
 use crate::support::{
@@ -27,8 +27,8 @@ crate::cases![
 ];
 
 /// Every value differs from its neighbours, so that two that are swapped show.
-fn with_every_value() -> Node {
-    let mut node = Node::hgx_h100();
+fn with_every_value() -> NvidiaNode {
+    let mut node = NvidiaNode::hgx_h100();
     let mut numbers = 41..;
     let counts =
         ["dram_correctable", "dram_uncorrectable", "sram_correctable", "sram_uncorrectable"];
@@ -70,7 +70,7 @@ fn with_every_value() -> Node {
 }
 
 /// Into two instances, with the sizes of an H100's in nvidia_gpu_exporter's capture.
-pub fn split(node: &mut Node, gpu: usize) {
+pub fn split(node: &mut NvidiaNode, gpu: usize) {
     node.set(gpu, "mig_mode", "1 1");
     node.unset(gpu, "remapped");
     node.links(gpu, 0, []);
@@ -126,7 +126,7 @@ fn every_value_agrees_with_nvidias_bindings() {
 }
 
 fn the_layouts_are_as_reviewed() {
-    let mut node = Node::hgx_h100();
+    let mut node = NvidiaNode::hgx_h100();
     split(&mut node, 7);
     node.link_state(2, 5, 0);
     node.set(2, "event_reasons", "0x88");
@@ -144,7 +144,7 @@ fn assert_state(sources: crate::support::Outcome, state: &str, words: &[&str]) {
 }
 
 fn each_cause_of_not_starting_is_told_apart() {
-    let (mut node, sources) = (Node::hgx_h100(), "sources --format json");
+    let (mut node, sources) = (NvidiaNode::hgx_h100(), "sources --format json");
     assert_state(run(&node, sources), "ok", &[]);
     let elsewhere =
         probe_host_in(&need(node.without_library()), &format!("{sources} --lib nvml=/proc/none"))
@@ -164,7 +164,7 @@ fn each_cause_of_not_starting_is_told_apart() {
 }
 
 fn the_library_is_not_started_without_its_driver_or_beside_an_exclusion() {
-    let mut node = Node::hgx_h100();
+    let mut node = NvidiaNode::hgx_h100();
     node.set("system", "init", "!999");
     assert_state(run(&node, "sources --format json"), "failed", &["nvmlInit_v2"]);
     assert_state(
@@ -178,7 +178,7 @@ fn the_library_is_not_started_without_its_driver_or_beside_an_exclusion() {
 }
 
 fn without_the_library_the_driver_says_what_it_has() {
-    let node = Node::hgx_h100();
+    let node = NvidiaNode::hgx_h100();
     let (tree, never_started) = (
         &node.machine.tree,
         "Model: Unknown\r\nGPU UUID: GPU-????????-????\r\nDevice Minor: 3\r\n",
@@ -193,7 +193,7 @@ fn without_the_library_the_driver_says_what_it_has() {
     };
     assert_eq!(
         facts(&gpus[0]),
-        json!(["NVIDIA H100 80GB HBM3", Node::uuid(0), "96.00.74.00.0d", "/dev/nvidia2"])
+        json!(["NVIDIA H100 80GB HBM3", NvidiaNode::uuid(0), "96.00.74.00.0d", "/dev/nvidia2"])
     );
     assert_eq!(facts(&gpus[1]), json!(["GH100 [H100 SXM5 80GB]", null, null, "/dev/nvidia3"]));
 
@@ -204,7 +204,7 @@ fn without_the_library_the_driver_says_what_it_has() {
 }
 
 fn a_slow_start_fails_no_node() {
-    let mut node = Node::hgx_h100();
+    let mut node = NvidiaNode::hgx_h100();
     node.set_all("persistence", 0);
     node.set("system", "start_time", 8 * 2000);
     alarms(&node, "--timeout 8").none();
@@ -216,7 +216,7 @@ fn a_slow_start_fails_no_node() {
 }
 
 fn a_hung_gpu_costs_no_other_its_values() {
-    let mut node = Node::hgx_h100();
+    let mut node = NvidiaNode::hgx_h100();
     node.set(3, "volatile.dram_correctable", "hang");
     let report = run(&node, "run gpu-report --format json --timeout 3")
         .exits(1)
@@ -228,7 +228,7 @@ fn a_hung_gpu_costs_no_other_its_values() {
     alarms(&node, "--timeout 3").are("fail sources", "timed out").are_all_about(&node.addresses[3]);
 }
 
-fn missing(node: &Node) -> Vec<(Value, String)> {
+fn missing(node: &NvidiaNode) -> Vec<(Value, String)> {
     let rows = data(node, "gpu-report")["missing"].take();
     Vec::from_iter(
         rows.as_array()
@@ -239,7 +239,7 @@ fn missing(node: &Node) -> Vec<(Value, String)> {
 }
 
 fn a_missing_gpu_is_withheld_or_broken() {
-    let node = Node::hgx_h100();
+    let node = NvidiaNode::hgx_h100();
     let (tree, at) = (&node.machine.tree, &node.addresses);
     (0..4).for_each(|gpu| tree.remove(&node.device_file(gpu)));
     let [(addresses, cause)] = &missing(&node)[..] else { panic!() };
@@ -261,7 +261,7 @@ fn a_missing_gpu_is_withheld_or_broken() {
 }
 
 fn lost_gpus_are_placed_between_their_neighbours() {
-    let mut node = Node::hgx_h100();
+    let mut node = NvidiaNode::hgx_h100();
     node.machine.tree.remove(&node.device_file(4));
     [0, 5, 6].into_iter().for_each(|gpu| node.set(gpu, "handle", "!15"));
     let mut found = alarms(&node, "");
@@ -270,7 +270,7 @@ fn lost_gpus_are_placed_between_their_neighbours() {
     assert_eq!(found.addresses(), [0, 5, 6].map(|gpu| &*node.addresses[gpu]).into());
 
     // One that the kernel has let go of has no address left.
-    let mut node = Node::hgx_h100();
+    let mut node = NvidiaNode::hgx_h100();
     node.set(7, "handle", "!15");
     node.machine.take_out(&node.machine.gpus[7]);
     node.machine.tree.remove(&format!("sys/bus/pci/drivers/nvidia/{}", node.addresses[7]));
@@ -303,7 +303,7 @@ fn a_snapshot_gives_the_same_reports_and_a_redacted_one_no_identity() {
 }
 
 fn diff_and_fleet_see_what_changed_and_not_what_drifts() {
-    let mut node = Node::hgx_h100();
+    let mut node = NvidiaNode::hgx_h100();
     let folder = node.machine.tree.folder("fleet").display().to_string();
     let first = snapshot(&node, "fleet/n1.json", "--node n1");
     for (key, value) in [

@@ -45,7 +45,7 @@ pub struct Slot {
 }
 
 #[derive(Clone)]
-pub struct Part {
+pub struct PciDevice {
     pub address: String,
     pub folder: String,
     pub slot: Slot,
@@ -53,7 +53,7 @@ pub struct Part {
 
 #[derive(Clone)]
 pub struct Nic {
-    pub part: Part,
+    pub part: PciDevice,
     pub rdma_device: String,
     /// An Ethernet NIC has one.
     pub interface: Option<String>,
@@ -111,7 +111,7 @@ impl Board {
             .collect()
     }
 
-    pub fn card(&self, slot: &Slot, chip: Chip) -> Part {
+    pub fn card(&self, slot: &Slot, chip: Chip) -> PciDevice {
         self.add(slot, (0, 0), chip, pcie::ENDPOINT)
     }
 
@@ -233,7 +233,7 @@ impl Board {
         self.tree.value("proc/net/route", format!("{header}\n{route}"));
     }
 
-    pub fn vpd(&self, part: &Part, keyword: &str, value: &str) {
+    pub fn vpd(&self, part: &PciDevice, keyword: &str, value: &str) {
         self.tree
             .bytes(&format!("{}/vpd", part.folder), nics::vpd_of("Simulated", &[(keyword, value)]));
     }
@@ -255,7 +255,7 @@ impl Board {
     }
 
     /// As if the firmware had not found it.
-    pub fn take_out(&self, part: &Part) {
+    pub fn take_out(&self, part: &PciDevice) {
         for class in ["net", "infiniband"] {
             for member in
                 self.tree.path(&format!("{}/{class}", part.folder)).read_dir().into_iter().flatten()
@@ -277,11 +277,17 @@ impl Board {
     fn port(&self, above: &Slot, device: u8, ids: [u16; 2], port_type: u8, link: Link) -> Slot {
         let chip = Chip { ids, class: BRIDGE_CLASS, driver: "pcieport", link };
         let bus = Slot { bridge: None, link, ..above.clone() };
-        let Part { address, folder, .. } = self.add(&bus, (device, 0), chip, port_type);
+        let PciDevice { address, folder, .. } = self.add(&bus, (device, 0), chip, port_type);
         Slot { bridge: Some(address), folder, bus: self.next_bus(), link, ..bus }
     }
 
-    fn add(&self, slot: &Slot, (device, function): (u8, u8), chip: Chip, port_type: u8) -> Part {
+    fn add(
+        &self,
+        slot: &Slot,
+        (device, function): (u8, u8),
+        chip: Chip,
+        port_type: u8,
+    ) -> PciDevice {
         let address = format!("0000:{:02x}:{device:02x}.{function}", slot.bus);
         let trained = (chip.link.0.min(slot.link.0), chip.link.1.min(slot.link.1));
         let added = Function {
@@ -304,6 +310,6 @@ impl Board {
         if slot.bridge.is_some() && trained != NO_LINK {
             self.train(slot, trained);
         }
-        Part { address, folder, slot: slot.clone() }
+        PciDevice { address, folder, slot: slot.clone() }
     }
 }

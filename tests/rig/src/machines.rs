@@ -3,7 +3,7 @@
 use std::ops::Deref;
 
 use crate::{
-    board::{Board, Chip, GEN4, GEN5, NO_LINK, Nic, NicModel, Part, Slot},
+    board::{Board, Chip, GEN4, GEN5, NO_LINK, Nic, NicModel, PciDevice, Slot},
     nics::{self, ETHERNET_CLASS},
     pcie,
 };
@@ -53,12 +53,12 @@ pub const THOR_2: NicModel = NicModel {
 #[derive(Default)]
 pub struct Machine {
     pub board: Board,
-    pub gpus: Vec<Part>,
+    pub gpus: Vec<PciDevice>,
     /// Where each GPU's card meets the machine.
     pub gpu_slots: Vec<Slot>,
     pub rails: Vec<Nic>,
     pub other_nics: Vec<Nic>,
-    pub nvswitches: Vec<Part>,
+    pub nvswitches: Vec<PciDevice>,
     /// An empty port beside each GPU.
     pub spare_slots: Vec<Slot>,
 }

@@ -83,7 +83,7 @@ pub const COMPARISONS: &[Comparison] = &[
         with_rocm(Stage::new("run agent-info", "rocminfo"), partitions())
     }),
     comparison("gpu-report on 8 stand-in NVIDIA GPUs, beside a Python script", 0.5, || {
-        let node = nvidia::Node::hgx_h100();
+        let node = nvidia::NvidiaNode::hgx_h100();
         let [python, script] = nvidia::python_reader()?;
         let peer = format!("'{}' '{}' --report", python.display(), script.display());
         let wrapper = node.wrapper()?.with_variable("PYTHONDONTWRITEBYTECODE", "");

@@ -63,7 +63,7 @@ const H100: &[(&str, &str)] = &[
 ];
 pub const DRIVER: &str = "580.65.06";
 
-pub struct Node {
+pub struct NvidiaNode {
     pub machine: Machine,
     /// Each GPU's, in order.
     pub addresses: Vec<String>,
@@ -71,7 +71,7 @@ pub struct Node {
     values: BTreeMap<String, String>,
 }
 
-impl Node {
+impl NvidiaNode {
     /// With 18 links from each GPU to the four NVSwitches.
     pub fn hgx_h100() -> Self {
         let mut node = Self::of(machines::hgx_h100(CX7_INFINIBAND));

@@ -1,7 +1,7 @@
 //! Makes the stand-in answer as a real machine did in a capture of `nvidia-smi`.
 
 use super::{
-    Node, TO_SWITCH,
+    NvidiaNode, TO_SWITCH,
     smi::{self, Query, Values},
 };
 use crate::{board::Board, machines::Machine};
@@ -97,7 +97,7 @@ const CLOCK_REASONS: [&str; 8] = [
     "hw_power_brake_slowdown",
 ];
 
-impl Node {
+impl NvidiaNode {
     /// The GPUs of a capture, each right on a root bus. A capture says nothing of the rest of its machine.
     pub fn replaying(capture: &str) -> Self {
         let query = Query::of(capture);
