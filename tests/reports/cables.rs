@@ -1,11 +1,11 @@
 //! The `cables` report and check, with the real `ethtool -m` as the judge of what a module says.
 
-use std::{collections::BTreeMap, fs, path::Path, process::Command};
+use std::{collections::BTreeMap, fs, path::Path};
 
 use rig::{
     Tree, machines,
     modules::{self, Image, at},
-    namespace::{self, Wrapper},
+    namespace::Wrapper,
     server,
 };
 use serde_json::{Value, json};
@@ -180,12 +180,8 @@ fn a_scaled_bias_agrees_with_the_newest_ethtool() {
 }
 
 fn real_modules_agree_with_ethtool() {
-    let (tree, source) = (rig::nics::two_pensando_cards(), need(rig::shared("rig/module_shim.c")));
-    let (shim, image) = (tree.path("shim.so"), tree.path("module.bin"));
-    Command::new("cc").args(["-shared", "-fPIC", "-o"]).args([&shim, &source]).outcome().exits(0);
-    let node = need(namespace::after(r#"mount --bind "$1" /sys"#, &[&tree.path("sys")]));
-    let node = node.with_variable("MOCK_MODULE", &image).with_preloaded(&shim);
-
+    let tree = server::with_rails(1);
+    let node = need(modules::with_cages(&tree));
     let folders = ["go-sff", "oom"].map(|it| need(rig::capture(&format!("optics/{it}"))));
     let mut modules = 0;
     for file in folders.iter().flat_map(|it| fs::read_dir(it).unwrap()).map(|it| it.unwrap().path())
@@ -206,21 +202,15 @@ fn real_modules_agree_with_ethtool() {
         };
         // ethtool gives up on a module that lacks a page.
         bytes.resize(bytes.len().max(640), 0);
-        fs::write(&image, bytes).unwrap();
-        for node in [node.clone(), node.clone().with_variable("MOCK_NO_NETLINK", "1")] {
-            assert!(assert_agrees_with_ethtool(&node, "enp35s0") >= 5, "{}", file.display());
-        }
+        modules::plug(&tree, "ens0", &Image(bytes));
+        let over_netlink = assert_agrees_with_ethtool(&node, "ens0");
+        tree.bytes("cages/no-netlink", "");
+        let over_ioctl = assert_agrees_with_ethtool(&node, "ens0");
+        tree.remove("cages/no-netlink");
+        assert!(over_netlink.min(over_ioctl) >= 5, "{}", file.display());
         modules += 1;
     }
     assert!(modules >= 6, "{modules}");
-
-    let port = &probe_host_in(&node, "run cables enp35s0 --format json").outcome().json()["data"]["ports"]
-        [0];
-    assert_eq!(
-        port["fec"],
-        json!({"corrected_blocks": 1000, "uncorrectable_blocks": 7, "corrected_bits": null})
-    );
-    assert_eq!(port["down_reason"], "bad signal integrity: many physical errors");
 }
 
 /// Each interface's reads, as ranges in its image.
@@ -262,14 +252,9 @@ fn no_latched_byte_is_read() {
 
     // The trace does show such a read.
     tree.remove("cages/old-kernel");
+    let (node, ethtool) = (need(modules::with_cages(&tree)), need(rig::program("ethtool")));
     for port in ["ens0", "ens1", "ens2"] {
-        tool_in(
-            &need(modules::with_cages(&tree)),
-            need(rig::program("ethtool")),
-            &format!("-m {port}"),
-        )
-        .outcome()
-        .exits(0);
+        tool_in(&node, &ethtool, &format!("-m {port}")).outcome().exits(0);
     }
     assert_eq!(touched(), [true; 4]);
 }
@@ -383,7 +368,12 @@ fn a_rise_in_uncorrectable_blocks_names_the_cable() {
 fn without_the_privilege_the_rest_is_still_shown() {
     let tree = server_with(&[Image::cmis()]);
     tree.bytes("cages/unprivileged", "");
-    tree.value("cages/ens0.fec", "5 0");
+    tree.value("cages/ens0.fec", "5 7");
+    tree.bytes("cages/ens0.noisy", "");
+    let port = &run(&tree, "run cables --format json").json()["data"]["ports"][0];
+    let fec = json!({"corrected_blocks": 5, "uncorrectable_blocks": 7, "corrected_bits": null});
+    assert_eq!(port["fec"], fec);
+    assert_eq!(port["down_reason"], "bad signal integrity: many physical errors");
     run(&tree, "run cables").exits(0).says("run as root").prints("5 corrected");
     alarms(&tree, "").are("unknown cables", "run as root");
 }

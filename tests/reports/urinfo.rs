@@ -59,7 +59,7 @@ const OF_THE_MACHINE: [&str; 13] = [
 
 fn verbose_output_matches_the_real_tools_samples() {
     for (name, release) in LOADERS.into_iter().zip(["2025.2.1", "2026.2.1"]) {
-        let sample = read(need(rig::shared(&format!("samples/urinfo-verbose-{release}.txt"))));
+        let sample = read(need(rig::capture(&format!("samples/urinfo-verbose-{release}.txt"))));
         let ours = urinfo(name, &[TWO_DEVICES], "-v").exits(0).stdout;
         assert_eq!(ours.lines().count(), sample.lines().count(), "{name}");
         for (own, theirs) in ours.lines().zip(sample.lines()).skip(2) {

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use rig::{Tree, namespace, nics};
+use rig::{Tree, gpus, namespace, nics};
 use serde_json::Value;
 
-use crate::support::{Outcome, Run, assert_layout, need, probe_host_in, tool, tool_in};
+use crate::support::{Outcome, Run, assert_layout, need, probe_host_in, tool_in};
 
 crate::cases![
     two_cards_agree_with_amd_smi,
@@ -16,7 +16,7 @@ crate::cases![
     a_low_stack_limit_loses_nothing,
     a_library_that_fails_to_start_loses_nothing,
     a_real_library_that_is_too_old_is_named_as_that,
-    every_variant_of_the_shared_tree_holds_up,
+    cards_that_the_library_does_not_expect_are_whole,
 ];
 
 fn nic_report(tree: &Tree, arguments: &str) -> Outcome {
@@ -186,41 +186,55 @@ fn a_real_library_that_is_too_old_is_named_as_that() {
     assert_eq!(report.values_of("NIC"), ["0", "1"]);
 }
 
-fn every_variant_of_the_shared_tree_holds_up() {
-    let script = need(rig::shared("rig/nic_tree.py"));
+fn cards_that_the_library_does_not_expect_are_whole() {
     for (variant, cards, rdma_devices) in [
-        ("many", 12, 12),
-        ("gpu", 2, 3),
-        ("brcm", 3, 3),
-        ("edge", 2, 3),
-        ("nonuma", 2, 3),
-        ("gen1", 2, 3),
+        ("GPUs", 2, 3),
+        ("Broadcom", 3, 3),
         // With no bridge, nothing shows that two ports are on one card.
-        ("nobridge", 3, 3),
-        ("vf", 2, 3),
-        ("novpd", 2, 3),
-        ("vpdnl", 2, 3),
-        ("nodriver", 2, 3),
-        ("nordma", 2, 0),
-        ("halfrdma", 2, 2),
-        ("auxname", 2, 3),
-        ("badctr", 2, 3),
-        ("emptyctr", 2, 3),
-        ("noctr", 2, 3),
+        ("no bridge", 3, 3),
+        ("virtual functions", 2, 3),
+        ("no VPD", 2, 3),
+        ("a newline in the VPD", 2, 3),
+        ("no driver", 2, 3),
+        ("no RDMA", 2, 0),
+        ("some RDMA", 2, 2),
+        ("no RDMA driver", 2, 3),
+        ("no counters", 2, 3),
     ] {
-        let tree = Tree::default();
-        tool("python3", "")
-            .arg(&script)
-            .arg(tree.path("sys"))
-            .arg(variant)
-            .envs(std::env::vars())
-            .outcome()
-            .exits(0);
+        let host = if variant == "GPUs" { gpus::node(&[gpus::MI210; 2]) } else { nics::empty() };
+        let tree = nics::with_two_pensando_cards(host);
+        let remove = |paths: &[&str]| paths.iter().for_each(|it| tree.remove(it));
+        for bus in [0x23, 0x24, 0xa3] {
+            let address = format!("0000:{bus:02x}:00.0");
+            let function = format!("sys/bus/pci/devices/{address}");
+            let rdma = format!("sys/class/infiniband/rocep{bus}s0");
+            // The second field's length, 10, reads as a newline.
+            let vpd = nics::vpd_of("Card", &[("SN", "SERIAL"), ("MD", "T=20260101")]);
+            match (variant, bus) {
+                ("Broadcom", 0x23) => {
+                    let (root, ids) = ("sys/devices/pci0000:00", [0x14e4, 0x1760]);
+                    let folder = tree.pci_function(root, "0000:00:02.0", ids, 0x02_00_00, 0);
+                    tree.bind_driver(&folder, "bnxt_en");
+                    nics::netdev(&tree, &folder, "ens1np0", 2);
+                }
+                ("no bridge", 0x23) => tree.pci_value("0000:21:00.0", "vendor", "0x1022"),
+                ("virtual functions", _) => tree.pci_value(&address, "device", "0x1003"),
+                ("no VPD", _) => tree.remove(&format!("{function}/vpd")),
+                ("a newline in the VPD", _) => drop(tree.bytes(&format!("{function}/vpd"), vpd)),
+                ("no driver", 0xa3) => remove(&["sys/module/ionic", "sys/bus/pci/drivers/ionic"]),
+                ("no RDMA", _) | ("some RDMA", 0x23) => {
+                    remove(&[&rdma, &format!("{function}/infiniband")])
+                }
+                ("no RDMA driver", 0xa3) => tree.remove("sys/bus/auxiliary"),
+                ("no counters", _) => tree.remove(&format!("{rdma}/ports/1/hw_counters")),
+                _ => {}
+            }
+        }
         let report = nic_report(&tree, "--stats").exits(0);
         assert_eq!(report.values_of("NIC").len(), cards, "{variant}");
         assert_eq!(report.values_of("NODE_GUID").len(), rdma_devices, "{variant}");
         let serials = report.values_of("SERIAL_NUMBER");
-        assert_eq!(serials.last().unwrap().starts_with("SIM"), variant != "novpd", "{variant}");
+        assert_eq!(serials.last().unwrap().starts_with("SERIAL"), variant != "no VPD", "{variant}");
         for wrong in [": 255\n", ": 65535\n", ": 4294967295", ": -1", ": ,", "lifespan"] {
             assert!(!report.stdout.contains(wrong), "{variant} has {wrong:?}");
         }

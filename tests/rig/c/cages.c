@@ -3,7 +3,7 @@
 // The file has the lower page, and upper page N at 128 * (N + 1). An SFP's second address starts at 256. An empty file is an
 // empty cage. `NAME.fec` has the corrected and the uncorrectable blocks. Each read of a module adds `NAME START END` to `trace`.
 // With the file `old-kernel`, netlink knows no modules, with `no-netlink` there is no generic netlink, and with `unprivileged`
-// every read is refused.
+// every read is refused. With `NAME.noisy`, the link is down because of physical errors.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -111,13 +111,20 @@ static int answer(const char *name, int command, const void *start, const void *
     head->cmd = ETHTOOL_MSG_MODULE_EEPROM_GET_REPLY;
     return read_module(name, (address == 0x51 ? 256 : 128 * page) + offset, length, append(reply, ETHTOOL_A_MODULE_EEPROM_DATA, length));
   }
+  if (command == ETHTOOL_MSG_LINKSTATE_GET && is_there(name, ".noisy")) {
+    head->cmd = ETHTOOL_MSG_LINKSTATE_GET_REPLY;
+    *(uint8_t *)append(reply, ETHTOOL_A_LINKSTATE_EXT_STATE, 1) = ETHTOOL_LINK_EXT_STATE_BAD_SIGNAL_INTEGRITY;
+    *(uint8_t *)append(reply, ETHTOOL_A_LINKSTATE_EXT_SUBSTATE, 1) = ETHTOOL_LINK_EXT_SUBSTATE_BSI_LARGE_NUMBER_OF_PHYSICAL_ERRORS;
+    return 0;
+  }
   FILE *counts = command == ETHTOOL_MSG_FEC_GET ? open_file(name, ".fec", "r") : NULL;
   if (!counts) return EOPNOTSUPP;
   head->cmd = ETHTOOL_MSG_FEC_GET_REPLY;
   struct nlattr *all = (struct nlattr *)append(reply, ETHTOOL_A_FEC_STATS | NLA_F_NESTED, 0) - 1;
-  for (int type = ETHTOOL_A_FEC_STAT_CORRECTED; type <= ETHTOOL_A_FEC_STAT_UNCORR; type++) {
-    uint64_t count;
-    if (fscanf(counts, "%lu", &count) == 1) memcpy(append(reply, type, sizeof count), &count, sizeof count);
+  for (int type = ETHTOOL_A_FEC_STAT_CORRECTED; type <= ETHTOOL_A_FEC_STAT_CORR_BITS; type++) {
+    // The total comes before each lane's count. A counter that the driver lacks is an empty attribute.
+    uint64_t total = 0, size = fscanf(counts, "%lu", &total) == 1 ? 3 * sizeof total : 0;
+    memcpy(append(reply, type, size), (uint64_t[]){total, total / 2, total - total / 2}, size);
   }
   all->nla_len = (void *)reply + reply->nlmsg_len - (void *)all;
   return fclose(counts);

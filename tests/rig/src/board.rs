@@ -11,7 +11,7 @@ pub const GEN4: Link = (16.0, 16);
 pub const GEN5: Link = (32.0, 16);
 /// What the kernel shows for a device that has no link.
 pub const NO_LINK: Link = (0.0, 0);
-const CPUS: [&str; 2] = ["0-7,16-23", "8-15,24-31"];
+const CPUS: [&str; 4] = ["0-7,16-23", "8-15,24-31", "32-39", "40-47"];
 
 #[derive(Clone, Copy)]
 pub struct Chip {
@@ -40,7 +40,7 @@ pub struct Slot {
     pub bridge: Option<String>,
     folder: String,
     bus: u32,
-    numa_node: i32,
+    pub numa_node: i32,
     link: Link,
 }
 
@@ -81,7 +81,8 @@ impl Board {
     }
 
     pub fn root_bus(&self, numa_node: i32) -> Slot {
-        let bus = self.next_bus();
+        let (bus, cpus) = (self.next_bus(), CPUS[numa_node as usize]);
+        self.tree.value(&format!("sys/devices/system/node/node{numa_node}/cpulist"), cpus);
         let folder = format!("sys/devices/pci0000:{bus:02x}");
         Slot { bridge: None, folder, bus, numa_node, link: (f64::MAX, u8::MAX) }
     }
@@ -274,31 +275,29 @@ impl Board {
         self.buses.replace(self.buses.get() + 1)
     }
 
-    fn port(&self, above: &Slot, device: u8, ids: [u16; 2], port_type: u8, link: Link) -> Slot {
+    pub fn port(&self, above: &Slot, device: u8, ids: [u16; 2], port_type: u8, link: Link) -> Slot {
         let chip = Chip { ids, class: BRIDGE_CLASS, driver: "pcieport", link };
         let bus = Slot { bridge: None, link, ..above.clone() };
         let PciDevice { address, folder, .. } = self.add(&bus, (device, 0), chip, port_type);
         Slot { bridge: Some(address), folder, bus: self.next_bus(), link, ..bus }
     }
 
-    fn add(
-        &self,
-        slot: &Slot,
-        (device, function): (u8, u8),
-        chip: Chip,
-        port_type: u8,
-    ) -> PciDevice {
-        let address = format!("0000:{:02x}:{device:02x}.{function}", slot.bus);
+    /// Takes the first free device number, counting from `first`.
+    fn add(&self, slot: &Slot, (first, function): (u8, u8), chip: Chip, kind: u8) -> PciDevice {
+        let address = (first..32)
+            .map(|device| format!("0000:{:02x}:{device:02x}.{function}", slot.bus))
+            .find(|it| !self.tree.path(&slot.folder).join(it).exists())
+            .unwrap();
         let trained = (chip.link.0.min(slot.link.0), chip.link.1.min(slot.link.1));
         let added = Function {
             address: address.clone(),
             ids: chip.ids,
             class: chip.class,
             numa_node: slot.numa_node,
-            port_type: Some(port_type),
+            port_type: Some(kind),
             link: Some([chip.link, trained]),
             buses: [0; 2],
-            acs_control: matches!(port_type, pcie::ROOT_PORT | pcie::DOWNSTREAM_PORT).then_some(0),
+            acs_control: matches!(kind, pcie::ROOT_PORT | pcie::DOWNSTREAM_PORT).then_some(0),
         };
         let folder = added.add_to(&self.tree, &slot.folder);
         self.tree.value(&format!("{folder}/local_cpulist"), CPUS[slot.numa_node as usize]);

@@ -80,24 +80,13 @@ pub fn lab(name: &str) -> Result<PathBuf, Missing> {
 /// Names the folder of real machines' public captures, which `docs/compatibility.md` lists.
 const CAPTURES: &str = "PROBE_HOST_TEST_CAPTURES";
 
-/// One of those captures. They are optional.
+/// One of those captures. They are optional, and CI keeps them beside the checkout.
 pub fn capture(path: &str) -> Result<PathBuf, Missing> {
-    let folder = env::var_os(CAPTURES).map_or_else(|| beside("machines"), |it| root().join(it));
-    optional(folder.join(path), format!("the public capture {path}, in the folder of {CAPTURES}"))
-}
-
-/// One of the maintainers' reference files, which are optional too.
-pub fn shared(path: &str) -> Result<PathBuf, Missing> {
-    optional(beside(path), format!("the reference file {path}"))
-}
-
-/// Where CI keeps what the repository may not hold.
-fn beside(path: &str) -> PathBuf {
-    root().join("../shared").join(path)
-}
-
-fn optional(file: PathBuf, what: String) -> Result<PathBuf, Missing> {
-    file.canonicalize().map_err(|_| Missing { what, is_excused: true })
+    let beside = ["../shared/machines", "../shared"].map(Into::into);
+    let folders = env::var_os(CAPTURES).map_or(beside.into(), |it| vec![it]);
+    let file = folders.iter().find_map(|it| root().join(it).join(path).canonicalize().ok());
+    let what = format!("the captures of docs/compatibility.md, for {path} in ${CAPTURES}");
+    file.ok_or(Missing { what, is_excused: true })
 }
 
 pub fn file(path: &str) -> Result<PathBuf, Missing> {

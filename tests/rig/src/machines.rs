@@ -42,6 +42,9 @@ pub const CX7_INFINIBAND: NicModel = connectx(0x1021, GEN5, "MT_0000000838", "In
 pub const CX7_ROCE: NicModel = connectx(0x1021, GEN5, "MT_0000000838", "Ethernet", 400);
 pub const CX6_DX: NicModel = connectx(0x101d, GEN4, "MT_0000000359", "Ethernet", 100);
 pub const CX6_LX: NicModel = connectx(0x101f, (16.0, 8), "MT_0000000531", "Ethernet", 25);
+const EFA_CHIP: Chip = chip([0x1d0f, 0xefa0], ETHERNET_CLASS, "efa", NO_LINK);
+pub const EFA: NicModel =
+    NicModel { chip: EFA_CHIP, prefix: "efa_", board: None, layer: "Unknown", rate: 100 };
 /// Broadcom's BCM57608.
 pub const THOR_2: NicModel = NicModel {
     chip: chip([0x14e4, 0x1760], ETHERNET_CLASS, "bnxt_en", GEN5),
@@ -205,12 +208,10 @@ pub fn add_accelerated_networking(machine: &mut Machine) {
 /// AWS's p4d.24xlarge, whose EFAs have no PCIe link (ai-dynamo/nixl's topology, and Linux's efa driver).
 pub fn aws_p4d() -> Machine {
     let mut machine = Machine { board: Board::virtual_machine(), ..Machine::default() };
-    let chip = chip([0x1d0f, 0xefa0], ETHERNET_CLASS, "efa", NO_LINK);
-    let efa = NicModel { chip, prefix: "efa_", board: None, layer: "Unknown", rate: 100 };
     for index in 0..8 {
         machine.add_gpu(&machine.root_bus(numa_node(index, 8)), A100);
         if index % 2 == 0 {
-            machine.add_rail(&machine.root_bus(numa_node(index, 8)), efa);
+            machine.add_rail(&machine.root_bus(numa_node(index, 8)), EFA);
         }
     }
     machine

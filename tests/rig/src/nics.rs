@@ -22,7 +22,10 @@ pub fn empty() -> Tree {
 
 /// A card at `0000:21:00.0` with the ports `enp35s0` and `enp36s0`, and one at `0000:a1:00.0` with `enp163s0`.
 pub fn two_pensando_cards() -> Tree {
-    let tree = empty();
+    with_two_pensando_cards(empty())
+}
+
+pub fn with_two_pensando_cards(tree: Tree) -> Tree {
     pensando_card(&tree, 0x21, 2, TWO_PORT_PRODUCT);
     pensando_card(&tree, 0xa1, 1, "Simulated Pollara");
     tree
