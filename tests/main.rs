@@ -13,10 +13,13 @@ mod reports;
 mod sources;
 mod support;
 
-use std::{env, panic};
+use std::{collections::BTreeSet, env, panic, sync::Mutex};
 
 use libtest_mimic::{Arguments, Completion, Trial};
 use rig::Missing;
+
+/// What the tests that could not run need.
+static NEEDS: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
 
 type Case = (&'static str, fn());
 
@@ -45,7 +48,13 @@ fn main() -> std::process::ExitCode {
         project::MODULES,
     ];
     let cases = areas.concat().concat();
-    libtest_mimic::run(&Arguments::from_args(), cases.into_iter().map(trial).collect()).exit_code()
+    let run = libtest_mimic::run(&Arguments::from_args(), cases.into_iter().map(trial).collect());
+    if run.num_ignored > 0 {
+        let needs = Vec::from_iter(NEEDS.lock().unwrap().clone()).join(", ");
+        eprintln!("{} of these tests could not run without: {needs}.", run.num_ignored);
+        eprintln!("To fetch the tools, run `cargo xtask test` as root on Debian, with micromamba.");
+    }
+    run.exit_code()
 }
 
 fn trial((path, test): Case) -> Trial {
@@ -56,6 +65,7 @@ fn trial((path, test): Case) -> Trial {
             Err(Ok(missing))
                 if missing.is_excused || env::var_os("PROBE_HOST_TEST_STRICT").is_none() =>
             {
+                NEEDS.lock().unwrap().extend(missing.what.split(", ").next().map(Into::into));
                 Ok(Completion::ignored_with(missing))
             }
             Err(Ok(missing)) => Err(missing.into()),

@@ -7,12 +7,12 @@ use nix::{
     unistd::Pid,
 };
 use rig::{
-    Missing, Tree,
+    Tree,
     namespace::{self, Wrapper},
 };
 
 use crate::support::{
-    BINARY, Run, eventually, need, probe_host, probe_host_in, read, tool, wasm::Report,
+    BINARY, Run, eventually, need, need_root, probe_host, probe_host_in, read, tool, wasm::Report,
 };
 
 crate::cases![
@@ -42,8 +42,7 @@ fn two_hundred_runs_on_one_cold_cache_are_all_right() {
 }
 
 fn a_user_with_no_rights_and_no_home_gets_every_report() {
-    let missing = Missing { what: "root, to become another user".into(), is_excused: false };
-    need(nix::unistd::geteuid().is_root().then_some(()).ok_or(missing));
+    need_root();
     let folder = Tree::default();
     fs::set_permissions(folder.root(), fs::Permissions::from_mode(0o755)).unwrap();
     folder.bytes("demo.wasm", Report::default().build());

@@ -5,9 +5,9 @@ use std::{
     os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink},
 };
 
-use rig::{Missing, Tree, server};
+use rig::{Tree, server};
 
-use crate::support::{BINARY, Outcome, Run, need, read, tool};
+use crate::support::{BINARY, Outcome, Run, need, need_root, read, tool};
 
 crate::cases![
     what_only_root_could_read_is_closed_to_others_unless_redacted,
@@ -49,8 +49,7 @@ impl Desk {
     }
 
     fn of_root() -> Self {
-        let missing = Missing { what: "root, to act as other users".into(), is_excused: false };
-        need(nix::unistd::geteuid().is_root().then_some(()).ok_or(missing));
+        need_root();
         Self::new()
     }
 

@@ -5,7 +5,8 @@ use rig::{Tree, nics, server};
 use crate::{
     health::rules::assert_finds,
     support::{
-        BINARY, Outcome, Run, assert_layout, capture, guide, need, probe_host, report_on, tool,
+        BINARY, Outcome, Run, assert_layout, capture, guide, isolated_shell, need, probe_host,
+        report_on,
     },
 };
 
@@ -202,8 +203,7 @@ fn node_exporter_serves_the_findings() {
         curl --silent --noproxy '*' --retry 30 --retry-delay 1 --retry-connrefused http://127.0.0.1:9100/metrics",
         exporter.display()
     );
-    let mut alone =
-        tool("unshare", "--map-root-user --net --pid --fork --kill-child --mount-proc sh -ec");
+    let mut alone = isolated_shell(&["curl"]);
     (alone.arg(script).current_dir(scratch.root()).outcome().exits(0))
         .prints("node_textfile_scrape_error 0\n")
         .prints("probe_host_health_status 2\n")

@@ -2,10 +2,12 @@
 
 use std::{fs, os::unix::fs::symlink, path::PathBuf, time::SystemTime};
 
-use rig::{Missing, Tree, machines};
+use rig::{Tree, machines};
 use serde_json::{Value, json};
 
-use crate::support::{BINARY, Run, guide, need, read, report_on, site::Site, tool};
+use crate::support::{
+    BINARY, Run, guide, isolated_shell, need, need_root, read, report_on, site::Site, tool,
+};
 
 crate::cases![
     the_image_judges_the_host_with_the_daemonsets_mounts_and_privileges,
@@ -68,8 +70,7 @@ fn a_real_api_server_accepts_the_manifests_and_the_labels() {
         api get node n1 --output json"#,
         tools.display()
     );
-    let mut alone =
-        tool("unshare", "--map-root-user --net --pid --fork --kill-child --mount-proc sh -ec");
+    let mut alone = isolated_shell(&["openssl"]);
     let outcome = alone.arg(script).arg(shipped("")).current_dir(scratch.root()).outcome();
     let node =
         outcome.exits(0).says("daemonset.apps/probe-host created").says("pod/one created").json();
@@ -133,12 +134,7 @@ fn runtime_config(pod: &Value, container: &Value, rootfs: &str) -> Value {
 fn the_image_judges_the_host_with_the_daemonsets_mounts_and_privileges() {
     let (scratch, pod) =
         (Tree::default(), last_document_of("daemonset.yaml")["spec"]["template"]["spec"].take());
-    need(
-        nix::unistd::geteuid()
-            .is_root()
-            .then_some(())
-            .ok_or(Missing { what: "root, for runc".into(), is_excused: false }),
-    );
+    need_root();
     ["buildah", "umoci", "runc", "busybox"].iter().for_each(|name| drop(need(rig::program(name))));
     symlink(BINARY, scratch.folder("bin").join("probe-host")).unwrap();
     let rootfs = scratch.path("image/rootfs").display().to_string();

@@ -36,8 +36,9 @@ fn alone(test: &str, wrapper: &Wrapper) {
     let arguments = format!("--exact monitoring::runner::{test} --test-threads 1");
     let mut again = tool_in(wrapper, env::current_exe().unwrap(), &arguments);
     let outcome = again.env(IS_ALONE, "1").env("HOME", "/proc/no-home").outcome().exits(0);
-    if outcome.stdout.contains(" 1 ignored") {
-        need(Err::<(), _>(Missing { what: outcome.stdout.clone(), is_excused: true }));
+    if let Some(what) = outcome.stdout.split("ignored (needs ").nth(1) {
+        let what = what.split(")\n").next().unwrap().into();
+        need(Err::<(), _>(Missing { what, is_excused: true }));
     }
     eprint!("{}", outcome.prints(" 1 passed").stderr);
 }

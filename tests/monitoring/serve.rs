@@ -21,9 +21,8 @@ use rig::{
 use serde_json::Value;
 
 use crate::support::{
-    BINARY, Outcome, Run, eventually, need, probe_host, read,
+    BINARY, Outcome, Run, eventually, isolated_shell, need, probe_host, read,
     site::Site,
-    tool,
     wasm::{FINDING, Report, checks, finding},
 };
 
@@ -178,8 +177,7 @@ scrape_configs: [{{ job_name: probe-host, static_configs: [{{ targets: ['127.0.0
         root = tree.root().display(),
         tools = tools.display(),
     );
-    let mut alone =
-        tool("unshare", "--map-root-user --net --pid --fork --kill-child --mount-proc sh -ec");
+    let mut alone = isolated_shell(&["curl", "jq"]);
     let link = "127.0.0.1:9747 fails pcie-link at 0000:13:00.0";
     assert_eq!(
         alone.arg(script).arg(scratch.root()).outcome().exits(0).stdout,

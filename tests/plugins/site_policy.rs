@@ -2,13 +2,11 @@
 
 use std::{
     fs::{self, Permissions},
-    os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink},
+    os::unix::fs::{PermissionsExt, chown, symlink},
     path::Path,
 };
 
-use rig::Missing;
-
-use crate::support::{Run, capture, need, site::Site, tool, wasm::Report};
+use crate::support::{Run, capture, need_root, site::Site, tool, wasm::Report};
 
 crate::cases![
     defaults_yield_to_the_user_and_to_flags,
@@ -162,9 +160,8 @@ fn limits_can_be_lowered_but_not_raised() {
 }
 
 fn roots_site() -> Site {
-    let site = Site::default();
-    let is_root = site.tree.root().metadata().unwrap().uid() == 0;
-    need(is_root.then_some(site).ok_or(Missing { what: "root".into(), is_excused: false }))
+    need_root();
+    Site::default()
 }
 
 fn chmod(path: &Path, mode: u32) {

@@ -2,8 +2,9 @@
 
 pub mod layers;
 pub mod manual;
+pub mod plugin_tests;
 pub mod promises;
 pub mod upgrades;
 
 pub const MODULES: &[&[crate::Case]] =
-    &[upgrades::CASES, promises::CASES, layers::CASES, manual::CASES];
+    &[upgrades::CASES, promises::CASES, layers::CASES, manual::CASES, plugin_tests::CASES];

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::support::{
     BINARY, Run, assert_layout, capture,
     cluster::{Cluster, taken_at},
-    report_on, tool,
+    isolated_shell, report_on, tool,
 };
 
 crate::cases![
@@ -36,8 +36,7 @@ fn it_agrees_with_a_known_load_over_veth() {
         python3 -c \"$0\" & until [ -e sending ]; do sleep 0.1; done
         '{BINARY}' watch traffic --interval 10 --count 2 --format json | jq --slurp last"
     );
-    let mut alone =
-        tool("unshare", "--map-root-user --net --pid --fork --kill-child --mount-proc sh -ec");
+    let mut alone = isolated_shell(&["python3", "jq"]);
     let ports = alone.args([&script, SENDER]).current_dir(scratch.root()).outcome().exits(0).json()
         ["data"]["ports"]
         .take();

@@ -31,6 +31,18 @@ pub fn need<T>(thing: Result<T, Missing>) -> T {
     thing.unwrap_or_else(|missing| panic::resume_unwind(Box::new(missing)))
 }
 
+pub fn need_root() {
+    let missing = Missing { what: "root".into(), is_excused: false };
+    need(nix::unistd::geteuid().is_root().then_some(()).ok_or(missing));
+}
+
+/// A shell with a network and processes of its own, for a script that needs `ip` and these programs.
+pub fn isolated_shell(programs: &[&str]) -> Command {
+    need(rig::namespace::after("", &[]));
+    programs.iter().chain(&["ip"]).for_each(|name| drop(need(rig::program(name))));
+    tool("unshare", "--map-root-user --net --pid --fork --kill-child --mount-proc sh -ec")
+}
+
 /// The binary with these space-separated arguments, no home folder and none of the developer's settings.
 pub fn probe_host(arguments: &str) -> Command {
     probe_host_in(&Wrapper::default(), arguments)

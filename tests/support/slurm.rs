@@ -4,7 +4,7 @@ use std::{fs, os::unix::fs::PermissionsExt};
 
 use rig::Tree;
 
-use super::{BINARY, Outcome, Run, need, read, tool};
+use super::{BINARY, Outcome, Run, need, need_root, read, tool};
 
 const START: &str = r#"ip link set lo up
     ip address add 127.0.0.2/8 dev lo
@@ -18,6 +18,7 @@ const START: &str = r#"ip link set lo up
 
 /// Runs `script` in the tree's root, where it can `await 'CONDITION'`. `settings` are more of slurm.conf.
 pub fn run(tree: &Tree, settings: &str, script: &str) -> Outcome {
+    need_root();
     for program in ["slurmctld", "slurmd", "srun", "munged"] {
         need(rig::program(program));
     }

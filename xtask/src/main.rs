@@ -106,7 +106,8 @@ fn test(sh: &Shell, is_draft: bool, filter: &Option<String>) -> Result<()> {
     cmd!(sh, "cargo test --locked --manifest-path plugins/Cargo.toml {filter...}").run()?;
     let _strict = sh.var_os("CI").map(|_| sh.push_env("PROBE_HOST_TEST_STRICT", "1"));
     let skipped = if is_draft { &["--skip", "the_embedded_plugins_are_fresh"][..] } else { &[] };
-    Ok(cmd!(sh, "cargo test --locked --no-fail-fast -- {filter...} {skipped...}").run()?)
+    let rest = cmd!(sh, "cargo test --locked --no-fail-fast -- {filter...} {skipped...}");
+    Ok(rest.args(["--skip", "the_plugins_pass_their_own_tests"]).run()?)
 }
 
 fn lint(sh: &Shell) -> Result<()> {

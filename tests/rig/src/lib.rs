@@ -25,6 +25,7 @@ pub use tree::Tree;
 /// Why something cannot run on this machine.
 #[derive(Debug)]
 pub struct Missing {
+    /// The summary of a run leaves out what follows a comma.
     pub what: String,
     /// Whether no machine could have been made to supply it, so that even CI may go without.
     pub is_excused: bool,
@@ -70,7 +71,7 @@ pub fn lab(name: &str) -> Result<PathBuf, Missing> {
     }
     Err(match fs::read_to_string(lab_dir().join(format!("{name}.withdrawn"))) {
         Ok(packages) => Missing {
-            what: format!("{packages}, which Debian {name} no longer has"),
+            what: format!("packages that Debian {name} has dropped, namely {packages}"),
             is_excused: true,
         },
         Err(_) => Missing::new(format!("the {name} packages, which `cargo xtask test` fetches")),
