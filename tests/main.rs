@@ -13,13 +13,13 @@ mod reports;
 mod sources;
 mod support;
 
-use std::{collections::BTreeSet, env, panic, sync::Mutex};
+use std::{collections::BTreeMap, env, panic, sync::Mutex};
 
 use libtest_mimic::{Arguments, Completion, Trial};
 use rig::Missing;
 
-/// What the tests that could not run need.
-static NEEDS: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+/// How many tests could not run without each thing.
+static NEEDS: Mutex<BTreeMap<String, usize>> = Mutex::new(BTreeMap::new());
 
 type Case = (&'static str, fn());
 
@@ -50,8 +50,11 @@ fn main() -> std::process::ExitCode {
     let cases = areas.concat().concat();
     let run = libtest_mimic::run(&Arguments::from_args(), cases.into_iter().map(trial).collect());
     if run.num_ignored > 0 {
-        let needs = Vec::from_iter(NEEDS.lock().unwrap().clone()).join(", ");
-        eprintln!("{} of these tests could not run without: {needs}.", run.num_ignored);
+        let mut needs = Vec::from_iter(NEEDS.lock().unwrap().clone());
+        needs.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+        let most = Vec::from_iter(needs.iter().take(5).map(|(what, n)| format!("{what} ({n})")));
+        let (count, most) = (run.num_ignored, most.join(", "));
+        eprintln!("{count} of the tests could not run. The most common needs: {most}.");
         eprintln!("To fetch the tools, run `cargo xtask test` as root on Debian, with micromamba.");
     }
     run.exit_code()
@@ -65,7 +68,8 @@ fn trial((path, test): Case) -> Trial {
             Err(Ok(missing))
                 if missing.is_excused || env::var_os("PROBE_HOST_TEST_STRICT").is_none() =>
             {
-                NEEDS.lock().unwrap().extend(missing.what.split(", ").next().map(Into::into));
+                let what = missing.what.split(", ").next().unwrap();
+                *NEEDS.lock().unwrap().entry(what.into()).or_default() += 1;
                 Ok(Completion::ignored_with(missing))
             }
             Err(Ok(missing)) => Err(missing.into()),
