@@ -36,6 +36,8 @@ fn main() -> std::process::ExitCode {
     if let Some(status) = probe_host::serve_as_child() {
         return status;
     }
+    // probe-host trusts no cache below a folder that a group can write to.
+    nix::sys::stat::umask(nix::sys::stat::Mode::from_bits_truncate(0o022));
     // The slowest first, here and in each area.
     let areas = [
         monitoring::MODULES,

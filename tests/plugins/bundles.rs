@@ -106,6 +106,8 @@ fn the_signed_vendor_overrides_the_manifests() {
 }
 
 fn an_installed_plugin_is_compiled_already() {
+    // In another user's namespace, `/` has an unknown owner, so no cache is trusted.
+    crate::support::need_root();
     for scope in ["", "--system"] {
         let site = site();
         site.run(&format!("bundle trust acme acme.pub {scope}")).exits(0);
