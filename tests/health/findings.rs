@@ -3,7 +3,7 @@
 use rig::{
     Tree,
     machines::{self, CX7_INFINIBAND, CX7_ROCE, H100},
-    nvidia::Node,
+    nvidia::NvidiaNode,
 };
 use serde_json::{Value, json};
 
@@ -63,7 +63,7 @@ fn rewording_a_sources_fault_changes_no_status() {
         }
         probe_host("capture --timeout 2 --output - --sysroot").arg(tree.root()).outcome().stdout
     };
-    let mut mismatched = Node::hgx_h100();
+    let mut mismatched = NvidiaNode::hgx_h100();
     mismatched.set("system", "init", "!18");
     for (snapshot, check, expected) in [
         (of_library("crash"), "sources", "fail crashed"),

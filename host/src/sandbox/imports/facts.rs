@@ -70,7 +70,8 @@ impl Guest<ReportJob> {
 
 impl ReportJob {
     fn hand_over(&mut self, answer: Answer) -> types::Answer {
-        self.faults.extend(answer.fault.clone().map(|fault| (fault.to_string(), fault)));
+        self.faults
+            .extend(answer.fault.clone().map(|fault| ((fault.cause, fault.to_string()), fault)));
         answer.into()
     }
 
@@ -150,12 +151,12 @@ impl earlier::Host for Guest<ReportJob> {
 
 impl faults::Host for Guest<ReportJob> {
     fn code_of(&mut self, fault: types::Fault) -> Result<String> {
-        let given = self.job.faults.get(&fault.message).map(Fault::code_name);
-        Ok(given.unwrap_or(Cause::from(fault.cause).name()).into())
+        let words = (fault.cause.into(), fault.message);
+        Ok(self.job.faults.get(&words).map_or(words.0.name(), Fault::code_name).into())
     }
 
     fn diagnose(&mut self, fault: types::Fault) -> Result<faults::Diagnosis> {
-        Ok(match self.job.faults.get(&fault.message).cloned() {
+        Ok(match self.job.faults.get(&(fault.cause.into(), fault.message.clone())).cloned() {
             Some(Fault { symptom, advice, .. }) => faults::Diagnosis { symptom, advice },
             None => faults::Diagnosis { symptom: fault.message, advice: None },
         })

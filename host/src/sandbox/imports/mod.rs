@@ -24,7 +24,7 @@ pub use self::{
 use super::{bindings::probe_host::api, limits::Budget, wasi::Wasi};
 use crate::{
     inventory::Inventory,
-    model::{Fault, Question, document::Content},
+    model::{Cause, Fault, Question, document::Content},
     plugins::{Arguments, Plugin},
     sanitiser::escaped_len,
     sources::Source,
@@ -86,8 +86,8 @@ pub struct ReportJob {
     pub content: Content,
     /// What its author should mend, and its user be warned of.
     pub mistakes: BTreeSet<String>,
-    /// The faults that the plugin has been given, by their messages.
-    faults: HashMap<String, Fault>,
+    /// The faults that the plugin has been given, by what it knows of them.
+    faults: HashMap<(Cause, String), Fault>,
     /// The host keeps one answer to each of these, however often it is asked.
     asked: HashSet<Question>,
     /// The plugin behind each finding that it has been handed, by its words.
