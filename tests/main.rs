@@ -6,6 +6,7 @@
 mod clusters;
 mod commands;
 mod health;
+mod ledger;
 mod monitoring;
 mod plugins;
 mod project;
@@ -41,6 +42,7 @@ fn main() -> std::process::ExitCode {
     // The slowest first, here and in each area.
     let areas = [
         monitoring::MODULES,
+        ledger::MODULES,
         health::MODULES,
         plugins::MODULES,
         clusters::MODULES,

@@ -51,6 +51,8 @@ fn ask(source: &Source, tree: &Tree, questions: impl Iterator<Item = Question>) 
         libraries: Default::default(),
         timeout: DEFAULT_TIME,
         guard: Default::default(),
+        ledger: None,
+        deadline: None,
     };
     let mut discard = drop;
     let sink = &mut Sink::new(&mut discard);

@@ -18,6 +18,7 @@ pub mod exit;
 pub mod hostlist;
 pub mod input;
 pub mod inventory;
+pub mod ledger;
 pub mod model;
 pub mod output;
 pub mod ownership;

@@ -121,9 +121,16 @@ fn each_fault_is_pinned_on_its_gpu_with_the_next_step() {
         (&[("limit.memory", "95"), ("MEMORY_TEMP.0", "96")], "warn gpu-slowdown", "its memory"),
         (&[("width", "8")], "fail pcie-link", "x8"),
     ];
+    let healthy = NvidiaNode::hgx_h100();
     for (values, expected, words) in faults {
         let node = with(values);
         alarms(&node, "").are(expected, words).are_all_about(&node.addresses[3]);
+        // A ledger must let the GPU back once it is well.
+        let state = rig::Tree::default();
+        let check =
+            format!("check --brief --skip {NOT_SIMULATED} --state-dir {}", state.root().display());
+        run(&node, &check).prints(expected);
+        run(&healthy, &check).exits(0);
     }
 }
 

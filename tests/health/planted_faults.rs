@@ -4,6 +4,7 @@ use std::{collections::BTreeSet, fs};
 
 use fastrand::Rng;
 use rig::{
+    Tree,
     board::{GEN4, NicModel, PciDevice},
     machines::{
         self, A100, CX6_DX, CX6_LX, CX7_INFINIBAND, CX7_ROCE, H100, Machine, RTX_2080, THOR_2,
@@ -11,8 +12,8 @@ use rig::{
 };
 
 use crate::support::{
-    capture,
-    verdicts::{alarms, health, profile, since_now, topology},
+    Run, capture, eventually, tool,
+    verdicts::{self, alarms, health, profile, since_now, topology},
 };
 
 crate::cases![
@@ -293,6 +294,15 @@ fn one_fault_in_any_machine_is_pinned_on_its_device() {
         let machine = any_machine(&mut random);
         let (tree, since) = (&machine.tree, since_now(&machine.tree));
         alarms(tree, &since).none();
+        let (mended, state) = (Tree::default(), Tree::default());
+        tool("cp", "-aT").args([tree.root(), mended.root()]).outcome().exits(0);
+        let check = |tree: &Tree| {
+            verdicts::check(
+                tree,
+                &format!("--brief --window 1 --state-dir {}", state.root().display()),
+            )
+        };
+        check(tree).exits(0);
         let Some((name, device, status)) = plant(&machine, round % FAULTS, &mut random) else {
             continue;
         };
@@ -312,6 +322,11 @@ fn one_fault_in_any_machine_is_pinned_on_its_device() {
             "{name} in round {round}: {:#?}",
             found.0
         );
+        assert_ne!(check(tree).status, Some(0), "{name}");
+        mended.value("proc/sys/kernel/random/boot_id", "after the repair");
+        eventually(&format!("the ledger ends {name}"), || {
+            (check(&mended).status == Some(0)).then_some(())
+        });
         planted.insert(name);
     }
     assert_eq!(planted.len(), FAULTS);

@@ -58,10 +58,10 @@ fn a_ticket_has_all_that_the_vendor_asks_for() {
     let of_tree: Value = serde_json::from_str(&capture(&node.machine.tree, "")).unwrap();
     whole["sources"]["kmsg"] = of_tree["sources"]["kmsg"].clone();
     let file = node.machine.tree.bytes("now.json", whole.to_string());
-    assert_layout(
-        "ticket.txt",
-        &run(&node, &format!("{TICKET} --from {}", file.display())).exits(2).stdout,
-    );
+    let ticket = run(&node, &format!("{TICKET} --from {}", file.display())).exits(2).stdout;
+    let (date, rest) = ticket.split_once('\n').unwrap();
+    assert!(date.starts_with("Date:           2"), "{date}");
+    assert_layout("ticket.txt", rest);
     let live = run(&node, TICKET).exits(2);
     assert_eq!(
         [live.values_of("Serial number"), live.values_of("Slot")],

@@ -186,7 +186,7 @@ fn the_image_judges_the_host_with_the_daemonsets_mounts_and_privileges() {
         json!(["node7", "ok", "ok"])
     );
     assert!(read(scratch.path("labels.txt")).contains("probe-host.gpu.count="));
-    assert!(read(scratch.path("kept.txt")).contains("devices.json.zst"));
+    assert!(read(scratch.path("kept.txt")).contains("ledger.sqlite"));
     let mut limit = crate::support::probe_host("query --from snapshot.json");
     limit
         .arg("select locked_memory_limit from caller")

@@ -60,6 +60,8 @@ fn live(fault: &str, seconds: u64) -> Target {
         libraries: sources::SOURCES.iter().map(library).collect(),
         timeout: Duration::from_secs(seconds),
         guard: Default::default(),
+        ledger: None,
+        deadline: None,
     };
     Target::Live { name: None, host_name: None, settings }
 }
@@ -88,6 +90,7 @@ impl Health {
         let (plugin, arguments, listener) =
             (&self.plugin, self.arguments.clone(), Box::new(|_: &str, _: &str| ()));
         let request = Request {
+            keeping: probe_host::sandbox::LedgerUse::Absent.into(),
             plugin,
             extensions: Arc::default(),
             arguments,
@@ -243,6 +246,7 @@ fn each_run_has_a_budget_and_a_listener_of_its_own() {
         let listener =
             Box::new(move |name: &str, note: &str| sender.send(format!("{name}: {note}")).unwrap());
         let request = Request {
+            keeping: probe_host::sandbox::LedgerUse::Absent.into(),
             plugin,
             extensions: Arc::default(),
             arguments: Arc::default(),

@@ -10,6 +10,9 @@ crate::cases![
     a_node_is_drained_and_resumed_but_not_one_that_a_person_drained,
     our_own_errors_drain_nothing_and_nothing_resumes_unasked,
     the_epilog_says_what_broke_and_the_prolog_keeps_jobs_off,
+    a_lemon_is_resumed_twice_and_then_kept_out,
+    a_node_that_fails_while_it_is_down_is_drained_unless_a_person_set_it_down,
+    scripts_that_cannot_run_say_so_in_the_system_log,
     shellcheck_accepts_the_shipped_scripts,
 ];
 
@@ -96,11 +99,79 @@ fn the_epilog_says_what_broke_and_the_prolog_keeps_jobs_off() {
     assert!(lines[1].starts_with("drain probe-host before job 2: fail pcie-link"), "{lines:?}");
     let log = read(cluster.path("jobs.log"));
     assert!(
-        log.contains("n1, during job 1:\nFAIL     rdma-errors")
+        log.contains("n1, during job 1:\n")
+            && log.contains("FAIL      rdma-errors")
             && log.contains("link_downed rose by 2"),
         "{log}"
     );
     assert!(!log.contains("numa") && log.matches("during job").count() == 1, "{log}");
+}
+
+fn a_lemon_is_resumed_twice_and_then_kept_out() {
+    let (cluster, nodes) = cluster();
+    // A standing warning must not keep the node out.
+    nodes[0].value("proc/sys/kernel/numa_balancing", 1);
+    nodes[0].folder("dev");
+    // Slurm checks a resumed node only once it has answered a ping, which can take minutes.
+    let script = r#"
+        put() { echo "$2" >draft; mv draft n1/$1; }
+        boot() { put dev/kmsg '4,0,1,-;Linux version 6.8.0'; put proc/sys/kernel/random/boot_id $1; }
+        round() { SLURMD_NODENAME=n1 ./health-check; }
+        mkdir -p n1/proc/sys/kernel/random; boot 0; round
+        for time in 1 2 3; do
+            put dev/kmsg '4,1,2,-;NVRM: Xid (PCI:0000:13:00): 79, pid=0, GPU has fallen off the bus.'
+            round; state n1 | cut -d : -f 1-2 | tr -d '*'
+            boot $time; round; round; state n1 | cut -c 1-4
+        done
+        SLURMD_NODENAME=n1 on-node/probe-host check --brief --state-dir kept | cut -d : -f 1"#;
+    let drained = "drain probe-host: fail kernel-log";
+    slurm::shipped(&cluster, "", &format!("{OPTIONS}\nRESUME=yes"), ["health-check"]);
+    assert_eq!(
+        slurm::run(&cluster, "", &format!("{HELPERS}\n{script}")).exits(0).stdout,
+        format!("{drained}\nidle\n{drained}\nidle\n{drained}\ndrai\nfail recurring\n")
+    );
+}
+
+fn a_node_that_fails_while_it_is_down_is_drained_unless_a_person_set_it_down() {
+    let (cluster, _nodes) = cluster();
+    let [program] = slurm::shipped(&cluster, "", OPTIONS, ["health-check"]);
+    // slurmd runs the health check as it starts, before it registers. With -b it says that the node has rebooted.
+    let script = r#"
+        kill $(cat n1.pid n2.pid); await '[ ! -e n1.pid ] && [ ! -e n2.pid ]'
+        scontrol update NodeName=n2 State=DOWN Reason='new fans'
+        await 'state n1 | grep -q "^down.* Not responding"'
+        width n1 8; width n2 8
+        SLURMD_NODENAME=n2 ./health-check; state n2
+        slurmd -D -b -N n1 >>n1.log 2>&1 &
+        await '! state n1 | grep -q "^[a-z]*[*]"'; state n1 | cut -d : -f 1-2"#;
+    let settings = format!(
+        "HealthCheckProgram={program}\nHealthCheckInterval=600\nReturnToService=2\nSlurmdTimeout=4"
+    );
+    let outcome = slurm::run(&cluster, &settings, &format!("{HELPERS}\n{script}")).exits(0);
+    assert_eq!(
+        outcome.stdout.replace('*', ""),
+        "down new fans\ndrain probe-host: fail pcie-link\n"
+    );
+}
+
+fn scripts_that_cannot_run_say_so_in_the_system_log() {
+    let (cluster, nodes) = cluster();
+    let typo = format!("OPTIONS='--profile {}'", cluster.bytes("site.toml", "gpsu = 8").display());
+    nodes[1].pci_value(&server::rail(0).gpu, "current_link_width", 8);
+    cluster.script("on-node/logger", &format!("echo \"$*\" >{}", cluster.path("syslog").display()));
+    cluster.script("on-node/scontrol", "echo 'scontrol: not found' >&2; exit 127");
+    for (node, site, words, prologs_status) in [
+        ("n1", &*typo, "gpsu", 0),
+        ("n2", "", "cannot ask Slurm", 1),
+        ("n3", "OPTIONS=--no-such-flag", "no-such-flag", 0),
+    ] {
+        let [prolog] = slurm::shipped(&cluster, "", site, ["prolog"]);
+        tool("env", &format!("SLURMD_NODENAME={node} SLURM_JOB_ID=1 {prolog}"))
+            .outcome()
+            .exits(prologs_status);
+        let log = read(cluster.path("syslog"));
+        assert!(log.starts_with("-t probe-host") && log.contains(words), "{log}");
+    }
 }
 
 fn shellcheck_accepts_the_shipped_scripts() {

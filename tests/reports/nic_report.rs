@@ -298,6 +298,8 @@ fn only_gids_in_use_are_listed() {
     let timeout = probe_host::sources::DEFAULT_TIME;
     let settings = Settings {
         guard: Default::default(),
+        ledger: None,
+        deadline: None,
         sysroot: Some(tree.root().into()),
         exclude: Vec::new(),
         libraries: [].into(),

@@ -4,6 +4,7 @@ pub mod agreement;
 pub mod cluster;
 pub mod frozen;
 pub mod guide;
+pub mod ledger;
 pub mod nvidia;
 pub mod rocm;
 pub mod site;

@@ -5,15 +5,25 @@ use std::collections::BTreeSet;
 use rig::{Tree, board::Nic};
 use serde_json::Value;
 
-use super::{Outcome, capture, report_on};
+use super::{Outcome, Run, capture, probe_host, report_on};
 
 /// A tree has no caller and no vendor's library. AMD's machines here have no KFD and no IOMMU either.
 const NOT_SIMULATED: &str = "--skip locked-memory,fabric-provider,gpu-memory,iommu";
 
 pub fn health(tree: &Tree, flags: &str) -> Outcome {
+    judged("run health", tree, flags)
+}
+
+pub fn check(tree: &Tree, flags: &str) -> Outcome {
+    judged("check", tree, flags)
+}
+
+fn judged(command: &str, tree: &Tree, flags: &str) -> Outcome {
     let devices = tree.path("sys/bus/pci/drivers/amdgpu");
     let layers = if devices.exists() { ",layers" } else { "" };
-    report_on(tree, &format!("health {NOT_SIMULATED}{layers} {flags}"))
+    probe_host(&format!("{command} {NOT_SIMULATED}{layers} {flags} --sysroot"))
+        .arg(tree.root())
+        .outcome()
 }
 
 /// The findings that make the status other than 0.

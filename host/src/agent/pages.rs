@@ -1,7 +1,6 @@
 //! The pages of `serve`. Each is made when a round ends, so a request costs nothing.
 
 use std::{
-    collections::BTreeSet,
     sync::{Arc, Mutex},
     time::{Duration, Instant, SystemTime},
 };
@@ -11,7 +10,6 @@ use hyper::body::Bytes;
 use probe_host_model::finding::{Finding, Status};
 use serde_json::{Number, json, value::to_raw_value};
 
-use super::standing::Standing;
 use crate::{
     model::{
         Provenance,
@@ -103,8 +101,6 @@ pub struct Verdict {
     pub provenance: Provenance,
     pub maker: Maker,
     pub content: Content,
-    /// The checks that could be run.
-    pub checks: BTreeSet<String>,
     /// Other reports' names, each with its metrics or why it has none.
     pub readings: Vec<(String, Result<Content>)>,
     pub took: Duration,
@@ -118,7 +114,6 @@ pub struct Publisher {
     manifest: Manifest,
     rounds: u64,
     last: Option<Last>,
-    standing: Standing,
 }
 
 /// What stays of the last verdict when it has grown old. An alert must not clear without a repair.
@@ -131,23 +126,15 @@ struct Last {
 
 impl Publisher {
     pub fn new(board: Board, max_age: Duration, node: Option<String>, manifest: Manifest) -> Self {
-        Self {
-            board,
-            max_age,
-            node,
-            manifest,
-            rounds: 0,
-            last: None,
-            standing: Standing::default(),
-        }
+        Self { board, max_age, node, manifest, rounds: 0, last: None }
     }
 
     /// Gives a message for each report whose metrics are left out.
     pub fn publish(&mut self, formatters: &Formatters, verdict: Verdict) -> Result<Vec<String>> {
-        let Verdict { provenance, maker, mut content, checks, readings, took } = verdict;
-        self.standing.keep_only(&checks);
+        let Verdict { provenance, maker, content, readings, took } = verdict;
+
         let names = self.manifest.serve.clone().unwrap_or_default();
-        self.standing.carry_into(&mut content, &provenance, &names);
+
         let (time, problems) = (
             SystemTime::now(),
             content.findings.iter().filter(|it| it.status.is_a_problem()).cloned().collect(),

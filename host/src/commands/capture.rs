@@ -1,6 +1,7 @@
 //! `probe-host capture`
 
 use std::{
+    collections::BTreeMap,
     ffi::OsString,
     os::unix::ffi::{OsStrExt, OsStringExt},
     path::{Path, PathBuf},
@@ -15,6 +16,7 @@ use crate::{
     discovery::{self, Extension},
     exit::UsageError,
     inventory::Live,
+    ledger::{self, Pace},
     model::{Question, Read},
     output,
     snapshot::{self, Snapshot},
@@ -31,6 +33,8 @@ pub struct CaptureLine {
     #[arg(long, conflicts_with = "from")]
     pub cables: bool,
     #[command(flatten)]
+    pub state: super::flags::StateFlags,
+    #[command(flatten)]
     pub flags: HostFlags,
 }
 
@@ -46,10 +50,11 @@ pub fn execute(invocation: &Invocation, node: Option<String>, with_cables: bool)
         Some(earlier) => earlier,
         None => {
             let reads = declared_by(&invocation.search().extensions(), invocation);
-            take(invocation, "capture", &reads, with_cables, |_| true)?
+            let baselines = baselines(invocation);
+            Snapshot { baselines, ..take(invocation, "capture", &reads, with_cables, |_| true)? }
         }
     };
-    snapshot.withhold(|source| invocation.config.denial("capture", source));
+    snapshot.withhold(&|source| invocation.config.denial("capture", source));
     if invocation.flags.sysroot.is_some() {
         // This machine's time says nothing of a tree's counters, and two captures of one tree should be alike.
         let answers = snapshot.sources.values_mut().flatten().flat_map(|part| &mut part.answers);
@@ -85,6 +90,14 @@ pub fn execute(invocation: &Invocation, node: Option<String>, with_cables: bool)
     Ok(status)
 }
 
+/// With these, the snapshot gives its node's own verdict. The source `ledger` tells of a ledger that cannot be read.
+fn baselines(invocation: &Invocation) -> BTreeMap<String, Snapshot> {
+    let is_allowed = invocation.config.denial("capture", sources::ledger::SOURCE.name).is_none();
+    let place = invocation.ledger_place().filter(|_| is_allowed);
+    let begun = place.and_then(|it| ledger::look(&it, Pace::default()).ok()?);
+    begun.map(|it| it.baselines.into_stored()).unwrap_or_default()
+}
+
 /// The plugins' own kinds. A snapshot lacks those of a broken plugin, so that is named.
 pub fn declared_by(extensions: &[Extension], invocation: &Invocation) -> Vec<Read> {
     extensions.iter().filter_map(|it| it.plugin.as_ref().err()).for_each(output::warn);
@@ -104,7 +117,7 @@ pub fn take(
     let wanted =
         SOURCES.iter().copied().filter(|source| with_cables || source.access != Access::OnRequest);
     let sources = Live::new(invocation.source_settings()?).capture(wanted, reads, is_asked, denial);
-    Ok(Snapshot { node: invocation.node_name(), time, redaction: None, sources })
+    Ok(Snapshot { node: invocation.node_name(), time, sources, ..Snapshot::default() })
 }
 
 /// Puts the node's name in place of each `%h`.

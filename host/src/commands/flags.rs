@@ -68,6 +68,13 @@ impl HostFlags {
     }
 }
 
+#[derive(Args, Clone)]
+pub struct StateFlags {
+    /// The folder of the nodes' ledgers [default: /var/lib/probe-host for root; none under --sysroot]
+    #[arg(long, value_name = "DIR")]
+    pub state_dir: Option<PathBuf>,
+}
+
 // For a command that asks no source. A doc comment here would replace the command's own.
 #[derive(Args)]
 #[command(mut_args = hide_source_flags)]

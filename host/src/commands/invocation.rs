@@ -1,12 +1,18 @@
 //! The flags and the config together, which decide how a command runs.
 
 use std::{
-    cell::OnceCell, collections::BTreeMap, env, ffi::OsString, fs, path::Path, time::Duration,
+    cell::OnceCell,
+    collections::BTreeMap,
+    env,
+    ffi::OsString,
+    fs,
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
 };
 
 use anyhow::{Result, ensure};
 
-use super::{HostFlags, ListingFlags};
+use super::{HostFlags, ListingFlags, flags::StateFlags};
 use crate::{
     config::Config,
     discovery::Search,
@@ -15,25 +21,33 @@ use crate::{
     output::Audience,
     redaction,
     runner::Runner,
+    scope::Scope,
     snapshot::Snapshot,
-    sources::{self, Settings, system},
+    sources::{self, Settings, ledger::Place, system},
 };
 
 pub struct Invocation {
     pub flags: HostFlags,
     pub config: Config,
+    pub state_dir: Option<PathBuf>,
+    /// For all sources together.
+    pub deadline: Option<Instant>,
     /// Made when it is first needed, by which time all flags are known.
     runner: OnceCell<Runner>,
 }
 
 impl Invocation {
     pub fn new(flags: HostFlags, config: Config) -> Self {
-        Self { flags, config, runner: OnceCell::new() }
+        Self { flags, config, state_dir: None, deadline: None, runner: OnceCell::new() }
     }
 
     /// Adds flags from further along the command line.
     pub fn with(self, later: HostFlags) -> Self {
-        Self::new(self.flags.followed_by(later), self.config)
+        Self { flags: self.flags.followed_by(later), runner: OnceCell::new(), ..self }
+    }
+
+    pub fn with_state(self, state: &StateFlags) -> Self {
+        Self { state_dir: state.state_dir.clone(), ..self }
     }
 
     pub fn format(&self) -> Option<&str> {
@@ -57,10 +71,31 @@ impl Invocation {
 
     /// Slurm's name for this node, else its host name.
     pub fn node_name(&self) -> Option<String> {
-        env::var("SLURMD_NODENAME")
-            .ok()
-            .filter(|name| !name.is_empty())
-            .or_else(|| self.host_name())
+        slurm_name().or_else(|| self.host_name())
+    }
+
+    /// `None` for a tree, and for a user with no home, unless a folder is named.
+    pub fn ledger_place(&self) -> Option<Place> {
+        let scope = if nix::unistd::geteuid().is_root() { Scope::System } else { Scope::User };
+        let default = || scope.state().filter(|_| self.flags.sysroot.is_none());
+        Some(Place {
+            state: self.state_dir.clone().or_else(default)?.into(),
+            is_named: self.state_dir.is_some(),
+            host_name: self.host_name().unwrap_or_default(),
+            slurm_name: slurm_name(),
+            root: self.flags.sysroot.clone().unwrap_or("/".into()).into(),
+        })
+    }
+
+    /// For a command that writes the ledger.
+    pub fn refuse_a_snapshot(&self) -> Result<()> {
+        ensure!(
+            self.flags.from.is_none(),
+            UsageError(
+                "a snapshot's ledger cannot be changed; use `probe-host health --from`".into()
+            )
+        );
+        Ok(())
     }
 
     /// A captured tree speaks for itself.
@@ -77,9 +112,9 @@ impl Invocation {
             return Ok(None);
         };
         ensure!(
-            sysroot.is_none() && lib.is_empty() && exclude.is_empty(),
+            sysroot.is_none() && lib.is_empty() && exclude.is_empty() && self.state_dir.is_none(),
             UsageError(
-                "--from reads no device, so it takes no --sysroot, --lib or --exclude".into()
+                "--from reads no device, so it takes no --sysroot, --lib or --exclude, and no --state-dir".into()
             )
         );
         Ok(Some(file))
@@ -154,6 +189,8 @@ impl Invocation {
             libraries: self.libraries()?,
             timeout: self.timeout().unwrap_or(sources::DEFAULT_TIME),
             guard: config.guard.clone(),
+            ledger: self.ledger_place(),
+            deadline: self.deadline,
         })
     }
 
@@ -180,6 +217,10 @@ impl Invocation {
         let all = self.config.libraries.clone().into_iter().chain(named);
         Ok(all.map(|(source, path)| (source, path.into())).collect())
     }
+}
+
+fn slurm_name() -> Option<String> {
+    env::var("SLURMD_NODENAME").ok().filter(|name| !name.is_empty())
 }
 
 /// Not root, and with no capability such as `CAP_SYSLOG`.

@@ -17,7 +17,7 @@ use crate::{
     model::{Provenance, Question},
     output,
     plugins::{Arguments, Plugin, PluginOption},
-    runner::{Baseline, Baselines, FolderRequest, Outcome, Report, Request},
+    runner::{Baseline, Baselines, FolderRequest, Memory, Outcome, Report, Request},
     sandbox::Failure,
     snapshot::{Snapshot, folder},
     sources,
@@ -71,9 +71,11 @@ impl Job {
                 self.sample = sample;
                 baselines.iter().filter_map(|it| it.snapshot.as_ref().err()).for_each(output::warn);
                 let request = Request::new(&self.plugin, &self.extensions, &self.arguments, &node);
+                let Memory { baselines, keeping } = Memory::for_a_reader(&request, baselines);
                 let wants_text = presenter.wants_text();
                 self.invocation.runner()?.run(Request {
                     baselines: &baselines,
+                    keeping,
                     wants_text,
                     ..request
                 })?

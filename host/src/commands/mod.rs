@@ -1,5 +1,6 @@
 //! The command line.
 
+mod acknowledge;
 mod bundle;
 mod capture;
 mod completions;
@@ -75,16 +76,10 @@ enum Command {
     },
     /// Run `health` repeatedly, and serve the result over HTTP for monitoring
     Serve(serve::ServeLine),
-    /// Run `health` once, and compare counters and devices with saved baselines
+    /// Run `health` once, and record what it finds in the node's ledger
     Check(judge::CheckLine),
-    /// After a repair: make `serve` and `check` ignore past errors, log events and missing devices
-    #[command(mut_args = flags::hide_format_flags)]
-    Acknowledge {
-        #[command(flatten)]
-        state: judge::StateFlags,
-        #[command(flatten)]
-        flags: HostFlags,
-    },
+    /// After a repair: end the open episodes in the node's ledger
+    Acknowledge(acknowledge::AcknowledgeLine),
     /// Save a snapshot of this node to --output FILE. In FILE, %h is the node's name, and .zst compresses
     Capture(capture::CaptureLine),
     /// Show what changed between two snapshots
@@ -167,13 +162,16 @@ fn dispatch(Cli { command, flags }: Cli, words: &[OsString]) -> Result<u8> {
             watch::execute(watch, invocation.with(flags), &words)
         }
         Command::Serve(line) => serve::execute(line.clone(), invocation.with(line.flags)),
-        Command::Check(line) => judge::check(&line, &invocation.with(line.flags.clone())),
-        Command::Acknowledge { state, flags } => {
-            judge::acknowledge(&state, &invocation.with(flags))
-        }
-        Command::Capture(line) => {
-            capture::execute(&invocation.with(line.flags), line.node, line.cables)
-        }
+        Command::Check(line) => judge::check(&line, invocation.with(line.flags.clone())),
+        Command::Acknowledge(line) => acknowledge::execute(
+            &line,
+            &invocation.with(line.flags.clone()).with_state(&line.state),
+        ),
+        Command::Capture(line) => capture::execute(
+            &invocation.with(line.flags).with_state(&line.state),
+            line.node,
+            line.cables,
+        ),
         Command::Diff { line, flags } => diff::execute(&line, &invocation.for_listing(flags)?),
         Command::Fleet { line, flags } => fleet::execute(&line, &invocation.for_listing(flags)?),
         Command::Query { line, flags } => query::execute(&line, &invocation.with(flags)),

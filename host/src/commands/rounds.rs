@@ -9,21 +9,22 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail};
+use tempfile::TempDir;
 
 use super::{
     Invocation,
     judge::{Judge, JudgeFlags},
 };
 use crate::{
-    agent::{Formatters, Journal, Keeper, Publisher, Verdict},
+    agent::{Formatters, Journal, Publisher, Verdict},
     config::Config,
     discovery::Profiles,
     exit::UsageError,
     output,
     plugins::{Arguments, Plugin, PluginKind},
     redaction::{self, Redactor},
-    runner::{Outcome, Request, Round, recorder},
+    runner::{Memory, Outcome, Purpose, Request, Round, recorder},
     sandbox::Failure,
     sources,
 };
@@ -36,7 +37,8 @@ pub struct Rounds {
     profiles: Profiles,
     /// The last that could be found.
     formatters: [Plugin; 3],
-    keeper: Keeper,
+    /// Holds the ledger of a node that has no state folder.
+    _scratch: Option<TempDir>,
     publisher: Publisher,
     journal: Journal,
     /// What this round has to say, each with its speaker.
@@ -53,13 +55,19 @@ impl Rounds {
         mut publisher: Publisher,
         invocation: Invocation,
     ) -> Result<Self> {
+        invocation.refuse_a_snapshot()?;
+        let mut invocation = invocation.with_state(&flags.state);
+        let scratch = invocation.ledger_place().is_none().then(TempDir::new).transpose();
+        let scratch =
+            scratch.context("cannot make a folder for the ledger; name one with --state-dir")?;
+        scratch.iter().for_each(|it| invocation.state_dir = Some(it.path().into()));
         let (runner, formatters) = (invocation.runner()?, formatters(&invocation)?);
         let first = Formatters { runner, plugins: &formatters };
         publisher.publish_none(&first, "the first health run has not finished")?;
         let hides_identities = !shows_identities && !runner.redacts();
         Ok(Self {
             profiles: invocation.search().profiles_after(&flags.profile, &Profiles::default())?,
-            keeper: flags.keeper(interval, &invocation)?,
+            _scratch: scratch,
             key: hides_identities.then(|| redaction::key(None)).transpose()?,
             journal: Journal::default(),
             messages: BTreeSet::new(),
@@ -101,7 +109,8 @@ impl Rounds {
     fn reload_config(&mut self, is_asked_for: bool) -> Result<()> {
         let config = Config::load()?;
         if is_asked_for || config != self.invocation.config {
-            let invocation = Invocation::new(self.invocation.flags.clone(), config);
+            let mut invocation = Invocation::new(self.invocation.flags.clone(), config);
+            invocation.state_dir.clone_from(&self.invocation.state_dir);
             invocation.runner().and(invocation.source_settings())?;
             self.invocation = invocation;
         }
@@ -124,14 +133,15 @@ impl Rounds {
     fn judge(&mut self, profiles: Profiles) -> Result<()> {
         let (invocation, start) = (&self.invocation, Instant::now());
         self.formatters = formatters(invocation)?;
-        let judge = Judge::new(&self.flags, profiles.clone(), false, invocation)?;
-        let (node, baselines) = (invocation.node()?, judge.baselines(&mut self.keeper, invocation));
+        let judge = Judge::new(profiles.clone(), invocation)?.with(&self.flags, &[]);
+        let node = invocation.node()?;
+        let Memory { baselines, keeping } = judge.recall(&node, self.interval, Purpose::Keep);
         let (listener, heard) = recorder();
         let mut learner = self.key.as_deref().map(Redactor::for_content);
         for earlier in baselines.iter().flat_map(|it| &it.snapshot) {
             learner.iter_mut().for_each(|it| it.learn_all(earlier));
         }
-        let request = Request { listener, ..judge.request(&node, &baselines) };
+        let request = Request { listener, keeping, ..judge.request(&node, &baselines) };
         let Round { outcome: Outcome { mut provenance, report }, mut readings, learner } =
             invocation.runner()?.run_round(request, &readings(&judge, invocation)?, learner)?;
 
@@ -159,7 +169,7 @@ impl Rounds {
             provenance,
             maker: judge.plugin.manifest.maker(),
             content,
-            checks: judge.usable_checks(),
+
             readings,
             took: start.elapsed(),
         };

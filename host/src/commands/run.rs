@@ -9,10 +9,11 @@ use std::{
 use anyhow::{Context, Result};
 use clap::{ArgMatches, Args, Command, FromArgMatches};
 
-use super::{HostFlags, Invocation, job::Job};
+use super::{HostFlags, Invocation, flags::StateFlags, job::Job};
 use crate::{
     discovery::Search,
     plugins::{Arguments, Plugin, PluginKind},
+    sources::ledger,
 };
 
 /// `words` are the report's name and everything after it.
@@ -39,7 +40,10 @@ pub fn with_report(
         .try_get_matches_from(words)
         .map_err(Into::into)
         .and_then(|matches| {
-            let invocation = invocation.with(HostFlags::from_arg_matches(&matches)?);
+            let mut invocation = invocation.with(HostFlags::from_arg_matches(&matches)?);
+            if takes_a_state_dir(&plugin) {
+                invocation = invocation.with_state(&StateFlags::from_arg_matches(&matches)?);
+            }
             let arguments = Arguments::read(&plugin.manifest, &matches)?;
             go(Job::new(plugin, arguments, invocation)?, &matches)
         });
@@ -65,5 +69,12 @@ pub fn command_for(plugin: &Plugin) -> Command {
     let command = Command::new(&manifest.name)
         .args_override_self(true)
         .args(Arguments::declared_by(manifest));
+    let command =
+        if takes_a_state_dir(plugin) { StateFlags::augment_args(command) } else { command };
     HostFlags::augment_args(command).about(&manifest.summary)
+}
+
+fn takes_a_state_dir(plugin: &Plugin) -> bool {
+    plugin.sources.iter().any(|it| it.name == ledger::SOURCE.name)
+        && plugin.manifest.options.iter().all(|it| it.name.replace('_', "-") != "state-dir")
 }

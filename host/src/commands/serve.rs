@@ -22,7 +22,7 @@ use super::{
 };
 use crate::agent::{Board, Journal, Publisher, http};
 
-/// A round can wait for a source twice.
+/// A round can wait for several sources in turn.
 const LEAST_MAX_AGE: Duration = Duration::from_secs(60);
 /// For a round to end by itself. Its workers die with the process in any case.
 const GRACE: Duration = Duration::from_secs(2);

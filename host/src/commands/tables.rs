@@ -253,7 +253,7 @@ impl Job<'_> {
         if let Some(redactor) = self.runner.redactor(names.iter().flatten().map(String::as_str)) {
             redactor.redact_snapshot(&mut snapshot);
         }
-        snapshot.withhold(|source| self.config.denial(self.reader, source));
+        snapshot.withhold(&|source| self.config.denial(self.reader, source));
         // A file is named after its node.
         let file = file.filter(|_| !self.runner.redacts()).map(Path::to_string_lossy);
         let rows = NodeRows::of(&snapshot, file.as_deref(), self.tables);

@@ -3,6 +3,7 @@
 use std::{
     collections::{HashMap, HashSet},
     fmt,
+    time::Duration,
 };
 
 use serde::Serialize;
@@ -16,11 +17,13 @@ use super::{
 use crate::{
     model::{Class, Trait},
     snapshot::format::{File, Raw},
+    sources::{ledger, system::kinds::KERNEL},
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Event {
+    Rebooted,
     Removed,
     Added,
     Moved,
@@ -50,6 +53,9 @@ pub fn changes(old: &File<Raw>, new: &File<Raw>, with_counters: bool) -> Vec<Cha
     let has_rebooted = has_identities && matches!(&boots, [Some(old), Some(new)] if old != new);
     let mut diff = Diff { changes: Vec::new(), has_identities, with_counters, has_rebooted };
     diff.sources(old, new);
+    if has_rebooted && old.node == new.node {
+        diff.changes.extend(reboot(new, &nodes[1]));
+    }
 
     let [before, after] = &nodes;
     let matching = Matching::of(before, after);
@@ -82,6 +88,18 @@ pub fn changes(old: &File<Raw>, new: &File<Raw>, with_counters: bool) -> Vec<Cha
     changes.retain(|change| said.insert(change.to_string()));
     changes.sort_by_key(|change| change.change.min(Event::Counted));
     changes
+}
+
+/// Its new value is the date of the boot, if that is known.
+fn reboot(file: &File<Raw>, node: &Compared) -> Option<Change> {
+    let kernel = node.objects.iter().find(|it| it.is(KERNEL))?;
+    let date = || {
+        let uptime = kernel.json(const { KERNEL.key("uptime") })?;
+        let time = humantime::parse_rfc3339(&file.time).ok()?;
+        Some(ledger::date(time.checked_sub(Duration::from_secs(uptime.parse().ok()?))?))
+    };
+    let change = change(Event::Rebooted, kernel, FieldValue::default(), FieldValue(date().into()));
+    Some(Change { subject: "the node".into(), ..change })
 }
 
 struct Diff {
@@ -205,6 +223,8 @@ impl fmt::Display for Change {
         let Self { subject, old, new, .. } = self;
         let field = self.field.as_deref().unwrap_or_default();
         match self.change {
+            Event::Rebooted if new.0.is_null() => write!(f, "rebooted  {subject}"),
+            Event::Rebooted => write!(f, "rebooted  {subject}, at {new}"),
             Event::Removed => write!(f, "removed   {subject} ({old})"),
             Event::Added => write!(f, "added     {subject} ({new})"),
             Event::Moved => write!(f, "moved     {subject}: {old} -> {new}"),

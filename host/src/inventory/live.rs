@@ -9,7 +9,7 @@ use super::{Answerer, Recent};
 use crate::{
     model::{Answer, Cause, Fault, Kind, Question, Read, Status},
     snapshot::{Recorded, RecordedPart},
-    sources::{Access, Settings, Source, reads},
+    sources::{self, Access, Settings, Source, reads},
     worker::{self, Worker},
 };
 
@@ -156,6 +156,38 @@ impl Answerer for Live {
         while self.workers.values().any(Worker::is_busy) {
             worker::advance(self.workers.values_mut());
         }
+    }
+
+    fn recorded(
+        &mut self,
+        kinds: &BTreeSet<String>,
+        is_to_be_whole: bool,
+    ) -> BTreeMap<String, Vec<RecordedPart>> {
+        let mut recorded = BTreeMap::<_, Vec<_>>::new();
+        for id in self.asked.clone() {
+            let mut answers = Vec::new();
+            for kind in kinds {
+                let is_its =
+                    sources::kind_in(id.0, kind).and(sources::named(id.0)).is_some_and(|it| {
+                        it.access != Access::OnRequest
+                            && it.part_for(&Question::all(kind)) == Some(id.1)
+                    });
+                let asked_now = |live: &mut Self| {
+                    (is_to_be_whole && is_its)
+                        .then(|| (Question::all(kind), live.wait_for(id, &Question::all(kind))))
+                };
+                let found = self.workers[&id].answers_about(kind).or_else(|| asked_now(self));
+                answers.extend(found.map(|(question, answer)| Recorded::new(question, answer)));
+            }
+            let kinds = Vec::from_iter(answers.iter().map(|it| it.question.kind.clone()));
+            let part = (!kinds.is_empty()).then(|| RecordedPart {
+                kinds,
+                status: Status::default(),
+                answers,
+            });
+            part.into_iter().for_each(|it| recorded.entry(id.0.into()).or_default().push(it));
+        }
+        recorded
     }
 
     fn close(&mut self) -> Vec<(&'static str, Status)> {

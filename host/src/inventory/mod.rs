@@ -5,7 +5,7 @@ mod recent;
 mod replay;
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
@@ -16,7 +16,7 @@ use crate::{
     config::Config,
     model::{Answer, Fault, Provenance, Question, Read, SourceState, Status},
     redaction::Redactor,
-    snapshot::Snapshot,
+    snapshot::{RecordedPart, Snapshot},
     sources::{Settings, Source},
     threads::locked,
 };
@@ -51,6 +51,10 @@ impl Target {
         self.name().into_iter().chain(host_name)
     }
 
+    pub fn deadline(&self) -> Option<Instant> {
+        if let Self::Live { settings, .. } = self { settings.deadline } else { None }
+    }
+
     pub fn snapshot(&self) -> Option<&Snapshot> {
         if let Self::Replayed(snapshot) = self { Some(snapshot) } else { None }
     }
@@ -74,6 +78,15 @@ trait Answerer: Send {
     /// The plugins' kinds that it holds, whether or not those plugins are installed.
     fn reads(&self) -> Vec<Read> {
         Vec::new()
+    }
+
+    /// What its sources have said of these kinds. If it is to be whole, those that run are asked for the rest.
+    fn recorded(
+        &mut self,
+        _kinds: &BTreeSet<String>,
+        _is_to_be_whole: bool,
+    ) -> BTreeMap<String, Vec<RecordedPart>> {
+        BTreeMap::new()
     }
 
     /// Gives each part that was asked, with the name of its source.
@@ -172,6 +185,22 @@ impl Inventory {
     /// For how long it has waited for sources and for other plugins' questions, in all.
     pub fn waited(&self) -> Duration {
         self.waited
+    }
+
+    /// The part of this reading that is of these kinds, with no redaction and no date.
+    pub fn recorded(&self, kinds: &BTreeSet<String>, is_to_be_whole: bool) -> Snapshot {
+        let sources = locked(&self.shared).facts.recorded(kinds, is_to_be_whole);
+        Snapshot { sources, ..Snapshot::default() }
+    }
+
+    /// Turns a pseudonym that it has given back into the identity.
+    pub fn restore(&self, identity: &mut String) {
+        locked(&self.shared).redactor.iter().for_each(|it| it.restore_identity(identity));
+    }
+
+    /// A message of the host's, as a plugin may see it.
+    pub fn shown(&self, message: &str) -> String {
+        locked(&self.shared).redactor.as_mut().map_or(message.into(), |it| it.scrub(message, true))
     }
 
     /// Under redaction, its pseudonym.

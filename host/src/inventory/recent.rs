@@ -42,13 +42,7 @@ fn key(settings: &Settings, question: &Question) -> Key {
 
 #[test]
 fn an_answer_is_reused_for_a_quarter_of_an_hour() {
-    let settings = Settings {
-        sysroot: None,
-        exclude: Vec::new(),
-        libraries: Default::default(),
-        timeout: KEPT_FOR,
-        guard: Default::default(),
-    };
+    let settings = Settings::default();
     let (recent, question) = (Recent::default(), Question::all("cable-module"));
     recent.clone().keep(&settings, &question, &Answer::default());
     assert!(recent.answer(&settings, &question).is_some());

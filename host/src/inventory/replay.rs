@@ -161,7 +161,7 @@ mod tests {
         let answers = vec![Recorded::new(Question::all("old"), Answer::default())];
         let part = RecordedPart { kinds: vec!["old".into()], status: Status::default(), answers };
         let sources = [("grown".into(), vec![part])].into();
-        let snapshot = Snapshot { node: None, time: String::new(), redaction: None, sources };
+        let snapshot = Snapshot { sources, ..Snapshot::default() };
         Replay::new(snapshot.into())
     }
 

@@ -55,7 +55,7 @@ pub fn permissions(kind: PluginKind, imports: &[&str]) -> Result<Vec<&'static So
                 PluginKind::Report,
                 Some(
                     "bundle" | CHECKS | "earlier" | "facts" | "faults" | "findings" | FOLDER
-                    | "options" | "output",
+                    | "options" | "output" | "round",
                 ),
                 _,
             ) => {}

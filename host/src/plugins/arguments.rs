@@ -14,7 +14,7 @@ use crate::{hostlist, input};
 const MAX_FILE_BYTES: u64 = 32 << 20;
 
 /// What the user gave, by option name.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Arguments {
     pub flags: HashSet<String>,
     pub values: HashMap<String, Vec<String>>,

@@ -63,12 +63,14 @@ pub struct Serving {
     pub faults_baseline: String,
     pub devices_baseline: String,
     pub rates_baseline: String,
+    /// The option with the seconds over which rates are judged.
+    pub window_option: String,
+    /// The kinds that the baselines must hold.
+    pub baseline_kinds: Vec<String>,
     /// The verdict as an exit status, and that metric's help. With no verdict it is the `error-status`.
     pub status_metric: (String, String),
     /// One for each warning and failure.
     pub problem_metric: String,
-    /// One for each thing that a check could not judge.
-    pub unchecked_metric: String,
     /// The reports whose metrics are served beside the verdict, each with its flags.
     pub readings: BTreeMap<String, Vec<String>>,
 }

@@ -30,6 +30,8 @@ pub struct Redactor {
     /// Each id's replacement, which must stay the same however much more is learned, and the way back.
     ids: HashMap<String, String>,
     real_ids: HashMap<String, String>,
+    /// By their pseudonyms.
+    identities: HashMap<String, String>,
     /// Whether it looks for a serial that could pass for an ordinary word. In facts that could spoil a name or an address.
     finds_any_serial: bool,
 }
@@ -56,13 +58,14 @@ pub fn key(file: Option<&Path>) -> Result<Vec<u8>> {
 
 impl Redactor {
     pub fn new<'a>(key: &[u8], host_names: impl IntoIterator<Item = &'a str>) -> Self {
-        let (finder, hosts, ids, real_ids) = Default::default();
+        let (finder, hosts, ids, real_ids, identities) = Default::default();
         let mut redactor = Self {
             pseudonyms: Pseudonyms::new(key),
             finder,
             hosts,
             ids,
             real_ids,
+            identities,
             finds_any_serial: false,
         };
         host_names.into_iter().for_each(|name| redactor.learn_host(name));
@@ -91,10 +94,16 @@ impl Redactor {
     pub fn learn_all(&mut self, snapshot: &Snapshot) {
         let parts = snapshot.sources.values().flatten();
         parts.flat_map(|part| &part.answers).for_each(|it| self.learn(&it.answer));
+        snapshot.baselines.values().for_each(|it| self.learn_all(it));
     }
 
     pub fn redact_snapshot(mut self, snapshot: &mut Snapshot) {
         self.learn_all(snapshot);
+        snapshot.baselines.values_mut().for_each(|it| self.redact_learned(it));
+        self.redact_learned(snapshot);
+    }
+
+    fn redact_learned(&mut self, snapshot: &mut Snapshot) {
         for part in snapshot.sources.values_mut().flatten() {
             self.redact_status(&mut part.status);
             part.answers.iter_mut().for_each(|it| self.redact(&mut it.answer));
@@ -171,6 +180,10 @@ impl Redactor {
         Question { parents: question.parents.as_ref().map(real), ..question.clone() }
     }
 
+    pub fn restore_identity(&self, pseudonym: &mut String) {
+        self.identities.get(pseudonym).into_iter().for_each(|real| pseudonym.clone_from(real));
+    }
+
     fn id(&mut self, real: &str) -> String {
         if !self.ids.contains_key(real) {
             let id = self.scrub(real, false);
@@ -190,7 +203,11 @@ impl Redactor {
             }
             Ok(Value::Text(name)) if traits.has(Trait::HostName) => self.node(name).into(),
             Ok(Value::Text(dump)) if traits.has(Trait::FabricDump) => self.fabric_dump(dump).into(),
-            Ok(Value::Text(text)) => self.pseudonyms.of_text(text).into(),
+            Ok(Value::Text(text)) => {
+                let pseudonym = self.pseudonyms.of_text(text);
+                self.identities.insert(pseudonym.clone(), text.clone());
+                pseudonym.into()
+            }
             Ok(Value::Texts(texts)) => {
                 Vec::from_iter(texts.iter().map(|text| self.pseudonyms.of_text(text))).into()
             }
@@ -240,7 +257,7 @@ impl Redactor {
         advice.iter_mut().chain([symptom]).for_each(|text| *text = self.scrub(text, true));
     }
 
-    fn scrub(&mut self, text: &str, is_prose: bool) -> String {
+    pub fn scrub(&mut self, text: &str, is_prose: bool) -> String {
         let mut scrubbed = text.to_owned();
         for range in self.finder.find(text, is_prose).into_iter().rev() {
             let found = &text[range.clone()];

@@ -43,12 +43,14 @@ pub fn peers(runner: &Runner, brief: &Brief, extensions: Arc<[Extension]>) -> Pe
     let reads =
         [discovery::reads_of(&extensions, &runner.config), brief.inventory.reads()].concat();
     let (runner, inventory) = (runner.clone(), brief.inventory.for_another());
-    let earlier = copies(&brief.earlier, |_| true);
+    let (earlier, deadline) = (copies(&brief.earlier, |_| true), brief.deadline);
     let run = move |names: &[String]| {
         let is_wanted = |it: &&Extension| {
             it.name != caller && it.checks.iter().any(|it| names.contains(&it.name))
         };
-        let job = |it| (it, brief_of(&runner, it, &inventory, &earlier));
+        let job = |it| {
+            (it, brief_of(&runner, it, &inventory, &earlier).map(|it| Brief { deadline, ..it }))
+        };
         let jobs = extensions.iter().filter(is_wanted).map(job).collect();
         side_by_side(jobs, |(extension, brief)| check(&runner, extension, brief, names))
     };

@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Result, bail};
 
 use super::{
-    Baselines, Report, Request, Runner,
+    Baselines, Memory, Report, Request, Runner,
     gathered::{Gathered, NodeRun},
     recorder,
 };
@@ -141,9 +141,11 @@ impl Runner {
             .iter()
             .map(|it| it.of(node, Some(file)))
             .collect::<Result<Vec<_>>>()?;
+        let Memory { baselines, keeping } = Memory::for_a_reader(&folder.on(node), baselines);
         let (listener, heard) = recorder();
         let request = Request {
             baselines: &baselines,
+            keeping,
             wants_text: folder.wants_text && !folder.plugin.sums_up,
             listener,
             ..folder.on(node)

@@ -5,6 +5,7 @@ mod baseline;
 mod checks;
 mod folder;
 mod gathered;
+mod memory;
 mod round;
 
 use std::{
@@ -18,6 +19,7 @@ use anyhow::{Context, Result};
 pub use self::{
     baseline::{Baseline, Baselines},
     folder::FolderRequest,
+    memory::{Memory, Purpose},
     round::Round,
 };
 use crate::{
@@ -32,9 +34,10 @@ use crate::{
     plugins::{Arguments, HEALTH, Manifest, Plugin},
     redaction::Redactor,
     sandbox::{
-        Brief, Earlier, Failure, Listener, Peers, ReportJob, Sandbox, Stage, limits::Limits,
+        Brief, Earlier, Failure, Keeping, LedgerUse, Listener, Peers, ReportJob, Sandbox, Stage,
+        limits::Limits,
     },
-    sources::{self, Source, reads},
+    sources::{self, Source, ledger, reads},
 };
 
 /// Its clones share all that it keeps.
@@ -54,6 +57,7 @@ pub struct Request<'a> {
     pub arguments: Arc<Arguments>,
     pub node: &'a Target,
     pub baselines: &'a [Baseline],
+    pub keeping: Keeping,
     /// Whether the report's own layout is wanted, and not data for a formatter.
     pub wants_text: bool,
     pub listener: Listener,
@@ -69,7 +73,17 @@ impl<'a> Request<'a> {
     ) -> Self {
         let (extensions, arguments) = (extensions.clone(), arguments.clone());
         let listener = Box::new(crate::output::note);
-        Self { plugin, extensions, arguments, node, baselines: &[], wants_text: false, listener }
+        let keeping = LedgerUse::FactsOnly.into();
+        Self {
+            plugin,
+            extensions,
+            arguments,
+            node,
+            baselines: &[],
+            keeping,
+            wants_text: false,
+            listener,
+        }
     }
 }
 
@@ -155,8 +169,16 @@ impl Runner {
 
     /// Leaves the reading open, for other reports.
     fn run_over(&self, inventory: Inventory, stage: Stage, request: Request) -> Result<Finished> {
-        let Request { plugin, extensions, arguments, node, baselines, wants_text, listener } =
-            request;
+        let Request {
+            plugin,
+            extensions,
+            arguments,
+            node,
+            baselines,
+            keeping,
+            wants_text,
+            listener,
+        } = request;
         let mut earlier = HashMap::new();
         for baseline in baselines {
             let then = match &baseline.snapshot {
@@ -173,7 +195,11 @@ impl Runner {
             earlier.insert(baseline.option.clone(), then);
         }
         let mut brief = self.brief(plugin, inventory, earlier);
+        if matches!(keeping.ledger_use, LedgerUse::Whole(_)) {
+            brief.inventory.prefetch(&ledger::SOURCE, &Question::all(ledger::kinds::LEDGER.name));
+        }
         prefetch(plugin, &mut brief.inventory);
+        (brief.keeping, brief.deadline) = (keeping, node.deadline());
         if plugin.runs_checks {
             brief.peers = checks::peers(self, &brief, extensions);
         }
@@ -233,6 +259,8 @@ impl Runner {
             arguments: Arguments::defaults(manifest).into(),
             earlier: earlier.collect(),
             peers: Peers::default(),
+            keeping: LedgerUse::FactsOnly.into(),
+            deadline: None,
             stage: Stage::Alone,
             wants_text: false,
             can_fail: self.lets_fail(&manifest.name) || manifest.checks.is_empty(),

@@ -1,6 +1,6 @@
 //! What a plugin may use. Each limit is far above what the built-ins need on the largest nodes.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use wasmtime::{ResourceLimiter, Result, ensure};
 
@@ -147,6 +147,15 @@ impl Budget {
 
     pub fn share_the_workers(&mut self) {
         self.answers.limit = ANSWER_BYTES_OF_A_CHECK;
+    }
+
+    /// It still gets the moment that a sound plugin needs.
+    pub fn end_by(&mut self, deadline: Instant) {
+        let left =
+            Duration::from_secs(deadline.saturating_duration_since(Instant::now()).as_secs() + 1);
+        if left < self.time.0 {
+            (self.deadline, self.time) = (self.clock.now() + left, (left, None));
+        }
     }
 
     pub fn time_left(&self) -> Duration {

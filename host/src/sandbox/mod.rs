@@ -24,8 +24,8 @@ pub use self::{
     bindings::exports::probe_host::api::reporter::Failure,
     compile::Precompiled,
     imports::{
-        Brief, Checked, Earlier, ListedCheck, Listener, NodeResult, Peers, ReportJob, Results,
-        SharedFinding, Stage,
+        Acknowledgement, Brief, Checked, Earlier, Keeping, LedgerUse, ListedCheck, Listener,
+        NodeResult, Peers, ReportJob, Results, RoundTerms, SharedFinding, Stage,
     },
 };
 use self::{
@@ -93,8 +93,10 @@ impl Sandbox {
             Err(error) => return (job, Err(error)),
         };
         self.run(plugin, linked, job, listener, |store, linked| {
-            if store.data().job.brief.is_a_check {
-                store.data_mut().budget.share_the_workers();
+            let Guest { job, budget, .. } = store.data_mut();
+            if job.brief.is_a_check {
+                budget.share_the_workers();
+                job.brief.deadline.inspect(|it| budget.end_by(*it));
             }
             let report = ReportPre::new(linked)?.instantiate(&mut *store)?;
             let outcome = report.probe_host_api_reporter().call_run(&mut *store)?;

@@ -20,6 +20,7 @@ pub fn snapshot(file: format::File<Raw>) -> Result<Snapshot> {
         time: file.time,
         redaction: file.redaction,
         sources: file.sources.into_iter().map(source).collect::<Result<_>>()?,
+        baselines: Default::default(),
     })
 }
 

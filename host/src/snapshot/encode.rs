@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Serialize, Serializer};
+use serde_json::value::RawValue;
 
 use super::{Recorded, RecordedPart, Snapshot, format, format::Text};
 use crate::model::{Fault, Object, Reading, SourceState, Value};
@@ -27,7 +28,12 @@ pub fn file(snapshot: &Snapshot) -> format::File<'_, Written<'_>> {
             .iter()
             .map(|(name, parts)| (name.clone(), source(&parts[..])))
             .collect(),
+        baselines: snapshot.baselines.iter().filter_map(baseline).collect(),
     }
+}
+
+fn baseline((name, snapshot): (&String, &Snapshot)) -> Option<(String, Box<RawValue>)> {
+    Some((name.clone(), serde_json::value::to_raw_value(&file(snapshot)).ok()?))
 }
 
 fn part(part: &RecordedPart) -> format::StoredPart<'_, Written<'_>> {

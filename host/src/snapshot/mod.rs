@@ -17,7 +17,7 @@ use crate::{
     sanitiser, sources,
 };
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Snapshot {
     pub node: Option<String>,
     /// In RFC 3339's form.
@@ -26,9 +26,15 @@ pub struct Snapshot {
     pub redaction: Option<String>,
     /// By name, which need not be one that this release has.
     pub sources: BTreeMap<String, Vec<RecordedPart>>,
+    /// Those of the node's ledger, by what they are for.
+    pub baselines: BTreeMap<String, Snapshot>,
 }
 
+/// It stands for the baselines among the wanted kinds.
+const BASELINES: &str = "(baselines)";
+
 /// What one worker said.
+#[derive(Clone)]
 pub struct RecordedPart {
     pub kinds: Vec<String>,
     /// Its fault is the one that kept it from opening, which answers every question.
@@ -47,6 +53,7 @@ impl RecordedPart {
     }
 }
 
+#[derive(Clone)]
 pub struct Recorded {
     pub question: Question,
     /// The [names](crate::model::Kind::names) of its kind, for a release that does not have the kind.
@@ -76,7 +83,12 @@ impl Snapshot {
         let parts = file.sources.values_mut().flat_map(|source| &mut source.parts);
         let answers = parts.flat_map(|part| &mut part.answers);
         answers.filter(|it| !is_wanted(&it.kind.0)).for_each(|it| it.objects.clear());
-        decode::snapshot(file)
+        let stored =
+            std::mem::take(&mut file.baselines).into_iter().filter(|_| is_wanted(BASELINES));
+        let baselines =
+            stored.map(|(name, json)| Ok((name, decode::snapshot(format::parse(json.get())?)?)));
+        let baselines = baselines.collect::<Result<_>>().context("it has a broken baseline")?;
+        Ok(Self { baselines, ..decode::snapshot(file)? })
     }
 
     /// Those that were asked for with no hints.
@@ -87,7 +99,8 @@ impl Snapshot {
     }
 
     /// Empties each source that policy denies.
-    pub fn withhold(&mut self, denial: impl Fn(&str) -> Option<Fault>) {
+    pub fn withhold(&mut self, denial: &dyn Fn(&str) -> Option<Fault>) {
+        self.baselines.values_mut().for_each(|it| it.withhold(denial));
         for (source, parts) in &mut self.sources {
             if let Some(denial) = denial(source) {
                 *parts = vec![RecordedPart::denied(
@@ -113,7 +126,10 @@ impl Snapshot {
             else {
                 return Ok((text, left_out));
             };
-            let answers = self.sources.values_mut().flatten().flat_map(|part| &mut part.answers);
+            let all =
+                self.baselines.values_mut().map(|it| &mut it.sources).chain([&mut self.sources]);
+            let answers =
+                all.flat_map(|it| it.values_mut().flatten()).flat_map(|part| &mut part.answers);
             let largest = answers.filter(|it| !it.answer.objects.is_empty());
             let Some(largest) = largest.max_by_key(|it| it.answer.size_in_memory()) else {
                 return Err(excess.context("cannot write the snapshot"));

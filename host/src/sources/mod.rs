@@ -10,6 +10,7 @@ mod generated;
 pub mod hip;
 pub mod hsa;
 pub mod kmsg;
+pub mod ledger;
 mod library;
 pub mod nvml;
 mod sink;
@@ -20,7 +21,7 @@ use std::{
     collections::{BTreeMap, HashMap},
     ffi::OsString,
     sync::LazyLock,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use serde::{Deserialize, Serialize};
@@ -46,6 +47,7 @@ pub static SOURCES: &[&Source] = &[
     &nvml::SOURCE,
     &ur::SOURCE,
     &fabric::SOURCE,
+    &ledger::SOURCE,
 ];
 
 /// Vendor runtimes take seconds to start on a node with many GPUs, and PSM2 can stall for 15.
@@ -169,11 +171,15 @@ impl Source {
 }
 
 /// What the user has said about sources. Paths are `OsString`s, which serialise whatever their bytes.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Settings {
     pub sysroot: Option<OsString>,
     pub exclude: Vec<String>,
     pub libraries: BTreeMap<String, OsString>,
     pub timeout: Duration,
     pub guard: Guard,
+    pub ledger: Option<ledger::Place>,
+    /// For all sources together.
+    #[serde(skip)]
+    pub deadline: Option<Instant>,
 }

@@ -1,7 +1,7 @@
 //! The host's side: hand questions to workers, keep what they send, and hold them to a deadline.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     fmt::Display,
     time::{Duration, Instant},
 };
@@ -38,6 +38,7 @@ pub struct Worker {
     /// What ended the process early. It is the fault of every reply that is not complete.
     breakdown: Option<Fault>,
     timeout: Duration,
+    deadline: Option<Instant>,
     /// What its source has asked for on top, while it starts.
     slow_start: Duration,
     /// Only time that the host spent waiting counts: at other times nobody drains the socket.
@@ -57,6 +58,7 @@ impl Worker {
             finished: 0,
             breakdown: None,
             timeout: settings.timeout,
+            deadline: settings.deadline,
             slow_start: Duration::ZERO,
             waited: Duration::ZERO,
             received_bytes: 0,
@@ -97,6 +99,20 @@ impl Worker {
         Some(Answer { objects, ..self.answer(ticket)? })
     }
 
+    /// Its answers so far to the questions that have no hints, as one. Of an object that two have, the first counts.
+    pub fn answers_about(&self, kind: &str) -> Option<(Question, Answer)> {
+        let asked = self.tickets.iter().filter(|(it, _)| it.kind == kind && it.hints.is_empty());
+        let mut asked = Vec::from_iter(asked);
+        asked.sort_by_key(|(_, ticket)| ticket.0);
+        let (mut all, mut ids) = (None::<Answer>, HashSet::new());
+        for Answer { objects, fault } in asked.iter().filter_map(|it| self.answer(*it.1)) {
+            let all = all.get_or_insert_default();
+            all.objects.extend(objects.into_iter().filter(|it| ids.insert(it.id.clone())));
+            all.fault = all.fault.take().or(fault);
+        }
+        Some((Question { parents: None, ..asked.first()?.0.clone() }, all?))
+    }
+
     /// What kept it from opening its part.
     pub fn opening_fault(&self) -> Option<Fault> {
         self.answer(Ticket(0))?.fault
@@ -114,6 +130,11 @@ impl Worker {
         self.timeout.saturating_add(self.slow_start)
     }
 
+    fn time_left(&self) -> Duration {
+        let own = self.allowed().saturating_sub(self.waited);
+        self.deadline.map_or(own, |it| own.min(it.saturating_duration_since(Instant::now())))
+    }
+
     fn send(&mut self, frame: &[u8]) -> Ticket {
         if let Some(process) = &mut self.process {
             process.outbox.extend(frame);
@@ -128,7 +149,7 @@ impl Worker {
         let Some(mut process) = self.process.take() else { return };
         let is_connected = process.exchange();
         let understood = self.receive(&mut process.inbox);
-        let is_late = self.finished < self.replies.len() && self.waited >= self.allowed();
+        let is_late = self.finished < self.replies.len() && self.time_left().is_zero();
         if is_connected && understood.is_ok() && !is_late {
             self.process = Some(process);
             return;
@@ -141,26 +162,48 @@ impl Worker {
         let died_by_itself = !is_connected
             || exit
                 .is_some_and(|exit| !matches!(exit, WaitStatus::Signaled(_, Signal::SIGKILL, _)));
-        self.break_down(if let Err(error) = understood {
+        let fault = if let Err(error) = understood {
             Cause::Crashed.because(format!("its worker sent bad data{activity}: {error}"))
         } else if died_by_itself {
-            let words = process.last_words().map_or(String::new(), |w| format!(", saying \"{w}\""));
-            let death = format!("{}{activity}{words}", describe(exit));
-            if self.received_bytes == 0 {
-                cannot_start(death)
-            } else if process.was_short_of_memory() {
-                (Cause::Crashed.because(format!("short of memory, it {death}"))).coded(FaultCode::ShortOfMemory)
-                    .advising(format!("{}; also check `ulimit -a` and free memory", self.advice))
-            } else {
-                let is_killed = matches!(exit, Some(WaitStatus::Signaled(_, it, _)) if FROM_OUTSIDE.contains(&it));
-let fault = Cause::Crashed.because(death).advising(&self.advice);
-Fault { code: is_killed.then_some(FaultCode::Killed), ..fault }
-            }
+            self.death(&mut process, exit, &activity)
         } else {
-            let seconds = self.allowed().as_secs_f64();
-            (Cause::TimedOut.because(format!("timed out after {seconds} s{activity}"))).coded(FaultCode::Deadline)
-                .advising(format!("allow more with --timeout, or {}", self.advice))
-        });
+            self.lateness(&activity)
+        };
+        self.break_down(fault);
+    }
+
+    fn death(&self, process: &mut Process, exit: Option<WaitStatus>, activity: &str) -> Fault {
+        let words = process.last_words().map_or(String::new(), |w| format!(", saying \"{w}\""));
+        let death = format!("{}{activity}{words}", describe(exit));
+        if self.received_bytes == 0 {
+            return cannot_start(death);
+        }
+        if process.was_short_of_memory() {
+            let fault = Cause::Crashed.because(format!("short of memory, it {death}"));
+            let advice = format!("{}; also check `ulimit -a` and free memory", self.advice);
+            return fault.coded(FaultCode::ShortOfMemory).advising(advice);
+        }
+        let is_killed =
+            matches!(exit, Some(WaitStatus::Signaled(_, it, _)) if FROM_OUTSIDE.contains(&it));
+        let fault = Cause::Crashed.because(death).advising(&self.advice);
+        Fault { code: is_killed.then_some(FaultCode::Killed), ..fault }
+    }
+
+    fn lateness(&self, activity: &str) -> Fault {
+        // A slow start on many GPUs can be allowed more than any command has. Twice the usual is a hang all the same.
+        let enough = self.allowed().min(self.timeout.saturating_mul(2));
+        if self.waited < enough {
+            let fault = Cause::TimedOut.because(format!("the command's time ran out{activity}"));
+            return fault
+                .coded(FaultCode::Overdue)
+                .advising("see what is slow with `probe-host sources`");
+        }
+        let seconds =
+            if self.waited < self.allowed() { enough } else { self.allowed() }.as_secs_f64();
+        let fault = Cause::TimedOut.because(format!("timed out after {seconds} s{activity}"));
+        fault
+            .coded(FaultCode::Deadline)
+            .advising(format!("allow more with --timeout, or {}", self.advice))
     }
 
     fn receive(&mut self, inbox: &mut Vec<u8>) -> anyhow::Result<()> {
@@ -219,7 +262,7 @@ Fault { code: is_killed.then_some(FaultCode::Killed), ..fault }
 /// Waits until a busy worker has something to say or runs out of time, and serves them all.
 pub fn advance<'a>(workers: impl Iterator<Item = &'a mut Worker>) {
     let busy: Vec<_> = workers.filter(|worker| worker.is_busy()).collect();
-    let patience = busy.iter().map(|worker| worker.allowed().saturating_sub(worker.waited)).min();
+    let patience = busy.iter().map(|worker| worker.time_left()).min();
     // Rounded up, or the last millisecond would be spent spinning.
     let patience = patience.unwrap_or_default().min(STEP) + Duration::from_millis(1);
     let mut interests: Vec<_> =

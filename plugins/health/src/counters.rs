@@ -6,9 +6,12 @@ use probe_host_sdk::Value;
 
 use crate::prelude::*;
 
+const SETTINGS_AT_START: u64 = 3;
+
 pub struct Baseline<'a> {
-    earlier: Earlier,
-    hours: f64,
+    /// `None` for the boot, at which every counter was 0.
+    earlier: Option<Earlier>,
+    seconds: u64,
     profile: &'a Profile,
     /// By kind, and then by id. A kind is read when it is first needed.
     objects: RefCell<BTreeMap<String, BTreeMap<String, Object>>>,
@@ -28,6 +31,7 @@ pub struct Excess {
     pub code: &'static str,
     pub status: Status,
     pub rise: u64,
+    pub total: u64,
     pub observed: String,
     pub expected: String,
 }
@@ -58,39 +62,61 @@ impl Since {
 impl<'a> Baseline<'a> {
     /// `None` without a snapshot.
     pub fn since(since: Since, node: &Node<'a>) -> Option<Self> {
-        let earlier = since.earlier()?.ok()?;
-        let then = earlier.all(kernel::KIND).objects.pop();
+        let (earlier, seconds) = match since.earlier() {
+            Some(earlier) => {
+                earlier.ok().map(|it| (it.seconds_ago, it)).map(|it| (Some(it.1), it.0))?
+            }
+            None if matches!(since, Since::Rates) => (None, recent_boot(node)?),
+            None => return None,
+        };
+        let then = earlier.as_ref().and_then(|it| it.all(kernel::KIND).objects.pop());
         let boots = [&then, &node.facts.kernel].map(|it| it.as_ref()?.get(kernel::BOOT_ID));
+        let has_rebooted = matches!(boots, [Some(then), Some(now)] if then != now);
         Some(Self {
-            hours: earlier.seconds_ago as f64 / 3600.0,
+            earlier,
+            seconds,
             profile: node.profile,
             objects: RefCell::default(),
-            has_rebooted: matches!(boots, [Some(then), Some(now)] if then != now),
-            earlier,
+            has_rebooted,
         })
+    }
+
+    pub fn is_the_boot(&self) -> bool {
+        self.earlier.is_none()
     }
 
     /// The same for a check that is unknown if the snapshot lacks some of this kind.
     pub fn with(kind: Kind, since: Since, node: &Node<'a>, verdict: &mut Verdict) -> Option<Self> {
         let baseline = Self::since(since, node)?;
-        let objects = by_id(verdict.take(baseline.earlier.all(kind)));
+        let objects =
+            by_id(baseline.earlier.iter().flat_map(|it| verdict.take(it.all(kind))).collect());
         baseline.objects.borrow_mut().insert(kind.name.into(), objects);
         Some(baseline)
     }
 
     /// By how much a counter may have risen.
     pub fn allowed(&self, limit: &Limit) -> u64 {
-        (self.profile.hourly(limit) * self.hours.max(limit.least_hours)) as u64
+        (self.profile.hourly(limit) * (self.seconds as f64 / 3600.0).max(limit.least_hours)) as u64
     }
 
     pub fn excess(&self, object: &Object, key: &str, limit: &Limit) -> Option<Excess> {
-        let Change::Rose(rise) = self.change(object, key, count(object, key)?) else { return None };
-        let hourly = self.profile.hourly(limit);
+        let total = count(object, key)?;
+        let Change::Rose(mut rise) = self.change(object, key, total) else { return None };
+        let (hourly, span) = (self.profile.hourly(limit), span(self.seconds));
+        let mut observed = format!("{key} rose by {rise} in {span}");
+        if self.is_the_boot() {
+            // An interface also loses its carrier for each setting that the node's start gives it.
+            let settings =
+                if key == netdev::CARRIER_DOWN_COUNT.name { SETTINGS_AT_START } else { 0 };
+            rise = rise.saturating_sub(limit.at_start? + settings);
+            observed += " since the boot";
+        }
         (rise > self.allowed(limit)).then(|| Excess {
             code: limit.name,
             status: limit.status,
             rise,
-            observed: format!("{key} rose by {rise} in {}", span(self.earlier.seconds_ago)),
+            total,
+            observed,
             expected: if hourly == 0.0 {
                 "no rise".into()
             } else {
@@ -102,24 +128,35 @@ impl<'a> Baseline<'a> {
     /// A switch that reboots, or a new setting, takes a link down once. Such a loss only warns, if the link is back.
     pub fn link_losses(&self, object: &Object, key: &str, is_back: bool) -> Option<Excess> {
         let mut losses = self.excess(object, key, limits::LINK_DOWNS)?;
-        let window = options::integer("window").unwrap_or_default().max(1);
-        if is_back && losses.rise <= (self.earlier.seconds_ago / window).max(1) {
+        if is_back && losses.rise <= (self.seconds / window()).max(1) {
             losses.status = Status::Warn;
         }
         Some(losses)
     }
 
     pub fn change(&self, object: &Object, key: &str, now: u64) -> Change {
+        let Some(earlier) = &self.earlier else { return Change::Rose(now) };
         let mut kinds = self.objects.borrow_mut();
         let objects = kinds
             .entry(object.kind.to_string())
-            .or_insert_with(|| by_id(self.earlier.all_named(&object.kind).objects));
+            .or_insert_with(|| by_id(earlier.all_named(&object.kind).objects));
         match objects.get(&object.id).and_then(|then| count(then, key)) {
             Some(then) if then <= now && !self.has_rebooted => Change::Rose(now - then),
             Some(_) => Change::Reset(now),
             None => Change::Unknown,
         }
     }
+}
+
+/// In seconds.
+pub fn window() -> u64 {
+    options::integer("window").unwrap_or_default().max(1)
+}
+
+/// The uptime, if the ledger has no baseline of this boot, and the boot is within a window.
+fn recent_boot(node: &Node) -> Option<u64> {
+    node.facts.ledger.terms.as_ref()?;
+    node.facts.kernel.as_ref()?.get(kernel::UPTIME).filter(|it| *it <= window())
 }
 
 fn by_id(objects: Vec<Object>) -> BTreeMap<String, Object> {
@@ -134,6 +171,7 @@ pub fn report(excesses: &[Excess], subject: &Subject, advice: &str, verdict: &mu
         .problem(worst.code, worst.status, subject)
         .saw(joined(|it| &it.observed), joined(|it| &it.expected))
         .advise(advice);
+    verdict.rests_on(excesses.iter().map(|it| it.total).fold(0, u64::saturating_add));
 }
 
 /// As in `1 fatal error` and `2 fatal errors`.
@@ -141,7 +179,7 @@ pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-fn span(seconds: u64) -> String {
+pub fn span(seconds: u64) -> String {
     match seconds {
         ..120 => format!("{seconds} s"),
         120..7200 => format!("{} min", seconds / 60),

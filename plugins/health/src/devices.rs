@@ -43,23 +43,33 @@ impl Objects for Asked<'_> {
 pub fn identify(findings: &mut [Finding], node: &Node, with_serials: bool) {
     let all = Devices { tree: node.tree, nics: &[], objects: &Asked::default() };
     for finding in findings.iter_mut().filter(|it| it.status.is_a_problem()) {
-        let at_fault = at_fault(addresses_of(finding), node.tree);
+        finding.devices = of(finding, node.tree);
         let devices = &mut finding.devices;
-        devices.retain(|it| address_of(it).is_none_or(|it| !is_bridge(it, node.tree)));
-        for address in at_fault {
-            if !devices.iter().any(|it| address_of(it) == Some(address)) {
-                devices.push(DeviceId {
-                    pci_address: Some(address.to_string()),
-                    ..DeviceId::default()
-                });
-            }
-        }
         for it in devices.iter_mut().filter(|_| with_serials && finding.status >= Status::Warn) {
             let address = address_of(it).filter(|&it| !node.would_start_a_library(it));
             let own = it.serial_number.take();
-            it.serial_number = own.or_else(|| all.text(address?, device::SERIAL_NUMBER));
+            let cards = node.cards.get().into_iter().flatten();
+            let remembered = cards
+                .map(|it| &it.nameplate)
+                .find(|card| Some(&card.pci_address) == it.pci_address.as_ref());
+            let remembered = remembered.and_then(|it| it.serial_number.clone());
+            it.serial_number =
+                own.or(remembered).or_else(|| all.text(address?, device::SERIAL_NUMBER));
         }
     }
+}
+
+/// The devices that are at fault.
+pub fn of(finding: &Finding, tree: &PciTree) -> Vec<DeviceId> {
+    let mut devices = finding.devices.clone();
+    devices.retain(|it| address_of(it).is_none_or(|it| !is_bridge(it, tree)));
+    for address in at_fault(&addresses_of(finding), tree) {
+        if !devices.iter().any(|it| address_of(it) == Some(address)) {
+            devices
+                .push(DeviceId { pci_address: Some(address.to_string()), ..DeviceId::default() });
+        }
+    }
+    devices
 }
 
 pub fn address_of(device: &DeviceId) -> Option<PciAddress> {
@@ -75,7 +85,7 @@ pub fn is_bridge(address: PciAddress, tree: &PciTree) -> bool {
 }
 
 /// A link's finding names its two ends, and is about the device that is below it.
-fn at_fault(named: Vec<PciAddress>, tree: &PciTree) -> Vec<PciAddress> {
+pub fn at_fault(named: &[PciAddress], tree: &PciTree) -> Vec<PciAddress> {
     let mut devices = Vec::from_iter(named.iter().copied().filter(|&it| !is_bridge(it, tree)));
     if let (true, Some(&lowest)) = (devices.is_empty(), named.iter().max()) {
         // A card with a switch of its own meets the slot with a bridge.

@@ -11,17 +11,21 @@ mod expectation;
 mod fleet;
 mod gaps;
 mod layout;
+mod ledger;
 mod limits;
 mod logged_faults;
 mod lost;
 #[cfg(test)]
 mod machine;
 mod metrics;
+mod nameplate;
 mod node;
 mod prelude;
 mod profile;
 mod reading;
+mod reboot;
 mod roster;
+mod round;
 mod subject;
 mod survey;
 mod symptoms;
@@ -82,15 +86,24 @@ fn run() -> Result<u8, Failure> {
     }
     profile.note_what_matches_nothing(&node);
 
-    let are_named = !options::texts("only").is_empty();
-    let outcomes = Vec::from_iter(checks.iter().filter_map(|check| check.run(&node, are_named)));
-    let mut findings = unchecked::findings(&outcomes);
-    findings.extend(profile.unapplied.iter().map(|why| unchecked::unapplied(why)));
-    // Last, so that nothing that they do can change what ours have found.
-    findings.extend(roster::run_plugins(&checks, &node));
-    lost::fold_consequences(&mut findings, &tree);
+    let (mut findings, outcomes, book) = round::judge(&node, &checks);
+    if let Some(asked) = facts.ledger.terms.as_ref().and_then(|it| it.acknowledgement.as_ref()) {
+        return ledger::acknowledge(book, &node, asked).map(|()| 0);
+    }
+    findings.extend(facts.ledger.own_finding(book.as_ref().and_then(|it| it.close(false).err())));
+    let is_left_out = |it: &Finding| {
+        options::flag("skip-warnings")
+            && it.status == Warn
+            && !book.as_ref().is_some_and(|book| book.has_failed(it))
+    };
+    // What has only warned was checked all the same.
+    let mildest = if findings.extract_if(.., |it| is_left_out(it)).count() > 0 {
+        Status::Ok
+    } else {
+        Status::Skip
+    };
     devices::identify(&mut findings, &node, !output::wants_text() && !folder::is_one_of_many());
-    let worst = verdict::worst_of(&findings);
+    let worst = verdict::worst_of(&findings).max(mildest);
     findings.iter().for_each(output::finding);
     metrics::add(worst, &findings, &outcomes);
 

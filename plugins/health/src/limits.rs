@@ -12,21 +12,33 @@ pub struct Limit {
     /// A shorter time counts as this long, since a few errors in a moment are no rate.
     pub least_hours: f64,
     pub status: Status,
+    /// What bringing a link up may add. With `None`, a total says nothing even soon after a boot.
+    pub at_start: Option<u64>,
 }
 
 const fn limit(name: &'static str, hourly: f64, least_hours: f64, status: Status) -> Limit {
-    Limit { name, hourly, least_hours, status }
+    Limit { name, hourly, least_hours, status, at_start: None }
 }
 
-pub const LINK_DOWNS: &Limit = &limit("link-downs", 0.0, HOUR, Fail);
-pub const OVERRUNS: &Limit = &limit("overruns", 0.0, HOUR, Fail);
-pub const INTEGRITY_ERRORS: &Limit = &limit("integrity-errors", 0.0, HOUR, Fail);
-pub const SYMBOL_ERRORS: &Limit = &limit("symbol-errors", 120.0, HOUR, Fail);
-pub const LINK_RECOVERIES: &Limit = &limit("link-recoveries", 300.0, TEN_MINUTES, Warn);
-pub const RECEIVE_ERRORS: &Limit = &limit("receive-errors", 36_000.0, TEN_MINUTES, Warn);
-pub const SEQUENCE_ERRORS: &Limit = &limit("sequence-errors", 36_000.0, TEN_MINUTES, Warn);
-pub const ACK_TIMEOUTS: &Limit = &limit("ack-timeouts", 3600.0, TEN_MINUTES, Warn);
-pub const PCIE_CORRECTABLE: &Limit = &limit("pcie-correctable", 480.0, TEN_MINUTES, Warn);
+impl Limit {
+    const fn starting_with(self, count: u64) -> Self {
+        Self { at_start: Some(count), ..self }
+    }
+}
+
+pub const LINK_DOWNS: &Limit = &limit("link-downs", 0.0, HOUR, Fail).starting_with(2);
+pub const OVERRUNS: &Limit = &limit("overruns", 0.0, HOUR, Fail).starting_with(5);
+pub const INTEGRITY_ERRORS: &Limit = &limit("integrity-errors", 0.0, HOUR, Fail).starting_with(5);
+pub const SYMBOL_ERRORS: &Limit = &limit("symbol-errors", 120.0, HOUR, Fail).starting_with(1000);
+pub const LINK_RECOVERIES: &Limit =
+    &limit("link-recoveries", 300.0, TEN_MINUTES, Warn).starting_with(20);
+pub const RECEIVE_ERRORS: &Limit =
+    &limit("receive-errors", 36_000.0, TEN_MINUTES, Warn).starting_with(1000);
+pub const SEQUENCE_ERRORS: &Limit =
+    &limit("sequence-errors", 36_000.0, TEN_MINUTES, Warn).starting_with(0);
+pub const ACK_TIMEOUTS: &Limit = &limit("ack-timeouts", 3600.0, TEN_MINUTES, Warn).starting_with(0);
+pub const PCIE_CORRECTABLE: &Limit =
+    &limit("pcie-correctable", 480.0, TEN_MINUTES, Warn).starting_with(1000);
 pub const PCIE_NONFATAL: &Limit = &limit("pcie-nonfatal", 0.0, HOUR, Warn);
 pub const NVLINK_RECOVERIES: &Limit = &limit("nvlink-recoveries", 0.0, HOUR, Fail);
 pub const NVLINK_REPLAYS: &Limit = &limit("nvlink-replays", 0.0, HOUR, Fail);
@@ -54,4 +66,9 @@ const ALL: [&Limit; 15] = [
 
 pub fn named(name: &str) -> Result<&'static str, String> {
     crate::roster::one_of(&ALL.map(|limit| limit.name), "limit", name)
+}
+
+/// Whether a problem with this code is a rate.
+pub fn is_a_code(code: &str) -> bool {
+    ALL.iter().any(|it| it.name == code)
 }

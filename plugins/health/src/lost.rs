@@ -3,31 +3,58 @@
 use probe_host_sdk::output::FindingId;
 
 use crate::{
-    checks::pcie_errors::{CHECK, OFF_THE_BUS},
+    checks::{
+        pcie_errors::{CHECK, OFF_THE_BUS},
+        recurring,
+    },
     devices::{addresses_of, is_bridge},
     prelude::*,
 };
 
-/// Turns the findings that only follow from such a device into skips that point to it.
-pub fn fold_consequences(findings: &mut Vec<Finding>, tree: &PciTree) {
-    // By the check too, or another plugin could silence any finding with this code.
-    let is_a_cause = |it: &Finding| it.check == CHECK.name && it.code == OFF_THE_BUS;
-    let lost = Vec::from_iter(findings.iter().filter(|it| is_a_cause(it)).flat_map(addresses_of));
-    let cause_of = |address: PciAddress| {
+pub struct Lost<'a> {
+    addresses: Vec<PciAddress>,
+    tree: &'a PciTree<'a>,
+}
+
+impl<'a> Lost<'a> {
+    pub fn among(findings: &[Finding], tree: &'a PciTree<'a>) -> Self {
+        Self {
+            addresses: findings.iter().filter(|it| is_a_cause(it)).flat_map(addresses_of).collect(),
+            tree,
+        }
+    }
+
+    /// The lost device that explains what goes wrong at this address.
+    pub fn cause_at(&self, address: PciAddress) -> Option<PciAddress> {
         // The port above a device counts the errors of its going.
         let is_its_port =
-            |it: &PciAddress| tree.bridges_above(*it).next().is_some_and(|it| it.0 == address);
+            |it: &PciAddress| self.tree.bridges_above(*it).next().is_some_and(|it| it.0 == address);
         let is_above = |it: &PciAddress| {
-            tree.path_from(address).any(|(above, _)| above.first_function() == it.first_function())
+            self.tree
+                .path_from(address)
+                .any(|(above, _)| above.first_function() == it.first_function())
         };
-        lost.iter().copied().find(|it| is_above(it) || is_its_port(it))
-    };
-    for finding in findings.iter_mut().filter(|it| !is_a_cause(it)) {
+        self.addresses.iter().copied().find(|it| is_above(it) || is_its_port(it))
+    }
+
+    /// The lost device that a finding only follows from.
+    pub fn cause_of(&self, finding: &Finding) -> Option<PciAddress> {
+        if self.addresses.is_empty()
+            || is_a_cause(finding)
+            || finding.check == recurring::CHECK.name
+        {
+            return None;
+        }
         let addresses = addresses_of(finding);
         let names_a_live_device =
-            addresses.iter().any(|&it| cause_of(it).is_none() && !is_bridge(it, tree));
-        let cause = addresses.iter().find_map(|&it| cause_of(it)).filter(|_| !names_a_live_device);
-        if let Some(cause) = cause.filter(|_| finding.status.is_a_problem()) {
+            addresses.iter().any(|&it| self.cause_at(it).is_none() && !is_bridge(it, self.tree));
+        addresses.iter().find_map(|&it| self.cause_at(it)).filter(|_| !names_a_live_device)
+    }
+
+    /// Turns such findings into skips that point to their cause.
+    pub fn fold_consequences(&self, findings: &mut Vec<Finding>) {
+        for finding in findings.iter_mut().filter(|it| it.status.is_a_problem()) {
+            let Some(cause) = self.cause_of(finding) else { continue };
             (finding.status, finding.code) = (Status::Skip, "consequence".into());
             finding.observed = format!("{cause} has dropped off the bus; see {}", CHECK.name);
             finding.advice.clear();
@@ -35,8 +62,14 @@ pub fn fold_consequences(findings: &mut Vec<Finding>, tree: &PciTree) {
                 (CHECK.name.into(), OFF_THE_BUS.into(), Some(cause.to_string()));
             finding.cause = Some(FindingId { check, code, pci_address });
         }
+        let is_caused = |it: &Finding| it.cause.as_ref().is_some_and(|it| it.code == OFF_THE_BUS);
+        findings.dedup_by(|it, last| {
+            is_caused(it) && (&it.check, &it.cause) == (&last.check, &last.cause)
+        });
     }
-    let is_caused = |it: &Finding| it.cause.as_ref().is_some_and(|it| it.code == OFF_THE_BUS);
-    findings
-        .dedup_by(|it, last| is_caused(it) && (&it.check, &it.cause) == (&last.check, &last.cause));
+}
+
+/// By the check too, or another plugin could silence any finding with this code.
+fn is_a_cause(finding: &Finding) -> bool {
+    finding.check == CHECK.name && finding.code == OFF_THE_BUS
 }

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 
 use probe_host_sdk::{
     gpus::{Layer, Layers},
+    ledger::Card,
     links::Links,
     nics::{Evidence, Port, Purpose},
 };
@@ -13,6 +14,7 @@ use crate::{
     counts::Counts,
     exclusions::Exclusions,
     gaps::{self, Gap},
+    ledger::Ledger,
     prelude::*,
     profile::Board,
     reading::VENDORS,
@@ -30,6 +32,7 @@ pub struct Basics {
     pub caller: Option<Object>,
     pub exclusions: Exclusions,
     pub network: nics::Facts,
+    pub ledger: Ledger,
     /// With one, devices may be missing from all of these.
     pub fault: Option<Fault>,
 }
@@ -46,6 +49,7 @@ impl Basics {
             exclusions: Exclusions(excluded_device::KIND.all().keeping_fault(&mut fault)),
             network: nics::Facts::ask(&mut fault),
             fault,
+            ledger: Ledger::read(),
         }
     }
 
@@ -89,6 +93,8 @@ pub struct Node<'a> {
     pub counts: Counts,
     pub gaps: Vec<Gap>,
     pub config_spaces: ConfigSpaces,
+    /// The cards in service, once the ledger's have been held against the node.
+    pub cards: OnceCell<Vec<Card>>,
     links: OnceCell<(Links<'a>, Option<Fault>)>,
     /// For each vendor.
     libraries: [OnceCell<Box<dyn Library>>; VENDORS.len()],
@@ -163,6 +169,7 @@ impl<'a> Node<'a> {
             counts,
             gaps,
             config_spaces: ConfigSpaces::default(),
+            cards: OnceCell::new(),
             links: OnceCell::new(),
             libraries: Default::default(),
         }
@@ -172,6 +179,10 @@ impl<'a> Node<'a> {
     pub fn ignores(&self, address: Option<PciAddress>) -> bool {
         self.profile.ignores(address)
             || address.is_some() && self.ignored_nics.iter().any(|nic| nic.address == address)
+    }
+
+    pub fn all_nics(&self) -> impl Iterator<Item = &Nic<'a>> + Clone {
+        self.nics.iter().chain(&self.minor_nics).chain(&self.plain_nics).chain(&self.ignored_nics)
     }
 
     pub fn fabric(&self) -> impl Iterator<Item = &Nic<'a>> + Clone {

@@ -8,6 +8,7 @@ pub use probe_host_sdk::{
     class,
     gpus::{self, GpuCard},
     join::{self, PciAddress, PciTree},
+    ledger::Lifetime,
     nics::{self, Nic},
     options,
     output::{

@@ -1,5 +1,7 @@
 //! A site's expectations. `docs/profiles.md` describes each key.
 
+use std::num::NonZero;
+
 use probe_host_sdk::options::NamedFile;
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use site_profile::Purposes;
@@ -20,6 +22,9 @@ pub struct Profile {
     /// Why parts of it are not applied: they belong to a bundle or a check that is not installed.
     #[serde(skip)]
     pub unapplied: Vec<String>,
+    /// Of its files, without their folders.
+    #[serde(skip)]
+    pub names: BTreeSet<String>,
     pub gpus: Option<usize>,
     pub fabric_nics: Option<usize>,
     pub active_ports: Option<usize>,
@@ -44,6 +49,30 @@ pub struct Profile {
     limits: BTreeMap<LimitName, Hourly>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub expect: Vec<Expectation>,
+    #[serde(skip_serializing_if = "Recurring::is_unstated")]
+    pub recurring: Recurring,
+}
+
+/// So many failures within so many days make a lemon.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Recurring {
+    count: Option<NonZero<u64>>,
+    days: Option<NonZero<u64>>,
+}
+
+impl Recurring {
+    pub fn count(self) -> u64 {
+        self.count.map_or(3, NonZero::get)
+    }
+
+    pub fn days(self) -> u64 {
+        self.days.map_or(30, NonZero::get)
+    }
+
+    fn is_unstated(&self) -> bool {
+        self.count.or(self.days).is_none()
+    }
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -133,7 +162,13 @@ impl Profile {
             why_unknown.iter_mut().for_each(|why| *why = noted(terms.kind.span().start, why));
         }
         let boards = self.boards.keys().filter(|_| self.version.is_none()).cloned().collect();
-        Self { unversioned_boards: boards, ..self }
+        // A pipe has a new name each time.
+        let name = file
+            .path
+            .rsplit('/')
+            .next()
+            .filter(|_| !file.path.starts_with("/dev/fd/") && !file.path.starts_with("/proc/"));
+        Self { unversioned_boards: boards, names: [name.unwrap_or("a pipe").into()].into(), ..self }
     }
 
     /// The later wins key by key, and the two lists add up.
@@ -151,6 +186,11 @@ impl Profile {
             version,
             unversioned_boards,
             unapplied: [self.unapplied, later.unapplied].concat(),
+            names: &self.names | &later.names,
+            recurring: Recurring {
+                count: later.recurring.count.or(self.recurring.count),
+                days: later.recurring.days.or(self.recurring.days),
+            },
             gpus: later.gpus.or(self.gpus),
             fabric_nics: later.fabric_nics.or(self.fabric_nics),
             active_ports: later.active_ports.or(self.active_ports),
@@ -209,6 +249,10 @@ impl Profile {
         self.limits.get(&LimitName(limit.name)).map_or(limit.hourly, |hourly| hourly.0)
     }
 
+    pub fn has_no_limit(&self, name: &str) -> bool {
+        self.limits.iter().any(|(limit, hourly)| limit.0 == name && hourly.0.is_infinite())
+    }
+
     /// What a check's warnings and failures become.
     pub fn severity(&self, check: &str) -> Option<Status> {
         self.severity.get(check).map(|severity| severity.0)
@@ -249,6 +293,7 @@ impl Profile {
             purposes: self.purposes.clone(),
             limits: self.limits.clone(),
             expect: self.expect.clone(),
+            recurring: self.recurring,
             ..Self::default()
         }
     }

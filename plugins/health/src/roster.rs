@@ -18,7 +18,7 @@ pub struct Listed {
 
 pub static CHECKS: LazyLock<Vec<Listed>> = LazyLock::new(|| {
     let listed = |probe_host_sdk::checks::Check { name, rule, plugin, can_fail }| {
-        let own = checks::ALL.iter().find(|own| own.name == name);
+        let own = checks::named(&name);
         Listed { name, rule: own.map_or(rule, |it| it.rule.into()), plugin, can_fail, own }
     };
     probe_host_sdk::checks::all().into_iter().map(listed).collect()
@@ -49,6 +49,7 @@ impl Listed {
         } else if is_named || severity.is_some() || (self.own?.runs_unasked)(node) {
             node.facts.fault.iter().for_each(|fault| verdict.lost("node", fault));
             (self.own?.judge)(node, &mut verdict);
+            verdict.has_run = true;
         } else {
             verdict.skip("it runs only if --only or the profile's [severity] names it");
         }
@@ -58,7 +59,7 @@ impl Listed {
     }
 
     /// Applies the profile's severity, which cannot lift policy's cap.
-    fn weigh(&self, finding: &mut Finding, node: &Node) {
+    pub fn weigh(&self, finding: &mut Finding, node: &Node) {
         if finding.status >= Status::Warn {
             let stated = node.profile.severity(&self.name).filter(|_| self.can_fail);
             finding.status = stated.unwrap_or(finding.status);

@@ -29,6 +29,11 @@ pub struct Verdict {
     skipped: Option<String>,
     /// Why a part of it does not apply. This says more than `skipped`.
     skipped_part: Option<String>,
+    /// These four are for the ledger, as in [`Outcome`].
+    pub has_run: bool,
+    covered: Vec<Subject>,
+    evidence: Vec<(String, u64)>,
+    recoveries: Vec<(String, Option<PciAddress>)>,
 }
 
 /// A finished check. Its obstacles become findings once all checks have run, since checks share them.
@@ -39,6 +44,15 @@ pub struct Outcome {
     pub obstacles: Vec<(Obstacle, Vec<Subject>)>,
     pub explained: Vec<(Obstacle, FindingId)>,
     pub has_judged_any: bool,
+    /// False if it was left out.
+    pub has_run: bool,
+    /// Whom it has found well, and whom nobody could check.
+    pub judged: Vec<Subject>,
+    pub out_of_reach: Vec<Subject>,
+    /// By a problem's subject, a number that rises when it happens again.
+    pub evidence: Vec<(String, u64)>,
+    /// The codes and devices of logged faults that a later record has ended.
+    pub recoveries: Vec<(String, Option<PciAddress>)>,
 }
 
 /// A warning or a failure that is being worded.
@@ -71,6 +85,20 @@ impl Verdict {
         let status = if subject.can_fail { status } else { Status::Warn };
         let finding = finding(self.check, code, status, subject, Default::default());
         Problem(finding, &mut self.problems)
+    }
+
+    /// Says that it has looked at a subject that gets no finding, so that the subject's episodes can end.
+    pub fn covers(&mut self, subject: impl Into<Subject>) {
+        self.covered.push(subject.into());
+    }
+
+    /// Gives its latest problem a number that rises when that happens again.
+    pub fn rests_on(&mut self, evidence: u64) {
+        self.evidence.extend(self.problems.last().map(|it| (it.subject.clone(), evidence)));
+    }
+
+    pub fn has_recovered(&mut self, code: String, device: Option<PciAddress>) {
+        self.recoveries.push((code, device));
     }
 
     pub fn has_problems(&self) -> bool {
@@ -189,22 +217,36 @@ impl Verdict {
         let plain = |code, status, subject, observed| {
             finding(check, code, status, subject, [observed, rule.into(), String::new()])
         };
-        if findings.is_empty() && obstacles.is_empty() && !passed.is_empty() {
-            let (subjects, mut observed): (Vec<_>, Vec<_>) = passed.into_iter().unzip();
+        let (mut judged, mut observed): (Vec<_>, Vec<_>) = passed.into_iter().unzip();
+        if findings.is_empty() && obstacles.is_empty() && !judged.is_empty() {
             observed.sort();
             observed.dedup();
-            findings.push(plain("ok", Status::Ok, Subject::of_many(&subjects), some_of(&observed)));
+            findings.push(plain("ok", Status::Ok, Subject::of_many(&judged), some_of(&observed)));
         }
-        let out_of_reach = self.out_of_reach.into_iter();
-        findings.extend(
-            out_of_reach
-                .map(|(why, of)| plain("out-of-reach", Status::Skip, Subject::of_many(&of), why)),
-        );
+        judged.extend(self.covered);
+        let mut out_of_reach = Vec::new();
+        for (why, subjects) in self.out_of_reach {
+            findings.push(plain("out-of-reach", Status::Skip, Subject::of_many(&subjects), why));
+            out_of_reach.extend(subjects);
+        }
         if findings.is_empty() && obstacles.is_empty() {
             let why = self.skipped_part.or(self.skipped).unwrap_or("nothing to check".into());
             findings.push(plain("not-applicable", Status::Skip, "node".into(), why));
         }
-        Outcome { check, rule, findings, obstacles, explained, has_judged_any }
+        let Self { has_run, evidence, recoveries, .. } = self;
+        Outcome {
+            check,
+            rule,
+            findings,
+            obstacles,
+            explained,
+            has_judged_any,
+            has_run,
+            judged,
+            out_of_reach,
+            evidence,
+            recoveries,
+        }
     }
 }
 

@@ -2356,3 +2356,155 @@ pub mod fabric {
         pub const NETWORK_TYPE: Key<Text> = Key::new("network_type");
     }
 }
+
+/// The kinds of the source `ledger`.
+pub mod ledger {
+    /// The node's ledger, if it has one. Its children are the episodes that are open, and the strikes.
+    pub mod ledger {
+        use crate::key::*;
+        pub const KIND_NAME: &str = "ledger";
+        /// Where it is kept.
+        pub const FOLDER: Key<Text> = Key::new("folder");
+        /// Whether that folder is in memory, and so will not outlast a reboot.
+        pub const IS_VOLATILE: Key<Flag> = Key::new("is_volatile");
+        /// When it was read. All dates are in UTC, in RFC 3339's form.
+        pub const DATE: Key<Text> = Key::new("date");
+        /// The same by the ledger's own clock, which is never set back. In s.
+        pub const TICK: Key<Real> = Key::new("tick");
+        /// The number of the present `ledger-boot`.
+        pub const BOOT: Key<Unsigned> = Key::new("boot");
+        /// The file of a broken ledger that this one has replaced, until that is settled.
+        pub const SET_ASIDE: Key<Text> = Key::new("set_aside");
+        /// Whether failures were lost with that file, so that only a person can settle it.
+        pub const AWAITS_ACKNOWLEDGEMENT: Key<Flag> = Key::new("awaits_acknowledgement");
+    }
+    /// One problem of one device, from its first sight to its end.
+    pub mod ledger_episode {
+        use crate::key::*;
+        pub const KIND_NAME: &str = "ledger-episode";
+        /// It rises with each episode.
+        pub const NUMBER: Key<Unsigned> = Key::new("number");
+        /// The check that found it.
+        pub const CHECK_NAME: Key<Text> = Key::new("check_name");
+        /// The finding's code.
+        pub const CODE: Key<Text> = Key::new("code");
+        /// `warn` or `fail`, as it was last seen.
+        pub const STATUS: Key<Text> = Key::new("status");
+        /// The finding's subject.
+        pub const SUBJECT: Key<Text> = Key::new("subject");
+        /// What was seen.
+        pub const OBSERVED: Key<Text> = Key::new("observed");
+        /// What should have been.
+        pub const EXPECTED: Key<Text> = Key::new("expected");
+        /// The next step.
+        pub const ADVICE: Key<Text> = Key::new("advice");
+        /// Its device's address. With none, it is the node's own problem.
+        pub const PCI_ADDRESS: Key<Text> = Key::new("pci_address");
+        /// The port's number on that device.
+        pub const PORT: Key<Unsigned> = Key::new("port");
+        /// Its device's `ledger-card`.
+        pub const CARD: Key<Text> = Key::new("card");
+        /// Its device's serial number.
+        pub const SERIAL_NUMBER: Key<Text> = Key::new("serial_number");
+        /// When it began.
+        pub const FIRST_SEEN: Key<Text> = Key::new("first_seen");
+        /// When it was last seen. For a flap or a logged fault, that is when it last happened.
+        pub const LAST_SEEN: Key<Text> = Key::new("last_seen");
+        /// When it ended. An open episode has none.
+        pub const ENDED: Key<Text> = Key::new("ended");
+        /// `passed`, `recovered`, `rebooted`, `quiet`, `replaced`, `removed` or `acknowledged`.
+        pub const ENDED_BY: Key<Text> = Key::new("ended_by");
+        /// What the person who acknowledged it wrote.
+        pub const REASON: Key<Text> = Key::new("reason");
+        /// Whether its status was ever `fail`.
+        pub const HAS_FAILED: Key<Flag> = Key::new("has_failed");
+        /// Whether it counts towards `recurring`: a failure of the device's own hardware, which nobody has forgiven.
+        pub const IS_STRIKE: Key<Flag> = Key::new("is_strike");
+        /// What can end it: `present`, `counted`, `logged`, `rate` or `remembered`.
+        pub const LIFETIME: Key<Text> = Key::new("lifetime");
+        /// Whether an acknowledgement of something else has put it out of its check's sight.
+        pub const IS_HELD: Key<Flag> = Key::new("is_held");
+        /// A count, or a record's number, that rises when it happens again.
+        pub const EVIDENCE: Key<Unsigned> = Key::new("evidence");
+        /// The names of the profiles that a run needs to end it, joined by `/`.
+        pub const PROFILES: Key<Text> = Key::new("profiles");
+        /// The boot in which it was last seen.
+        pub const BOOT: Key<Unsigned> = Key::new("boot");
+        /// `first_seen`, by the ledger's clock. In s.
+        pub const FIRST_TICK: Key<Real> = Key::new("first_tick");
+        /// `last_seen`, likewise. In s.
+        pub const LAST_TICK: Key<Real> = Key::new("last_tick");
+        /// When it last began, got worse or happened again, likewise. In s.
+        pub const NEWS_TICK: Key<Real> = Key::new("news_tick");
+        /// `ended`, likewise. In s.
+        pub const END_TICK: Key<Real> = Key::new("end_tick");
+        /// How often it has been rewritten.
+        pub const REVISION: Key<Unsigned> = Key::new("revision");
+    }
+    /// One stay in the node of a GPU, an accelerator, an NVSwitch or a NIC's function.
+    pub mod ledger_card {
+        use crate::key::*;
+        pub const KIND_NAME: &str = "ledger-card";
+        /// The ledger's name for the card. It stays when the card moves.
+        pub const CARD: Key<Text> = Key::new("card");
+        /// How often the card has left the node before.
+        pub const STAY: Key<Unsigned> = Key::new("stay");
+        /// Its PCI ids.
+        pub const IDS: Key<Text> = Key::new("ids");
+        /// The name of those ids.
+        pub const CHIP: Key<Text> = Key::new("chip");
+        /// Whether its loss is a finding.
+        pub const IS_NEEDED: Key<Flag> = Key::new("is_needed");
+        /// Whether it has been of the compute fabric.
+        pub const IS_RAIL: Key<Flag> = Key::new("is_rail");
+        /// Whether it is a NIC.
+        pub const IS_NIC: Key<Flag> = Key::new("is_nic");
+        /// The boot in which it was last there.
+        pub const BOOT: Key<Unsigned> = Key::new("boot");
+        /// Whether it has given its serial number or its unique id in that boot.
+        pub const IS_CONFIRMED: Key<Flag> = Key::new("is_confirmed");
+        /// When this stay began.
+        pub const FIRST_SEEN: Key<Text> = Key::new("first_seen");
+        /// When it ended.
+        pub const ENDED: Key<Text> = Key::new("ended");
+        /// `replaced`, or `removed` for a loss that a person has acknowledged.
+        pub const ENDED_BY: Key<Text> = Key::new("ended_by");
+        /// The serial number of the card that replaced it.
+        pub const SUCCESSOR_SERIAL_NUMBER: Key<Text> = Key::new("successor_serial_number");
+        /// Where it was last.
+        pub const PCI_ADDRESS: Key<Text> = Key::new("pci_address");
+        /// The name that it is sold under.
+        pub const MODEL: Key<Text> = Key::new("model");
+        /// Its slot's name.
+        pub const SLOT: Key<Text> = Key::new("slot");
+        /// Its socket on a baseboard.
+        pub const MODULE_NUMBER: Key<Unsigned> = Key::new("module_number");
+        /// Its part number.
+        pub const PART_NUMBER: Key<Text> = Key::new("part_number");
+        /// Its serial number.
+        pub const SERIAL_NUMBER: Key<Text> = Key::new("serial_number");
+        /// Its UUID or GUID.
+        pub const UNIQUE_ID: Key<Text> = Key::new("unique_id");
+        /// Its firmware.
+        pub const FIRMWARE_VERSION: Key<Text> = Key::new("firmware_version");
+        /// Its driver.
+        pub const DRIVER: Key<Text> = Key::new("driver");
+        /// That driver's version.
+        pub const DRIVER_VERSION: Key<Text> = Key::new("driver_version");
+        /// How much of its memory spares have replaced.
+        pub const REPAIRS: Key<Text> = Key::new("repairs");
+    }
+    /// A boot that the ledger has seen.
+    pub mod ledger_boot {
+        use crate::key::*;
+        pub const KIND_NAME: &str = "ledger-boot";
+        /// It rises with each boot.
+        pub const NUMBER: Key<Unsigned> = Key::new("number");
+        /// When the node booted.
+        pub const STARTED: Key<Text> = Key::new("started");
+        /// When its first round was.
+        pub const FIRST_SEEN: Key<Text> = Key::new("first_seen");
+        /// When it was last known to be up. This can be an eighth of a window early.
+        pub const LAST_SEEN: Key<Text> = Key::new("last_seen");
+    }
+}

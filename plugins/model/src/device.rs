@@ -90,6 +90,21 @@ pub const DRIVER_VERSION: Fact = &[
     (&ETHTOOL, "driver_version"),
 ];
 
+pub const MODULE_NUMBER: Fact = &[(&NVML, "module_id")];
+/// The counts of a GPU's repairs to its memory, each with its words.
+pub const REPAIRS: [(&str, Fact); 5] = [
+    ("rows remapped for uncorrectable errors", &[(&NVML_MEMORY, "remapped_uncorrectable")]),
+    ("rows remapped for corrected errors", &[(&NVML_MEMORY, "remapped_correctable")]),
+    ("pages retired for uncorrectable errors", &[(&NVML_MEMORY, "retired_uncorrectable")]),
+    ("pages retired for corrected errors", &[(&NVML_MEMORY, "retired_correctable")]),
+    ("bad pages", &[(&SMI_CONDITION, "bad_pages")]),
+];
+
+/// Whether asking for it starts a vendor's library. Its details are asked for only if it is there.
+pub fn is_a_librarys(kind: &str) -> bool {
+    [NVML.0, SMI.0].contains(&kind)
+}
+
 fn job_port<'a>(nic: &Nic<'a>) -> Option<&'a Object> {
     nic.job_ports.iter().map(|it| it.rdma).min_by_key(|it| it.get(rdma_port::NUMBER))
 }

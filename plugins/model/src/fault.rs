@@ -73,6 +73,8 @@ named_cases!(FaultCode {
     Killed = "killed",
     /// The worker's time ran out, and no one device is known to be the cause.
     Deadline = "deadline",
+    /// The time for the whole command ran out before the worker's own.
+    Overdue = "overdue",
     /// The node's library and its kernel driver have different versions.
     VersionMismatch = "version-mismatch",
 });

@@ -11,6 +11,7 @@ pub mod finding;
 pub mod gpus;
 pub mod join;
 pub mod key;
+pub mod ledger;
 pub mod metric_names;
 pub mod nics;
 mod object;

@@ -559,3 +559,31 @@ pub mod fabric {
         pub const KIND: crate::Kind = crate::Kind { ask: crate::host::fabric::objects, is_later: false, name: KIND_NAME };
     }
 }
+
+/// The kinds of the source `ledger`.
+pub mod ledger {
+    /// The node's ledger, if it has one. Its children are the episodes that are open, and the strikes.
+    pub mod ledger {
+        pub use probe_host_model::catalogue::ledger::ledger::*;
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::ledger::objects, is_later: true, name: KIND_NAME };
+    }
+    /// One problem of one device, from its first sight to its end.
+    pub mod ledger_episode {
+        pub use probe_host_model::catalogue::ledger::ledger_episode::*;
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::ledger::objects, is_later: true, name: KIND_NAME };
+    }
+    /// One stay in the node of a GPU, an accelerator, an NVSwitch or a NIC's function.
+    pub mod ledger_card {
+        pub use probe_host_model::catalogue::ledger::ledger_card::*;
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::ledger::objects, is_later: true, name: KIND_NAME };
+    }
+    /// A boot that the ledger has seen.
+    pub mod ledger_boot {
+        pub use probe_host_model::catalogue::ledger::ledger_boot::*;
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::ledger::objects, is_later: true, name: KIND_NAME };
+    }
+}

@@ -36,6 +36,7 @@ pub mod facts;
 pub mod folder;
 pub mod gpus;
 mod kind;
+pub mod ledger;
 pub mod links;
 pub mod locality;
 pub mod metrics;

@@ -3,6 +3,7 @@
 
 pub mod board;
 pub mod gpus;
+pub mod life;
 pub mod lspci;
 pub mod machines;
 pub mod modules;

@@ -9,7 +9,7 @@ use rig::{
     nics, nvidia, server,
 };
 
-use super::{binary, checks, kernel_log};
+use super::{binary, checks, kernel_log, ledger};
 
 pub struct Comparison {
     pub name: &'static str,
@@ -140,6 +140,12 @@ pub const COMPARISONS: &[Comparison] = &[
             launcher: with_data("data"),
             ..stage.within(wrapper).keeping(node).keeping(site)
         })
+    }),
+    comparison("check on 8 GPUs with a year's ledger, beside gpu-report", 1.5, || {
+        let (node, state) = ledger::after_a_year()?;
+        let check = on(&format!("{} --sysroot", on("check --state-dir", &state)), &node.tree);
+        let stage = Stage::new(check, ours(&on("run gpu-report --sysroot", &node.tree)));
+        Ok(stage.keeping(node.tree).keeping(state))
     }),
     comparison("capture on 8 GPUs, beside fi_info, the slowest tool", 1.15, || {
         capture(gpus::node(&[gpus::MI210; 8]))

@@ -4,6 +4,7 @@ mod checks;
 mod comparisons;
 mod endurance;
 mod kernel_log;
+mod ledger;
 
 use std::path::{Path, PathBuf};
 
@@ -41,6 +42,9 @@ pub fn run(sh: &Shell, other_build: Option<&Path>, filter: &str) -> Result<()> {
         table += &format!("| {} | {cells} |\n", comparison.name);
     }
     println!("\n{table}");
+    if other_build.is_none() && ledger::NAME.contains(filter) {
+        println!("{}", ledger::measure_writes()?);
+    }
     if other_build.is_none() && endurance::NAME.contains(filter) {
         println!("{}", endurance::measure()?);
     }

@@ -6,10 +6,12 @@ mod findings;
 mod folder;
 mod given;
 mod output;
+mod round;
 
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
     sync::Arc,
+    time::Instant,
 };
 
 use wasmtime::{
@@ -20,6 +22,7 @@ use wasmtime::{
 pub use self::{
     checks::{Checked, ListedCheck, Peers},
     folder::{NodeResult, Results, SharedFinding, Stage},
+    round::{Acknowledgement, Keeping, LedgerUse, RoundTerms},
 };
 use super::{bindings::probe_host::api, limits::Budget, wasi::Wasi};
 use crate::{
@@ -67,12 +70,15 @@ pub struct Brief {
     /// By option.
     pub earlier: HashMap<String, Earlier>,
     pub peers: Peers,
+    pub keeping: Keeping,
     pub stage: Stage,
     pub wants_text: bool,
     /// False if policy caps it at `warn`.
     pub can_fail: bool,
     /// Whether it runs for another report, and shares that one's workers.
     pub is_a_check: bool,
+    /// When it must have ended, however much of its own time is left.
+    pub deadline: Option<Instant>,
 }
 
 /// The snapshot of a `snapshot` option.
@@ -129,6 +135,7 @@ pub fn link_report(
     api::facts::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
     api::checks::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
     api::folder::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
+    api::round::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
     api::findings::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
     api::output::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
     sources.iter().try_for_each(|source| facts::link(linker, source))

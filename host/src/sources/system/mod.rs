@@ -285,6 +285,12 @@ pub fn boot_id(root: &Path) -> Option<String> {
     kernel_setting(root, "proc/sys/kernel/random", "boot_id")
 }
 
+/// In seconds.
+pub fn uptime(root: &Path) -> Option<f64> {
+    let seconds = kernel_setting(root, "proc", "uptime")?.split(' ').next()?.parse::<f64>().ok();
+    seconds.filter(|it| it.is_finite() && *it >= 0.0)
+}
+
 fn kernel_setting(root: &Path, folder: &str, name: &str) -> Option<String> {
     // The host itself reads this, with no deadline, so it must not be a pipe.
     Dir::root(root)

@@ -3,7 +3,8 @@
 //! **Fails** if:
 //!
 //! - The node has fewer GPUs, fabric NICs or active ports than the profile says.
-//! - The node has fewer GPUs, accelerators, NVSwitches or fabric NICs of some model than the `--since` baseline had.
+//! - The node has fewer GPUs, accelerators, NVSwitches or fabric NICs of some model than the [ledger](ledger.md) knows, or than
+//!   the `--since` baseline had.
 //! - A NIC that the profile's `[purposes]` calls `compute` is not there, and the profile has no `fabric-nics`.
 //!
 //! **Warns** if:
@@ -24,11 +25,12 @@
 //! **Codes:** `too-few-WHAT` and `too-many-WHAT` for a count of the profile, as in `too-few-gpus`; `lost-IDS` for a model
 //! that the baseline had, as in `lost-10de:2330`; `absent-rail`, `empty-place`.
 
-use probe_host_sdk::device;
+use probe_host_sdk::{device, ledger::Card};
 
 use crate::{
     counts::Count,
     gaps::{Gap, Lack},
+    ledger,
     prelude::*,
 };
 
@@ -36,8 +38,11 @@ pub const CHECK: Check = Check::new(
     "device-count",
     "as many devices as the profile, the --since snapshot and identical switches have",
     judge,
-);
+)
+.lasting(|code| if code.starts_with(LOST) { Lifetime::Remembered } else { Lifetime::Present })
+.of_hardware(|code| code.starts_with(LOST));
 
+const LOST: &str = "lost-";
 const ADVICE: &str =
     "see which is missing with `probe-host run topology`, and check the kernel log";
 
@@ -60,7 +65,7 @@ fn judge(node: &Node, verdict: &mut Verdict) {
     let stated = stated.into_iter().filter_map(|(name, what, can_fail, it)| {
         Some((name, format!("too-few-{name}"), devices(what, can_fail), it?))
     });
-    let since = since_the_snapshot(node, verdict).into_iter();
+    let since = since_then(node, verdict).into_iter();
     let counts =
         Vec::from_iter(stated.chain(since.map(|(lack, what, count)| ("", lack, what, count))));
     let unidentified = node.facts.functions.iter().filter_map(class::why_unidentified).count();
@@ -89,6 +94,7 @@ fn judge(node: &Node, verdict: &mut Verdict) {
         return;
     }
     absent_rails(node, verdict);
+    verdict.covers("node");
 
     // A count that someone has given says more than the node's symmetry.
     let is_stated = |gap: &&Gap| match gap.lack {
@@ -145,54 +151,79 @@ fn report(gap: &Gap, verdict: &mut Verdict) {
 
 /// Of the finding that a model has fewer devices than it had.
 pub fn code_of_lost(ids: &str) -> String {
-    format!("lost-{ids}")
+    format!("{LOST}{ids}")
 }
 
-/// For each model that the node had: the code, and how many are left. Addresses can change with a boot.
-fn since_the_snapshot(node: &Node, verdict: &mut Verdict) -> Vec<(String, Subject, Count)> {
-    let earlier = Since::Devices.earlier().transpose();
-    let Ok(Some(earlier)) = earlier.map_err(|why| verdict.unknown("node", why)) else {
+/// Whether the user has left out a card that the ledger knows.
+pub fn is_left_out(node: &Node, card: &Card) -> bool {
+    let address = &card.nameplate.pci_address;
+    node.facts.exclusions.may_hide(address) || node.profile.ignores(PciAddress::parse(address))
+}
+
+/// The cards that the node had, each with whether its address still holds. A boot can change those.
+fn cards_then(node: &Node, verdict: &mut Verdict) -> Vec<(Card, bool)> {
+    let ledger = &node.facts.ledger;
+    // With no cards yet, the ledger's own baseline for devices is one that release 1.1 kept.
+    let earlier = match ledger.terms {
+        Some(_) => Earlier::named_by("devices-since").filter(|_| ledger.cards.is_empty()).map(Ok),
+        None => Since::Devices.earlier(),
+    };
+    let Some(earlier) = earlier else {
+        let is_ignored = |it: &Card| {
+            address_of(it)
+                .is_some_and(|it| node.tree.get(it).is_none() && node.profile.ignores(Some(it)))
+        };
+        let boot = ledger.head.as_ref().map(|it| it.boot);
+        return ledger
+            .in_service()
+            .filter(|it| !is_ignored(it))
+            .map(|it| (it.clone(), Some(it.boot) == boot))
+            .collect();
+    };
+    let Ok(earlier) = earlier.map_err(|why| verdict.unknown("node", why)) else {
         return Vec::new();
     };
-    let [functions, rdma] =
+    let [functions, _] =
         [pci_function::KIND, rdma_device::KIND].map(|it| verdict.take(earlier.all(it)));
-    let with_rdma =
-        Vec::from_iter(rdma.iter().filter_map(|it| PciAddress::of(it, rdma_device::PCI_ADDRESS)));
-    let (tree, now, exclusions) =
-        (PciTree::new(&functions), device::census(node.tree), &node.facts.exclusions);
     let is_the_same_boot = node.is_in_the_boot_of(&earlier);
-    let counted = |(ids, had): (String, Vec<PciAddress>)| {
-        let (function, has) = (tree.get(had[0])?, now.get(&ids).map_or(0, Vec::len));
-        let was_a_rail = has < had.len() && has_lost_a_rail(node, &earlier, &tree, &ids);
-        // A NIC with no RDMA device counts if it was of the fabric, as by the profile's word.
-        let is_a_nic = class::is_network(function);
-        (!is_a_nic || was_a_rail || had.iter().any(|it| with_rdma.contains(it))).then_some(())?;
-        let unseen = had.iter().filter(|it| node.tree.get(**it).is_none());
-        let (left_out, gone): (Vec<_>, Vec<_>) =
-            unseen.partition(|it| exclusions.may_hide(&it.to_string()));
+    ledger::cards_of(node, &earlier, &functions, false)
+        .into_iter()
+        .map(|it| (it, is_the_same_boot))
+        .collect()
+}
+
+fn address_of(card: &Card) -> Option<PciAddress> {
+    PciAddress::parse(&card.nameplate.pci_address)
+}
+
+/// For each model that the node had: the code, and how many are left.
+fn since_then(node: &Node, verdict: &mut Verdict) -> Vec<(String, Subject, Count)> {
+    let (then, exclusions) = (cards_then(node, verdict), &node.facts.exclusions);
+    let now = if then.is_empty() { BTreeMap::new() } else { device::census(node.tree) };
+    let is_hidden = |it: &&Card| exclusions.may_hide(&it.nameplate.pci_address);
+    let counted = |had: Vec<&(Card, bool)>| {
+        let (first, cards) = (&had[0].0, had.iter().map(|it| &it.0));
+        let (ids, has) = (&first.ids, now.get(&first.ids).map_or(0, Vec::len));
+        let rails_then = cards.clone().filter(|it| it.is_rail && !is_hidden(it)).count();
+        let rails_now = node.all_nics().filter(|nic| nic.is_fabric() && nic.chip() == *ids).count();
+        let was_a_rail = has < had.len() && rails_now < rails_then;
+        cards.clone().any(|it| it.is_needed).then_some(())?;
+        let unseen = cards.filter(|it| address_of(it).is_none_or(|it| node.tree.get(it).is_none()));
+        let (left_out, gone): (Vec<_>, Vec<_>) = unseen.partition(is_hidden);
         // A card that only may be hidden is still expected, or a lost one would pass.
         let excluded = if exclusions.say_what_they_hide() { 0 } else { left_out.len() };
         let expected = had.len().saturating_sub(left_out.len() - excluded);
         let found = has.min(expected);
-        let model = devices(&join::model(function)?, found == expected || !is_a_nic || was_a_rail);
-        let subject =
-            Subject { addresses: if is_the_same_boot { gone } else { Vec::new() }, ..model };
-        Some((code_of_lost(&ids), subject, Count { found, expected, excluded, ..Count::default() }))
+        let model = devices(&first.chip, found == expected || !first.is_nic || was_a_rail);
+        let addresses =
+            gone.into_iter().filter(|_| had.iter().all(|it| it.1)).filter_map(address_of).collect();
+        Some((
+            code_of_lost(ids),
+            Subject { addresses, ..model },
+            Count { found, expected, excluded, ..Count::default() },
+        ))
     };
-    device::census(&tree).into_iter().filter_map(counted).collect()
-}
-
-/// Whether the compute fabric had more NICs with this chip than it has now.
-fn has_lost_a_rail(node: &Node, earlier: &Earlier, tree: &PciTree, chip: &str) -> bool {
-    let facts = nics::Facts::of(earlier);
-    let mut then = facts.nics(tree);
-    node.profile.purposes.overrule(&mut then);
-    then.retain(|nic| {
-        nic.address.is_none_or(|it| !node.facts.exclusions.may_hide(&it.to_string()))
-    });
-    let rails =
-        |nics: &[Nic]| nics.iter().filter(|nic| nic.is_fabric() && nic.chip() == chip).count();
-    rails(&node.nics) < rails(&then)
+    repeats::group(&then, |it| &it.0.ids).into_iter().filter_map(counted).collect()
 }
 
 #[test]

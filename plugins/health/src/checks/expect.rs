@@ -34,6 +34,8 @@ struct Sorted<'a> {
 
 fn judge(node: &Node, verdict: &mut Verdict) {
     verdict.skip("the profile has no [[expect]]");
+    // A rule that the profile no longer has is met.
+    verdict.covers("node");
     for Expectation { terms, why_unknown } in &node.profile.expect {
         let status = terms.severity.map_or(Fail, |it| it.0);
         if status == Status::Skip {

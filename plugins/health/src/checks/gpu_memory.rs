@@ -24,7 +24,12 @@ use probe_host_sdk::value::Unsigned;
 use crate::{logged_faults, prelude::*, reading::Gauge};
 
 pub const CHECK: Check =
-    Check::new("gpu-memory", "no uncorrectable ECC error, and no failed or pending repair", judge);
+    Check::new("gpu-memory", "no uncorrectable ECC error, and no failed or pending repair", judge)
+        .lasting(|code| match code {
+            "uncorrectable" | "contained" | "many-corrected" => Lifetime::Counted,
+            _ => Lifetime::Present,
+        })
+        .of_hardware(|_| true);
 
 /// Azure's node checks have these two.
 const MANY_CORRECTED: u64 = 20_000_000;

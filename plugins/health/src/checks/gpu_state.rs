@@ -11,7 +11,8 @@
 
 use crate::prelude::*;
 
-pub const CHECK: Check = Check::new("gpu-state", "no GPU that is lost or needs a reset", judge);
+pub const CHECK: Check =
+    Check::new("gpu-state", "no GPU that is lost or needs a reset", judge).of_hardware(|_| true);
 
 const EXPECTED: &str = "a GPU that is ready for jobs";
 

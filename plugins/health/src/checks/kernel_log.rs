@@ -13,12 +13,13 @@
 //! **Ignores** Xids that applications cause, Xids that probe-host does not know, and corrected errors. A log that has
 //! wrapped is not a problem in itself.
 //!
-//! A logged fault is never `ok` because the device answers. It stands until a reboot or an acknowledgement.
+//! A logged fault is never `ok` because the device answers. It stands until a reboot or an acknowledgement. With a
+//! [ledger](ledger.md), it also outlasts a log that wraps.
 //!
-//! To acknowledge a repair, take a new snapshot and pass it to `--since`. Only later events then count. With `serve` or
-//! `check`, run [`probe-host acknowledge`](monitoring.md#acknowledge-a-finding).
+//! To acknowledge a repair, run [`probe-host acknowledge`](ledger.md#acknowledge-a-repair). With no ledger, take a new snapshot
+//! and pass it to `--since`. Only later events then count.
 //!
-//! **Codes:** the type and the code of the gravest event, such as `xid-79`.
+//! **Codes:** the type and the code of the gravest event, such as `xid-79`. If a later record has ended it, `-over` follows.
 
 use probe_host_sdk::catalogue::kmsg::{
     kernel_event as event,
@@ -32,8 +33,11 @@ use crate::{
 };
 
 pub const CHECK: Check =
-    Check::new("kernel-log", "no fault of the hardware in the kernel's log", judge);
+    Check::new("kernel-log", "no fault of the hardware in the kernel's log", judge)
+        .lasting(|code| if code.ends_with(OVER) { Lifetime::Present } else { Lifetime::Logged })
+        .of_hardware(|_| true);
 
+const OVER: &str = "-over";
 /// The driver gives this Xid to every GPU when one needs the node rebooted.
 const RECOVERY_XID: u32 = 154;
 
@@ -51,6 +55,10 @@ fn judge(node: &Node, verdict: &mut Verdict) {
         device(node, address, &events, verdict);
     }
 
+    for it in events.iter().filter(|it| is_over(it)) {
+        verdict.has_recovered(code_of(it), address_of(it));
+    }
+
     let since = if seen.is_in_force() { " since the snapshot" } else { "" };
     let wrapped =
         if log.get(kernel_log::HAS_WRAPPED) == Some(true) { "; the log has wrapped" } else { "" };
@@ -62,6 +70,14 @@ fn judge(node: &Node, verdict: &mut Verdict) {
 
 fn address_of(event: &Object) -> Option<PciAddress> {
     PciAddress::of(event, event::PCI_ADDRESS)
+}
+
+fn is_over(event: &Object) -> bool {
+    event.get(event::IS_OVER) == Some(true)
+}
+
+fn code_of(it: &Object) -> String {
+    [event::EVENT_TYPE, event::CODE].map(|key| shown(it.get(key))).join("-")
 }
 
 fn is_a_recovery_xid(event: &Object) -> bool {
@@ -135,11 +151,12 @@ fn device(node: &Node, address: Option<PciAddress>, events: &[&Object], verdict:
         _ => (Fail, observed),
     };
     let advice = format!("{}; see `probe-host run events`", shown(events[0].get(event::ADVICE)));
-    let code = [event::EVENT_TYPE, event::CODE].map(|key| shown(events[0].get(key))).join("-");
+    let code = code_of(events[0]) + if is_over(events[0]) { OVER } else { "" };
     verdict
         .problem(&code, status, name)
         .saw(observed, "no fault in the kernel's log")
         .advise(advice);
+    verdict.rests_on(events[0].get(event::LAST_SEQUENCE).unwrap_or_default());
 }
 
 fn name_of(node: &Node, address: Option<PciAddress>, events: &[&Object]) -> Subject {

@@ -8,7 +8,9 @@
 use crate::prelude::*;
 
 pub const CHECK: Check =
-    Check::new("memory-errors", "no uncorrectable error in the node's memory", judge);
+    Check::new("memory-errors", "no uncorrectable error in the node's memory", judge)
+        .lasting(|_| Lifetime::Counted)
+        .of_hardware(|_| true);
 
 /// Corrected errors are routine.
 fn judge(node: &Node, verdict: &mut Verdict) {

@@ -46,6 +46,7 @@ checks! {
     fabric_provider,
     sources,
     expect,
+    recurring,
 }
 
 pub struct Check {
@@ -54,11 +55,35 @@ pub struct Check {
     pub rule: &'static str,
     pub judge: fn(&Node, &mut Verdict),
     pub runs_unasked: fn(&Node) -> bool,
+    /// These two are for the ledger, and are given a problem's code.
+    pub lifetime: fn(&str) -> Lifetime,
+    pub is_hardware: fn(&str) -> bool,
+}
+
+pub fn named(name: &str) -> Option<&'static Check> {
+    ALL.iter().find(|it| it.name == name)
 }
 
 impl Check {
     const fn new(name: &'static str, rule: &'static str, judge: fn(&Node, &mut Verdict)) -> Self {
-        Self { name, rule, judge, runs_unasked: |_| true }
+        Self {
+            name,
+            rule,
+            judge,
+            runs_unasked: |_| true,
+            lifetime: |_| Lifetime::Present,
+            is_hardware: |_| false,
+        }
+    }
+
+    /// For problems that are not over just because the check no longer finds them. A limit's code is a rate anyway.
+    const fn lasting(self, lifetime: fn(&str) -> Lifetime) -> Self {
+        Self { lifetime, ..self }
+    }
+
+    /// For faults of a device's own hardware. Their failures count towards `recurring`.
+    const fn of_hardware(self, is_hardware: fn(&str) -> bool) -> Self {
+        Self { is_hardware, ..self }
     }
 
     /// For one that is slow or disturbs a device. It still runs on the nodes that need it.

@@ -14,9 +14,12 @@
 
 use crate::prelude::*;
 
-pub const CHECK: Check = Check::new("pcie-errors", "no fatal PCIe error, and few others", judge);
+pub const CHECK: Check = Check::new("pcie-errors", "no fatal PCIe error, and few others", judge)
+    .lasting(|code| if code == FATAL { Lifetime::Counted } else { Lifetime::Present })
+    .of_hardware(|code| [FATAL, OFF_THE_BUS].contains(&code));
 
 pub const OFF_THE_BUS: &str = "off-the-bus";
+const FATAL: &str = "fatal";
 const ADVICE: &str =
     "look for AER in the kernel log; reseat the card, and replace it if this recurs";
 
@@ -87,10 +90,9 @@ fn judge(node: &Node, verdict: &mut Verdict) {
         let needed = if baseline.is_some() { &totals_keys[..] } else { &totals_keys[..1] };
         verdict.could_read(&subject, totals, &Vec::from_iter(needed.iter().map(|key| key.name)));
         match fatal {
-            Some(observed) => verdict
-                .problem("fatal", Fail, subject)
-                .saw(observed, "no fatal error")
-                .advise(ADVICE),
+            Some(observed) => {
+                verdict.problem(FATAL, Fail, subject).saw(observed, "no fatal error").advise(ADVICE)
+            }
             None if !excesses.is_empty() => counters::report(&excesses, &subject, ADVICE, verdict),
             None if latched.is_none() && is_unread => {
                 verdict.lacks(subject, config, pci_config::FATAL_ERRORS)

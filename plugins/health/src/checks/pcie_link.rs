@@ -29,7 +29,8 @@ pub const CHECK: Check = Check::new(
     "pcie-link",
     "every link above a GPU or fabric NIC at the highest speed and width that both ends support",
     judge,
-);
+)
+.of_hardware(|_| true);
 
 pub const NO_LINK: &str = "the device has no real PCIe link";
 

@@ -58,7 +58,10 @@ fn judge(node: &Node, verdict: &mut Verdict) {
                     Some(is_lacking) => is_lacking.then_some(Fail),
                     None => unless_spare(node, &rails, rail),
                 };
-                let Some(status) = status else { continue };
+                let Some(status) = status else {
+                    verdict.covers(&rail.name);
+                    continue;
+                };
                 (
                     "down",
                     status,

@@ -1,5 +1,6 @@
 //! Checks each port's error counters. With `--since`, it judges how fast they have risen. Without a baseline, it compares
-//! their totals with those of identical ports. Each port gets one finding, however many of its counters rise.
+//! their totals with those of identical ports. A [ledger](ledger.md) has a baseline of its own, which soon after a boot is the
+//! boot itself. Each port gets one finding, however many of its counters rise.
 //!
 //! **Fails** if, since the baseline:
 //!
@@ -79,29 +80,32 @@ fn judge(node: &Node, verdict: &mut Verdict) {
     if node.nics.is_empty() {
         return verdict.skip(NO_NIC);
     }
-    let Some(baseline) = Baseline::with(rdma_port_counters::KIND, Since::Rates, node, verdict)
-    else {
-        if let Some(Err(why)) = Since::Rates.earlier() {
-            verdict.unknown("node", why);
-        }
-        return totals::judge(node, verdict);
-    };
+    let baseline = Baseline::with(rdma_port_counters::KIND, Since::Rates, node, verdict);
     let nics = || node.nics.iter().chain(&node.minor_nics);
     let ports = |is_asked: fn(&&Nic) -> bool| {
         nics().filter(is_asked).flat_map(|nic| &nic.ports).map(|it| it.rdma)
     };
-    let optional =
-        |kind: Kind, parents: Vec<&Object>| Children::from(kind.children_of(parents).objects);
-    let counters = Counters {
-        baseline,
-        standard: verdict.take(rdma_port_counters::KIND.children_of(ports(|_| true))).into(),
-        // On some functions that manage switches, each read of these is an error in the kernel log.
-        drivers: optional(
-            rdma_port_driver_counters::KIND,
-            ports(|it| it.purpose() != Purpose::Management).collect(),
-        ),
-        interfaces: optional(netdev_counters::KIND, nics().flat_map(ethernet).collect()),
+    let ask = || {
+        [
+            rdma_port_counters::KIND.children_of(ports(|_| true)),
+            // On some functions that manage switches, each read of these is an error in the kernel log.
+            rdma_port_driver_counters::KIND
+                .children_of(ports(|it| it.purpose() != Purpose::Management)),
+            netdev_counters::KIND.children_of(nics().flat_map(ethernet)),
+        ]
     };
+    let Some(baseline) = baseline else {
+        if let Some(Err(why)) = Since::Rates.earlier() {
+            verdict.unknown("node", why);
+        }
+        // The ledger's next baseline is made of what this run reads.
+        node.facts.ledger.is_kept().then(ask);
+        return totals::judge(node, verdict);
+    };
+    let [standard, drivers, interfaces] = ask();
+    let (drivers, interfaces) = (drivers.objects.into(), interfaces.objects.into());
+    let counters =
+        Counters { baseline, standard: verdict.take(standard).into(), drivers, interfaces };
     for nic in nics() {
         let mut interfaces = Vec::from_iter(ethernet(nic));
         for port in &nic.ports {
@@ -140,6 +144,10 @@ impl Counters<'_> {
         let all = || all.iter().copied().flatten();
         let is_down = rail.is_some_and(|it| it.port.state() == Some(rdma_port::state::DOWN))
             || interface.is_some_and(|it| it.get(netdev::CARRIER) == Some(false));
+        // A port with no cable counts noise.
+        if is_down && self.baseline.is_the_boot() {
+            return;
+        }
         let is_set_down = interface.is_some_and(|it| it.get(netdev::ADMIN_UP) == Some(false));
         let losses = |object: Option<&Object>, key| {
             self.baseline.link_losses(object?, key, !is_down || is_set_down)

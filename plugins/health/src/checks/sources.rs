@@ -10,6 +10,7 @@
 //! - The worker that reads the kernel crashed. No vendor's code runs there.
 //! - Another process killed a worker.
 //! - It timed out before it had listed the kernel's devices.
+//! - The time of a whole `check` ran out before the source's own.
 //!
 //! **Ignores** NVML's [slow start](reports.md#when-nvml-finds-no-gpu) without persistence mode.
 //!
@@ -85,7 +86,12 @@ fn judge(node: &Node, verdict: &mut Verdict) {
 
 fn is_own_trouble(source: &str, fault: &Fault) -> bool {
     match fault.code() {
-        Some(FaultCode::CannotStart | FaultCode::ShortOfMemory | FaultCode::Killed) => true,
+        Some(
+            FaultCode::CannotStart
+            | FaultCode::ShortOfMemory
+            | FaultCode::Killed
+            | FaultCode::Overdue,
+        ) => true,
         // Its lists are cut short, and no one device is known to be the cause.
         Some(FaultCode::Deadline) => source == "system",
         // No vendor's code runs in the system's worker.

@@ -1,178 +1,139 @@
-//! What a device is, by the numbers that its vendor knows it by.
+//! The device that a ticket is for, even if it has left the bus or stopped answering.
 
-use probe_host_sdk::device::{self, Devices, Objects};
+use probe_host_sdk::ledger::{Card, Nameplate};
 use serde::{Deserialize, Serialize};
 
-use crate::{devices::Asked, prelude::*};
+use crate::{ledger, nameplate::Nameplates, prelude::*};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Label {
-    pub pci_address: String,
-    model: Option<String>,
-    slot: Option<String>,
-    part_number: Option<String>,
-    serial_number: Option<String>,
-    /// A UUID or a GUID.
-    unique_id: Option<String>,
-    firmware_version: Option<String>,
-    driver: Option<String>,
-    driver_version: Option<String>,
+    #[serde(flatten)]
+    pub nameplate: Nameplate,
     pub has_left_the_bus: bool,
-    /// Whether some of this is as it was in the snapshot of `--since`.
+    /// Whether some of this is from the snapshot of `--since`, or from the ledger.
     is_from_earlier: bool,
 }
 
-/// The devices of the node as it is, or as it was.
-pub struct Labels<'a> {
-    tree: &'a PciTree<'a>,
-    network: nics::Facts,
-    objects: Asked<'a>,
+/// The node's cards as they were.
+#[derive(Default)]
+pub struct Past {
+    cards: Vec<Card>,
+    is_the_same_boot: bool,
 }
 
-impl<'a> Labels<'a> {
-    pub fn now(tree: &'a PciTree<'a>) -> Self {
-        Self { tree, network: nics::Facts::ask(&mut None), objects: Asked::default() }
+impl Past {
+    pub fn in_snapshot(node: &Node, earlier: &Earlier) -> Self {
+        let cards = ledger::cards_of(node, earlier, &earlier.all(pci_function::KIND).objects, true);
+        Self { cards, is_the_same_boot: node.is_in_the_boot_of(earlier) }
     }
 
-    pub fn then(earlier: &'a Earlier, tree: &'a PciTree<'a>) -> Self {
-        Self { tree, network: nics::Facts::of(earlier), objects: Asked::of(earlier) }
+    pub fn in_ledger(node: &Node) -> Self {
+        let ledger = &node.facts.ledger;
+        let cards = node.cards.get().cloned().unwrap_or_default();
+        let is_the_same_boot =
+            cards.iter().all(|it| Some(it.boot) == ledger.head.as_ref().map(|it| it.boot));
+        Self { cards, is_the_same_boot }
     }
 
-    /// A device that has stopped answering gives no serial, and the earlier snapshot may have it.
-    pub fn label_or_earlier(&self, address: PciAddress, then: Option<&Self>) -> Label {
-        let now = self.label(address);
-        let ids = |labels: &Self| labels.tree.get(address).map(join::ids);
-        let then = then
-            .filter(|then| ids(then).is_some() && (now.has_left_the_bus || ids(then) == ids(self)));
-        match then.map(|then| then.label(address)) {
-            Some(then) if now.has_left_the_bus => {
-                Label { has_left_the_bus: true, is_from_earlier: true, ..then }
-            }
+    /// A device that has stopped answering gives no serial, and the past may have it.
+    pub fn label(&self, address: PciAddress, nameplates: &Nameplates) -> Label {
+        let (now, function) = (nameplates.of(address), nameplates.tree.get(address));
+        let is_it = |it: &&Card| {
+            it.nameplate.pci_address == now.pci_address
+                && function.is_none_or(|now| join::ids(now).as_ref() == Some(&it.ids))
+        };
+        let then =
+            self.cards.iter().filter(is_it).max_by_key(|it| it.boot).map(|it| it.nameplate.clone());
+        match then {
+            Some(then) if function.is_none() => gone(then),
             Some(then)
                 if now.serial_number.is_none()
                     && then.identity().is_some()
                     && now.may_be(&then) =>
             {
-                Label {
-                    part_number: now.part_number.or(then.part_number),
-                    serial_number: then.serial_number.clone(),
-                    is_from_earlier: then.serial_number.is_some() || now.unique_id.is_none(),
-                    unique_id: now.unique_id.or(then.unique_id),
-                    firmware_version: now.firmware_version.or(then.firmware_version),
-                    ..now
-                }
+                let is_from_earlier = then.serial_number.is_some() || now.unique_id.is_none();
+                Label { nameplate: now.or(then), has_left_the_bus: false, is_from_earlier }
             }
-            _ => now,
+            _ => Label {
+                nameplate: now,
+                has_left_the_bus: function.is_none(),
+                is_from_earlier: false,
+            },
         }
     }
 
     /// A boot without a card can move the others, so they go by their serials where all have one.
-    pub fn gone_since(
-        &self,
-        now: &Self,
-        is_the_same_boot: bool,
-        is_one: impl Fn(&Object) -> bool,
-    ) -> Vec<Label> {
-        let all = |labels: &Self| {
-            let physical = labels.tree.iter().filter(|(address, it)| {
-                is_one(it) && labels.tree.physical_function(*address).is_none()
-            });
-            Vec::from_iter(physical.map(|(address, _)| labels.label(address)))
-        };
-        let (had, has) = (all(self), all(now));
-        let (lost, all_have_one) = (
-            had.len().saturating_sub(has.len()),
-            had.iter().chain(&has).all(|it| it.identity().is_some()),
+    pub fn gone(&self, now: &Nameplates, is_one: impl Fn(&Card) -> bool) -> Vec<Label> {
+        let there = now
+            .read_into(ledger::cards_in(now.tree, [].iter()).into_iter().filter(&is_one).collect());
+        let had = Vec::from_iter(
+            self.cards.iter().filter(|it| is_one(it)).map(|it| it.nameplate.clone()),
         );
-        let has_moved = |then: &Label| {
+        let has = Vec::from_iter(there.into_iter().map(|it| it.nameplate));
+        let lost = had.len().saturating_sub(has.len());
+        let all_have_one = had.iter().chain(&has).all(|it| it.identity().is_some());
+        let has_moved = |then: &Nameplate| {
             let is_it =
-                |now: &&Label| then.identity().is_some() && now.identity() == then.identity();
+                |now: &&Nameplate| then.identity().is_some() && now.identity() == then.identity();
             has.iter().any(|now| is_it(&now))
                 && !has.iter().filter(is_it).any(|now| now.pci_address == then.pci_address)
         };
-        if !all_have_one && (!is_the_same_boot || had.iter().any(has_moved)) {
+        if !all_have_one && (!self.is_the_same_boot || had.iter().any(has_moved)) {
             return Vec::new();
         }
-        let is_still_there = |then: &Label| {
+        let is_still_there = |then: &Nameplate| {
             has.iter().any(|now| {
                 if all_have_one { now.may_be(then) } else { now.pci_address == then.pci_address }
             })
         };
-        let mut gone = Vec::from_iter(had.into_iter().filter(|it| !is_still_there(it)));
+        let mut missing = Vec::from_iter(had.into_iter().filter(|it| !is_still_there(it)));
         // No ticket is better than one for a good card.
-        if gone.len() != lost {
+        if missing.len() != lost {
             return Vec::new();
         }
-        gone.dedup_by(|it, last| {
+        missing.dedup_by(|it, last| {
             it.serial_number.is_some() && it.serial_number == last.serial_number
         });
-        gone.into_iter()
-            .map(|it| Label { has_left_the_bus: true, is_from_earlier: true, ..it })
-            .collect()
-    }
-
-    fn label(&self, address: PciAddress) -> Label {
-        let pci_address = address.to_string();
-        let Some(function) = self.tree.get(address) else {
-            return Label { pci_address, has_left_the_bus: true, ..Label::default() };
-        };
-        let (tree, objects) = (self.tree, &self.objects);
-        let nics = &self.network.objects().functions(tree);
-        let text = |fact| Devices { tree, nics, objects }.text(address, fact);
-        Label {
-            pci_address,
-            model: text(device::PRODUCT_NAME).or(join::model(function)),
-            slot: tree.slot_name(address, objects.all(pci_slot::KIND_NAME)).map(Into::into),
-            part_number: text(device::PART_NUMBER),
-            serial_number: text(device::SERIAL_NUMBER),
-            unique_id: text(device::UNIQUE_ID),
-            firmware_version: text(device::FIRMWARE_VERSION),
-            driver: text(device::DRIVER),
-            driver_version: text(device::DRIVER_VERSION),
-            ..Label::default()
-        }
+        missing.into_iter().map(gone).collect()
     }
 }
 
+fn gone(nameplate: Nameplate) -> Label {
+    Label { nameplate, has_left_the_bus: true, is_from_earlier: true }
+}
+
 impl Label {
-    fn identity(&self) -> Option<&String> {
-        self.serial_number.as_ref().or(self.unique_id.as_ref())
-    }
-
-    /// Whether no number that both have says otherwise.
-    fn may_be(&self, other: &Self) -> bool {
-        let agree = |own: &Option<String>, other: &Option<String>| {
-            own.is_none() || other.is_none() || own == other
-        };
-        agree(&self.serial_number, &other.serial_number) && agree(&self.unique_id, &other.unique_id)
-    }
-
     pub fn fields(&self) -> Vec<(&'static str, Option<String>)> {
-        let driver = self.driver.as_ref().map(|name| {
-            self.driver_version.as_ref().map_or(name.clone(), |it| format!("{name} {it}"))
-        });
+        let it = self.nameplate.clone();
+        let driver = it
+            .driver
+            .map(|name| it.driver_version.map_or(name.clone(), |it| format!("{name} {it}")));
         let note = match (self.has_left_the_bus, self.is_from_earlier) {
-            (true, true) => {
-                Some("it has left the bus, so these facts are from the earlier snapshot")
-            }
+            (true, true) => Some("it has left the bus, so these facts are from an earlier reading"),
             (true, false) => Some(
                 "it has left the bus; --since with an earlier snapshot gives its serial and part numbers",
             ),
             (false, true) => Some(
-                "it does not report its serial and part numbers now, so they are from the earlier snapshot",
+                "it does not report its serial and part numbers now, so they are from an earlier reading",
             ),
             (false, false) => None,
         };
-        let fields = [
-            ("Device", self.model.clone()),
-            ("PCI address", Some(self.pci_address.clone())),
-            ("Slot", self.slot.clone()),
-            ("Part number", self.part_number.clone()),
-            ("Serial number", self.serial_number.clone()),
-            ("Unique id", self.unique_id.clone()),
-            ("Firmware", self.firmware_version.clone()),
+        let place =
+            [("Device", it.model), ("PCI address", Some(it.pci_address)), ("Slot", it.slot)];
+        let numbers = [
+            ("Part number", it.part_number),
+            ("Serial number", it.serial_number),
+            ("Unique id", it.unique_id),
+            ("Firmware", it.firmware_version),
             ("Driver", driver),
         ];
-        fields.into_iter().chain(note.map(|it| ("Note", Some(it.into())))).collect()
+        let if_any = |name, value: Option<String>| value.map(|it| (name, Some(it)));
+        (place
+            .into_iter()
+            .chain(if_any("Module", it.module_number.map(|it| it.to_string())))
+            .chain(numbers))
+        .chain(if_any("Repairs", it.repairs))
+        .chain(if_any("Note", note.map(Into::into)))
+        .collect()
     }
 }

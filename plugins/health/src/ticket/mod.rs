@@ -3,21 +3,33 @@
 mod labels;
 mod message;
 
-use probe_host_sdk::{catalogue::kmsg::kernel_event as event, facts, output::Table, text::Outline};
+use probe_host_sdk::{
+    catalogue::kmsg::kernel_event as event,
+    facts,
+    ledger::{Card, Episode},
+    output::Table,
+    text::Outline,
+};
 use serde::{Deserialize, Serialize};
 
-use self::labels::{Label, Labels};
-use crate::{checks::device_count, devices::address_of, prelude::*};
+use self::labels::{Label, Past};
+use crate::{checks::device_count, devices::address_of, nameplate::Nameplates, prelude::*, reboot};
+
+const SHOWN_EPISODES: usize = 20;
 
 #[derive(Serialize, Deserialize)]
 pub struct Ticket {
     node: Option<String>,
+    /// When the node was read.
+    date: Option<String>,
     #[serde(flatten)]
     machine: Machine,
     /// `None` for failures that name no device.
     device: Option<Label>,
     findings: Vec<String>,
     events: Vec<String>,
+    /// The device's episodes in the ledger, the latest last.
+    episodes: Vec<String>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -34,37 +46,31 @@ pub fn write(node: &Node, findings: &[Finding]) -> Vec<Ticket> {
     if failures.is_empty() {
         return Vec::new();
     }
-    let earlier = Since::Devices.earlier().and_then(Result::ok);
-    let functions_then =
-        earlier.as_ref().map_or(Vec::new(), |it| it.all(pci_function::KIND).objects);
-    let is_the_same_boot = earlier.as_ref().is_some_and(|it| node.is_in_the_boot_of(it));
-    let tree_then = PciTree::new(&functions_then);
-    let (now, then) =
-        (Labels::now(node.tree), earlier.as_ref().map(|it| Labels::then(it, &tree_then)));
+    let ledger = &node.facts.ledger;
+    let earlier = Since::Devices.earlier().and_then(Result::ok).filter(|_| ledger.terms.is_none());
+    let then =
+        earlier.as_ref().map_or_else(|| Past::in_ledger(node), |it| Past::in_snapshot(node, it));
+    let now = Nameplates::now(node);
 
     // By address, and by whether it has gone: another card can have taken its address since.
     let mut devices = BTreeMap::<_, (Option<Label>, Vec<String>)>::new();
     for failure in failures {
         let mut labels: Vec<_> = if failure.check == device_count::CHECK.name {
-            let is_of_the_model = |it: &Object| {
-                join::ids(it).is_some_and(|it| device_count::code_of_lost(&it) == failure.code)
-            };
-            then.iter()
-                .flat_map(|then| then.gone_since(&now, is_the_same_boot, is_of_the_model))
-                .map(Some)
-                .collect()
+            let is_of_the_model = |it: &Card| device_count::code_of_lost(&it.ids) == failure.code;
+            then.gone(&now, is_of_the_model).into_iter().map(Some).collect()
         } else {
             failure
                 .devices
                 .iter()
                 .filter_map(address_of)
-                .map(|it| Some(now.label_or_earlier(it, then.as_ref())))
+                .map(|it| Some(then.label(it, &now)))
                 .collect()
         };
         labels.extend(labels.is_empty().then_some(None));
         let Finding { check, subject, observed, expected, .. } = failure;
         for label in labels {
-            let place = label.as_ref().map(|it| (it.pci_address.clone(), it.has_left_the_bus));
+            let place =
+                label.as_ref().map(|it| (it.nameplate.pci_address.clone(), it.has_left_the_bus));
             let (_, findings) =
                 devices.entry((place.is_none(), place)).or_insert((label, Vec::new()));
             findings.push(format!("{check}: {subject}: {observed}, expected {expected}"));
@@ -72,25 +78,74 @@ pub fn write(node: &Node, findings: &[Finding]) -> Vec<Ticket> {
     }
 
     let (machine, events) = (Machine::ask(), event::KIND.all().objects);
+    let (episodes, date) = (
+        ledger.all_episodes(),
+        ledger
+            .head
+            .as_ref()
+            .map(|it| it.date.clone())
+            .or_else(|| reboot::date(0).filter(|_| !node.facts.is_a_saved_tree())),
+    );
     // A card that went with a boot has left its last words in the earlier log.
     let events_then = earlier.as_ref().map_or(Vec::new(), |it| it.all(event::KIND).objects);
     let ticket = |(device, findings): (Option<Label>, _)| {
         let gone = device.as_ref().filter(|it| it.has_left_the_bus);
-        let is_taken =
-            gone.and_then(|it| node.tree.get(PciAddress::parse(&it.pci_address)?)).is_some();
+        let is_taken = gone
+            .and_then(|it| node.tree.get(PciAddress::parse(&it.nameplate.pci_address)?))
+            .is_some();
         let mut events = events_of(device.as_ref(), &events, "");
         if gone.is_some() && (events.is_empty() || is_taken) {
             events = events_of(device.as_ref(), &events_then, ", in the earlier snapshot");
         }
-        Ticket { node: facts::node_name(), machine: machine.clone(), device, findings, events }
+        let episodes = episodes_of(device.as_ref(), node, &episodes);
+        Ticket {
+            node: facts::node_name(),
+            date: date.clone(),
+            machine: machine.clone(),
+            device,
+            findings,
+            events,
+            episodes,
+        }
     };
     devices.into_values().map(ticket).collect()
 }
 
+/// With no device, the node's own failures.
+fn episodes_of(device: Option<&Label>, node: &Node, all: &[Episode]) -> Vec<String> {
+    let (nameplate, cards) =
+        (device.map(|it| &it.nameplate), node.cards.get().into_iter().flatten());
+    let mut here = cards.filter(|it| {
+        nameplate.is_some_and(|own| {
+            own.pci_address == it.nameplate.pci_address && own.may_be(&it.nameplate)
+        })
+    });
+    let card =
+        if device.is_some_and(|it| it.has_left_the_bus) { here.next_back() } else { here.next() };
+    let is_its = |it: &&Episode| match card {
+        Some(card) => it.card.as_ref() == Some(&card.card),
+        None => it.pci_address.as_ref() == nameplate.map(|it| &it.pci_address) && it.has_failed,
+    };
+    let line = |it: &Episode| {
+        let end = it
+            .ended
+            .as_ref()
+            .zip(it.ended_by)
+            .map_or("open".into(), |(date, how)| format!("until {date} ({})", how.words()));
+        format!("{}, {end}: {}: {}", it.first_seen, it.check_name, it.what())
+    };
+    let lines = Vec::from_iter(all.iter().filter(is_its).map(line));
+    let left_out = lines.len().saturating_sub(SHOWN_EPISODES);
+    let more = (left_out > 0)
+        .then(|| format!("{left_out} earlier ones, which `probe-host history` lists"));
+    more.into_iter().chain(lines.into_iter().skip(left_out)).collect()
+}
+
 /// With no device, the faults that name none.
 fn events_of(device: Option<&Label>, events: &[Object], when: &str) -> Vec<String> {
-    let address =
-        device.and_then(|it| PciAddress::parse(&it.pci_address)).map(PciAddress::first_function);
+    let address = device
+        .and_then(|it| PciAddress::parse(&it.nameplate.pci_address))
+        .map(PciAddress::first_function);
     let is_its = |it: &&Object| {
         PciAddress::of(it, event::PCI_ADDRESS).map(PciAddress::first_function) == address
             && (device.is_some() || it.get(event::SEVERITY) == Some(event::severity::FAULT))
@@ -139,16 +194,19 @@ impl Ticket {
         ];
         let findings = self.findings.iter().map(|it| ("Finding", Some(it.clone())));
         let events = self.events.iter().map(|it| ("Log event", Some(it.clone())));
-        of_node
-            .into_iter()
+        let episodes = self.episodes.iter().map(|it| ("Episode", Some(it.clone())));
+        let date = self.date.clone().map(|it| ("Date", Some(it)));
+        date.into_iter()
+            .chain(of_node)
             .chain(self.device.iter().flat_map(Label::fields))
             .chain(findings)
             .chain(events)
+            .chain(episodes)
             .collect()
     }
 
     pub fn table(&self) -> Table {
-        let about = self.device.as_ref().map_or("the node", |it| &it.pci_address);
+        let about = self.device.as_ref().map_or("the node", |it| &it.nameplate.pci_address);
         let rows = self.fields().into_iter().map(|(name, value)| [name.into(), value.into()]);
         Table::new(
             &format!("ticket for {about} of {}", shown(self.node.as_ref())),

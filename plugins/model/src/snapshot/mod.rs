@@ -31,6 +31,9 @@ pub struct File<'a, V> {
     pub node: Option<String>,
     pub redaction: Option<String>,
     pub sources: BTreeMap<String, Source<'a, V>>,
+    /// Each is a file of this form. It stays JSON, since few readers need it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub baselines: BTreeMap<String, Box<RawValue>>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -12,7 +12,7 @@ macro_rules! sources {
         }
     )*};
 }
-sources!(system, kmsg, cables, amdsmi, hsa, hip, nvml, ur);
+sources!(system, kmsg, cables, amdsmi, hsa, hip, nvml, ur, ledger);
 
 pub mod fabric {
     pub fn objects(kind: &str, parents: Option<&[String]>) -> crate::Answer {
@@ -123,6 +123,17 @@ pub mod folder {
 
     pub fn host_list(names: &[String]) -> String {
         names.join(",")
+    }
+}
+
+/// A test host's ledger is its objects.
+pub mod round {
+    pub fn ledger_in_use() -> crate::ledger::LedgerUse {
+        crate::ledger::LedgerUse::FactsOnly
+    }
+
+    pub fn keep(_changes: &str) -> Result<(), String> {
+        Ok(())
     }
 }
 

@@ -92,6 +92,7 @@ pub fn judge<'a>(node: &'a Node, verdict: &mut Verdict) {
                     code: "odd-total",
                     status: Warn,
                     rise: own,
+                    total: own,
                     observed: format!("{key} is {own}"),
                     expected: format!("about {usual}, as on identical ports"),
                 });
