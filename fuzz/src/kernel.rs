@@ -1,16 +1,12 @@
 //! What the kernel and the devices give.
 
-#[path = "../../host/src/sources/kmsg/patterns.rs"]
-#[expect(dead_code)]
-mod patterns;
-
 use std::{
     fs,
     path::{Path, PathBuf},
 };
 
 use probe_host::{
-    model::Question,
+    model::{Question, RuleSet},
     plugins::Manifest,
     sources::{
         DEFAULT_TIME, Settings, Sink, Source, kmsg, reads,
@@ -26,6 +22,7 @@ use crate::{Named, Target};
 
 pub const TARGETS: &[Named] = &[
     ("kernel-log", kernel_log),
+    ("event-rules", event_rules),
     ("cable-module", cable_module),
     ("vpd", || one_file("vpd", "pci-vpd")),
     ("config-space", || one_file("config", "pci-config")),
@@ -52,6 +49,7 @@ fn ask(source: &Source, tree: &Tree, questions: impl Iterator<Item = Question>) 
         timeout: DEFAULT_TIME,
         guard: Default::default(),
         ledger: None,
+        event_rules: Vec::new(),
         deadline: None,
     };
     let mut discard = drop;
@@ -77,19 +75,44 @@ fn declared_reads() -> Target {
     })
 }
 
+/// Each known message, in one of the forms of a log.
 fn kernel_log() -> Target {
-    let filled = |piece: &str| match piece.split_once('}') {
-        Some(("pci", text)) => format!("0000:38:00.0{text}"),
-        Some((_, text)) => format!("79{text}"),
-        None => piece.into(),
-    };
-    let record = |template: &str| {
-        format!("4,1,2,-;{}\n", String::from_iter(template.split('{').map(filled)))
-    };
+    let starts = [
+        "4,1,2,-;",
+        "<4>[  812.345678][ T1] ",
+        "kern  :warn  : 2025-01-21T02:21:33,498559+00:00 ",
+        "\x1b[32m[Sun Feb 23 16:24:18 2025] \x1b[0m",
+        "-- Boot 1 --\nFeb 23 16:24:18 node1 kernel: [  812.345678] ",
+        "  journalctl -b -1:\n",
+    ];
+    let lines = include_str!("../../tests/sources/kernel_messages.txt").lines();
+    let messages = lines.filter_map(|it| it.splitn(3, " | ").nth(2));
+    let seeds = messages
+        .zip(starts.iter().cycle())
+        .map(|(it, start)| format!("{start}{}\n", it.replace('¦', "")));
     let tree = rig::nics::empty();
-    Target::new(patterns::PATTERNS.iter().map(|it| record(it.template)), move |log| {
+    Target::new(seeds, move |log| {
         tree.bytes("dev/kmsg", log);
         read(&kmsg::SOURCE, &tree, None);
+    })
+}
+
+/// An input is a profile's `[[events]]`, and after a zero byte a log.
+fn event_rules() -> Target {
+    let seeds = ["*it is on fire", "{event}{count} on {place}", "a {words}: {code} at {short-pci}{end}"].map(|it| {
+        format!("[[events]]\ndriver='a'\nmessage='{it}'\ncode='c'\nseverity='fault'\nmeaning='m'\nends=['c']\npart='head'\n\x004,1,2,-;a 0000:38:00.0: {it}")
+    });
+    let tree = Tree::default();
+    Target::new(seeds, move |input| {
+        let mut parts = input.splitn(2, |&byte| byte == 0);
+        let head = b"name='a'\nversion='1'\nvendor='v'\nsummary='s'\nkind='report'\n";
+        let Ok(Manifest { events, .. }) =
+            Manifest::parse(&[&head[..], parts.next().unwrap()].concat())
+        else {
+            return;
+        };
+        let log = fs::File::open(tree.bytes("log", parts.next().unwrap_or_default())).unwrap();
+        drop(kmsg::read_saved(log, &[RuleSet { events, is_the_sites: true }]));
     })
 }
 

@@ -1,4 +1,4 @@
-//! The `kmsg` source, the `events` report and the check `kernel-log`. The source's own tests have each pattern.
+//! The `kmsg` source, the `events` report and the check `kernel-log`. The source's own tests have each rule.
 
 use std::fs;
 
@@ -6,12 +6,11 @@ use rig::{Tree, namespace, nvidia::NvidiaNode, server};
 use serde_json::{Value, json};
 
 use crate::support::{
-    Run, assert_layout, capture, need, nvidia, probe_host, probe_host_in, read, report_on, tool,
+    Run, assert_layout, capture, need, nvidia, probe_host, probe_host_in, report_on, tool,
     verdicts::{self, Alarms},
 };
 
 crate::cases![
-    each_captured_log_gets_its_verdict,
     the_real_log_agrees_with_dmesg,
     without_the_privilege_the_check_is_unknown,
     the_layout_is_as_reviewed,
@@ -19,6 +18,8 @@ crate::cases![
     one_cause_is_one_finding,
     a_logged_fault_stands_whatever_the_gpu_answers,
     a_nic_that_works_again_only_warns,
+    the_gravest_event_gives_the_advice,
+    an_event_is_weighed_by_whose_it_is,
     only_what_came_after_the_snapshot_counts,
     a_wrapped_log_changes_no_status,
     redaction_drops_the_names_of_processes,
@@ -27,7 +28,7 @@ crate::cases![
 ];
 
 /// A second apart, from this record on.
-fn write_log(tree: &Tree, first: usize, texts: &[impl AsRef<str>]) {
+pub fn write_log(tree: &Tree, first: usize, texts: &[impl AsRef<str>]) {
     let line = |(number, text): (usize, &dyn AsRef<str>)| {
         format!("4,{number},{number}000000,-;{}\n", text.as_ref())
     };
@@ -37,53 +38,16 @@ fn write_log(tree: &Tree, first: usize, texts: &[impl AsRef<str>]) {
     );
 }
 
-fn xid(address: &str, code: u32) -> String {
+pub fn xid(address: &str, code: u32) -> String {
     format!("NVRM: Xid (PCI:{}): {code}, pid=4711, name=alices-job, Ch 00000008", &address[..10])
 }
 
-fn alarms(tree: &Tree, flags: &str) -> Alarms {
+pub fn alarms(tree: &Tree, flags: &str) -> Alarms {
     Alarms::of(&report_on(tree, &format!("health --only kernel-log --format json {flags}")))
 }
 
 fn events(tree: &Tree) -> Value {
     report_on(tree, "events --format json").exits(0).json()["data"].take()
-}
-
-fn each_captured_log_gets_its_verdict() {
-    for (name, expected, words, xids) in [
-        ("xid-48-63-94.log", "fail kernel-log", "GPU 0000:19:00.0", 11),
-        ("xid-119.log", "fail kernel-log", "GPU 0000:9b:00.0", 5),
-        ("xid-13-43.log", "", "", 636),
-        ("boot-550-mlx5.log", "", "", 0),
-        ("fabricmanager.log", "", "", 0),
-        ("nvswitch.kmsg", "", "", 0),
-        ("peermem.kmsg", "", "", 0),
-    ] {
-        let (tree, text) =
-            (server::with_rails(1), read(need(rig::capture(&format!("nvidia/kernel-log/{name}")))));
-        // dmesg has put a time before each message.
-        let messages = Vec::from_iter(text.lines().map(|line| {
-            line.split_once("+00:00 ").or(line.split_once("] ")).map_or(line, |it| it.1)
-        }));
-        if name.ends_with(".kmsg") {
-            drop(tree.bytes("dev/kmsg", &text))
-        } else {
-            write_log(&tree, 0, &messages)
-        }
-        alarms(&tree, "").are(expected, words);
-        let found = events(&tree)["events"].take();
-        let counts = found
-            .as_array()
-            .unwrap()
-            .iter()
-            .filter(|it| it["type"] == "xid")
-            .map(|it| it["count"].as_u64().unwrap());
-        assert_eq!(
-            [counts.sum::<u64>(), text.matches("NVRM: Xid").count() as u64],
-            [xids; 2],
-            "{name}"
-        );
-    }
 }
 
 fn the_real_log_agrees_with_dmesg() {
@@ -249,6 +213,49 @@ fn a_nic_that_works_again_only_warns() {
     alarms(&tree, &verdicts::profile(&tree, "ignore = ['mlx5_1']")).none();
 }
 
+fn the_gravest_event_gives_the_advice() {
+    let (tree, gpu) = (server::with_rails(1), server::rail(0).gpu);
+    let lost =
+        "NVRM: nvCheckOkFailedNoLog: Check failed: GPU lost from the bus [NV_ERR_GPU_IS_LOST]"
+            .to_owned();
+    write_log(&tree, 0, &[xid(&gpu, 48), xid(&gpu, 79), xid(&gpu, 119), lost.clone()]);
+    let found =
+        alarms(&tree, "").are("fail kernel-log", "fallen off the bus (Xid 79, Xid 48, Xid 119)");
+    assert!(found.0[0]["advice"].as_str().unwrap().contains("power and seating"));
+    write_log(&tree, 0, &[lost]);
+    alarms(&tree, "").are("warn kernel-log", "one of the GPUs");
+}
+
+fn an_event_is_weighed_by_whose_it_is() {
+    let (tree, rail, emptied) = (server::with_rails(2), server::rail(0), server::rail(1));
+    let spare = &*emptied.gpu_port;
+    tree.remove(&format!("sys/bus/pci/devices/{}", emptied.gpu));
+    for (text, of_the_gpu, of_the_spare) in [
+        (
+            "PCIe Bus Error: severity=Uncorrected (Fatal), type=Transaction Layer",
+            "fail kernel-log",
+            "warn kernel-log",
+        ),
+        ("pciehp: Slot(3): Card not present", "warn kernel-log", ""),
+        (
+            "AMD-Vi: Event logged [IO_PAGE_FAULT domain=0x0003 address=0x9000 flags=0x0020]",
+            "warn kernel-log",
+            "",
+        ),
+    ] {
+        for (port, expected) in [(&*rail.gpu_port, of_the_gpu), (spare, of_the_spare)] {
+            write_log(&tree, 0, &[format!("pcieport {port}: {text}")]);
+            alarms(&tree, "").are(expected, "");
+        }
+    }
+    write_log(
+        &tree,
+        0,
+        &["BERT: Error records from previous boot:", "[Hardware Error]: event severity: fatal"],
+    );
+    alarms(&tree, "").none();
+}
+
 fn only_what_came_after_the_snapshot_counts() {
     let (tree, gpu) = (server::with_rails(1), server::rail(0).gpu);
     let boot = |number| {
@@ -322,8 +329,11 @@ fn a_tree_gives_only_its_own_log_and_a_wrong_one_is_named() {
     report_on(&tree, "events").exits(1).says("no regular file");
     tree.hang("dev/kmsg");
     report_on(&tree, "events").exits(1).says("no regular file");
-    tree.bytes("dev/kmsg", format!("[   12.345678] {fault}\n"));
-    report_on(&tree, "events").exits(1).says("and not with dmesg");
+    for text in ["", "nonsense\n"] {
+        tree.bytes("dev/kmsg", text);
+        report_on(&tree, "events").exits(1).says("no record of the kernel's");
+        alarms(&tree, "").are("unknown kernel-log", "");
+    }
 
     tree.bytes(
         "dev/kmsg",

@@ -2,9 +2,11 @@
 
 pub mod amd;
 pub mod cards_and_links;
+pub mod event_rules;
 pub mod exclusions;
 pub mod expectations;
 pub mod findings;
+pub mod guest;
 pub mod kernel_log;
 pub mod libraries;
 pub mod lost_evidence;
@@ -15,10 +17,12 @@ pub mod planted_faults;
 pub mod public_machines;
 pub mod rdma;
 pub mod rules;
+pub mod saved_logs;
 pub mod tickets;
 pub mod verdict;
 
 pub const MODULES: &[&[crate::Case]] = &[
+    guest::CASES,
     lost_evidence::CASES,
     findings::CASES,
     public_machines::CASES,
@@ -32,6 +36,8 @@ pub const MODULES: &[&[crate::Case]] = &[
     exclusions::CASES,
     expectations::CASES,
     kernel_log::CASES,
+    saved_logs::CASES,
+    event_rules::CASES,
     libraries::CASES,
     nic_purposes::CASES,
     rdma::CASES,

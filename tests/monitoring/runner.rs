@@ -61,9 +61,10 @@ fn live(fault: &str, seconds: u64) -> Target {
         timeout: Duration::from_secs(seconds),
         guard: Default::default(),
         ledger: None,
+        event_rules: Vec::new(),
         deadline: None,
     };
-    Target::Live { name: None, host_name: None, settings }
+    Target::Live { name: None, host_name: None, settings: settings.into() }
 }
 
 struct Health {

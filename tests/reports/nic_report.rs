@@ -299,6 +299,7 @@ fn only_gids_in_use_are_listed() {
     let settings = Settings {
         guard: Default::default(),
         ledger: None,
+        event_rules: Vec::new(),
         deadline: None,
         sysroot: Some(tree.root().into()),
         exclude: Vec::new(),

@@ -3,6 +3,7 @@
 pub mod abi;
 pub mod amdsmi;
 pub mod faults;
+pub mod format_strings;
 pub mod gpu_diagnosis;
 pub mod kernel;
 pub mod nvidia_machines;
@@ -11,6 +12,7 @@ pub mod nvml;
 pub const MODULES: &[&[crate::Case]] = &[
     nvml::CASES,
     nvidia_machines::CASES,
+    format_strings::CASES,
     abi::CASES,
     amdsmi::CASES,
     faults::CASES,

@@ -9,6 +9,7 @@ use xshell::{Shell, cmd};
 
 const SYSTEM_PACKAGES: &[&str] = &[
     "acl",
+    "binutils",
     "buildah",
     "busybox-static",
     "bzip2",
@@ -23,6 +24,7 @@ const SYSTEM_PACKAGES: &[&str] = &[
     "hyperfine",
     "iproute2",
     "jq",
+    "kmod",
     "libamdhip64-5",
     "libamdhip64-dev",
     "libclang-rt-dev-wasm32",
@@ -45,6 +47,7 @@ const SYSTEM_PACKAGES: &[&str] = &[
     "python3-venv",
     "rocminfo",
     "runc",
+    "seabios",
     "shellcheck",
     "slurm-client",
     "slurmctld",
@@ -83,6 +86,18 @@ const TRIXIE_PACKAGES: &[&str] = &["libamd-smi0", "libamd-smi-dev"];
 /// ROCm 7. It runs on the C library of [`SID_PACKAGES`], and on the system's LLVM 22.
 const EXPERIMENTAL_PACKAGES: &[&str] = &["libhsa-runtime64-1", "libamdhip64-7", "libamd-comgr3"];
 
+/// QEMU 10, which has a NIC with SR-IOV.
+const QEMU_PACKAGES: &[&str] = &["qemu-system-x86", "qemu-system-common", "qemu-system-data"];
+#[rustfmt::skip]
+const QEMU_LIBRARIES: &[&str] = &[
+    "libaio1", "libbpf1", "libcapstone4", "libfdt1", "libfuse3-3", "libglib2.0-0", "libibverbs1", "libjpeg62-turbo",
+    "libnuma1", "libpixman-1-0", "libpmem1", "libpng16-16", "librdmacm1", "libsasl2-2", "libslirp0", "liburing2",
+    "libvdeplug2",
+];
+
+/// It stands for the packages of a suite's newest kernel, whose names have its version.
+const KERNEL: &str = "linux-image-amd64";
+
 /// NVIDIA's header and its Python bindings. Its library is licensed only for its hardware, and is never fetched.
 const NVML_WHEELS: &[&str] = &["nvidia-nvml-dev==13.4.92", "nvidia-ml-py==13.615.71"];
 
@@ -94,6 +109,12 @@ pub fn install(sh: &Shell) {
         unpack_suite(sh, "experimental", EXPERIMENTAL_PACKAGES),
         // For promtool and node_exporter. Installing the packages would start servers.
         unpack_suite(sh, "bookworm", &["prometheus", "prometheus-node-exporter"]),
+        install_packages(sh, QEMU_LIBRARIES),
+        unpack(sh, "qemu", "bookworm-backports", QEMU_PACKAGES),
+        unpack(sh, "kernel-old", "bookworm", &[KERNEL]),
+        unpack(sh, "kernel-new", "sid", &[KERNEL]),
+        // Only for the format strings of NVIDIA's open driver. It has none of NVIDIA's libraries.
+        unpack(sh, "nvidia-open", "sid", &["nvidia-open-kernel-dkms"]),
         conda(sh, &rig::lab_dir(), "rocm63", &["rocr-runtime=6.3.3", "hip-runtime-amd=6.3.3"])
             .map(drop),
         conda(sh, &rig::lab_dir(), "fabric26", &["libfabric1=2.6.0"]).map(drop),
@@ -145,11 +166,15 @@ pub fn install_packages(sh: &Shell, packages: &[&str]) -> Result<()> {
         .with_context(|| format!("cannot install {}", missing.join(" ")))
 }
 
-/// Unpacks packages of another Debian suite into the lab. The system's own sources stay as they are.
 fn unpack_suite(sh: &Shell, suite: &str, packages: &[&str]) -> Result<()> {
+    unpack(sh, suite, suite, packages)
+}
+
+/// Unpacks packages of another Debian suite into a folder of the lab. The system's own sources stay as they are.
+fn unpack(sh: &Shell, name: &str, suite: &str, packages: &[&str]) -> Result<()> {
     // Tells the tests that the suite no longer has a package, which is nobody's fault.
-    let withdrawn = rig::lab_dir().join(format!("{suite}.withdrawn"));
-    once(sh, &rig::lab_dir().join(suite), &packages.join(" "), |destination| {
+    let withdrawn = rig::lab_dir().join(format!("{name}.withdrawn"));
+    once(sh, &rig::lab_dir().join(name), &packages.join(" "), |destination| {
         let apt = sh.create_temp_dir()?;
         let options = &private_apt(sh, apt.path(), suite)?;
         cmd!(sh, "apt-get {options...} update --error-on=any").quiet().run()?;
@@ -164,6 +189,16 @@ fn unpack_suite(sh: &Shell, suite: &str, packages: &[&str]) -> Result<()> {
         }
         ensure!(gone.is_empty(), "it no longer has {}", gone.join(", "));
 
+        let mut packages = packages.to_vec();
+        let all_that_it_needs;
+        if packages == [KERNEL] {
+            all_that_it_needs =
+                cmd!(sh, "apt-cache {options...} depends --recurse --important {KERNEL}").read()?;
+            let parts = ["linux-image-", "linux-binary-", "linux-modules-"];
+            packages = Vec::from_iter(all_that_it_needs.lines().filter(|it| {
+                parts.iter().any(|part| it.starts_with(part)) && it.ends_with("-amd64")
+            }));
+        }
         let _in_apt = sh.push_dir(apt.path());
         cmd!(sh, "apt-get {options...} download {packages...}").quiet().run()?;
         for deb in
@@ -190,7 +225,7 @@ fn private_apt(sh: &Shell, folder: &Path, suite: &str) -> Result<Vec<String>> {
     let keyring = "/usr/share/keyrings/debian-archive-keyring.gpg";
     sh.write_file(
         folder.join("sources.list"),
-        format!("deb [signed-by={keyring}] {mirror} {suite} main\n"),
+        format!("deb [signed-by={keyring}] {mirror} {suite} main contrib\n"),
     )?;
     sh.write_file(folder.join("status"), "")?;
     for empty in ["lists/partial", "cache/archives/partial", "none"] {

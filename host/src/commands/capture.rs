@@ -17,10 +17,10 @@ use crate::{
     exit::UsageError,
     inventory::Live,
     ledger::{self, Pace},
-    model::{Question, Read},
+    model::{Question, Read, RuleSet},
     output,
     snapshot::{self, Snapshot},
-    sources::{self, Access, SOURCES, Source, system::kinds::CLOCK},
+    sources::{self, Access, SOURCES, Settings, Source, system::kinds::CLOCK},
 };
 
 #[derive(Args)]
@@ -49,9 +49,9 @@ pub fn execute(invocation: &Invocation, node: Option<String>, with_cables: bool)
     let mut snapshot = match invocation.snapshot()? {
         Some(earlier) => earlier,
         None => {
-            let reads = declared_by(&invocation.search().extensions(), invocation);
+            let declared = declared_by(&invocation.search().extensions(), invocation);
             let baselines = baselines(invocation);
-            Snapshot { baselines, ..take(invocation, "capture", &reads, with_cables, |_| true)? }
+            Snapshot { baselines, ..take(invocation, "capture", declared, with_cables, |_| true)? }
         }
     };
     snapshot.withhold(&|source| invocation.config.denial("capture", source));
@@ -98,17 +98,27 @@ fn baselines(invocation: &Invocation) -> BTreeMap<String, Snapshot> {
     begun.map(|it| it.baselines.into_stored()).unwrap_or_default()
 }
 
-/// The plugins' own kinds. A snapshot lacks those of a broken plugin, so that is named.
-pub fn declared_by(extensions: &[Extension], invocation: &Invocation) -> Vec<Read> {
-    extensions.iter().filter_map(|it| it.plugin.as_ref().err()).for_each(output::warn);
-    discovery::reads_of(extensions, &invocation.config)
+/// What plugins and profiles add to a reading.
+pub struct Declared {
+    pub reads: Vec<Read>,
+    pub event_rules: Vec<RuleSet>,
+}
+
+/// A snapshot lacks what a broken plugin declares, so that is named.
+pub fn declared_by(extensions: &[Extension], invocation: &Invocation) -> Declared {
+    let others = extensions.iter().filter(|it| !it.has_events);
+    others.filter_map(|it| it.plugin.as_ref().err()).for_each(output::warn);
+    Declared {
+        reads: discovery::reads_of(extensions, &invocation.config),
+        event_rules: invocation.search().standing_event_rules(extensions),
+    }
 }
 
 /// A snapshot of this node, for the command `reader`.
 pub fn take(
     invocation: &Invocation,
     reader: &str,
-    reads: &[Read],
+    Declared { reads, event_rules }: Declared,
     with_cables: bool,
     is_asked: impl Fn(&Question) -> bool,
 ) -> Result<Snapshot> {
@@ -116,7 +126,8 @@ pub fn take(
     let denial = |source: &Source| invocation.config.denial(reader, source.name);
     let wanted =
         SOURCES.iter().copied().filter(|source| with_cables || source.access != Access::OnRequest);
-    let sources = Live::new(invocation.source_settings()?).capture(wanted, reads, is_asked, denial);
+    let settings = Settings { event_rules, ..invocation.source_settings()? };
+    let sources = Live::new(settings).capture(wanted, &reads, is_asked, denial);
     Ok(Snapshot { node: invocation.node_name(), time, sources, ..Snapshot::default() })
 }
 

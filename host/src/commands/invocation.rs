@@ -10,14 +10,16 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::{HostFlags, ListingFlags, flags::StateFlags};
 use crate::{
     config::Config,
     discovery::Search,
     exit::UsageError,
+    input,
     inventory::Target,
+    model::RuleSet,
     output::Audience,
     redaction,
     runner::Runner,
@@ -132,9 +134,24 @@ impl Invocation {
             None => Target::Live {
                 name: self.node_name(),
                 host_name: self.host_name(),
-                settings: self.source_settings()?,
+                settings: self.source_settings()?.into(),
             },
         })
+    }
+
+    /// A node of which only this saved log is known.
+    pub fn node_of_a_log(&self, path: &Path, rules: &[RuleSet]) -> Result<Target> {
+        let HostFlags { from, sysroot, lib, exclude, .. } = &self.flags;
+        ensure!(
+            from.is_none() && sysroot.is_none() && lib.is_empty() && exclude.is_empty(),
+            UsageError(
+                "a saved log is read alone, with no --from, --sysroot, --lib or --exclude".into()
+            )
+        );
+        let snapshot = Snapshot::of_a_log(input::or_stdin(path), rules);
+        Ok(Target::Replayed(
+            snapshot.with_context(|| format!("cannot use {}", path.display()))?.into(),
+        ))
     }
 
     fn redacts(&self) -> bool {
@@ -190,6 +207,7 @@ impl Invocation {
             timeout: self.timeout().unwrap_or(sources::DEFAULT_TIME),
             guard: config.guard.clone(),
             ledger: self.ledger_place(),
+            event_rules: Vec::new(),
             deadline: self.deadline,
         })
     }
@@ -202,7 +220,7 @@ impl Invocation {
     fn libraries(&self) -> Result<BTreeMap<String, OsString>> {
         let mut named = BTreeMap::from_iter(sources::SOURCES.iter().filter_map(|source| {
             let variable = format!("PROBE_HOST_LIB_{}", source.name.to_uppercase());
-            Some((source.name.to_owned(), crate::input::path_in(&variable)?))
+            Some((source.name.to_owned(), input::path_in(&variable)?))
         }));
         named.extend(self.flags.lib.iter().cloned());
         for (source, (pinned, rule)) in &self.config.pinned_libraries {

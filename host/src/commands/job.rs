@@ -20,7 +20,7 @@ use crate::{
     runner::{Baseline, Baselines, FolderRequest, Memory, Outcome, Report, Request},
     sandbox::Failure,
     snapshot::{Snapshot, folder},
-    sources,
+    sources::{self, kmsg},
 };
 
 pub struct Job {
@@ -42,8 +42,19 @@ impl Job {
             let Some(typed) = arguments.profiles.get(&option.name) else { continue };
             invocation.search().profiles(typed)?.give_to(option, &mut arguments)?;
         }
-        let extensions =
-            if plugin.runs_checks { invocation.search().extensions() } else { Vec::new() }.into();
+        let (search, reads_the_log) =
+            (invocation.search(), plugin.sources.iter().any(|it| it.name == kmsg::SOURCE.name));
+        let extensions = Arc::from(if plugin.runs_checks || reads_the_log {
+            search.extensions()
+        } else {
+            Vec::new()
+        });
+        if reads_the_log {
+            arguments.event_rules.extend(match arguments.profiles.is_empty() {
+                true => search.standing_event_rules(&extensions),
+                false => search.event_rules_of(&extensions),
+            });
+        }
         let (plugin, arguments, first_gap) =
             (plugin.into(), arguments.into(), Duration::from_secs(1));
         Ok(Self {
@@ -60,7 +71,11 @@ impl Job {
     /// `before_output` is called once the report has run.
     pub fn run(&mut self, before_output: impl FnOnce() -> Result<()>) -> Result<u8> {
         let presenter = Presenter::new(&self.invocation)?;
-        let outcome = match self.invocation.from()?.filter(|path| path.is_dir()) {
+        let outcome = match self
+            .invocation
+            .from()?
+            .filter(|it| it.is_dir() && self.arguments.log.is_none())
+        {
             Some(path) => self.on_folder(path, presenter.wants_text())?,
             None => {
                 ensure!(
@@ -111,7 +126,10 @@ impl Job {
 
     /// With the sample to keep for the next run.
     fn node_and_baselines(&self) -> Result<(Target, Vec<Baseline>, Option<Arc<Snapshot>>)> {
-        let node = self.invocation.node()?;
+        let node = match &self.arguments.log {
+            Some(path) => self.invocation.node_of_a_log(path, &self.arguments.event_rules)?,
+            None => self.invocation.node()?,
+        };
         let baselines = self.named_snapshots().map(|(option, path)| {
             if path.is_dir() {
                 Baselines::index(option, path)?.of(&node, self.invocation.from()?)
@@ -155,8 +173,11 @@ impl Job {
                 .flatten();
             question.read.is_some() || kinds.any(|kind| *kind == question.kind)
         };
-        Ok(capture::take(&self.invocation, &manifest.name, &manifest.reads, false, is_asked)?
-            .into())
+        let declared = capture::Declared {
+            reads: manifest.reads.clone(),
+            event_rules: self.arguments.event_rules.clone(),
+        };
+        Ok(capture::take(&self.invocation, &manifest.name, declared, false, is_asked)?.into())
     }
 }
 

@@ -70,7 +70,8 @@ impl Judge {
         let mut arguments = Arguments::defaults(&plugin.manifest);
         let option = plugin.manifest.options.iter().find(|it| it.name == "profile");
         option.map(|option| profiles.give_to(option, &mut arguments)).transpose()?;
-        let extensions = invocation.search().extensions().into();
+        let extensions = Arc::<[_]>::from(invocation.search().extensions());
+        arguments.event_rules.extend(invocation.search().event_rules_of(&extensions));
         Ok(Self { plugin: plugin.into(), arguments: arguments.into(), extensions, serving })
     }
 

@@ -1,4 +1,4 @@
-//! The installed plugins that add checks or facts.
+//! The installed plugins that add checks, facts or rules for events.
 
 use std::{collections::HashSet, sync::Arc};
 
@@ -17,6 +17,7 @@ pub struct Extension {
     pub name: String,
     /// No other extension has a check of one of these names, and no built-in has.
     pub checks: Vec<Check>,
+    pub has_events: bool,
     /// Or why it is refused.
     pub plugin: Result<Arc<Plugin>, String>,
 }
@@ -54,6 +55,7 @@ impl Search<'_> {
                     extensions.push(Extension {
                         name: claim.name.clone(),
                         checks,
+                        has_events: claim.has_events(),
                         plugin: plugin.map(Arc::new),
                     });
                 }
@@ -85,7 +87,7 @@ fn is_builtin_report(builtins: &[&Builtin], name: &str) -> bool {
 fn settle_names(extensions: &mut [Extension]) {
     extensions.sort_by_key(|it| it.plugin.is_err());
     let mut owners = Vec::<(Check, String)>::new();
-    for Extension { name, checks, plugin } in extensions {
+    for Extension { name, checks, plugin, .. } in extensions {
         for check in checks {
             let owner = owners.iter().find(|(own, _)| own.is_named(&check.name)).map(|it| &*it.1);
             match owner.or(plugins::takes_a_builtin_name(name, check).then_some(HEALTH)) {

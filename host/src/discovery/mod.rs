@@ -1,5 +1,6 @@
 //! Where plugins are looked for, and which of two with one name wins.
 
+mod event_rules;
 mod extensions;
 mod profiles;
 

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::Search;
+use super::{Search, event_rules};
 use crate::{
+    model::RuleSet,
     output,
     plugins::{Arguments, NamedFile, PluginOption},
     scope::Scope,
@@ -23,9 +24,14 @@ impl Profiles {
         if let Some(why) = self.missing.first().filter(|_| !option.may_be_missing) {
             bail!("{why}");
         }
+        arguments.event_rules.extend(self.event_rules()?);
         arguments.files.insert(option.name.clone(), self.files);
         arguments.missing_files.insert(option.name.clone(), self.missing);
         Ok(())
+    }
+
+    pub(super) fn event_rules(&self) -> Result<Vec<RuleSet>> {
+        self.files.iter().filter_map(|it| event_rules::in_profile(it).transpose()).collect()
     }
 
     fn add_of_bundle(&mut self, path: String, contents: Result<Vec<u8>>) {

@@ -14,7 +14,7 @@ use self::replay::Replay;
 pub use self::{live::Live, recent::Recent};
 use crate::{
     config::Config,
-    model::{Answer, Fault, Provenance, Question, Read, SourceState, Status},
+    model::{Answer, Fault, Provenance, Question, Read, RuleSet, SourceState, Status},
     redaction::Redactor,
     snapshot::{RecordedPart, Snapshot},
     sources::{Settings, Source},
@@ -29,7 +29,7 @@ pub enum Target {
         name: Option<String>,
         /// Slurm's name for a node need not be this, and redaction hides both.
         host_name: Option<String>,
-        settings: Settings,
+        settings: Box<Settings>,
     },
     Replayed(Arc<Snapshot>),
 }
@@ -112,14 +112,20 @@ struct Shared {
 }
 
 impl Inventory {
-    pub fn new(node: &Target, mut redactor: Option<Redactor>, recent: &Recent) -> Self {
+    pub fn new(
+        node: &Target,
+        mut redactor: Option<Redactor>,
+        recent: &Recent,
+        rules: &[RuleSet],
+    ) -> Self {
         let facts: Box<dyn Answerer> = match node {
             Target::Live { settings, .. } => {
-                Box::new(Live::new(settings.clone()).sharing(recent.clone()))
+                let settings = Settings { event_rules: rules.into(), ..*settings.clone() };
+                Box::new(Live::new(settings).sharing(recent.clone()))
             }
             Target::Replayed(snapshot) => {
                 redactor.iter_mut().for_each(|redactor| redactor.learn_all(snapshot));
-                Box::new(Replay::new(snapshot.clone()))
+                Box::new(Replay::new(snapshot.clone(), rules.into()))
             }
         };
         let node = node.name().map(Into::into);

@@ -4,20 +4,21 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use super::Answerer;
 use crate::{
-    model::{Answer, Cause, Fault, Object, Question, Read, ReadKey, Reason, Status},
+    model::{Answer, Cause, Fault, Object, Question, Read, ReadKey, Reason, RuleSet, Status},
     snapshot::{Recorded, Snapshot},
-    sources::{Access, Source, reads},
+    sources::{Access, Source, kmsg, reads},
 };
 
 pub struct Replay {
     snapshot: Arc<Snapshot>,
+    event_rules: Vec<RuleSet>,
     /// The parts that were asked, by source and place.
     asked: BTreeMap<(&'static str, usize), Status>,
 }
 
 impl Replay {
-    pub fn new(snapshot: Arc<Snapshot>) -> Self {
-        Self { snapshot, asked: BTreeMap::new() }
+    pub fn new(snapshot: Arc<Snapshot>, event_rules: Vec<RuleSet>) -> Self {
+        Self { snapshot, event_rules, asked: BTreeMap::new() }
     }
 }
 
@@ -42,7 +43,9 @@ impl Answerer for Replay {
                             .objects
                             .iter()
                             .filter(|it| question.covers(it.parent.as_deref()));
-                        Answer { objects: covered.cloned().collect(), fault: answer.fault.clone() }
+                        let mut objects = Vec::from_iter(covered.cloned());
+                        kmsg::judge_again(&mut objects, &self.event_rules);
+                        Answer { objects, fault: answer.fault.clone() }
                     }
                 }
             }
@@ -162,7 +165,7 @@ mod tests {
         let part = RecordedPart { kinds: vec!["old".into()], status: Status::default(), answers };
         let sources = [("grown".into(), vec![part])].into();
         let snapshot = Snapshot { sources, ..Snapshot::default() };
-        Replay::new(snapshot.into())
+        Replay::new(snapshot.into(), Vec::new())
     }
 
     fn states(mut replay: Replay) -> Vec<(&'static str, &'static str)> {

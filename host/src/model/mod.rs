@@ -3,6 +3,7 @@
 
 mod catalogue;
 pub mod document;
+mod event_rule;
 mod question;
 mod read;
 mod state;
@@ -15,6 +16,7 @@ pub use probe_host_model::{
 pub(crate) use self::catalogue::{kind, table};
 pub use self::{
     catalogue::{Kind, Row, States},
+    event_rule::{EventRule, RecordPart, RuleSet, Severity},
     question::{Answer, Question},
     read::{Read, ReadKey, ReadType},
     state::{Provenance, SourceState, Status},

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use clap::{Arg, ArgAction, ArgMatches, builder::PossibleValuesParser, value_parser};
 
 use super::{Manifest, OptionKind, PluginOption};
-use crate::{hostlist, input};
+use crate::{hostlist, input, model::RuleSet};
 
 const MAX_FILE_BYTES: u64 = 32 << 20;
 
@@ -24,6 +24,9 @@ pub struct Arguments {
     /// What was typed for each `profile` option. A bundle may hold these, so the caller reads them into `files`.
     pub profiles: HashMap<String, Vec<PathBuf>>,
     pub snapshots: HashMap<String, PathBuf>,
+    pub log: Option<PathBuf>,
+    /// Of the profiles and of the installed plugins.
+    pub event_rules: Vec<RuleSet>,
     /// The nodes that should have a snapshot in a folder.
     pub expected_nodes: Vec<String>,
     /// The values of options of those two types.
@@ -100,6 +103,11 @@ impl Arguments {
                 OptionKind::Snapshot => arguments
                     .snapshots
                     .extend(matches.get_one::<PathBuf>(id).map(|it| (name, it.clone()))),
+                OptionKind::Log => {
+                    let Some(path) = matches.get_one::<PathBuf>(id) else { continue };
+                    arguments.values.insert(name, vec![path.display().to_string()]);
+                    arguments.log = Some(path.clone());
+                }
                 OptionKind::File => {
                     let in_variable = || input::path_in(option.env.as_ref()?);
                     let Some(path) = &matches.get_one::<PathBuf>(id).cloned().or_else(in_variable)
@@ -141,7 +149,7 @@ fn declare(option: &PluginOption) -> Arg {
         OptionKind::Integer => {
             arg.value_parser(|text: &str| text.parse().map(|n: u64| n.to_string()))
         }
-        OptionKind::File | OptionKind::Profile | OptionKind::Snapshot => {
+        OptionKind::File | OptionKind::Profile | OptionKind::Snapshot | OptionKind::Log => {
             arg.value_parser(value_parser!(PathBuf))
         }
     };

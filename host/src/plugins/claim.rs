@@ -13,6 +13,8 @@ pub struct Claim {
     checks: Vec<LooseCheck>,
     #[serde(default)]
     reads: Vec<IgnoredAny>,
+    #[serde(default)]
+    events: Vec<IgnoredAny>,
 }
 
 /// It may have keys of a later release, or lack its rule.
@@ -33,7 +35,11 @@ impl Claim {
     }
 
     pub fn adds_anything(&self) -> bool {
-        !(self.checks.is_empty() && self.reads.is_empty())
+        !(self.checks.is_empty() && self.reads.is_empty()) || self.has_events()
+    }
+
+    pub fn has_events(&self) -> bool {
+        !self.events.is_empty()
     }
 
     pub fn checks(&self) -> Vec<Check> {

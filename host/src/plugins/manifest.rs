@@ -12,9 +12,9 @@ use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
 use super::{PluginOption, Version};
 use crate::{
     input,
-    model::{Question, Read, document::Maker},
+    model::{EventRule, Question, Read, document::Maker},
     sanitiser,
-    sources::{self, reads},
+    sources::{self, kmsg, reads},
 };
 
 const MAX_BYTES: usize = 64 << 10;
@@ -45,6 +45,8 @@ pub struct Manifest {
     pub checks: Vec<Check>,
     #[serde(default)]
     pub reads: Vec<Read>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub events: Vec<EventRule>,
     /// Whether a formatter is given a report's tables. They only repeat the data.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub tables: bool,
@@ -155,8 +157,8 @@ impl Manifest {
             ensure!(self.name != "text", "the name text is reserved for each report's own layout");
             ensure!(self.options.is_empty(), "a formatter takes no options");
             ensure!(
-                self.checks.is_empty() && self.reads.is_empty(),
-                "only a report has checks or reads"
+                self.checks.is_empty() && self.reads.is_empty() && self.events.is_empty(),
+                "only a report has checks, reads or events"
             );
         }
         ensure!(
@@ -164,6 +166,7 @@ impl Manifest {
             "only a formatter has `tables`"
         );
         self.check_options()?;
+        kmsg::check_rules(&self.events)?;
         for (index, check) in self.checks.iter().enumerate() {
             check_name(&check.name).context("a check")?;
             let is_repeated = self.checks[..index].iter().any(|it| it.is_named(&check.name));

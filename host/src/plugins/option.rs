@@ -65,6 +65,8 @@ pub enum OptionKind {
     Profile,
     /// An earlier snapshot of the node, which the host reads for the plugin.
     Snapshot,
+    /// A saved kernel log, which the host reads for the plugin in place of the node.
+    Log,
     /// Host lists of the nodes that should have a snapshot in a folder. A node that has none counts as troubled.
     ExpectedNodes,
     /// Text that may be passed on to libfabric as a host to resolve.

@@ -2,11 +2,13 @@
 
 use super::{Manifest, OptionKind};
 use crate::{
-    model::Read,
+    model::{EventRule, Read},
     sources::{Source, reads},
 };
 
 const FAIL_THE_NODE: &str = "fail the node";
+/// The check of `health` that judges events.
+const LOG_CHECK: &str = "kernel-log";
 
 pub struct Permissions {
     pub reads: Vec<String>,
@@ -20,6 +22,7 @@ impl Permissions {
         let mut reads =
             Vec::from_iter(sources.filter(|it| *it != reads::SOURCE.name).map(String::from));
         reads.extend(manifest.reads.iter().flat_map(Read::paths));
+        reads.extend(manifest.events.iter().flat_map(EventRule::wide_reads));
         for option in &manifest.options {
             reads.extend(option.env.as_ref().map(|variable| format!("the file in ${variable}")));
             reads.extend(
@@ -27,7 +30,12 @@ impl Permissions {
             );
         }
         reads.extend(runs_checks.then(|| "other plugins' findings and reads".into()));
-        Self { reads, checks: manifest.checks.iter().map(|it| it.name.clone()).collect() }
+        let of_events =
+            manifest.events.iter().any(EventRule::can_be_a_fault).then(|| LOG_CHECK.into());
+        Self {
+            reads,
+            checks: manifest.checks.iter().map(|it| it.name.clone()).chain(of_events).collect(),
+        }
     }
 
     /// A second check is no more of a permission than the first.

@@ -163,7 +163,7 @@ impl Runner {
     }
 
     fn run_at(&self, stage: Stage, request: Request) -> Result<Outcome> {
-        let inventory = self.inventory(request.node);
+        let inventory = self.inventory_for(&request);
         self.run_over(inventory, stage, request).map(Finished::close)
     }
 
@@ -187,7 +187,8 @@ impl Runner {
                         .with_context(|| format!("cannot use {}", baseline.file.display()))?;
                     let then = Target::Replayed(snapshot.clone());
                     let redactor = self.redactor(then.names().chain(node.names()));
-                    let facts = Inventory::new(&then, redactor, &self.recent);
+                    let facts =
+                        Inventory::new(&then, redactor, &self.recent, &arguments.event_rules);
                     Earlier { seconds_ago: age, facts: Ok(facts) }
                 }
                 Err(fault) => Earlier { seconds_ago: 0, facts: Err(self.shown_fault(fault, node)) },
@@ -224,7 +225,11 @@ impl Runner {
 
     /// A new reading of a node.
     pub fn inventory(&self, node: &Target) -> Inventory {
-        Inventory::new(node, self.redactor(node.names()), &self.recent)
+        Inventory::new(node, self.redactor(node.names()), &self.recent, &[])
+    }
+
+    fn inventory_for(&self, Request { node, arguments, .. }: &Request) -> Inventory {
+        Inventory::new(node, self.redactor(node.names()), &self.recent, &arguments.event_rules)
     }
 
     /// `None` unless this runner redacts.

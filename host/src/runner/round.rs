@@ -29,7 +29,7 @@ impl Runner {
         others: &[(Arc<Plugin>, Arc<Arguments>)],
         learner: Option<Redactor>,
     ) -> Result<Round> {
-        let (node, reading) = (request.node, self.inventory(request.node));
+        let (node, reading) = (request.node, self.inventory_for(&request));
         reading.swap_learner(learner);
         let verdict = self.run_over(reading.for_another(), Stage::Alone, request)?;
         let metrics_of = |(plugin, arguments): &(Arc<Plugin>, Arc<Arguments>)| {

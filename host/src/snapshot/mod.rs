@@ -7,14 +7,15 @@ pub mod folder;
 pub mod format;
 mod limits;
 
-use std::{collections::BTreeMap, path::Path, time::SystemTime};
+use std::{collections::BTreeMap, fs::File, path::Path, time::SystemTime};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 
 pub use self::limits::MAX_BYTES;
 use crate::{
-    model::{Answer, Cause, Fault, Object, Question, Read, SourceState, Status},
-    sanitiser, sources,
+    model::{Answer, Cause, Fault, Object, Question, Read, RuleSet, SourceState, Status},
+    sanitiser,
+    sources::{self, kmsg},
 };
 
 #[derive(Clone, Default)]
@@ -71,6 +72,19 @@ impl Recorded {
 }
 
 impl Snapshot {
+    /// It has the events of a saved kernel log, and nothing else.
+    pub fn of_a_log(path: &Path, rules: &[RuleSet]) -> Result<Self> {
+        let objects = kmsg::read_saved(File::open(path)?, rules).map_err(|it| anyhow!("{it}"))?;
+        let kinds = Vec::from_iter(kmsg::SOURCE.kinds().map(|it| it.name.to_owned()));
+        let answer = |kind: &String| {
+            let objects = objects.iter().filter(|it| it.kind == **kind).cloned().collect();
+            Recorded::new(Question::all(kind), Answer { objects, fault: None })
+        };
+        let answers = kinds.iter().map(answer).collect();
+        let part = RecordedPart { kinds, status: Status::default(), answers };
+        Ok(Self { sources: [(kmsg::SOURCE.name.into(), vec![part])].into(), ..Self::default() })
+    }
+
     pub fn read(path: &Path) -> Result<Self> {
         format::read_text(path)
             .and_then(|text| Self::of_kinds(&text, |_| true))

@@ -32,7 +32,7 @@ pub use self::{
     system::reads,
 };
 use crate::{
-    model::{Cause, Fault, Kind, Provenance, Question, SourceState},
+    model::{Cause, Fault, Kind, Provenance, Question, RuleSet, SourceState},
     output,
     ownership::Guard,
 };
@@ -179,6 +179,8 @@ pub struct Settings {
     pub timeout: Duration,
     pub guard: Guard,
     pub ledger: Option<ledger::Place>,
+    /// Beside our own.
+    pub event_rules: Vec<RuleSet>,
     /// For all sources together.
     #[serde(skip)]
     pub deadline: Option<Instant>,

@@ -1,5 +1,7 @@
 //! Hardware events in the kernel's log, by device, and what to do about each.
 
+use std::cmp::Reverse;
+
 use probe_host_sdk::{
     Failure, Object,
     catalogue::{
@@ -11,7 +13,7 @@ use probe_host_sdk::{
     },
     join::{self, PciAddress, PciTree},
     metrics::{self, Labels},
-    output,
+    options, output,
     text::{Outline, shown},
 };
 use serde::Serialize;
@@ -35,6 +37,7 @@ struct Log {
     has_wrapped: bool,
     is_whole: bool,
     garbled_lines: u64,
+    hosts: u64,
 }
 
 #[derive(Serialize)]
@@ -49,7 +52,12 @@ struct Event<'a> {
     count: Option<u64>,
     first_time: Option<f64>,
     last_time: Option<f64>,
+    first_stamp: Option<&'a str>,
+    last_stamp: Option<&'a str>,
     is_over: bool,
+    is_of_an_earlier_boot: bool,
+    #[serde(skip)]
+    weight: Option<u64>,
     meaning: Option<&'a str>,
     advice: Option<&'a str>,
     message: Option<&'a str>,
@@ -60,19 +68,29 @@ fn run() -> Result<(), Failure> {
     let log = kernel_log::KIND.all().keeping_fault(&mut fault).pop().map(|it| Log::of(&it));
     let objects = event::KIND.all().keeping_fault(&mut fault);
     // Names and ages are only a help, so the kernel's faults are not this report's.
-    let [functions, kernels] = [pci_function::KIND, kernel::KIND]
-        .map(|it| if objects.is_empty() { Vec::new() } else { it.all().objects });
+    let is_of_this_node = options::text("log").is_none();
+    let [functions, kernels] = [pci_function::KIND, kernel::KIND].map(|it| {
+        if is_of_this_node && !objects.is_empty() { it.all().objects } else { Vec::new() }
+    });
     let tree = PciTree::new(&functions);
     let mut events = Vec::from_iter(objects.iter().map(|it| Event::of(it, &tree)));
     let rank = |it: &Event| WORST_FIRST.iter().position(|&severity| severity == it.severity);
-    events.sort_by_key(|it| (it.pci_address.is_none(), it.pci_address, rank(it)));
+    events.sort_by_key(|it| {
+        (
+            it.pci_address.is_none(),
+            it.pci_address,
+            it.is_of_an_earlier_boot,
+            rank(it),
+            Reverse(it.weight),
+        )
+    });
 
     let report =
         Report { uptime: kernels.first().and_then(|it| it.get(kernel::UPTIME)), log, events };
     report.log.iter().for_each(|log| log.tell_user(report.events.is_empty()));
     output::document(&report, layout);
     metrics::completeness(fault.is_none() && report.log.as_ref().is_some_and(|log| log.is_whole));
-    for it in &report.events {
+    for it in report.events.iter().filter(|it| !it.is_of_an_earlier_boot) {
         let labels = Labels::default().with("pci_address", it.pci_address).with("place", it.place);
         let labels = labels
             .with("type", Some(it.event_type))
@@ -92,6 +110,7 @@ impl Log {
             has_wrapped: it.get(kernel_log::HAS_WRAPPED) == Some(true),
             is_whole: it.get(kernel_log::IS_WHOLE) == Some(true),
             garbled_lines: it.get(kernel_log::GARBLED_LINES).unwrap_or_default(),
+            hosts: it.get(kernel_log::HOSTS).unwrap_or_default(),
         }
     }
 
@@ -104,10 +123,11 @@ impl Log {
                     "the log has wrapped, and lacks what happened in the first {start} after the boot"
                 ),
             ),
-            (!self.is_whole, "the log is flooded, so some events are left out".into()),
+            (!self.is_whole, "the log is written faster than it can be read, so some events are left out".into()),
+ (self.hosts > 1, "the log names several hosts, whose events are not told apart; pass only one host's lines".into()),
             (
                 self.garbled_lines > 0,
-                format!("{} lines of the log could not be parsed", self.garbled_lines),
+                format!("{} lines are no records of the kernel's, and were passed over", self.garbled_lines),
             ),
             (is_quiet, format!("no events about hardware in {} records", shown(self.records))),
         ] {
@@ -131,7 +151,11 @@ impl<'a> Event<'a> {
             count: it.get(event::COUNT),
             first_time: it.get(event::FIRST_TIME),
             last_time: it.get(event::LAST_TIME),
+            first_stamp: it.get(event::FIRST_STAMP),
+            last_stamp: it.get(event::LAST_STAMP),
             is_over: it.get(event::IS_OVER) == Some(true),
+            is_of_an_earlier_boot: it.get(event::IS_OF_AN_EARLIER_BOOT) == Some(true),
+            weight: it.get(event::WEIGHT),
             meaning: it.get(event::MEANING),
             advice: it.get(event::ADVICE),
             message: it.get(event::MESSAGE),
@@ -139,23 +163,28 @@ impl<'a> Event<'a> {
     }
 
     fn when(&self, uptime: Option<u64>) -> String {
-        let at = |time: Option<f64>| match (
-            time.unwrap_or_default(),
-            uptime.map(|it| it as f64 + 1.0),
-        ) {
-            (time, Some(now)) if time <= now => format!("{} ago", duration(now - time)),
-            (time, _) => format!("{} after the boot", duration(time)),
+        let now = uptime.filter(|_| !self.is_of_an_earlier_boot).map(|it| it as f64 + 1.0);
+        let at = |which: &str, time: Option<f64>, stamp: Option<&str>| match (stamp, time, now) {
+            (Some(stamp), ..) => format!(", {which}{stamp}"),
+            (_, Some(time), Some(now)) if time <= now => {
+                format!(", {which}{} ago", duration(now - time))
+            }
+            (_, Some(time), _) => format!(", {which}{} after the boot", duration(time)),
+            _ => String::new(),
         };
-        let over = if self.is_over { "; the driver has recovered since" } else { "" };
-        match self.count {
-            Some(1) => format!("once, {}{over}", at(self.last_time)),
+        let last = |which| at(which, self.last_time, self.last_stamp);
+        let seen = match self.count {
+            Some(1) => format!("once{}", last("")),
             count => format!(
-                "{} times, first {}, last {}{over}",
+                "{} times{}{}",
                 shown(count),
-                at(self.first_time),
-                at(self.last_time)
+                at("first ", self.first_time, self.first_stamp),
+                last("last ")
             ),
-        }
+        };
+        let boot = if self.is_of_an_earlier_boot { ", in an earlier boot" } else { "" };
+        let over = if self.is_over { "; the driver has recovered since" } else { "" };
+        format!("{seen}{boot}{over}")
     }
 }
 

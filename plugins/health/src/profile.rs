@@ -49,6 +49,9 @@ pub struct Profile {
     limits: BTreeMap<LimitName, Hourly>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub expect: Vec<Expectation>,
+    /// The host checks and applies these.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    events: Vec<toml::Table>,
     #[serde(skip_serializing_if = "Recurring::is_unstated")]
     pub recurring: Recurring,
 }
@@ -171,7 +174,7 @@ impl Profile {
         Self { unversioned_boards: boards, names: [name.unwrap_or("a pipe").into()].into(), ..self }
     }
 
-    /// The later wins key by key, and the two lists add up.
+    /// The later wins key by key, and the lists add up.
     fn followed_by(mut self, later: Self) -> Self {
         for (name, board) in later.boards {
             let board = board.or(self.board(&name));
@@ -206,6 +209,7 @@ impl Profile {
             purposes: self.purposes.followed_by(later.purposes),
             limits: self.limits.into_iter().chain(later.limits).collect(),
             expect: [self.expect, later.expect].concat(),
+            events: [self.events, later.events].concat(),
         }
     }
 
@@ -293,6 +297,7 @@ impl Profile {
             purposes: self.purposes.clone(),
             limits: self.limits.clone(),
             expect: self.expect.clone(),
+            events: self.events.clone(),
             recurring: self.recurring,
             ..Self::default()
         }

@@ -695,7 +695,7 @@ pub mod kmsg {
         pub const RECORDS: Key<Unsigned> = Key::new("records");
         /// Whether earlier records have been overwritten.
         pub const HAS_WRAPPED: Key<Flag> = Key::new("has_wrapped");
-        /// Whether every record that it has was read and summed up.
+        /// Whether every record that it has was read.
         pub const IS_WHOLE: Key<Flag> = Key::new("is_whole");
         /// Lines that are no records.
         pub const GARBLED_LINES: Key<Unsigned> = Key::new("garbled_lines");
@@ -707,12 +707,14 @@ pub mod kmsg {
         pub const LAST_SEQUENCE: Key<Unsigned> = Key::new("last_sequence");
         /// When NVIDIA's driver was last loaded, counted from the boot. In s.
         pub const NVIDIA_LOAD_TIME: Key<Real> = Key::new("nvidia_load_time");
+        /// How many hosts a saved syslog names, up to 16.
+        pub const HOSTS: Key<Unsigned> = Key::new("hosts");
     }
     /// The kernel's own messages of one sort about one device.
     pub mod kernel_event {
         use crate::key::*;
         pub const KIND_NAME: &str = "kernel-event";
-        /// `xid`, `sxid`, `nvidia`, `amdgpu`, `nic`, `aer`, `mce` or `edac`.
+        /// `xid`, `sxid`, `nvidia`, `amdgpu`, `nic`, `aer`, `hotplug`, `iommu`, `mce`, `edac`, or what a declared rule says.
         pub const EVENT_TYPE: Key<Text> = Key::new("event_type");
         /// Values of [`EVENT_TYPE`].
         pub mod event_type {
@@ -722,6 +724,8 @@ pub mod kmsg {
             pub const AMDGPU: &str = "amdgpu";
             pub const NIC: &str = "nic";
             pub const AER: &str = "aer";
+            pub const HOTPLUG: &str = "hotplug";
+            pub const IOMMU: &str = "iommu";
             pub const MCE: &str = "mce";
             pub const EDAC: &str = "edac";
         }
@@ -756,6 +760,14 @@ pub mod kmsg {
         pub const ADVICE: Key<Text> = Key::new("advice");
         /// The start of its last message. This can hold a process's name, which any user can choose.
         pub const MESSAGE: Key<Text> = Key::new("message");
+        /// Of a device's events of one severity, the one with the most weight gives the advice.
+        pub const WEIGHT: Key<Unsigned> = Key::new("weight");
+        /// Whether a saved log goes on to a later boot.
+        pub const IS_OF_AN_EARLIER_BOOT: Key<Flag> = Key::new("is_of_an_earlier_boot");
+        /// The date and time of its first message, as a saved log writes them.
+        pub const FIRST_STAMP: Key<Text> = Key::new("first_stamp");
+        /// The same for its last.
+        pub const LAST_STAMP: Key<Text> = Key::new("last_stamp");
     }
 }
 

@@ -3,6 +3,8 @@
 
 pub mod board;
 pub mod gpus;
+pub mod guest;
+pub mod kernels;
 pub mod life;
 pub mod lspci;
 pub mod machines;
@@ -72,7 +74,7 @@ pub fn lab(name: &str) -> Result<PathBuf, Missing> {
     }
     Err(match fs::read_to_string(lab_dir().join(format!("{name}.withdrawn"))) {
         Ok(packages) => Missing {
-            what: format!("packages that Debian {name} has dropped, namely {packages}"),
+            what: format!("packages that Debian has dropped, namely {packages}"),
             is_excused: true,
         },
         Err(_) => Missing::new(format!("the {name} packages, which `cargo xtask test` fetches")),

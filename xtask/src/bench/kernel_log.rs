@@ -1,8 +1,6 @@
-//! A large kernel log, and the `kmsg` source's patterns for grep.
+//! A large kernel log, and the `kmsg` source's rules for grep.
 
-#[path = "../../../host/src/sources/kmsg/patterns.rs"]
-#[expect(dead_code)]
-mod patterns;
+use std::fs;
 
 use rig::Tree;
 
@@ -28,11 +26,28 @@ pub fn tree(kilobytes: u32) -> Tree {
         log += &format!("4,{number},{number}000,-;{message}\n");
     }
     tree.bytes("dev/kmsg", log);
-    tree.bytes(
-        "patterns",
-        String::from_iter(patterns::PATTERNS.iter().map(|it| expression(it.template))),
-    );
+    tree.bytes("patterns", expressions());
     tree
+}
+
+/// One for each wording of each rule.
+fn expressions() -> String {
+    let mut expressions = String::new();
+    for file in rig::root().join("host/src/sources/kmsg/rules").read_dir().unwrap() {
+        let rules: toml::Table = fs::read_to_string(file.unwrap().path()).unwrap().parse().unwrap();
+        for rule in rules["events"].as_array().unwrap() {
+            let start = match rule.get("driver").and_then(|it| it.as_str()) {
+                Some("*") => "{place} {pci}: ".into(),
+                Some(driver) => format!("{driver} {{pci}}{{interface}}: {{?{driver}: }}"),
+                None => String::new(),
+            };
+            let others = rule.get("also").and_then(|it| it.as_array()).into_iter().flatten();
+            for wording in others.chain([&rule["message"]]) {
+                expressions += &expression(&format!("{start}{}", wording.as_str().unwrap()));
+            }
+        }
+    }
+    expressions
 }
 
 fn expression(template: &str) -> String {
@@ -48,14 +63,19 @@ fn expression(template: &str) -> String {
         let Some((name, text)) = piece.split_once('}') else { return plain(piece) };
         let placeholder = match name {
             "number" | "code" | "count" => "[0-9]+".into(),
-            "digits" => "[0-9]*".into(),
-            "pci" => "[0-9a-f:.]+".into(),
+            "spaces" => " *".into(),
+            "end" => "$".into(),
+            "interface" => "( [^:]+)?".into(),
+            "pci" | "short-pci" => "[0-9a-f:.]+".into(),
             "event" => "(\\{[0-9]+})?".into(),
-            "driver" | "place" => "[^ ]+".into(),
+            "place" => "[^ ]+".into(),
             "words" => ".*".into(),
             _ => format!("({})?", plain(&name[1..])),
         };
         placeholder + &plain(text)
     };
-    format!(";{}\n", String::from_iter(template.split('{').map(piece)))
+    format!(
+        ";{}\n",
+        String::from_iter(template.replace("{{number}}", "{event}").split('{').map(piece))
+    )
 }

@@ -1,31 +1,23 @@
-//! Matches a message from its start. A regular expression with captures would take ten times as long over a log full of Xids.
+//! Matches a message from its start, in one pass and with no going back. `docs/kernel-log.md` has the syntax.
 //!
-//! | In a template | Matches |
-//! |---|---|
-//! | `{?text}` | That text, or nothing |
-//! | `*` | Anything, up to the first place where the text after it stands |
-//! | `{words}` | The same, but only what plain words are made of |
-//! | `{number}`, `{digits}`, `{spaces}` | One digit or more; any number of digits; any number of spaces |
-//! | `{driver}` | One word |
-//! | `{event}` | A number in braces, or nothing |
-//! | `{pci}` | The device's address, with or without its function |
-//! | `{code}`, `{count}`, `{place}` | The event's code; how many errors it stands for; one word that says where |
+//! A regular expression with captures would take ten times as long over a log full of Xids.
+
+use anyhow::{Result, bail, ensure};
+use memchr::memmem::Finder;
 
 use crate::model::PciAddress;
-use memchr::memmem::Finder;
 
 pub struct Template(Vec<Piece>);
 
 enum Piece {
-    Text(&'static [u8]),
-    Optional(&'static [u8]),
+    Text(Box<[u8]>),
+    Optional(Box<[u8]>),
     SkipTo { text: Box<Finder<'static>>, only_words: bool },
     Number,
-    Digits,
     Spaces,
-    Driver,
     Event,
-    Pci,
+    End,
+    Pci { needs_a_domain: bool },
     Code,
     Count,
     Place,
@@ -39,46 +31,47 @@ pub struct Captures<'a> {
     pub place: &'a [u8],
 }
 
+/// A line's end within one record, as `/dev/kmsg` and syslog write it.
+const ESCAPED_LINE_ENDS: [&[u8]; 2] = [br"\x0a", b"#012"];
+
 impl Template {
-    /// Panics on a template that is wrong, which a test finds.
-    pub fn new(mut rest: &'static str) -> Self {
+    pub fn new(mut rest: &str) -> Result<Self> {
         let mut pieces = Vec::new();
-        let text_at =
-            |rest: &'static str| rest.split_at(rest.find(['{', '*']).unwrap_or(rest.len()));
         while !rest.is_empty() {
-            let (name, after) = match rest.strip_prefix('{') {
-                Some(inside) => inside.split_once('}').expect("a brace is closed"),
-                None => rest.strip_prefix('*').map_or(("", rest), |after| ("*", after)),
+            let Some((name, after)) = placeholder_at(rest) else {
+                pieces.push(Piece::Text(text_at(&mut rest).into()));
+                continue;
             };
             rest = after;
             pieces.push(match name {
-                "" | "*" | "words" => {
-                    let text;
-                    (text, rest) = text_at(after);
-                    assert!(!text.is_empty(), "text follows a gap");
-                    match name {
-                        "" => Piece::Text(text.as_bytes()),
-                        _ => Piece::SkipTo {
-                            text: Finder::new(text).into(),
-                            only_words: name == "words",
-                        },
-                    }
+                // A message need not be matched to its end.
+                "*" | "words" if rest.is_empty() || rest.starts_with('*') => continue,
+                "*" | "words" => {
+                    let text = text_at(&mut rest);
+                    ensure!(!text.is_empty(), "plain text must follow `*` and `{{words}}`");
+                    let text = Finder::new(text).into_owned().into();
+                    Piece::SkipTo { text, only_words: name == "words" }
                 }
                 "number" => Piece::Number,
-                "digits" => Piece::Digits,
                 "spaces" => Piece::Spaces,
-                "driver" => Piece::Driver,
                 "event" => Piece::Event,
-                "pci" => Piece::Pci,
+                "end" => Piece::End,
+                "pci" => Piece::Pci { needs_a_domain: true },
+                "short-pci" => Piece::Pci { needs_a_domain: false },
                 "code" => Piece::Code,
                 "count" => Piece::Count,
                 "place" => Piece::Place,
-                _ => {
-                    Piece::Optional(name.strip_prefix('?').expect("a known placeholder").as_bytes())
+                _ if let Some(text) = name.strip_prefix('?') => {
+                    Piece::Optional(text.as_bytes().into())
                 }
+                _ => bail!("there is no placeholder {{{name}}}"),
             });
         }
-        Self(pieces)
+        Ok(Self(pieces))
+    }
+
+    pub fn has_a_code(&self) -> bool {
+        self.0.iter().any(|it| matches!(it, Piece::Code))
     }
 
     /// Whether a message that starts with this byte can match.
@@ -90,32 +83,47 @@ impl Template {
         }
     }
 
+    /// The fewest bytes that match before the first `*`, and from there on if it has one.
+    pub fn fixed_bytes(&self) -> (usize, Option<usize>) {
+        let fewest = |pieces: &[Piece]| pieces.iter().map(Piece::fewest_bytes).sum();
+        match self.0.iter().position(|it| matches!(it, Piece::SkipTo { only_words: false, .. })) {
+            Some(gap) => (fewest(&self.0[..gap]), Some(fewest(&self.0[gap..]))),
+            None => (fewest(&self.0), None),
+        }
+    }
+
     pub fn matches<'a>(&self, mut rest: &'a [u8]) -> Option<Captures<'a>> {
         let mut found = Captures::default();
         for piece in &self.0 {
             match piece {
-                Piece::Text(text) => rest = rest.strip_prefix(*text)?,
-                Piece::Optional(text) => rest = rest.strip_prefix(*text).unwrap_or(rest),
+                Piece::Text(text) => rest = rest.strip_prefix(&**text)?,
+                Piece::Optional(text) => rest = rest.strip_prefix(&**text).unwrap_or(rest),
                 Piece::SkipTo { text, only_words } => {
                     let (skipped, after) = rest.split_at(text.find(rest)?);
-                    if *only_words
-                        && !skipped.iter().all(|&it| is_of_a_word(it) || b" .:/,".contains(&it))
-                    {
+                    let is_plain = |it: &u8| is_of_a_word(*it) || b" .:/,".contains(it);
+                    if *only_words && !skipped.iter().all(is_plain) {
                         return None;
                     }
                     rest = &after[text.needle().len()..];
                 }
                 Piece::Number => _ = number(&mut rest)?,
-                Piece::Digits => _ = take(&mut rest, |it| it.is_ascii_digit()),
                 Piece::Spaces => _ = take(&mut rest, |it| it == b' '),
-                Piece::Driver => _ = take(&mut rest, is_of_a_word).first()?,
                 Piece::Event => {
                     if let Some(mut inside) = rest.strip_prefix(b"{") {
                         number(&mut inside)?;
                         rest = inside.strip_prefix(b"}")?;
                     }
                 }
-                Piece::Pci => found.address = Some(address(&mut rest)?),
+                Piece::End if rest.is_empty() => {}
+                Piece::End => {
+                    rest = ESCAPED_LINE_ENDS.iter().find_map(|it| rest.strip_prefix(*it))?
+                }
+                Piece::Pci { needs_a_domain } => {
+                    let has_none = !needs_a_domain && rest.get(2) == Some(&b':');
+                    let found_here =
+                        if has_none { address_in(0, &mut rest) } else { address(&mut rest) };
+                    found.address = Some(found_here?);
+                }
                 Piece::Code => found.code = Some(number(&mut rest)?.try_into().ok()?),
                 Piece::Count => found.count = Some(number(&mut rest)?),
                 Piece::Place => found.place = take(&mut rest, |it| it != b' '),
@@ -125,7 +133,37 @@ impl Template {
     }
 }
 
-fn is_of_a_word(byte: u8) -> bool {
+impl Piece {
+    fn fewest_bytes(&self) -> usize {
+        match self {
+            Self::Text(text) => text.len(),
+            Self::SkipTo { text, .. } => text.needle().len(),
+            Self::Number | Self::Code | Self::Count => 1,
+            Self::Pci { needs_a_domain: true } => "0000:00:00".len(),
+            Self::Pci { needs_a_domain: false } => "00:00".len(),
+            Self::Optional(_) | Self::Spaces | Self::Event | Self::End | Self::Place => 0,
+        }
+    }
+}
+
+/// Its name, and what follows it. A brace that starts no name is plain text, as in `{4}`.
+fn placeholder_at(text: &str) -> Option<(&str, &str)> {
+    if let Some(after) = text.strip_prefix('*') {
+        return Some(("*", after));
+    }
+    let (name, after) = text.strip_prefix('{')?.split_once('}')?;
+    name.starts_with(|it: char| it == '?' || it.is_ascii_lowercase()).then_some((name, after))
+}
+
+fn text_at<'a>(rest: &mut &'a str) -> &'a [u8] {
+    let mut marks = rest.match_indices(['{', '*']).map(|it| it.0);
+    let end = marks.find(|&it| placeholder_at(&rest[it..]).is_some()).unwrap_or(rest.len());
+    let text;
+    (text, *rest) = rest.split_at(end);
+    text.as_bytes()
+}
+
+pub fn is_of_a_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-'
 }
 
@@ -148,14 +186,21 @@ fn digits(rest: &mut &[u8], radix: u32) -> Option<u64> {
 }
 
 /// An Xid's has no function. Each number has all its digits, or a process's name could hold a driver's and an address.
-fn address(rest: &mut &[u8]) -> Option<PciAddress> {
-    let after = |rest: &mut &[u8], mark: &[u8], width, limit| {
-        *rest = rest.strip_prefix(mark)?;
-        let before = rest.len();
-        digits(rest, 16).filter(|&it| it <= limit && before - rest.len() >= width)
-    };
-    let domain = after(rest, b"", 4, u32::MAX.into())?;
-    let (bus, device) = (after(rest, b":", 2, 0xff)?, after(rest, b":", 2, 0x1f)?);
-    let function = if rest.starts_with(b".") { after(rest, b".", 1, 7)? } else { 0 };
-    Some(PciAddress::new(domain as u32, (bus << 8 | device << 3 | function) as u16))
+pub fn address(rest: &mut &[u8]) -> Option<PciAddress> {
+    let domain = field(rest, b"", 4, u32::MAX)?;
+    *rest = rest.strip_prefix(b":")?;
+    address_in(domain, rest)
+}
+
+fn address_in(domain: u32, rest: &mut &[u8]) -> Option<PciAddress> {
+    let (bus, device) = (field(rest, b"", 2, 0xff)?, field(rest, b":", 2, 0x1f)?);
+    let function = if rest.starts_with(b".") { field(rest, b".", 1, 7)? } else { 0 };
+    Some(PciAddress::new(domain, (bus << 8 | device << 3 | function) as u16))
+}
+
+fn field(rest: &mut &[u8], mark: &[u8], width: usize, limit: u32) -> Option<u32> {
+    *rest = rest.strip_prefix(mark)?;
+    let before = rest.len();
+    let value = u32::try_from(digits(rest, 16)?).ok()?;
+    (value <= limit && before - rest.len() >= width).then_some(value)
 }

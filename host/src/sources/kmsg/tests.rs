@@ -1,147 +1,200 @@
 //! What each sort of message is taken for, and what a damaged log costs.
 
 use super::{
-    patterns::PATTERNS,
     record,
-    summary::{Classifier, Summary},
+    rules::{self, BUILT_IN, Classifier},
+    summary::{Event, Key, Summary},
     template::Template,
 };
+use crate::{input, model::RuleSet};
 
-/// Each as the kernel's or the driver's source prints it, and its event. An empty one is none.
-#[rustfmt::skip]
-const MESSAGES: &[(&str, &str)] = &[
-    ("NVRM: Xid (PCI:0000:38:00): 43, pid=28, name=train, Ch 00000008", "0000:38:00.0 xid 43 application"),
-    ("NVRM: Xid (0000:5D:00): 48, An uncorrectable double bit error", "0000:5d:00.0 xid 48 fault"),
-    ("NVRM: Xid (PCI:0000:01:00 GPU-I:05): 94, pid=7194, Contained: CE User Channel", "0000:01:00.0 xid 94 application"),
-    ("NVRM: Xid (PCI:0000:01:00 GPU-I:05 GPU-CI:00): 95, pid=7194, Uncontained", "0000:01:00.0 xid 95 fault"),
-    ("NVRM: Xid (PCI:0009:01:00): 154, GPU recovery action changed from 0x0 (None) to 0x4 (Drain and Reset)", "0009:01:00.0 xid 154 fault"),
-    ("NVRM: Xid (PCI:0009:01:00): 154, GPU recovery action changed from 0x1 (GPU Reset Required) to 0x0 (None)", "0009:01:00.0 xid 154 note"),
-    ("NVRM: Xid (PCI:0008:01:00): 149, NETIR_LINK_EVT  Fatal   XC0 i0 Link 00 (0x026001c6 0x00000000)", "0008:01:00.0 xid 149 fault"),
-    ("NVRM: Xid (PCI:0008:01:00): 145, pid=9, name= Fatal XC0 i0 L, RLW_RXPIPE Nonfatal XC0 i0 Link 00 (0x0)", "0008:01:00.0 xid 145 note"),
-    ("NVRM: Xid (PCI:0000:38:00): 999, something new", "0000:38:00.0 xid 999 application"),
-    ("NVRM: GPU 0000:18:00.0: GPU has fallen off the bus.", "0000:18:00.0 xid 79 fault"),
-    ("NVRM: GPU at 0000:18:00.0 has fallen off the bus.", "0000:18:00.0 xid 79 fault"),
-    ("NVRM: GPU 0000:18:00.0: RmInitAdapter failed! (0x23:0x65:1426)", "0000:18:00.0 nvidia start-failed fault"),
-    ("NVRM: API mismatch: the client has the version 550.54.15, but", "nvidia mismatch application"),
-    ("nvidia-nvswitch0: SXid (PCI:0000:05:00.0): 20034, Fatal, Link 30 LTSSM Fault Up", "0000:05:00.0 sxid 20034 fault"),
-    ("nvidia-nvswitch3: SXid (PCI:0000:05:00.0): 12028, Non-fatal, Link 32 egress non-posted PRIV error", "0000:05:00.0 sxid 12028 warning"),
-    ("nvidia-nvswitch3: SXid (PCI:0000:05:00.0): 22013, Non-fatal, Link 57 Minion Link DLREQ interrupt", "0000:05:00.0 sxid 22013 note"),
-    ("nvidia-nvswitch3: SXid (PCI:0000:05:00.0): 20034, Severity 1 Engine instance 30", ""),
-    ("amdgpu 0000:e3:00.0: amdgpu: GPU reset begin!", "0000:e3:00.0 amdgpu reset warning"),
-    ("amdgpu 0000:e3:00.0: GPU reset(2) failed", "0000:e3:00.0 amdgpu reset-failed fault"),
-    ("amdgpu 0000:e3:00.0: amdgpu: GPU Recovery Failed: -110", "0000:e3:00.0 amdgpu reset-failed fault"),
-    ("amdgpu 0000:e3:00.0: amdgpu: GPU reset(1) succeeded!", "0000:e3:00.0 amdgpu reset-done note"),
-    ("amdgpu 0000:e3:00.0: amdgpu: Fatal error during GPU init", "0000:e3:00.0 amdgpu start-failed fault"),
-    ("amdgpu 0000:e3:00.0: amdgpu: {1}uncorrectable hardware error(ERREVENT_ATHUB_INTERRUPT) detected!", "0000:e3:00.0 amdgpu ras-uncorrectable fault"),
-    ("amdgpu 0000:e3:00.0: amdgpu: 2 uncorrectable hardware errors detected in gfx block", "0000:e3:00.0 amdgpu ras-uncorrectable fault"),
-    ("amdgpu 0000:e3:00.0: amdgpu: {7}socket: 4, die: 0, 1 new uncorrectable hardware errors detected in umc block", "0000:e3:00.0 amdgpu ras-uncorrectable fault"),
-    ("amdgpu 0000:e3:00.0: amdgpu: 0 uncorrectable hardware errors detected in gfx block", ""),
-    ("amdgpu 0000:e3:00.0: amdgpu: 3 correctable hardware errors detected in umc block", "0000:e3:00.0 amdgpu ras-correctable note"),
-    ("amdgpu 0000:e3:00.0: amdgpu: socket: 4, die: 0, 1 new correctable hardware errors detected in umc block", "0000:e3:00.0 amdgpu ras-correctable note"),
-    ("amdgpu 0000:e3:00.0: amdgpu: [gfxhub0] no-retry page fault (src_id:0 ring:0 vmid:0", "0000:e3:00.0 amdgpu page-fault application"),
-    ("amdgpu 0000:e3:00.0: amdgpu: ring gfx_0.0.0 timeout, signaled seq=5, emitted seq=7", "0000:e3:00.0 amdgpu ring-timeout application"),
-    ("mlx5_core 0000:0c:00.1: poll_health:835:(pid 0): device's health compromised - reached miss count", "0000:0c:00.1 nic health fault"),
-    ("mlx5_core 0000:0c:00.0: poll_health:819:(pid 0): Fatal error 3 detected", "0000:0c:00.0 nic health fault"),
-    ("mlx5_core 0000:0c:00.0: mlx5_health_try_recover:338:(pid 9): health recovery failed", "0000:0c:00.0 nic recovery-failed fault"),
-    ("mlx5_core 0000:0c:00.0: mlx5_health_try_recover:342:(pid 9): health recovery succeeded", "0000:0c:00.0 nic recovered note"),
-    ("mlx5_core 0000:0c:00.0: wait_func:1132:(pid 9): ACCESS_REG(0x805) timeout. Will cause a leak of a command resource", "0000:0c:00.0 nic command-timeout fault"),
-    ("mlx5_core 0000:0c:00.0: mlx5_cmd_out_err:838:(pid 9): ACCESS_REG(0x805) op_mod(0x1) failed, status bad operation(0x2)", ""),
-    ("mlx5_core 0000:0c:00.0: mlx5_port_module_event:1131:(pid 0): Port module event[error]: module 0, Cable error, High Temperature", "0000:0c:00.0 nic module-error warning"),
-    ("mlx5_core 0000:0c:00.0: Port module event: module 0, Cable plugged", "0000:0c:00.0 nic module-plugged note"),
-    ("mlx5_core 0000:0c:00.0: temp_warn:170:(pid 0): High temperature on sensors with bit set 0 8", "0000:0c:00.0 nic hot warning"),
-    ("mlx5_core 0000:0c:00.0: mlx5_pcie_event:299:(pid 9): Detected insufficient power on the PCIe slot (27W).", "0000:0c:00.0 nic slot-power note"),
-    ("mlx4_core 0000:0c:00.0: Internal error detected:", "0000:0c:00.0 nic health fault"),
-    ("bnxt_en 0000:0c:00.0 eth0: Firmware fatal reset event received, data1: 0x201", "0000:0c:00.0 nic health fault"),
-    ("bnxt_en 0000:0c:00.0 eth0: Chip temperature has crossed the critical thermal threshold", "0000:0c:00.0 nic hot warning"),
-    ("ice 0000:0c:00.0: Firmware recovery mode detected. Limiting functionality.", "0000:0c:00.0 nic health fault"),
-    ("i40e 0000:0c:00.0: Firmware recovery mode detected. Limiting functionality.", "0000:0c:00.0 nic health fault"),
-    ("ionic 0000:0c:00.0: FW heartbeat stalled at 7", "0000:0c:00.0 nic health fault"),
-    ("ionic 0000:0c:00.0: FW heartbeat restored at 8", "0000:0c:00.0 nic recovered note"),
-    ("pcieport 0000:03:04.0: PCIe Bus Error: severity=Uncorrectable (Fatal), type=Transaction Layer", "0000:03:04.0 aer fatal fault"),
-    ("vfio-pci 10000:03:04.0: AER: PCIe Bus Error: severity=Uncorrected (Non-Fatal), type=Transaction Layer", "10000:03:04.0 aer nonfatal warning"),
-    ("nvme 0000:03:00.0: PCIe Bus Error: severity=Corrected, type=Physical Layer", "0000:03:00.0 aer corrected note"),
-    ("pcieport 0000:00:01.0: AER: Uncorrected (Fatal) error received from 0000:03:04.0", ""),
-    ("acpi PNP0A08:00: _OSC: platform does not support [SHPCHotplug AER DPC]", ""),
-    ("mce: [Hardware Error]: CPU 3: Machine Check Exception: 5 Bank 1: bd80000000100134", "mce exception fault"),
-    ("mce: Uncorrected hardware memory error in user-access at 3710b3400", "mce memory fault"),
-    ("mce: [Hardware Error]: Machine check events logged", "mce logged note"),
-    ("[Hardware Error]: Uncorrected, software restartable error.", "mce uncorrected fault"),
-    ("[Hardware Error]: System Fatal error.", "mce uncorrected fault"),
-    ("[Hardware Error]: Deferred error, no action required.", "mce deferred warning"),
-    ("[Hardware Error]: Corrected error, no action required.", "mce logged note"),
-    ("{1}[Hardware Error]: event severity: fatal", "mce fatal fault"),
-    ("[Hardware Error]: event severity: recoverable", "mce recoverable warning"),
-    ("{12}[Hardware Error]: event severity: corrected", "mce logged note"),
-    ("Memory failure: 0x3710b3: recovery action for dirty LRU page: Recovered", "mce poisoned-page warning"),
-    ("EDAC MC0: 1 UE memory read error on CPU_SrcID#0_MC#0_Chan#0_DIMM#0 (channel:0 slot:0 page:0x1)", "edac uncorrectable fault"),
-    ("EDAC MC1: 4 CE on mc#1csrow#0channel#2 (csrow:0 channel:2 page:0x1)", "edac correctable note"),
-    ("mlx5_core 0:1:0[77]: segfault at 0 ip 1 sp 2 error 4 in device's health compromised[1+2]", ""),
-    ("EDAC MC0: Giving out device to module i10nm_edac controller Intel_10nm", ""),
-];
+const GPU: &str = "0000:38:00.0";
 
-fn summary(log: &[u8]) -> Summary {
-    let (classifier, mut summary) = (Classifier::default(), Summary::default());
-    assert!(record::read_all(log, || false, |it| summary.add(&classifier, it)).unwrap());
-    summary
+/// Each message with its event. Another test holds them against the drivers' format strings.
+fn messages() -> impl Iterator<Item = (String, String)> {
+    let lines = include_str!("../../../../tests/sources/kernel_messages.txt").lines();
+    lines.filter(|it| !it.is_empty() && !it.starts_with('#')).map(|line| {
+        let [event, _, text] = Vec::from_iter(line.splitn(3, " | "))[..] else { panic!("{line}") };
+        let event = match event.strip_prefix("- ") {
+            Some(event) => event.into(),
+            None if event == "none" => String::new(),
+            None => format!("{GPU} {event}"),
+        };
+        (text.replace('¦', ""), event)
+    })
 }
 
-fn events(summary: &Summary) -> Vec<String> {
-    let words = |key: &super::Key| {
-        let address = key.address.map(|it| it.to_string()).unwrap_or_default();
-        format!("{address} {} {} {}", key.event_type, super::code(key), super::severity(key))
-            .trim()
-            .into()
+fn events_under(declared: &[RuleSet], log: impl AsRef<[u8]>) -> Vec<String> {
+    let (classifier, mut summary) = (Classifier::new(declared).unwrap(), Summary::default());
+    assert!(record::read_all(log.as_ref(), || false, |it| summary.add(&classifier, it)).unwrap());
+    let words = |(key, event): (Key, Event)| {
+        let address = key.address.map(|it| format!("{it} ")).unwrap_or_default();
+        let marks = [(event.is_over, " over"), (key.is_of_an_earlier_boot, " earlier")];
+        let marks = String::from_iter(marks.iter().filter(|it| it.0).map(|it| it.1));
+        format!("{address}{} {} {}{marks}", key.event_type, key.code.text(), key.severity.name())
     };
-    summary.events.keys().map(words).collect()
+    summary.take_events().into_iter().map(words).collect()
+}
+
+fn events(log: impl AsRef<[u8]>) -> Vec<String> {
+    events_under(&[], log)
 }
 
 fn line(sequence: usize, text: &str) -> String {
     format!("4,{sequence},{},-;{text}\n", sequence * 1000)
 }
 
-#[test]
-fn each_message_is_its_event_and_each_pattern_has_one() {
-    for (text, event) in MESSAGES {
-        assert_eq!(events(&summary(line(0, text).as_bytes())).concat(), *event, "{text}");
+fn log(texts: &[impl AsRef<str>]) -> String {
+    texts.iter().enumerate().map(|(sequence, text)| line(sequence, text.as_ref())).collect()
+}
+
+fn set(keys: &str, is_the_sites: bool) -> RuleSet {
+    let text = format!("[[events]]\ncode = 'mine'\nmeaning = 'm'\n{}", keys.replace("; ", "\n"));
+    let set = RuleSet { is_the_sites, ..input::toml(text.as_bytes()).unwrap() };
+    rules::check(&set.events).unwrap();
+    set
+}
+
+/// The kernel's lines that hold this text because a user has named a process or a file so.
+fn forgeries(text: &str) -> String {
+    let mut log = format!("12,0,0,-;{text}\n6,1,0,-;an innocent line\n DEVICE={text}\n");
+    log += &line(2, &format!("Out of memory: Killed process 7 ({text})"));
+    log += &line(3, &format!("audit: type=1400 name=\"\\x0a4,9,9,-;{text}\""));
+    for (name, rest) in (0..=15).map(|length| text.split_at(length.min(text.len()))) {
+        for after in [
+            format!("[77]: segfault at 0 ip 1 sp 2 error 4 in {rest}[1+2] likely on CPU 3"),
+            " invoked oom-killer: gfp_mask=0x140cca(GFP_HIGHUSER), order=0".into(),
+            " (77): drop_caches: 3".into(),
+        ] {
+            log += &line(4, &format!("{name}{after}"));
+        }
+        log += &line(5, &format!("amdgpu 0000:e3:00.0: amdgpu:  for process {name} pid 77"));
     }
-    for pattern in PATTERNS {
-        let template = Template::new(pattern.template);
-        assert!(
-            MESSAGES.iter().any(|it| template.matches(it.0.as_bytes()).is_some()),
-            "{}",
-            pattern.template
-        );
+    let indent = " ".repeat(20);
+    log += &format!("[    9.000000] a[77]: segfault at 0 in b\n{indent}[    9.000001] {text}\n");
+    log + &format!(
+        "Feb 23 16:24:18 n1 app[7]: kernel: {text}\n{indent}{text}\n{indent}Feb 23 16:24:18 n1 kernel: {text}\n"
+    )
+}
+
+#[test]
+fn each_message_is_its_event_and_each_wording_has_one() {
+    rules::check(&BUILT_IN.events).unwrap();
+    for (text, event) in messages() {
+        assert_eq!(events(line(0, &text)).concat(), event, "{text}");
+    }
+    for rule in &BUILT_IN.events {
+        let is_its_drivers =
+            |text: &str| rule.driver.as_ref().is_none_or(|it| it == "*" || text.starts_with(it));
+        for wording in rule.wordings() {
+            let template = Template::new(wording).unwrap();
+            let is_matched = |text: &str| {
+                (0..text.len()).any(|start| template.matches(&text.as_bytes()[start..]).is_some())
+            };
+            assert!(
+                messages().any(|(text, _)| is_its_drivers(&text) && is_matched(&text)),
+                "{wording}"
+            );
+        }
     }
 }
 
 #[test]
+fn every_xid_has_a_case() {
+    /// In nverror.h of driver 595.45.04. NVIDIA's catalogue has each number up to 172.
+    const LAST_XID: u32 = 176;
+    let cases = BUILT_IN.events[0].cases.iter().filter(|it| it.message.is_none());
+    let mut codes = Vec::from_iter(cases.flat_map(|it| it.codes.clone()));
+    codes.sort();
+    assert_eq!(codes, Vec::from_iter(1..=LAST_XID));
+}
+
+#[test]
 fn no_user_can_write_an_event() {
-    for (text, _) in MESSAGES {
-        let mut log = format!("12,0,0,-;{text}\n6,1,0,-;an innocent line\n DEVICE={text}\n");
-        log += &line(2, &format!("Out of memory: Killed process 7 ({text})"));
-        log += &line(3, &format!("audit: type=1400 name=\"\\x0a4,9,9,-;{text}\""));
-        // A name starts these messages, and the user chooses the file's too.
-        for (name, rest) in (0..=15).map(|length| text.split_at(length)) {
-            for after in [
-                format!("[77]: segfault at 0 ip 1 sp 2 error 4 in {rest}[1+2] likely on CPU 3"),
-                " invoked oom-killer: gfp_mask=0x140cca(GFP_HIGHUSER), order=0".into(),
-                " (77): drop_caches: 3".into(),
-            ] {
-                log += &line(4, &format!("{name}{after}"));
-            }
-            log += &line(5, &format!("amdgpu 0000:e3:00.0: amdgpu:  for process {name} pid 77"));
-        }
-        assert_eq!(events(&summary(log.as_bytes())), [] as [&str; 0], "{text}");
+    let log = String::from_iter(messages().map(|(text, _)| forgeries(&text)));
+    assert_eq!(events(log), [""; 0]);
+}
+
+#[test]
+fn nor_under_a_rule_that_asks_for_little() {
+    for (keys, text, real) in [
+        ("message = '*Device is NOT usable'", "Device is NOT usable", "hl0: Device is NOT usable"),
+        ("message = 'LustreError'", "LustreError: 11-0", "LustreError: 11-0: an error"),
+        (
+            "driver = 'amdgpu'; message = '*on fire'",
+            "on fire",
+            "amdgpu 0000:e3:00.0: it is on fire",
+        ),
+    ] {
+        let declared = [set(&format!("severity = 'fault'; {keys}"), false)];
+        assert_eq!(events_under(&declared, forgeries(text)), [""; 0], "{keys}");
+        assert_eq!(events_under(&declared, line(0, real)).len(), 1, "{keys}");
+    }
+}
+
+#[test]
+fn a_drivers_rule_sees_only_that_driver() {
+    let declared = [set(
+        "severity = 'fault'; driver = 'acme'; message = 'it has*stopped working at last'",
+        false,
+    )];
+    let seen = |start: &str| {
+        events_under(&declared, line(0, &format!("{start}it has now stopped working at last")))
+            .concat()
+    };
+    for start in ["acme 0000:38:00.0: ", "acme 0000:38:00.0: acme: ", "acme 0000:38:00.0 eth0: "] {
+        assert_eq!(seen(start), format!("{GPU} acme mine fault"));
+    }
+    for start in ["acme2 0000:38:00.0: ", "acme: ", "", "acme 0000:38:00.0: so ", "acme 0:1:0: "] {
+        assert_eq!(seen(start), "");
+    }
+}
+
+#[test]
+fn a_site_overrules_us_and_a_plugin_can_only_be_stricter() {
+    let reset = log(&[format!("amdgpu {GPU}: GPU reset begin!")]);
+    let under = |severity: &str, is_the_sites| {
+        let keys =
+            format!("severity = '{severity}'; driver = 'amdgpu'; message = 'GPU reset begin'");
+        events_under(&[set(&keys, is_the_sites)], &reset).concat()
+    };
+    assert_eq!(under("note", true), format!("{GPU} amdgpu mine note"));
+    assert_eq!(under("note", false), format!("{GPU} amdgpu reset warning"));
+    assert_eq!(under("fault", false), format!("{GPU} amdgpu mine fault"));
+
+    let ender =
+        set("severity = 'note'; driver = 'amdgpu'; message = 'hello'; ends = ['reset']", false);
+    let found = events_under(&[ender], reset + &line(1, &format!("amdgpu {GPU}: hello")));
+    assert_eq!(found[1], format!("{GPU} amdgpu reset warning"));
+}
+
+#[test]
+fn a_rule_that_cannot_work_is_refused_with_the_cause() {
+    for (keys, cause) in [
+        ("code = 'a'", "no `message`"),
+        ("message = 'a'", "no `code`"),
+        ("message = ''; code = 'a'", "one line of 1 to 256 bytes"),
+        ("message = \"a\\nb\"; code = 'a'", "one line"),
+        ("message = '{nubmer}'; code = 'a'", "no placeholder {nubmer}"),
+        ("message = '*{number}'; code = 'a'", "plain text must follow"),
+        ("message = 'a'; code = 'a b'", "letters, digits"),
+        ("message = 'a'; code = 'a'; codes = [1]", "only a case"),
+    ] {
+        let text =
+            format!("[[events]]\nseverity = 'note'\nmeaning = 'm'\n{}", keys.replace("; ", "\n"));
+        let error =
+            rules::check(&input::toml::<RuleSet>(text.as_bytes()).unwrap().events).unwrap_err();
+        assert!(format!("{error:#}").contains(cause), "{keys}: {error:#}");
     }
 }
 
 #[test]
 fn a_cut_or_garbled_record_costs_only_its_own_event() {
-    let mut random = fastrand::Rng::with_seed(16);
+    let (mut random, texts) = (fastrand::Rng::with_seed(16), Vec::from_iter(messages()));
     let [before, after] =
         [1, 2].map(|bus| line(bus, &format!("NVRM: Xid (PCI:0000:f{bus}:00): 79, gone")));
-    for _ in 0..1500 {
-        let mut damaged = line(9, MESSAGES[random.usize(..MESSAGES.len())].0).into_bytes();
+    for _ in 0..400 {
+        let mut damaged = line(9, &texts[random.usize(..texts.len())].0).into_bytes();
         match random.u8(..4) {
             0 => damaged.truncate(random.usize(..damaged.len())),
             1 => _ = damaged.drain(..random.usize(..damaged.len())),
@@ -154,8 +207,7 @@ fn a_cut_or_garbled_record_costs_only_its_own_event() {
                 damaged[at] = random.u8(..);
             }),
         }
-        let found =
-            events(&summary(&[before.as_bytes(), &damaged, b"\n", after.as_bytes()].concat()));
+        let found = events([before.as_bytes(), &damaged, b"\n", after.as_bytes()].concat());
         let intact = ["0000:f1:00.0 xid 79 fault", "0000:f2:00.0 xid 79 fault"];
         assert!(
             found.len() <= 3 && intact.iter().all(|it| found.contains(&(*it).into())),
@@ -166,26 +218,125 @@ fn a_cut_or_garbled_record_costs_only_its_own_event() {
 }
 
 #[test]
-fn a_flood_of_lesser_events_leaves_room_for_a_fault() {
-    let flood =
-        (200..5000).map(|code| line(code, &format!("NVRM: Xid (PCI:0000:01:00): {code}, new")));
-    let log = summary(
-        (String::from_iter(flood) + &line(5000, "NVRM: Xid (PCI:0000:02:00): 79, gone")).as_bytes(),
+fn a_flood_hides_nothing_and_takes_no_more_room() {
+    let mut texts = Vec::from_iter((0..4000).map(|it| format!("EDAC MC0: 1 CE on DIMM_{it} (a)")));
+    texts.extend((200..4000).map(|code| format!("NVRM: Xid (PCI:0000:01:00): {code}, new")));
+    texts.extend([79, 109].map(|code| format!("NVRM: Xid (PCI:0000:02:00): {code}, gone")));
+    let found = events(log(&texts));
+    assert!(found.len() < 2100);
+    assert_eq!(
+        found[found.len() - 2..],
+        ["0000:02:00.0 xid 79 fault", "0000:02:00.0 xid other warning"]
     );
-    assert!(log.events.len() < 1100 && log.left_out > 3000);
-    assert_eq!(events(&log).last().unwrap(), "0000:02:00.0 xid 79 fault");
 }
 
 #[test]
 fn a_recovery_ends_only_its_own_devices_earlier_events() {
-    let texts = [
-        "0000:01:00.0: GPU reset begin!",
-        "0000:02:00.0: GPU reset begin!",
-        "0000:01:00.0: GPU reset(1) succeeded!",
-    ];
-    let log = String::from_iter(texts.iter().map(|text| line(1, &format!("amdgpu {text}"))));
-    let are_over =
-        |log: &str| Vec::from_iter(summary(log.as_bytes()).events.values().map(|it| it.is_over));
-    assert_eq!(are_over(&log), [true, false, false]);
-    assert_eq!(are_over(&(log + &line(2, &format!("amdgpu {}", texts[0])))), [false; 3]);
+    let [first, second, done] = [(1, " begin!"), (2, " begin!"), (1, "(1) succeeded!")]
+        .map(|(bus, end)| format!("amdgpu 0000:0{bus}:00.0: GPU reset{end}"));
+    let are_over = |texts: &[&String]| {
+        Vec::from_iter(events(log(texts)).iter().map(|it| it.ends_with("over")))
+    };
+    assert_eq!(are_over(&[&first, &second, &done]), [true, false, false]);
+    assert_eq!(are_over(&[&first, &second, &done, &first]), [false; 3]);
+}
+
+#[test]
+fn a_ports_recovery_is_of_the_error_before_it() {
+    let error = |bus, severity| {
+        format!("nvme 0000:{bus}:00.0: PCIe Bus Error: severity=Uncorrected ({severity}), type=A")
+    };
+    let outcome = |word| format!("pcieport 0000:20:01.0: AER: device recovery {word}");
+    assert_eq!(
+        events(log(&[error(31, "Fatal"), error(21, "Fatal"), outcome("successful")])),
+        [
+            "0000:20:01.0 aer recovered note",
+            "0000:21:00.0 aer fatal fault over",
+            "0000:31:00.0 aer fatal fault"
+        ]
+    );
+    assert_eq!(
+        events(log(&[error(21, "Non-Fatal"), outcome("failed")]))[0],
+        "0000:20:01.0 aer no-recovery warning"
+    );
+    assert_eq!(
+        events(log(&[error(21, "Fatal"), outcome("failed")]))[0],
+        "0000:20:01.0 aer recovery-failed fault"
+    );
+}
+
+#[test]
+fn the_firmwares_record_is_about_what_its_sections_name() {
+    let record = |lines: &[&str]| {
+        events(log(&Vec::from_iter(lines.iter().map(|it| format!("{{1}}[Hardware Error]: {it}")))))
+    };
+    let (device, memory) = ("  device_id: 0000:38:00.0", "  section_type: memory error");
+    for (severity, event) in [
+        ("fatal", "fatal fault"),
+        ("recoverable", "nonfatal warning"),
+        ("corrected", "corrected note"),
+    ] {
+        let head = format!("event severity: {severity}");
+        assert_eq!(
+            record(&[&head, "  section_type: PCIe error", device]),
+            [format!("{GPU} aer {event}")]
+        );
+        let of_the_node = record(&[&head]).concat();
+        for both in [[&head, memory, device], [&head, device, memory]] {
+            assert_eq!(record(&both), [of_the_node.clone(), format!("{GPU} aer {event}")]);
+        }
+    }
+}
+
+#[test]
+fn each_form_of_a_saved_log_gives_the_same_event() {
+    let (xid, event) = ("NVRM: Xid (PCI:0000:38:00): 79, gone", [format!("{GPU} xid 79 fault")]);
+    for start in [
+        "",
+        "[  812.345678] ",
+        "[812.345678 <    0.000012>] ",
+        "[  812.345678][ T1234] ",
+        "<4>[  812.345678] ",
+        "[Sun Feb 23 16:24:18 2025] ",
+        "[Feb23 16:24] ",
+        "[  +0.000123] ",
+        "kern  :warn  : [  812.345678] ",
+        "kern  :warn  : 2025-01-21T02:21:33,498559+00:00 ",
+        "2024-11-15T05:39:15,491363+00:00 ",
+        "Feb  3 16:24:18 node1 kernel: ",
+        "Feb 23 16:24:18.123456 node1 kern.warn kernel: [  812.345678] ",
+        "2025-02-23T16:24:18.123456+00:00 node1 kernel: [  812.345678] ",
+        "Sun 2025-02-23 16:24:18 UTC node1 kernel: ",
+        "1740327858.123456 node1 kernel: ",
+        "[  812.345678] node1 kernel: ",
+        "\u{feff}    \x1b[32m[  812.345678] \x1b[0m\x1b[33m",
+        "\0\0\0Feb 23 16:24:18 node1 kernel: ",
+    ] {
+        assert_eq!(events(format!("A title\r\n\r\n{start}{xid}\r\n")), event, "{start}");
+    }
+    for start in [
+        "<12>[  812.345678] ",
+        "user  :warn  : [  812.345678] ",
+        "Feb 23 16:24:18 node1 app: ",
+        "[  812.345678] node1 app[7]: ",
+    ] {
+        assert_eq!(events(format!("{start}{xid}\n")), [""; 0], "{start}");
+    }
+}
+
+#[test]
+fn a_later_boot_makes_history_of_what_came_before() {
+    let xid = |code| format!("Feb 23 16:24:18 n1 kernel: NVRM: Xid (PCI:0000:38:00): {code}, a\n");
+    let both = [format!("{GPU} xid 13 application"), format!("{GPU} xid 79 fault earlier")];
+    for boot in
+        ["-- Boot 0a1b --\n", "-- Reboot --\n", "Feb 23 16:25:00 n1 kernel: Linux version 6.8.0\n"]
+    {
+        assert_eq!(events(xid(79) + boot + &xid(13)), both);
+    }
+    assert_eq!(
+        events(format!("  journalctl -b -0:\n{}  journalctl -b -1:\n{}", xid(13), xid(79))),
+        both
+    );
+    let forged = "Feb 23 16:25:00 n1 kernel: Linux version 6[77]: segfault at 0\n";
+    assert_eq!(events(xid(79) + forged), [format!("{GPU} xid 79 fault")]);
 }

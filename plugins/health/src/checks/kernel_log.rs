@@ -1,17 +1,19 @@
-//! Checks the [events](reports.md#events) in the kernel log since the last boot. All events of one card make one finding.
+//! Checks the [events](kernel-log.md) in the kernel log since the last boot. All events of one card make one finding, and
+//! the gravest gives the advice.
 //!
 //! **Fails** on a hardware fault, such as Xid 79, a failed GPU reset, a fatal PCIe error or an uncorrectable memory error.
 //!
 //! **Warns** on:
 //!
-//! - A less serious event.
-//! - A fault that a later record has ended, such as amdgpu's report of a successful reset.
+//! - A less serious event, or an Xid that probe-host does not know.
+//! - A fault that a later record has ended, such as a successful reset or recovery.
 //! - An Xid that a reset cures, if NVML says that the GPU needs no reset now. If NVML is missing, or the driver is too old to
 //!   answer that question, the Xid fails.
 //! - A NIC's fault, while the NIC's link is up.
+//! - A fatal PCIe error of a device or a port that no job needs.
 //!
-//! **Ignores** Xids that applications cause, Xids that probe-host does not know, and corrected errors. A log that has
-//! wrapped is not a problem in itself.
+//! **Ignores** Xids that applications cause, corrected errors, and the record of an earlier boot. It ignores IOMMU faults
+//! and emptied slots too, unless they are a GPU's or a fabric NIC's. A log that has wrapped is not a problem in itself.
 //!
 //! A logged fault is never `ok` because the device answers. It stands until a reboot or an acknowledgement. With a
 //! [ledger](ledger.md), it also outlasts a log that wraps.
@@ -20,6 +22,8 @@
 //! and pass it to `--since`. Only later events then count.
 //!
 //! **Codes:** the type and the code of the gravest event, such as `xid-79`. If a later record has ended it, `-over` follows.
+
+use std::cmp::Reverse;
 
 use probe_host_sdk::catalogue::kmsg::{
     kernel_event as event,
@@ -38,19 +42,29 @@ pub const CHECK: Check =
         .of_hardware(|_| true);
 
 const OVER: &str = "-over";
+const A_GPU: &str = "one of the GPUs";
 /// The driver gives this Xid to every GPU when one needs the node rebooted.
 const RECOVERY_XID: u32 = 154;
 
 fn judge(node: &Node, verdict: &mut Verdict) {
     let Some(log) = verdict.all_later(kernel_log::KIND).pop() else { return };
-    let (events, seen) = (verdict.take(event::KIND.all()), Acknowledged::ask(node, &log));
-    let alarming =
-        Vec::from_iter(events.iter().filter(|it| {
-            status_of(it).is_some() && !node.ignores(address_of(it)) && !seen.covers(it)
-        }));
-    for (address, mut events) in by_cause(node, &alarming) {
+    let (events, seen) =
+        (verdict.take(logged_faults::of_this_boot()), Acknowledged::ask(node, &log));
+    let alarming = Vec::from_iter(events.iter().filter(|it| {
+        status_of(it).is_some()
+            && matters(node, it)
+            && !node.ignores(address_of(it))
+            && !seen.covers(it)
+    }));
+    for ((address, _), mut events) in by_cause(node, &alarming) {
         events.sort_by_key(|it| {
-            (status_of(it) != Some(Fail), is_a_recovery_xid(it), address_of(it) != address)
+            (
+                status_of(it) != Some(Fail),
+                is_over(it),
+                is_a_recovery_xid(it),
+                Reverse(it.get(event::WEIGHT)),
+                address_of(it) != address,
+            )
         });
         device(node, address, &events, verdict);
     }
@@ -63,7 +77,7 @@ fn judge(node: &Node, verdict: &mut Verdict) {
     let wrapped =
         if log.get(kernel_log::HAS_WRAPPED) == Some(true) { "; the log has wrapped" } else { "" };
     if log.get(kernel_log::IS_WHOLE) == Some(false) {
-        verdict.unknown("the log", "it is flooded, so some events are left out");
+        verdict.unknown("the log", "it is written faster than it can be read");
     }
     verdict.ok("the log", format!("no unresolved fault{since}{wrapped}"));
 }
@@ -94,16 +108,41 @@ fn status_of(event: &Object) -> Option<Status> {
     }
 }
 
+/// A USB controller's IOMMU faults and a pulled disk are common on working machines.
+fn matters(node: &Node, event: &Object) -> bool {
+    ![Some(IOMMU), Some(HOTPLUG)].contains(&event.get(event::EVENT_TYPE))
+        || address_of(event).is_some_and(|it| is_needed(node, it))
+}
+
+/// Whether it is of a card that can fail the node, or a bridge above one.
+fn is_needed(node: &Node, address: PciAddress) -> bool {
+    let devices = node.all_devices().into_iter().filter(|it| it.name.can_fail);
+    let mut functions = devices.flat_map(|it| node.tree.path_from(it.address));
+    functions.any(|(it, function)| match class::is_bridge(function) {
+        true => it == address,
+        false => it.first_function() == address.first_function(),
+    })
+}
+
+/// Whom an event is about, if it names no device.
+fn nameless_subject(event: &Object) -> Option<&'static str> {
+    address_of(event).is_none().then(|| match event.get(event::EVENT_TYPE) {
+        Some(MCE | EDAC) => "the node's memory or processors",
+        Some(NVIDIA | AMDGPU) => A_GPU,
+        _ => "the node",
+    })
+}
+
 /// A card's functions count as one, and a port's errors as those of a card below it that has faults of its own.
 fn by_cause<'a>(
     node: &Node,
     events: &[&'a Object],
-) -> BTreeMap<Option<PciAddress>, Vec<&'a Object>> {
+) -> BTreeMap<(Option<PciAddress>, Option<&'static str>), Vec<&'a Object>> {
     let causes = Vec::from_iter(
         events.iter().filter(|it| !is_a_recovery_xid(it)).filter_map(|it| address_of(it)),
     );
     let has_a_gpu_failed = events.iter().any(|it| {
-        it.get(event::EVENT_TYPE) == Some(XID)
+        matches!(it.get(event::EVENT_TYPE), Some(XID | NVIDIA | AMDGPU))
             && !is_a_recovery_xid(it)
             && status_of(it) == Some(Fail)
     });
@@ -117,11 +156,12 @@ fn by_cause<'a>(
     };
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for &event in events {
-        let only_follows = is_a_recovery_xid(event)
-            && has_a_gpu_failed
-            && address_of(event).is_some_and(|it| !causes.contains(&it));
+        let asks_for_recovery =
+            is_a_recovery_xid(event) && address_of(event).is_some_and(|it| !causes.contains(&it));
+        let subject = nameless_subject(event);
+        let only_follows = has_a_gpu_failed && (asks_for_recovery || subject == Some(A_GPU));
         if !only_follows {
-            groups.entry(address_of(event).map(cause_of)).or_default().push(event);
+            groups.entry((address_of(event).map(cause_of), subject)).or_default().push(event);
         }
     }
     groups
@@ -148,6 +188,12 @@ fn device(node: &Node, address: Option<PciAddress>, events: &[&Object], verdict:
         Some(address) if let Some(why) = logged_faults::extenuation(node, address, &faults) => {
             (Warn, format!("{observed}, and {why}"))
         }
+        Some(address)
+            if faults.iter().all(|it| it.get(event::EVENT_TYPE) == Some(AER))
+                && is_spare(node, address) =>
+        {
+            (Warn, format!("{observed}, and no GPU or fabric NIC is there"))
+        }
         _ => (Fail, observed),
     };
     let advice = format!("{}; see `probe-host run events`", shown(events[0].get(event::ADVICE)));
@@ -159,8 +205,19 @@ fn device(node: &Node, address: Option<PciAddress>, events: &[&Object], verdict:
     verdict.rests_on(events[0].get(event::LAST_SEQUENCE).unwrap_or_default());
 }
 
+/// A device that is gone may have been needed, unless the log tells of a slot that was emptied.
+fn is_spare(node: &Node, address: PciAddress) -> bool {
+    let tells_of_a_slot = |it: &Object| it.get(event::EVENT_TYPE) == Some(HOTPLUG);
+    match node.tree.get(address) {
+        Some(_) => !is_needed(node, address),
+        None => logged_faults::of_this_boot().objects.iter().any(tells_of_a_slot),
+    }
+}
+
 fn name_of(node: &Node, address: Option<PciAddress>, events: &[&Object]) -> Subject {
-    let Some(address) = address else { return "the node's memory or processors".into() };
+    let Some(address) = address else {
+        return nameless_subject(events[0]).unwrap_or_default().into();
+    };
     let has_type = |types: &[&str]| {
         events.iter().any(|it| types.contains(&it.get(event::EVENT_TYPE).unwrap_or_default()))
     };
@@ -206,12 +263,17 @@ impl Acknowledged {
     }
 
     fn is_in_force(&self) -> bool {
-        self.time.is_some()
+        self.time.is_some() || self.sequence.is_some()
     }
 
     fn covers(&self, it: &Object) -> bool {
         let is_later = self.sequence.is_some() && it.get(event::LAST_SEQUENCE) > self.sequence;
-        self.is_in_force() && !is_later && it.get(event::LAST_TIME) <= self.time
+        // A saved log may not count from the boot, and then only its order tells.
+        let is_in_time = match it.get(event::LAST_TIME) {
+            Some(time) => Some(time) <= self.time,
+            None => self.sequence.is_some(),
+        };
+        !is_later && is_in_time
     }
 }
 

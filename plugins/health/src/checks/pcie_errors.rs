@@ -4,7 +4,9 @@
 //! **Fails** if a device has dropped off the bus, or has a fatal AER error. When a device is off the bus, the other checks'
 //! findings about that device become `skip`, so that one cause produces one finding.
 //!
-//! **Warns** if correctable errors, non-fatal errors or a GPU's replays have risen faster than their
+//! **Warns** if the kernel log shows that the kernel has recovered from each fatal error.
+//!
+//! **Warns** too if correctable errors, non-fatal errors or a GPU's replays have risen faster than their
 //! [thresholds](profiles.md#thresholds) since the `--since` baseline.
 //!
 //! **Ignores** masked errors. It also ignores the totals of correctable and non-fatal errors, because healthy GPUs have
@@ -12,7 +14,7 @@
 //!
 //! **Codes:** `off-the-bus`, `fatal`, `pcie-nonfatal`, `pcie-correctable`.
 
-use crate::prelude::*;
+use crate::{logged_faults, prelude::*};
 
 pub const CHECK: Check = Check::new("pcie-errors", "no fatal PCIe error, and few others", judge)
     .lasting(|code| if code == FATAL { Lifetime::Counted } else { Lifetime::Present })
@@ -66,9 +68,17 @@ fn judge(node: &Node, verdict: &mut Verdict) {
         let latched = config.and_then(|it| it.get(pci_config::FATAL_ERRORS));
         let fatal = match (new_errors, latched) {
             (Some((count @ 1.., since)), _) => {
-                Some(format!("{} {since}", counted(count, "fatal error")))
+                let observed = format!("{} {since}", counted(count, "fatal error"));
+                Some(match logged_faults::fatal_errors_recovered_from(address) >= count {
+                    true => (Warn, observed + ", and the kernel has recovered"),
+                    false => (Fail, observed),
+                })
             }
-            (_, Some(errors @ [_, ..])) => Some(format!("its status shows {}", errors.join(", "))),
+            // Linux 6.1 leaves a port's bit set, so it is of an error that was acknowledged.
+            (Some(_), _) if totals.and_then(|it| it.get(pci_errors::FATAL)) > Some(0) => None,
+            (_, Some(errors @ [_, ..])) => {
+                Some((Fail, format!("its status shows {}", errors.join(", "))))
+            }
             _ => None,
         };
         let lesser = [
@@ -90,9 +100,10 @@ fn judge(node: &Node, verdict: &mut Verdict) {
         let needed = if baseline.is_some() { &totals_keys[..] } else { &totals_keys[..1] };
         verdict.could_read(&subject, totals, &Vec::from_iter(needed.iter().map(|key| key.name)));
         match fatal {
-            Some(observed) => {
-                verdict.problem(FATAL, Fail, subject).saw(observed, "no fatal error").advise(ADVICE)
-            }
+            Some((status, observed)) => verdict
+                .problem(FATAL, status, subject)
+                .saw(observed, "no fatal error")
+                .advise(ADVICE),
             None if !excesses.is_empty() => counters::report(&excesses, &subject, ADVICE, verdict),
             None if latched.is_none() && is_unread => {
                 verdict.lacks(subject, config, pci_config::FATAL_ERRORS)

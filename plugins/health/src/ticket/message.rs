@@ -1,6 +1,9 @@
 //! A logged message as a vendor may see it: without the user's process.
 
-use probe_host_sdk::{Object, catalogue::kmsg::kernel_event as event};
+use probe_host_sdk::{
+    Object,
+    catalogue::kmsg::{kernel_event as event, kernel_event::event_type::*},
+};
 
 /// A process's name has 15 bytes.
 const NAME_BYTES: usize = 15;
@@ -9,9 +12,12 @@ const NAME_BYTES: usize = 15;
 pub fn impersonal(event: &Object) -> Option<String> {
     let message = event.get(event::MESSAGE)?;
     match (event.get(event::EVENT_TYPE)?, event.get(event::SEVERITY)?) {
-        (event::event_type::XID, _) => Some(without_process(message)),
+        (XID, _) => Some(without_process(message)),
         (_, event::severity::APPLICATION) => None,
-        _ => Some(message.into()),
+        (SXID | NVIDIA | AMDGPU | NIC | AER | HOTPLUG | IOMMU | MCE | EDAC, _) => {
+            Some(message.into())
+        }
+        _ => None,
     }
 }
 

@@ -153,9 +153,15 @@ fn events_of(device: Option<&Label>, events: &[Object], when: &str) -> Vec<Strin
     let line = |it: &Object| {
         let name = [event::EVENT_TYPE, event::CODE, event::PLACE].map(|key| it.get(key));
         let name = Vec::from_iter(name.into_iter().flatten()).join(" ");
-        let time = it
-            .get(event::LAST_TIME)
-            .map_or(String::new(), |seconds| format!(", last {seconds:.0} s after the boot"));
+        let since_the_boot =
+            it.get(event::LAST_TIME).map(|seconds| format!("{seconds:.0} s after the boot"));
+        let time = since_the_boot.or(it.get(event::LAST_STAMP).map(Into::into));
+        let time = time.map_or(String::new(), |it| format!(", last {it}"));
+        let when = if it.get(event::IS_OF_AN_EARLIER_BOOT) == Some(true) {
+            ", in an earlier boot"
+        } else {
+            when
+        };
         let words = message::impersonal(it).or(it.get(event::MEANING).map(Into::into));
         format!("{name}, {}x{time}{when}: {}", shown(it.get(event::COUNT)), shown(words))
     };

@@ -1,0 +1,62 @@
+//! The rules for the kernel's log that plugins and profiles declare.
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, de::IgnoredAny};
+
+use super::{Extension, Search};
+use crate::{
+    input,
+    model::{EventRule, RuleSet, Severity},
+    output,
+    plugins::NamedFile,
+    sources::kmsg,
+};
+
+impl Search<'_> {
+    /// As policy lets each plugin have them. A refused plugin's faults would go unseen, so that is said.
+    pub fn event_rules_of(&self, extensions: &[Extension]) -> Vec<RuleSet> {
+        let is_allowed = |it: &&Extension| {
+            it.has_events && self.config.denial(&it.name, kmsg::SOURCE.name).is_none()
+        };
+        let set = |Extension { name, plugin, .. }: &Extension| {
+            let warn = |why: &&String| {
+                output::warn(format_args!(
+                    "{name}'s rules for the kernel's log are not applied: {why}"
+                ))
+            };
+            let mut events = plugin.as_ref().inspect_err(warn).ok()?.manifest.events.clone();
+            events.iter_mut().filter(|_| !self.config.lets_fail(name)).for_each(only_warn);
+            Some(RuleSet { events, is_the_sites: false })
+        };
+        extensions.iter().filter(is_allowed).filter_map(set).collect()
+    }
+
+    /// Those, and the ones of the config's profiles, for a command that takes no profile itself.
+    pub fn standing_event_rules(&self, extensions: &[Extension]) -> Vec<RuleSet> {
+        let of_the_site = self.profiles(&[]).and_then(|it| it.event_rules());
+        let of_the_site = of_the_site.inspect_err(|error| output::warn(format_args!("{error:#}")));
+        [self.event_rules_of(extensions), of_the_site.unwrap_or_default()].concat()
+    }
+}
+
+fn only_warn(rule: &mut EventRule) {
+    rule.severity = rule.severity.max(Severity::Warning);
+    rule.cases.iter_mut().for_each(only_warn);
+}
+
+/// The rest of a profile, and its syntax, are for the report to check.
+pub fn in_profile(file: &NamedFile) -> Result<Option<RuleSet>> {
+    #[derive(Deserialize)]
+    struct Profile<T> {
+        events: T,
+    }
+
+    if input::toml::<Profile<IgnoredAny>>(&file.contents).is_err() {
+        return Ok(None);
+    }
+    let read = || {
+        let Profile { events } = input::toml::<Profile<Vec<EventRule>>>(&file.contents)?;
+        kmsg::check_rules(&events).map(|()| Some(RuleSet { events, is_the_sites: true }))
+    };
+    read().with_context(|| file.path.clone())
+}

@@ -1,0 +1,171 @@
+//! Debian's kernel under QEMU's software emulation. It sees this machine's `/usr` and the repository, read-only.
+//! Its NICs end at a hub that leads nowhere.
+
+use std::{
+    fs,
+    io::{BufRead, BufReader, Read, Write},
+    os::unix::{fs::PermissionsExt, net::UnixStream},
+    path::Path,
+    process::{Command, Stdio},
+    sync::mpsc,
+    thread,
+    time::{Duration, Instant},
+};
+
+use crate::{Missing, Tree, file, kernels::Kernel, lab, program};
+
+const MODULES: &str = "virtio_pci 9pnet_virtio 9p crc32_generic rdma_rxe igb igbvf";
+const PATIENCE: Duration = Duration::from_secs(300);
+const DONE: &str = "@@ ";
+
+const INIT: &str = r#"#!/busybox sh
+/busybox mkdir -p /proc /sys /dev /tmp /usr /run /shared
+/busybox mount -t proc none /proc; /busybox mount -t sysfs none /sys; /busybox mount -t devtmpfs none /dev
+for module in /modules/*; do /busybox insmod $module; done
+for share in usr shared; do /busybox mount -t 9p -o ro,trans=virtio,cache=loose,msize=512000 $share /$share; done
+for folder in bin sbin lib lib64; do /busybox ln -s usr/$folder /$folder; done
+export PATH=/usr/sbin:/usr/bin:/shared HOME=/tmp
+exec </dev/ttyS1 >/dev/ttyS1 2>&1; /busybox stty raw -echo
+echo '@@ 0'
+while read -r line; do /busybox sh -c "$line" </dev/null; echo "@@ $?"; done
+"#;
+
+/// An `igb` below a root port of its own. QEMU calls them `nicN` and `portN`.
+pub struct Nic {
+    pub address: String,
+    pub port: String,
+}
+
+pub fn nic(number: usize) -> Nic {
+    let (address, port) =
+        (format!("0000:{:02x}:00.0", 1 + number), format!("0000:00:{:02x}.0", 16 + number));
+    Nic { address, port }
+}
+
+/// It ends with this process.
+pub struct Guest {
+    shell: UnixStream,
+    monitor: UnixStream,
+    console: fs::File,
+}
+
+impl Guest {
+    /// The programs in `shared` are on its path.
+    pub fn boot(kernel: &Kernel, nics: usize, shared: &Path) -> Result<Self, Missing> {
+        let (qemu, scratch) = (lab("qemu")?.join("usr"), Tree::default());
+        file("/usr/share/seabios")?;
+        let mut command = Command::new(program("setpriv")?);
+        command.args(["--pdeathsig", "KILL"]).arg(qemu.join("bin/qemu-system-x86_64"));
+        command.env("QEMU_MODULE_DIR", qemu.join("lib/x86_64-linux-gnu/qemu"));
+        command.arg("-L").arg(qemu.join("share/qemu")).arg("-kernel").arg(kernel.image());
+        let mut words = String::from(
+            "-L /usr/share/seabios -accel tcg -cpu max -m 2G -machine q35 -nodefaults -display none -no-reboot
+            -global ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off -initrd initrd -serial file:console
+            -serial unix:shell,server=on,wait=on -monitor unix:monitor,server=on,wait=off",
+        );
+        for it in 0..nics {
+            words += &format!(
+                " -device pcie-root-port,id=port{it},slot={},addr={:x} -netdev hubport,id=wire{it},hubid={it}
+                -device igb,id=nic{it},bus=port{it},netdev=wire{it},romfile=",
+                1 + it,
+                16 + it
+            );
+        }
+        command.args(words.split_whitespace());
+        for (tag, path) in [("usr", Path::new("/usr")), ("shared", shared)] {
+            let path = path.display().to_string().replace(',', ",,");
+            command.arg("-virtfs").arg(format!(
+                "local,path={path},mount_tag={tag},security_model=none,readonly=on,multidevs=remap"
+            ));
+        }
+        command.args(["-append", "console=ttyS0 quiet panic=-1 mitigations=off pcie_ports=native"]);
+        write_initrd(kernel, &scratch)?;
+
+        // The signal comes when the thread that started it ends, so that thread waits for it.
+        let (sender, ended) = mpsc::channel();
+        command.current_dir(scratch.root()).stdin(Stdio::null());
+        thread::spawn(move || sender.send(command.output().unwrap()));
+        let connect = |name: &str| {
+            let start = Instant::now();
+            loop {
+                ended.try_recv().into_iter().for_each(|it| panic!("QEMU has ended: {it:?}"));
+                match UnixStream::connect(scratch.path(name)) {
+                    Ok(socket) => {
+                        break socket.set_read_timeout(Some(PATIENCE)).map(|()| socket).unwrap();
+                    }
+                    Err(error) => assert!(start.elapsed() < PATIENCE, "{name}: {error}"),
+                }
+                thread::sleep(Duration::from_millis(50));
+            }
+        };
+        let (shell, monitor) = (connect("shell"), connect("monitor"));
+        let mut guest =
+            Self { shell, monitor, console: fs::File::open(scratch.path("console")).unwrap() };
+        guest.prompt();
+        guest.reply();
+        Ok(guest)
+    }
+
+    /// Gives its exit status and all its output.
+    pub fn run(&mut self, script: &str) -> (u8, String) {
+        writeln!(self.shell, "{}", script.replace('\n', "; ")).unwrap();
+        self.reply()
+    }
+
+    /// A command of QEMU's monitor.
+    pub fn inject(&mut self, command: &str) {
+        writeln!(self.monitor, "{command}").unwrap();
+        let answer = self.prompt();
+        assert!(!answer.to_lowercase().contains("error:"), "{command}: {answer}");
+    }
+
+    fn reply(&mut self) -> (u8, String) {
+        let mut output = String::new();
+        for line in BufReader::new(&self.shell).lines().map_while(Result::ok) {
+            match line.rsplit_once(DONE) {
+                Some((rest, status)) => return (status.trim().parse().unwrap(), output + rest),
+                None => output += &format!("{line}\n"),
+            }
+        }
+        self.console.read_to_string(&mut output).unwrap();
+        panic!("the guest does not answer: {output}");
+    }
+
+    fn prompt(&mut self) -> String {
+        let (mut answer, mut piece) = (Vec::new(), [0; 4096]);
+        while !answer.ends_with(b"(qemu) ") {
+            let count = self.monitor.read(&mut piece).unwrap();
+            assert!(count > 0, "QEMU has ended");
+            answer.extend(&piece[..count]);
+        }
+        String::from_utf8_lossy(&answer).into()
+    }
+}
+
+fn write_initrd(kernel: &Kernel, scratch: &Tree) -> Result<(), Missing> {
+    let [busybox, depmod, modprobe] = ["busybox", "depmod", "modprobe"].map(program);
+    let (busybox, depmod, modprobe) = (busybox?, depmod?, modprobe?);
+    fs::set_permissions(scratch.bytes("root/init", INIT), fs::Permissions::from_mode(0o755))
+        .unwrap();
+    // The lab may be read-only, so the list of the modules is made beside links to them.
+    let script = r#"set -e
+        tree=$(echo "$KERNEL"/lib/modules/* "$KERNEL"/usr/lib/modules/* | xargs -n 1 | grep -v '[*]')
+        version=${tree##*/}; mkdir -p lib/modules/$version root/modules root/etc
+        ln -s "$tree"/kernel lib/modules/$version/; cp "$tree"/modules.* lib/modules/$version/ || true
+        "$DEPMOD" -b . $version
+        "$MODPROBE" -d . -S $version --show-depends -a $MODULES | awk '$1 == "insmod" && !seen[$2]++ { print $2 }' >list
+        number=100; while read -r file; do number=$((number + 1)); zstd -dcf "$file" >root/modules/$number.ko; done <list
+        cp "$BUSYBOX" root/busybox; cp /etc/ld.so.cache root/etc
+        cd root; find . | ./busybox cpio -o -H newc >../initrd"#;
+    let mut shell = Command::new("bash");
+    shell.args(["-c", script]).current_dir(scratch.root()).env("MODULES", MODULES);
+    shell.envs([
+        ("KERNEL", &kernel.0),
+        ("BUSYBOX", &busybox),
+        ("DEPMOD", &depmod),
+        ("MODPROBE", &modprobe),
+    ]);
+    let output = shell.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    Ok(())
+}
