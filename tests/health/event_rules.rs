@@ -87,6 +87,7 @@ fn a_profiles_rule_is_applied_kept_and_checked() {
 
     for (from, to, cause) in [
         ("'fault'", "'fatal'", "line 5: unknown variant `fatal`"),
+        ("[[events]]", "```\n[[events]]", "line 1: "),
         ("code", "# code", "rule 1 of [[events]]: it has no `code`"),
     ] {
         let wrong = verdicts::profile(&node, &RULE.replace(from, to));

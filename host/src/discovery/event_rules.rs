@@ -1,7 +1,7 @@
 //! The rules for the kernel's log that plugins and profiles declare.
 
 use anyhow::{Context, Result};
-use serde::{Deserialize, de::IgnoredAny};
+use serde::Deserialize;
 
 use super::{Extension, Search};
 use crate::{
@@ -44,18 +44,20 @@ fn only_warn(rule: &mut EventRule) {
     rule.cases.iter_mut().for_each(only_warn);
 }
 
-/// The rest of a profile, and its syntax, are for the report to check.
+/// The rest of a profile is for the report to check.
 pub fn in_profile(file: &NamedFile) -> Result<Option<RuleSet>> {
     #[derive(Deserialize)]
-    struct Profile<T> {
-        events: T,
+    struct Profile {
+        #[serde(default)]
+        events: Vec<EventRule>,
     }
 
-    if input::toml::<Profile<IgnoredAny>>(&file.contents).is_err() {
+    // Most have no rules, and need not be parsed twice.
+    if memchr::memmem::find(&file.contents, b"events").is_none() {
         return Ok(None);
     }
     let read = || {
-        let Profile { events } = input::toml::<Profile<Vec<EventRule>>>(&file.contents)?;
+        let Profile { events } = input::toml(&file.contents)?;
         kmsg::check_rules(&events).map(|()| Some(RuleSet { events, is_the_sites: true }))
     };
     read().with_context(|| file.path.clone())

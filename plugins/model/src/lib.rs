@@ -2,6 +2,7 @@
 //! are joined. Plugins reach it through the SDK.
 
 #[rustfmt::skip]
+#[expect(clippy::module_inception, reason = "the source `ledger` has a kind of its own name")]
 pub mod catalogue;
 pub mod class;
 pub mod device;

@@ -88,7 +88,8 @@ impl Guest {
         let connect = |name: &str| {
             let start = Instant::now();
             loop {
-                ended.try_recv().into_iter().for_each(|it| panic!("QEMU has ended: {it:?}"));
+                let end = ended.try_recv();
+                assert!(end.is_err(), "QEMU has ended: {end:?}");
                 match UnixStream::connect(scratch.path(name)) {
                     Ok(socket) => {
                         break socket.set_read_timeout(Some(PATIENCE)).map(|()| socket).unwrap();

@@ -11,6 +11,8 @@ const FIRST_USER_PRIORITY: u64 = 8;
 const CONTINUATION_INDENT: usize = 8;
 /// A syslog's date, time and host take no more words than this.
 const HEADER_WORDS: usize = 7;
+/// In RFC 5424's form, these follow the tag.
+const NO_FIELDS: &[u8] = b"- - - ";
 
 pub enum Entry<'a> {
     Record(Record<'a>),
@@ -80,18 +82,19 @@ impl Forms {
         }
         let moment = Moment { sequence: self.lines, microseconds: None };
         self.lines += 1;
-        let (entry, is_open_to_users) = match parse(Record { moment, text, ..Record::default() }) {
-            Line::Kernels(it) => {
-                (Entry::Record(it), !it.is_raw && forgery::may_hold_lines(it.text))
-            }
-            Line::Others(it) => (Entry::Unmarked(it), true),
-            Line::Users(moment) => (Entry::Foreign(moment), true),
-            // A key of the record before it.
-            Line::Bare if self.was_raw && indent > self.indent => return None,
-            Line::Bare => {
-                return self.bare(Record { moment, text, ..Record::default() }, continues);
-            }
-        };
+        let (entry, is_open_to_users) =
+            match parse_after_any_label(Record { moment, text, ..Record::default() }) {
+                Line::Kernels(it) => {
+                    (Entry::Record(it), !it.is_raw && forgery::may_hold_lines(it.text))
+                }
+                Line::Others(it) => (Entry::Unmarked(it), true),
+                Line::Users(moment) => (Entry::Foreign(moment), true),
+                // A key of the record before it.
+                Line::Bare if self.was_raw && indent > self.indent => return None,
+                Line::Bare => {
+                    return self.bare(Record { moment, text, ..Record::default() }, continues);
+                }
+            };
         self.was_raw =
             matches!(entry, Entry::Record(Record { is_raw: true, .. }) | Entry::Foreign(_));
         (self.indent, self.is_open_to_users) = (indent, is_open_to_users);
@@ -125,6 +128,20 @@ impl Forms {
 pub fn starts_a_boot(text: &[u8]) -> bool {
     text.strip_prefix(b"Linux version ")
         .is_some_and(|mut it| number(&mut it).is_some() && it.starts_with(b"."))
+}
+
+/// `pdsh` puts a host and a colon before each line, and `grep` a file or a line's number.
+fn parse_after_any_label(record: Record) -> Line {
+    let (line, mut rest) = (parse(record), record.text);
+    if !matches!(line, Line::Bare) {
+        return line;
+    }
+    let label = take(&mut rest, |it| it != b':' && it != b' ');
+    match rest {
+        [b':', b' ', text @ ..] => parse(Record { host: label, text, ..record }),
+        [b':', text @ ..] => parse(Record { text, ..record }),
+        _ => Line::Bare,
+    }
 }
 
 fn parse(mut record: Record) -> Line {
@@ -240,12 +257,13 @@ fn dated(record: Record) -> Option<Line> {
     let mut host = &[][..];
     for _ in 0..4 {
         match word(&mut rest) {
-            b"kernel:" => {
+            tag if tag == b"kernel:" || tag == b"kernel" && rest.starts_with(NO_FIELDS) => {
+                let rest = rest.strip_prefix(NO_FIELDS).unwrap_or(rest);
                 let mut record = Record { host, text: rest, ..record };
                 time_in_brackets(&mut record);
                 return Some(Line::Kernels(record));
             }
-            [.., b':'] => break,
+            [.., b':'] | b"-" => break,
             other if !other.starts_with(b"kern.") => host = other,
             _ => {}
         }

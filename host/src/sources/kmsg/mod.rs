@@ -10,6 +10,7 @@ mod summary;
 mod template;
 #[cfg(test)]
 mod tests;
+mod validation;
 
 use std::{
     fs::File,
@@ -22,10 +23,7 @@ use flate2::bufread::MultiGzDecoder;
 use nix::libc;
 
 use self::{rules::Classifier, summary::Summary};
-pub use self::{
-    rules::{BUILT_IN, check as check_rules},
-    stored::judge_again,
-};
+pub use self::{stored::judge_again, validation::check as check_rules};
 use super::{Access, Opened, Part, Session, Settings, Sink, Source, system};
 use crate::{
     model::{Cause, Fault, Object, PciAddress, Question, RuleSet},

@@ -8,6 +8,8 @@ use super::forms::{Entry, Forms};
 const LONGEST_LINE: usize = 16 << 10;
 const BUFFER_BYTES: usize = 256 << 10;
 const ESCAPE: u8 = 0x1b;
+/// A chat or a web page puts these into what is copied from it.
+const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
 
 /// Reads to the end, or until `should_stop`. Gives whether it got to the end.
 pub fn read_all(
@@ -28,7 +30,7 @@ pub fn read_all(
             Err(error) if error.kind() != ErrorKind::WouldBlock => return Err(error),
             _ => (kept, true),
         };
-        let has_colours = memchr::memchr(ESCAPE, &buffer[..filled]).is_some();
+        let is_dressed = memchr::memchr2(ESCAPE, NO_BREAK_SPACE[0], &buffer[..filled]).is_some();
         let mut start = 0;
         // A crash leaves zeros in a syslog, and the next boot's first line follows them.
         let ends = memchr::memchr3_iter(b'\n', b'\r', 0, &buffer[..filled]);
@@ -38,7 +40,7 @@ pub fn read_all(
                 continue;
             }
             let entry = match line.len() {
-                ..=LONGEST_LINE if has_colours => forms.entry(without_colours(line, &mut plain)),
+                ..=LONGEST_LINE if is_dressed => forms.entry(undressed(line, &mut plain)),
                 ..=LONGEST_LINE => forms.entry(line),
                 _ => Some(Entry::Garbled),
             };
@@ -59,15 +61,19 @@ pub fn read_all(
     Ok(false)
 }
 
-/// Each code is `ESC [`, some numbers and a letter.
-fn without_colours<'a>(line: &[u8], plain: &'a mut Vec<u8>) -> &'a [u8] {
-    let mut parts = line.split(|&it| it == ESCAPE);
+/// With plain spaces and no colour codes, each of which is `ESC [`, some numbers and a letter.
+fn undressed<'a>(mut line: &[u8], plain: &'a mut Vec<u8>) -> &'a [u8] {
     plain.clear();
-    plain.extend(parts.next().unwrap_or_default());
-    for part in parts {
-        plain.extend(
-            part.iter().position(u8::is_ascii_alphabetic).map_or(&[][..], |it| &part[it + 1..]),
-        );
+    while let [byte, rest @ ..] = line {
+        line = if *byte == ESCAPE {
+            rest.iter().position(u8::is_ascii_alphabetic).map_or(&[], |it| &rest[it + 1..])
+        } else if let Some(rest) = line.strip_prefix(NO_BREAK_SPACE) {
+            plain.push(b' ');
+            rest
+        } else {
+            plain.push(*byte);
+            rest
+        };
     }
     plain
 }

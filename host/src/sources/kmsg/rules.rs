@@ -1,8 +1,8 @@
 //! Finds the rule for a message. Ours are in `rules/`, in the form that manifests and profiles use.
 
-use std::{collections::HashMap, sync::LazyLock};
+use std::sync::LazyLock;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 
 use super::{
     forgery,
@@ -11,13 +11,8 @@ use super::{
 use crate::{
     input,
     model::{EventRule, PciAddress, RuleSet},
-    sanitiser,
 };
 
-/// Of one manifest or profile, with their cases and wordings.
-const MAX_RULES: usize = 512;
-const MAX_TEXT_BYTES: usize = 256;
-const MAX_WORD_BYTES: usize = 64;
 /// The type of an event whose rule names neither a type nor a driver.
 const PLAIN_TYPE: &str = "log";
 
@@ -34,54 +29,6 @@ pub static BUILT_IN: LazyLock<RuleSet> = LazyLock::new(|| {
         |it: &&str| input::toml::<RuleSet>(it.as_bytes()).expect("a test reads them").events;
     RuleSet { events: OURS.iter().flat_map(parse).collect(), is_the_sites: false }
 });
-
-/// Names the first mistake.
-pub fn check(rules: &[EventRule]) -> Result<()> {
-    let size = rules.iter().map(|it| 1 + it.also.len() + it.cases.len()).sum::<usize>();
-    ensure!(size <= MAX_RULES, "it has more than the limit of {MAX_RULES} rules for events");
-    for (place, rule) in rules.iter().enumerate() {
-        check_rule(rule).with_context(|| format!("rule {} of [[events]]", place + 1))?;
-    }
-    Ok(())
-}
-
-fn check_rule(rule: &EventRule) -> Result<()> {
-    ensure!(rule.message.is_some(), "it has no `message`");
-    ensure!(rule.codes.is_empty() && rule.after.is_empty(), "only a case has `codes` or `after`");
-    for wording in rule.wordings() {
-        let has_a_code = Template::new(wording)?.has_a_code();
-        ensure!(has_a_code || rule.code.is_some(), "it has no `code`");
-        let needs_one = rule.cases.iter().any(|it| !it.codes.is_empty());
-        ensure!(has_a_code || !needs_one, "a case has `codes`, and the message no `{{code}}`");
-    }
-    for case in &rule.cases {
-        ensure!(
-            case.driver.is_none()
-                && case.part.is_none()
-                && case.also.is_empty()
-                && case.cases.is_empty(),
-            "a case has no `driver`, `part`, `also` or `cases`"
-        );
-        case.message.as_deref().map(Template::new).transpose()?;
-    }
-    for it in rule.cases.iter().chain([rule]) {
-        let driver = it.driver.iter().filter(|it| *it != EventRule::ANY_DRIVER);
-        for word in driver.chain(&it.event_type).chain(&it.code).chain(&it.ends).chain(&it.after) {
-            ensure!(
-                (1..=MAX_WORD_BYTES).contains(&word.len())
-                    && word.bytes().all(template::is_of_a_word),
-                "{word:?} must be 1 to {MAX_WORD_BYTES} letters, digits, - or _"
-            );
-        }
-        for text in it.wordings().chain([&*it.meaning]).chain(it.advice.as_deref()) {
-            ensure!(
-                (1..=MAX_TEXT_BYTES).contains(&text.len()) && sanitiser::line(text) == text,
-                "a message, meaning or advice must be one line of 1 to {MAX_TEXT_BYTES} bytes"
-            );
-        }
-    }
-    Ok(())
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Code<'r> {
@@ -143,7 +90,8 @@ pub struct Classifier<'r>(Vec<Compiled<'r>>);
 struct Compiled<'r> {
     is_the_sites: bool,
     wordings: Vec<Wording<'r>>,
-    of_drivers: HashMap<&'r [u8], Vec<usize>, foldhash::fast::FixedState>,
+    /// People type a driver's name in either case, and a set names few.
+    of_drivers: Vec<(&'r str, Vec<usize>)>,
     of_any_driver: Vec<usize>,
     by_first_byte: Vec<Vec<usize>>,
 }
@@ -219,7 +167,7 @@ impl<'r> Compiled<'r> {
         let mut compiled = Self {
             is_the_sites: set.is_the_sites,
             wordings: Vec::new(),
-            of_drivers: HashMap::default(),
+            of_drivers: Vec::new(),
             of_any_driver: Vec::new(),
             by_first_byte: vec![Vec::new(); 256],
         };
@@ -229,9 +177,14 @@ impl<'r> Compiled<'r> {
             let (template, place) = (Template::new(text)?, compiled.wordings.len());
             match rule.driver.as_deref() {
                 Some(EventRule::ANY_DRIVER) => compiled.of_any_driver.push(place),
-                Some(driver) => {
-                    compiled.of_drivers.entry(driver.as_bytes()).or_default().push(place)
-                }
+                Some(driver) => match compiled
+                    .of_drivers
+                    .iter_mut()
+                    .find(|it| it.0.eq_ignore_ascii_case(driver))
+                {
+                    Some((_, places)) => places.push(place),
+                    None => compiled.of_drivers.push((driver, vec![place])),
+                },
                 None => (0..=u8::MAX)
                     .filter(|&byte| template.may_start_with(byte))
                     .for_each(|byte| compiled.by_first_byte[usize::from(byte)].push(place)),
@@ -264,8 +217,9 @@ impl<'r> Compiled<'r> {
         let of_its_driver = device.and_then(|&OfADevice { driver, address, text }| {
             // Some drivers start each message with their name again, in some kernels.
             let bare = text.strip_prefix(driver).and_then(|it| it.strip_prefix(b": "));
-            let mut places =
-                self.of_drivers.get(driver).into_iter().flatten().chain(&self.of_any_driver);
+            let own =
+                self.of_drivers.iter().find(|it| it.0.as_bytes().eq_ignore_ascii_case(driver));
+            let mut places = own.into_iter().flat_map(|it| &it.1).chain(&self.of_any_driver);
             let (wording, found) =
                 places.find_map(|it| attempt(it, text).or_else(|| attempt(it, bare?)))?;
             Some((wording, Captures { address: found.address.or(Some(address)), ..found }))

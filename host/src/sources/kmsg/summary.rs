@@ -65,6 +65,7 @@ struct Head<'r> {
     set: usize,
     /// Its event as it was before, to go back to when a detail takes its place. `None` once one has.
     before: Option<Option<Event<'r>>>,
+    has_an_outcome: bool,
 }
 
 #[derive(Default)]
@@ -205,7 +206,8 @@ impl<'r> Summary<'r> {
         match ruling.rule.part {
             Some(RecordPart::Head) => {
                 let before = Some(self.events.get(key).cloned());
-                self.head = Some(Head { key: key.clone(), set: ruling.set, before });
+                self.head =
+                    Some(Head { key: key.clone(), set: ruling.set, before, has_an_outcome: false });
             }
             // With no case chosen by the head, the head is another record's.
             Some(RecordPart::Detail) if !ruling.case.after.is_empty() => {
@@ -219,16 +221,25 @@ impl<'r> Summary<'r> {
                     None => {}
                 }
             }
+            Some(RecordPart::Outcome) => {
+                self.head.iter_mut().for_each(|it| it.has_an_outcome = true)
+            }
             _ => {}
         }
     }
 
     fn end(&mut self, by: &Key<'r>, ruling: &Ruling<'r>) {
-        // A device has a higher bus than its port.
-        let may_be_below = |it: &PciAddress| by.address < Some(*it);
-        let head = self.head.as_ref().filter(|_| ruling.rule.part == Some(RecordPart::Outcome));
-        let below = head.and_then(|it| it.key.address).filter(may_be_below);
-        for address in [by.address].into_iter().chain(below.map(Some)) {
+        // A card has its port's domain and a higher bus, and all its functions recover together.
+        let may_be_below = |it: &PciAddress| {
+            by.address.is_some_and(|port| port.domain == it.domain && port.bus < it.bus)
+        };
+        let is_an_outcome = ruling.rule.part == Some(RecordPart::Outcome);
+        let head = self.head.as_ref().filter(|it| is_an_outcome && !it.has_an_outcome);
+        let card = head.and_then(|it| it.key.address).filter(may_be_below);
+        let functions = card
+            .into_iter()
+            .flat_map(|it| (0..8).map(move |function| Some(PciAddress { function, ..it })));
+        for address in functions.chain([by.address]) {
             for code in ruling.case.ends.iter().map(|it| Code::of(it)) {
                 let first = Key {
                     address,

@@ -2,9 +2,10 @@
 
 use super::{
     record,
-    rules::{self, BUILT_IN, Classifier},
+    rules::{BUILT_IN, Classifier},
     summary::{Event, Key, Summary},
     template::Template,
+    validation,
 };
 use crate::{input, model::RuleSet};
 
@@ -51,7 +52,7 @@ fn log(texts: &[impl AsRef<str>]) -> String {
 fn set(keys: &str, is_the_sites: bool) -> RuleSet {
     let text = format!("[[events]]\ncode = 'mine'\nmeaning = 'm'\n{}", keys.replace("; ", "\n"));
     let set = RuleSet { is_the_sites, ..input::toml(text.as_bytes()).unwrap() };
-    rules::check(&set.events).unwrap();
+    validation::check(&set.events).unwrap();
     set
 }
 
@@ -79,7 +80,7 @@ fn forgeries(text: &str) -> String {
 
 #[test]
 fn each_message_is_its_event_and_each_wording_has_one() {
-    rules::check(&BUILT_IN.events).unwrap();
+    validation::check(&BUILT_IN.events).unwrap();
     for (text, event) in messages() {
         assert_eq!(events(line(0, &text)).concat(), event, "{text}");
     }
@@ -135,7 +136,7 @@ fn nor_under_a_rule_that_asks_for_little() {
 #[test]
 fn a_drivers_rule_sees_only_that_driver() {
     let declared = [set(
-        "severity = 'fault'; driver = 'acme'; message = 'it has*stopped working at last'",
+        "severity = 'fault'; driver = 'Acme'; type = 'acme'; message = 'it has*stopped working at last'",
         false,
     )];
     let seen = |start: &str| {
@@ -175,6 +176,7 @@ fn a_rule_that_cannot_work_is_refused_with_the_cause() {
         ("message = 'a'", "no `code`"),
         ("message = ''; code = 'a'", "one line of 1 to 256 bytes"),
         ("message = \"a\\nb\"; code = 'a'", "one line"),
+        ("message = 'a\u{a0}b'; code = 'a'", "not ASCII"),
         ("message = '{nubmer}'; code = 'a'", "no placeholder {nubmer}"),
         ("message = '*{number}'; code = 'a'", "plain text must follow"),
         ("message = 'a'; code = 'a b'", "letters, digits"),
@@ -182,8 +184,8 @@ fn a_rule_that_cannot_work_is_refused_with_the_cause() {
     ] {
         let text =
             format!("[[events]]\nseverity = 'note'\nmeaning = 'm'\n{}", keys.replace("; ", "\n"));
-        let error =
-            rules::check(&input::toml::<RuleSet>(text.as_bytes()).unwrap().events).unwrap_err();
+        let error = validation::check(&input::toml::<RuleSet>(text.as_bytes()).unwrap().events)
+            .unwrap_err();
         assert!(format!("{error:#}").contains(cause), "{keys}: {error:#}");
     }
 }
@@ -255,6 +257,17 @@ fn a_ports_recovery_is_of_the_error_before_it() {
             "0000:31:00.0 aer fatal fault"
         ]
     );
+    let second_function = error(21, "Fatal").replace(":00.0", ":00.1");
+    let of_a_card = events(log(&[error(21, "Fatal"), second_function, outcome("successful")]));
+    assert_eq!(
+        of_a_card[1..],
+        ["0000:21:00.0 aer fatal fault over", "0000:21:00.1 aer fatal fault over"]
+    );
+    let unrelated = outcome("successful").replace(":20:", ":00:");
+    assert_eq!(
+        events(log(&[error(21, "Fatal"), outcome("failed"), unrelated]))[2],
+        "0000:21:00.0 aer fatal fault"
+    );
     assert_eq!(
         events(log(&[error(21, "Non-Fatal"), outcome("failed")]))[0],
         "0000:20:01.0 aer no-recovery warning"
@@ -308,6 +321,10 @@ fn each_form_of_a_saved_log_gives_the_same_event() {
         "2025-02-23T16:24:18.123456+00:00 node1 kernel: [  812.345678] ",
         "Sun 2025-02-23 16:24:18 UTC node1 kernel: ",
         "1740327858.123456 node1 kernel: ",
+        "<4>1 2025-02-23T16:24:18.1+00:00 node1 kernel - - - [  812.345678] ",
+        "node17: [  812.345678] ",
+        "kern.log.1:2025-02-23T16:24:18.123456+00:00 node1 kernel: ",
+        "Feb\u{a0}23\u{a0}16:24:18\u{a0}node1\u{a0}kernel:\u{a0}",
         "[  812.345678] node1 kernel: ",
         "\u{feff}    \x1b[32m[  812.345678] \x1b[0m\x1b[33m",
         "\0\0\0Feb 23 16:24:18 node1 kernel: ",
