@@ -26,6 +26,7 @@
 pub mod bindings;
 pub mod bundle;
 #[rustfmt::skip]
+#[expect(clippy::module_inception, reason = "the source `ledger` has a kind of its own name")]
 pub mod catalogue;
 pub mod cables;
 pub mod checks;
