@@ -37,11 +37,19 @@ pub mod terminal;
 pub mod threads;
 pub mod worker;
 
-use std::process::ExitCode;
+use std::{
+    io::{self, Write},
+    panic,
+    process::ExitCode,
+};
 
 use self::sandbox::compiler_process;
 
 pub fn main() -> ExitCode {
+    // A release has no symbols for a backtrace, and running out of memory while printing one would hang it.
+    if !cfg!(debug_assertions) {
+        panic::set_hook(Box::new(|it| drop(writeln!(io::stderr(), "probe-host {it}"))));
+    }
     serve_as_child().unwrap_or_else(|| commands::execute().into())
 }
 

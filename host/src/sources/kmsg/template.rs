@@ -7,7 +7,12 @@ use memchr::memmem::Finder;
 
 use crate::model::PciAddress;
 
-pub struct Template(Vec<Piece>);
+pub struct Template {
+    pieces: Vec<Piece>,
+    /// These two turn most messages away at once.
+    may_start_with: [bool; 256],
+    fewest_bytes: usize,
+}
 
 enum Piece {
     Text(Box<[u8]>),
@@ -67,34 +72,41 @@ impl Template {
                 _ => bail!("there is no placeholder {{{name}}}"),
             });
         }
-        Ok(Self(pieces))
+        let fewest_bytes = pieces.iter().map(Piece::fewest_bytes).sum();
+        Ok(Self { may_start_with: first_bytes(&pieces), fewest_bytes, pieces })
     }
 
     pub fn has_a_code(&self) -> bool {
-        self.0.iter().any(|it| matches!(it, Piece::Code))
+        self.pieces.iter().any(|it| matches!(it, Piece::Code))
     }
 
     /// Whether a message that starts with this byte can match.
     pub fn may_start_with(&self, byte: u8) -> bool {
-        match &self.0[..] {
-            [Piece::Text(text), ..] => text[0] == byte,
-            [Piece::Event, Piece::Text(text), ..] => text[0] == byte || byte == b'{',
-            _ => true,
-        }
+        self.may_start_with[usize::from(byte)]
     }
 
     /// The fewest bytes that match before the first `*`, and from there on if it has one.
     pub fn fixed_bytes(&self) -> (usize, Option<usize>) {
         let fewest = |pieces: &[Piece]| pieces.iter().map(Piece::fewest_bytes).sum();
-        match self.0.iter().position(|it| matches!(it, Piece::SkipTo { only_words: false, .. })) {
-            Some(gap) => (fewest(&self.0[..gap]), Some(fewest(&self.0[gap..]))),
-            None => (fewest(&self.0), None),
+        match self
+            .pieces
+            .iter()
+            .position(|it| matches!(it, Piece::SkipTo { only_words: false, .. }))
+        {
+            Some(gap) => (fewest(&self.pieces[..gap]), Some(fewest(&self.pieces[gap..]))),
+            None => (fewest(&self.pieces), None),
         }
     }
 
-    pub fn matches<'a>(&self, mut rest: &'a [u8]) -> Option<Captures<'a>> {
+    #[inline]
+    pub fn matches<'a>(&self, text: &'a [u8]) -> Option<Captures<'a>> {
+        let may_match = text.len() >= self.fewest_bytes && self.may_start_with(*text.first()?);
+        if may_match { self.captures(text) } else { None }
+    }
+
+    fn captures<'a>(&self, mut rest: &'a [u8]) -> Option<Captures<'a>> {
         let mut found = Captures::default();
-        for piece in &self.0 {
+        for piece in &self.pieces {
             match piece {
                 Piece::Text(text) => rest = rest.strip_prefix(&**text)?,
                 Piece::Optional(text) => rest = rest.strip_prefix(&**text).unwrap_or(rest),
@@ -144,6 +156,24 @@ impl Piece {
             Self::Optional(_) | Self::Spaces | Self::Event | Self::End | Self::Place => 0,
         }
     }
+}
+
+fn first_bytes(pieces: &[Piece]) -> [bool; 256] {
+    let mut set = [false; 256];
+    for piece in pieces {
+        let bytes = match piece {
+            Piece::Text(text) | Piece::Optional(text) => &text[..text.len().min(1)],
+            Piece::Number | Piece::Code | Piece::Count => b"0123456789",
+            Piece::Spaces => b" ",
+            Piece::Event => b"{",
+            Piece::SkipTo { .. } | Piece::End | Piece::Pci { .. } | Piece::Place => break,
+        };
+        bytes.iter().for_each(|&it| set[usize::from(it)] = true);
+        if piece.fewest_bytes() > 0 {
+            return set;
+        }
+    }
+    [true; 256]
 }
 
 /// Its name, and what follows it. A brace that starts no name is plain text, as in `{4}`.
