@@ -73,7 +73,7 @@ fn h100_server(plant: impl FnOnce(&mut NvidiaNode)) -> String {
     let mut node = NvidiaNode::of(machines::with_switches(H100, CX7_INFINIBAND, 8));
     node.machine.tree.value("sys/class/dmi/id/bios_version", "2.10.0");
     node.machine.tree.value("proc/sys/kernel/osrelease", "6.10.3");
-    node.machine.tree.bytes("dev/kmsg", "");
+    node.machine.tree.bytes("dev/kmsg", "5,0,0,-;Linux version 6.10.3\n");
     plant(&mut node);
     let [mut whole, of_tree] =
         [read(nvidia::snapshot(&node, "now.json", NAMELESS)), capture(&node.machine.tree, "")]
