@@ -1,17 +1,8 @@
 //! Faults that a real kernel sees and logs, each followed by `check`. QEMU simulates the hardware. One boot serves all.
 
-use std::{
-    path::Path,
-    sync::{Mutex, MutexGuard, PoisonError},
-};
+use rig::guest::nic;
 
-use rig::{
-    guest::{Guest, Nic, nic},
-    kernels::Kernel,
-};
-use serde_json::Value;
-
-use crate::support::{BINARY, Outcome, need, verdicts::Alarms};
+use crate::support::{guest::Turn, need};
 
 crate::cases![
     its_own_boot_raises_no_alarm,
@@ -25,93 +16,8 @@ crate::cases![
     an_unplugged_nic_fails,
 ];
 
-/// Each test that breaks one has its own.
-const NICS: usize = 5;
-/// `health` minds a NIC of 1 Gb/s only if the profile says so.
-const SETUP: &str = r#"echo '[purposes]' >/tmp/profile.toml
-    for it in 0 1 2 3 4; do echo "'0000:0$((it + 1)):00.0' = 'compute'" >>/tmp/profile.toml; ip link set eth$it up; done"#;
-const CHECK: &str =
-    "probe-host check --profile /tmp/profile.toml --timeout 120 --format json 2>/dev/null";
-
-struct Node {
-    guest: Guest,
-    at_boot: Vec<Value>,
-}
-
-struct Turn(MutexGuard<'static, Option<Node>>);
-
-impl Turn {
-    /// What earlier tests have broken is acknowledged.
-    fn take() -> Self {
-        static NODE: Mutex<Option<Node>> = Mutex::new(None);
-        let mut turn = Self(NODE.lock().unwrap_or_else(PoisonError::into_inner));
-        if turn.0.is_none() {
-            let is_newest = std::env::var_os("PROBE_HOST_TEST_NEWEST_KERNEL").is_some();
-            let kernel = need(if is_newest { Kernel::newest() } else { Kernel::old() });
-            let guest = need(Guest::boot(&kernel, NICS, Path::new(BINARY).parent().unwrap()));
-            *turn.0 = Some(Node { guest, at_boot: Vec::new() });
-            turn.run(SETUP);
-            (0..NICS).for_each(|it| turn.wait_for_carrier(&nic(it), 1));
-            turn.node().at_boot = turn.check().0;
-        }
-        turn.acknowledge();
-        turn
-    }
-
-    fn acknowledge(&mut self) {
-        self.run("probe-host acknowledge --timeout 120");
-    }
-
-    fn node(&mut self) -> &mut Node {
-        self.0.as_mut().unwrap()
-    }
-
-    fn run(&mut self, script: &str) -> String {
-        let (status, output) = self.node().guest.run(script);
-        assert_eq!(status, 0, "{script}: {output}");
-        output
-    }
-
-    fn inject(&mut self, command: &str) {
-        self.node().guest.inject(command);
-    }
-
-    fn wait(&mut self, condition: &str) {
-        self.run(&format!(
-            "for _ in $(seq 600); do {condition} && exit; sleep 0.1; done; dmesg | tail; exit 1"
-        ));
-    }
-
-    fn wait_for_carrier(&mut self, nic: &Nic, carrier: u8) {
-        self.wait(&format!("grep -q {carrier} /sys/bus/pci/devices/{}/net/*/carrier", nic.address));
-    }
-
-    fn wait_for_log(&mut self, text: &str) {
-        self.wait(&format!("dmesg | grep -q '{text}'"));
-    }
-
-    fn check(&mut self) -> Alarms {
-        let (status, stdout) = self.node().guest.run(CHECK);
-        Alarms::of(&Outcome { status: Some(status.into()), stdout, stderr: String::new() })
-    }
-
-    /// Those about this address, or about no device, each as `TYPE CODE SEVERITY`.
-    fn events(&mut self, address: Option<&str>) -> Vec<String> {
-        let report: Value = serde_json::from_str(
-            &self.run("probe-host events --timeout 120 --format json 2>/dev/null"),
-        )
-        .unwrap();
-        let events = report["data"]["events"].as_array().unwrap().iter();
-        let words = |it: &Value| {
-            let over = if it["is_over"] == true { " over" } else { "" };
-            ["type", "code", "severity"].map(|key| it[key].as_str().unwrap()).join(" ") + over
-        };
-        events.filter(|it| it["pci_address"].as_str() == address).map(words).collect()
-    }
-}
-
 fn its_own_boot_raises_no_alarm() {
-    Alarms(Turn::take().node().at_boot.clone()).none();
+    Turn::take().at_boot().none();
 }
 
 fn a_storm_of_corrected_errors_warns() {

@@ -5,8 +5,10 @@ pub mod cards_and_links;
 pub mod event_rules;
 pub mod exclusions;
 pub mod expectations;
+pub mod file_systems;
 pub mod findings;
 pub mod guest;
+pub mod guest_node;
 pub mod kernel_log;
 pub mod libraries;
 pub mod lost_evidence;
@@ -18,11 +20,14 @@ pub mod public_machines;
 pub mod rdma;
 pub mod rules;
 pub mod saved_logs;
+pub mod site_rules;
 pub mod tickets;
 pub mod verdict;
+pub mod whole_node;
 
 pub const MODULES: &[&[crate::Case]] = &[
     guest::CASES,
+    guest_node::CASES,
     lost_evidence::CASES,
     findings::CASES,
     public_machines::CASES,
@@ -42,4 +47,7 @@ pub const MODULES: &[&[crate::Case]] = &[
     nic_purposes::CASES,
     rdma::CASES,
     tickets::CASES,
+    file_systems::CASES,
+    site_rules::CASES,
+    whole_node::CASES,
 ];

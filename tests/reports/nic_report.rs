@@ -313,7 +313,7 @@ fn only_gids_in_use_are_listed() {
         }
     };
     let (sink, question) = (&mut Sink::new(&mut collect), &Question::all("rdma-gid"));
-    let mut session = system::SOURCE.open(&system::SOURCE.parts[0], &settings, sink).unwrap();
+    let mut session = (system::SOURCE.parts[0].open)(&settings, sink).unwrap();
     sink.answering(question, |sink| session.answer(question, sink)).unwrap();
     let text = |text: &str| Value::Text(text.into());
     assert_eq!(values, [Value::Unsigned(10), text(routable), text("RoCE v2"), text("eth0")]);

@@ -2,7 +2,12 @@
 
 use std::{path::Path, process::Command};
 
-use probe_host::sources::{amdsmi, c_abi::Layout, fabric, hip, nvml, system::ethtool};
+use probe_host::sources::{
+    amdsmi, bmc,
+    c_abi::Layout,
+    fabric, hip, nvml,
+    system::{ethtool, storage::nvme},
+};
 use rig::Tree;
 
 use crate::support::{Outcome, Run, need};
@@ -14,6 +19,7 @@ crate::cases![
     nvml_structs_and_numbers_match_the_header,
     fabric_structs_and_names_match_the_header,
     ethtool_structs_match_the_header,
+    nvme_and_ipmi_structs_match_the_headers,
     a_wrong_offset_is_noticed
 ];
 
@@ -82,6 +88,17 @@ fn ethtool_structs_match_the_header() {
     compile_assertions("linux/ethtool.h", Path::new("."), ethtool::ffi::LAYOUTS).exits(0);
     compile("linux/ethtool_netlink.h", Path::new("."), equalities(ethtool::messages::CONSTANTS))
         .exits(0);
+}
+
+fn nvme_and_ipmi_structs_match_the_headers() {
+    for (header, layouts, constants) in [
+        ("linux/nvme_ioctl.h", nvme::LAYOUTS, nvme::CONSTANTS),
+        ("linux/ipmi.h", bmc::ffi::LAYOUTS, bmc::ffi::CONSTANTS),
+    ] {
+        let header = &format!("sys/ioctl.h>\n#include <{header}");
+        compile_assertions(header, Path::new("."), layouts).exits(0);
+        compile(header, Path::new("."), equalities(constants)).exits(0);
+    }
 }
 
 fn a_wrong_offset_is_noticed() {

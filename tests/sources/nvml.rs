@@ -42,6 +42,13 @@ fn with_every_value() -> NvidiaNode {
         .for_each(|key| node.set(1, &key, numbers.next().unwrap()));
     for (key, value) in [
         ("NVLINK_ERROR_DL_CRC.3", "5000000000"),
+        ("NVLINK_COUNT_SYMBOL_BER.3", "0x309"),
+        ("CLOCKS_EVENT_REASON_SW_THERM_SLOWDOWN.0", "5000000000"),
+        ("CLOCKS_EVENT_REASON_HW_THERM_SLOWDOWN.0", "6000000000"),
+        ("CLOCKS_EVENT_REASON_HW_POWER_BRAKE_SLOWDOWN.0", "7000000000"),
+        ("application_clock.sm", "1400"),
+        ("application_clock.memory", "2600"),
+        ("processes", "0"),
         ("memory", "81559 551 1234"),
         ("ecc_mode", "1 0"),
         ("remapped", "7 9 1 0"),
@@ -64,6 +71,7 @@ fn with_every_value() -> NvidiaNode {
     ] {
         node.set(1, key, value);
     }
+    node.set(0, "processes", 3);
     node.link_state(1, 5, 0);
     split(&mut node, 2);
     node

@@ -3,9 +3,11 @@
 pub mod agreement;
 pub mod cluster;
 pub mod frozen;
+pub mod guest;
 pub mod guide;
 pub mod ledger;
 pub mod nvidia;
+pub mod own_node;
 pub mod rocm;
 pub mod site;
 pub mod slurm;

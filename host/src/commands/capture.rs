@@ -32,13 +32,19 @@ pub struct CaptureLine {
     /// Read the cables' modules too, which is slow and can stall a NIC
     #[arg(long, conflicts_with = "from")]
     pub cables: bool,
+    /// Apply this profile's rules for the kernel log, and store the processes, sysctls and files that it names
+    #[arg(long, value_name = "FILE", conflicts_with = "from")]
+    pub profile: Vec<PathBuf>,
+
     #[command(flatten)]
     pub state: super::flags::StateFlags,
     #[command(flatten)]
     pub flags: HostFlags,
 }
 
-pub fn execute(invocation: &Invocation, node: Option<String>, with_cables: bool) -> Result<u8> {
+pub fn execute(line: CaptureLine, invocation: Invocation) -> Result<u8> {
+    let CaptureLine { node, cables: with_cables, profile, state, flags } = line;
+    let invocation = &invocation.with(flags).with_state(&state);
     let pattern = invocation.flags.output.as_deref();
     let pattern = pattern
         .context(UsageError("name the snapshot with --output FILE, or - for stdout".into()))?;
@@ -49,7 +55,7 @@ pub fn execute(invocation: &Invocation, node: Option<String>, with_cables: bool)
     let mut snapshot = match invocation.snapshot()? {
         Some(earlier) => earlier,
         None => {
-            let declared = declared_by(&invocation.search().extensions(), invocation);
+            let declared = declared_by(&invocation.search().extensions(), &profile, invocation)?;
             let baselines = baselines(invocation);
             Snapshot { baselines, ..take(invocation, "capture", declared, with_cables, |_| true)? }
         }
@@ -102,23 +108,33 @@ fn baselines(invocation: &Invocation) -> BTreeMap<String, Snapshot> {
 pub struct Declared {
     pub reads: Vec<Read>,
     pub event_rules: Vec<RuleSet>,
+    pub named: Vec<Question>,
 }
 
 /// A snapshot lacks what a broken plugin declares, so that is named.
-pub fn declared_by(extensions: &[Extension], invocation: &Invocation) -> Declared {
-    let others = extensions.iter().filter(|it| !it.has_events);
+pub fn declared_by(
+    extensions: &[Extension],
+    typed_profiles: &[PathBuf],
+    invocation: &Invocation,
+) -> Result<Declared> {
+    let (search, others) = (invocation.search(), extensions.iter().filter(|it| !it.has_events));
     others.filter_map(|it| it.plugin.as_ref().err()).for_each(output::warn);
-    Declared {
+    let profiles = match typed_profiles {
+        [] => search.standing_profiles(),
+        typed => search.profiles(typed)?,
+    };
+    Ok(Declared {
         reads: discovery::reads_of(extensions, &invocation.config),
-        event_rules: invocation.search().standing_event_rules(extensions),
-    }
+        event_rules: search.all_event_rules(extensions, &profiles)?,
+        named: profiles.named(),
+    })
 }
 
 /// A snapshot of this node, for the command `reader`.
 pub fn take(
     invocation: &Invocation,
     reader: &str,
-    Declared { reads, event_rules }: Declared,
+    Declared { reads, event_rules, named }: Declared,
     with_cables: bool,
     is_asked: impl Fn(&Question) -> bool,
 ) -> Result<Snapshot> {
@@ -127,7 +143,7 @@ pub fn take(
     let wanted =
         SOURCES.iter().copied().filter(|source| with_cables || source.access != Access::OnRequest);
     let settings = Settings { event_rules, ..invocation.source_settings()? };
-    let sources = Live::new(settings).capture(wanted, &reads, is_asked, denial);
+    let sources = Live::new(settings).capture(wanted, &reads, &named, is_asked, denial);
     Ok(Snapshot { node: invocation.node_name(), time, sources, ..Snapshot::default() })
 }
 

@@ -51,7 +51,7 @@ impl Job {
         });
         if reads_the_log {
             arguments.event_rules.extend(match arguments.profiles.is_empty() {
-                true => search.standing_event_rules(&extensions),
+                true => search.all_event_rules(&extensions, &search.standing_profiles())?,
                 false => search.event_rules_of(&extensions),
             });
         }
@@ -176,6 +176,7 @@ impl Job {
         let declared = capture::Declared {
             reads: manifest.reads.clone(),
             event_rules: self.arguments.event_rules.clone(),
+            named: Vec::new(),
         };
         Ok(capture::take(&self.invocation, &manifest.name, declared, false, is_asked)?.into())
     }

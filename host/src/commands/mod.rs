@@ -167,11 +167,7 @@ fn dispatch(Cli { command, flags }: Cli, words: &[OsString]) -> Result<u8> {
             &line,
             &invocation.with(line.flags.clone()).with_state(&line.state),
         ),
-        Command::Capture(line) => capture::execute(
-            &invocation.with(line.flags).with_state(&line.state),
-            line.node,
-            line.cables,
-        ),
+        Command::Capture(line) => capture::execute(line, invocation),
         Command::Diff { line, flags } => diff::execute(&line, &invocation.for_listing(flags)?),
         Command::Fleet { line, flags } => fleet::execute(&line, &invocation.for_listing(flags)?),
         Command::Query { line, flags } => query::execute(&line, &invocation.with(flags)),

@@ -184,7 +184,7 @@ impl<'a> Reader<'a> {
         capture::take(
             self.invocation,
             job.reader,
-            capture::declared_by(&self.extensions, self.invocation),
+            capture::declared_by(&self.extensions, &[], self.invocation)?,
             with_cables,
             is_asked,
         )

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use super::{Extension, Search};
+use super::{Extension, Profiles, Search};
 use crate::{
     input,
     model::{EventRule, RuleSet, Severity},
@@ -31,11 +31,19 @@ impl Search<'_> {
         extensions.iter().filter(is_allowed).filter_map(set).collect()
     }
 
-    /// Those, and the ones of the config's profiles, for a command that takes no profile itself.
-    pub fn standing_event_rules(&self, extensions: &[Extension]) -> Vec<RuleSet> {
-        let of_the_site = self.profiles(&[]).and_then(|it| it.event_rules());
-        let of_the_site = of_the_site.inspect_err(|error| output::warn(format_args!("{error:#}")));
-        [self.event_rules_of(extensions), of_the_site.unwrap_or_default()].concat()
+    /// The config's profiles, for a command that can do without them.
+    pub fn standing_profiles(&self) -> Profiles {
+        let usable = self.profiles(&[]).and_then(|it| it.event_rules().map(|_| it));
+        usable.inspect_err(|error| output::warn(format_args!("{error:#}"))).unwrap_or_default()
+    }
+
+    /// The plugins' rules, and then the profiles'.
+    pub fn all_event_rules(
+        &self,
+        extensions: &[Extension],
+        profiles: &Profiles,
+    ) -> Result<Vec<RuleSet>> {
+        Ok([self.event_rules_of(extensions), profiles.event_rules()?].concat())
     }
 }
 

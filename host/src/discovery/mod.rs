@@ -2,6 +2,7 @@
 
 mod event_rules;
 mod extensions;
+mod named_facts;
 mod profiles;
 
 use std::{

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::{Search, event_rules};
+use super::{Search, event_rules, named_facts};
 use crate::{
-    model::RuleSet,
+    model::{Question, RuleSet},
     output,
     plugins::{Arguments, NamedFile, PluginOption},
     scope::Scope,
@@ -25,18 +25,23 @@ impl Profiles {
             bail!("{why}");
         }
         arguments.event_rules.extend(self.event_rules()?);
+        arguments.named.extend(self.named());
         arguments.files.insert(option.name.clone(), self.files);
         arguments.missing_files.insert(option.name.clone(), self.missing);
         Ok(())
     }
 
-    pub(super) fn event_rules(&self) -> Result<Vec<RuleSet>> {
+    pub fn named(&self) -> Vec<Question> {
+        self.files.iter().flat_map(named_facts::in_profile).collect()
+    }
+
+    pub fn event_rules(&self) -> Result<Vec<RuleSet>> {
         self.files.iter().filter_map(|it| event_rules::in_profile(it).transpose()).collect()
     }
 
     fn add_of_bundle(&mut self, path: String, contents: Result<Vec<u8>>) {
         match contents {
-            Ok(contents) => self.files.push(NamedFile { path, contents }),
+            Ok(contents) => self.files.push(NamedFile { path, contents, is_a_bundles: true }),
             Err(error) => self.missing.push(format!("cannot use {path}: {error:#}")),
         }
     }
@@ -77,13 +82,13 @@ impl Search<'_> {
     /// The same profiles as they were, without those whose bundle has since been removed or refused.
     pub fn still_trusted(&self, earlier: &Profiles) -> Profiles {
         let mut profiles = Profiles { files: Vec::new(), missing: earlier.missing.clone() };
-        for NamedFile { path, contents } in earlier.files.iter().cloned() {
-            let name = PathBuf::from(&path);
-            let read = self.of_a_bundle(&name).filter(|_| !name.exists());
-            profiles.add_of_bundle(
-                path,
-                read.map_or(Ok(()), |read| read().map(drop)).map(|()| contents),
-            );
+        for file in &earlier.files {
+            match self.of_a_bundle(file.path.as_ref()).filter(|_| file.is_a_bundles) {
+                Some(read) => {
+                    profiles.add_of_bundle(file.path.clone(), read().map(|_| file.contents.clone()))
+                }
+                None => profiles.files.push(file.clone()),
+            }
         }
         profiles
     }

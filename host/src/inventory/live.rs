@@ -48,6 +48,7 @@ impl Live {
         mut self,
         wanted: impl DoubleEndedIterator<Item = &'static Source>,
         reads: &[Read],
+        named: &[Question],
         is_asked: impl Fn(&Question) -> bool,
         denial: impl Fn(&Source) -> Option<Fault>,
     ) -> BTreeMap<String, Vec<RecordedPart>> {
@@ -66,8 +67,12 @@ impl Live {
                 continue;
             }
             for (index, part) in source.parts.iter().enumerate() {
-                let questions =
-                    source.questions_for(part).chain(reads.iter().map(Question::of_read));
+                let own =
+                    named.iter().filter(|it| sources::kind_in(source.name, &it.kind).is_some());
+                let questions = source
+                    .questions_for(part)
+                    .chain(own.cloned())
+                    .chain(reads.iter().map(Question::of_read));
                 let mut questions = questions.filter(&is_asked).peekable();
                 if questions.peek().is_none() {
                     continue;

@@ -4,10 +4,14 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use super::Answerer;
 use crate::{
-    model::{Answer, Cause, Fault, Object, Question, Read, ReadKey, Reason, RuleSet, Status},
+    model::{
+        Answer, Cause, Fault, Object, Question, Read, ReadKey, Reason, RuleSet, Status, lookups,
+    },
     snapshot::{Recorded, Snapshot},
     sources::{Access, Source, kmsg, reads},
 };
+
+const NAME_IT: &str = "capture the node with a profile whose rules name it";
 
 pub struct Replay {
     snapshot: Arc<Snapshot>,
@@ -29,12 +33,17 @@ impl Answerer for Replay {
         // The node is none the worse for a snapshot that is older than the kind.
         if let (None, Some(release)) = (place, source.kind(&question.kind).and_then(|it| it.since))
         {
+            if !lookups::is_captured(&question.kind) {
+                return unnamed(question).into();
+            }
             return lacking(&question.kind).advising(take_another(source, release)).into();
         }
 
         let part = place.map(|place| &parts[place]);
-        let mut recorded = part.into_iter().flat_map(|part| &part.answers);
-        let answer = match recorded.find(|it| is_the_same(&it.question, question)) {
+        let recorded =
+            |asked: &Question| part?.answers.iter().find(|it| is_the_same(&it.question, asked));
+        let among_all = || question.name().and_then(|_| recorded(&Question::all(&question.kind)));
+        let answer = match recorded(question).or_else(among_all) {
             Some(Recorded { question: then, answer, .. }) => {
                 match then.read.as_ref().zip(question.read.as_ref()) {
                     Some((then, now)) => redeclared(answer, then, now).unwrap_or_else(Into::into),
@@ -48,6 +57,12 @@ impl Answerer for Replay {
                         Answer { objects, fault: answer.fault.clone() }
                     }
                 }
+            }
+            None if !lookups::is_captured(&question.kind) => {
+                return part
+                    .and_then(|it| it.status.fault.clone())
+                    .unwrap_or_else(|| unnamed(question))
+                    .into();
             }
             None => {
                 let hints = if question.hints.is_empty() { "" } else { " for these hints" };
@@ -120,9 +135,15 @@ fn lacking(what: &str) -> Fault {
     Cause::NotCaptured.because(format!("not captured: the snapshot has no {what}"))
 }
 
+fn unnamed(question: &Question) -> Fault {
+    let what = [&question.kind, question.name().unwrap_or_default()].join(" ");
+    lacking(what.trim_end()).advising(NAME_IT)
+}
+
 fn take_another(source: &Source, release: &str) -> String {
     match source.access {
         Access::OnRequest => format!("take one with `probe-host capture --{}`", source.name),
+        _ if source.kinds().all(|it| !lookups::is_captured(it.name)) => NAME_IT.into(),
         _ => format!("capture the node with probe-host {release} or later"),
     }
 }

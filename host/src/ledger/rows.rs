@@ -1,7 +1,7 @@
 //! Writes episodes, cards and boots, and keeps their numbers within the limits.
 
 use anyhow::{Result, ensure};
-use probe_host_model::ledger::{Changes, Episode};
+use probe_host_model::ledger::{Changes, Episode, Marks};
 use rusqlite::{Connection, params_from_iter, types::Value as Cell};
 use serde::Serialize;
 use serde_json::Value;
@@ -40,6 +40,13 @@ pub fn write(database: &Connection, changes: &Changes, is_an_acknowledgement: bo
         "UPDATE node SET acknowledgements = acknowledgements + ?1, set_aside = iif(?2, NULL, set_aside),
             awaits_acknowledgement = awaits_acknowledgement AND NOT ?2",
         (is_an_acknowledgement, changes.settles_loss),
+    )?;
+    let Marks { memory, cpus, cores, bmc_record, panic } = &changes.marks;
+    let [memory, cpus, cores] = [memory, cpus, cores].map(|it| it.map(u64::cast_signed));
+    database.execute(
+        "UPDATE node SET memory = coalesce(?1, memory), cpus = coalesce(?2, cpus), cores = coalesce(?3, cores),
+            bmc_record = coalesce(?4, bmc_record), panic = coalesce(?5, panic)",
+        (memory, cpus, cores, bmc_record, panic),
     )?;
     let open: i64 =
         database

@@ -10,7 +10,7 @@ mod state;
 
 pub use probe_host_model::{
     Absence, Attribute, BitSet, Cause, Choice, Class, Fault, FaultCode, Names, Object, Reading,
-    Reason, Trait, Traits, Value, ValueType, join::PciAddress, pci_ids::PciIds, sizes,
+    Reason, Trait, Traits, Value, ValueType, join::PciAddress, lookups, pci_ids::PciIds, sizes,
 };
 
 pub(crate) use self::catalogue::{kind, table};

@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Attribute, Fault, Object, Read, Value};
+use super::{Attribute, Fault, Object, Read, Value, lookups};
 
 /// A request for the objects of one kind, or only for the children of some parents.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Question {
     pub kind: String,
     pub parents: Option<BTreeSet<String>>,
-    /// Keys and values, for a source that takes them.
+    /// Keys and values, for a source that takes them, or the name of the objects that are wanted.
     pub hints: Vec<(String, String)>,
     /// What the kind is, if a plugin has declared it.
     pub read: Option<Read>,
@@ -20,6 +20,15 @@ pub struct Question {
 impl Question {
     pub fn all(kind: &str) -> Self {
         Self { kind: kind.into(), parents: None, hints: Vec::new(), read: None }
+    }
+
+    /// `None` unless the kind is read by name.
+    pub fn named(kind: &str, name: &str) -> Option<Self> {
+        Some(Self { hints: vec![(lookups::of(kind)?.key.into(), name.into())], ..Self::all(kind) })
+    }
+
+    pub fn name(&self) -> Option<&str> {
+        lookups::of(&self.kind).and(self.hints.first()).map(|(_, name)| &**name)
     }
 
     pub fn of_read(read: &Read) -> Self {

@@ -9,7 +9,10 @@ use anyhow::{Context, Result};
 use clap::{Arg, ArgAction, ArgMatches, builder::PossibleValuesParser, value_parser};
 
 use super::{Manifest, OptionKind, PluginOption};
-use crate::{hostlist, input, model::RuleSet};
+use crate::{
+    hostlist, input,
+    model::{Question, RuleSet},
+};
 
 const MAX_FILE_BYTES: u64 = 32 << 20;
 
@@ -27,6 +30,8 @@ pub struct Arguments {
     pub log: Option<PathBuf>,
     /// Of the profiles and of the installed plugins.
     pub event_rules: Vec<RuleSet>,
+    /// What the profiles' rules ask for by name.
+    pub named: Vec<Question>,
     /// The nodes that should have a snapshot in a folder.
     pub expected_nodes: Vec<String>,
     /// The values of options of those two types.
@@ -39,13 +44,14 @@ pub struct NamedFile {
     /// As the user gave it.
     pub path: String,
     pub contents: Vec<u8>,
+    pub is_a_bundles: bool,
 }
 
 impl NamedFile {
     pub fn read(path: &Path) -> Result<Self> {
         let contents = input::read(path, MAX_FILE_BYTES)
             .with_context(|| format!("cannot read {}", path.display()))?;
-        Ok(Self { path: path.display().to_string(), contents })
+        Ok(Self { path: path.display().to_string(), contents, is_a_bundles: false })
     }
 }
 

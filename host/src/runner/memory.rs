@@ -10,6 +10,7 @@ use crate::{
     discovery::Extension,
     inventory::{Inventory, Target},
     ledger::{self, Begun, NewBaselines, Pace, Role},
+    model::lookups,
     plugins::{Plugin, Serving},
     sandbox::{Acknowledgement, Keeping, LedgerUse, RoundTerms},
     snapshot::{self, Snapshot},
@@ -160,7 +161,9 @@ fn kinds_of(plugin: &Plugin) -> Vec<String> {
         .iter()
         .filter(|it| it.access != Access::OnRequest && it.name != sources::ledger::SOURCE.name);
     let catalogued = sources.flat_map(|it| it.kinds()).map(|it| it.name);
-    let catalogued = catalogued.filter(|it| *it != system::kinds::VPD.name).map(Into::into);
+    let catalogued = catalogued
+        .filter(|it| *it != system::kinds::VPD.name && lookups::of(it).is_none())
+        .map(Into::into);
     catalogued.chain(plugin.manifest.reads.iter().map(|it| it.kind.clone())).collect()
 }
 

@@ -1,6 +1,7 @@
 //! Where facts come from. Everything below this module runs in a worker process.
 
 pub mod amdsmi;
+pub mod bmc;
 pub mod c_abi;
 mod call;
 mod environment;
@@ -32,7 +33,7 @@ pub use self::{
     system::reads,
 };
 use crate::{
-    model::{Cause, Fault, Kind, Provenance, Question, RuleSet, SourceState},
+    model::{Cause, Fault, Kind, Provenance, Question, RuleSet, SourceState, lookups},
     output,
     ownership::Guard,
 };
@@ -40,6 +41,10 @@ use crate::{
 pub static SOURCES: &[&Source] = &[
     &system::SOURCE,
     &kmsg::SOURCE,
+    &system::storage::SOURCE,
+    &bmc::SOURCE,
+    &system::processes::SOURCE,
+    &system::files::SOURCE,
     &system::cables::SOURCE,
     &amdsmi::SOURCE,
     &hsa::SOURCE,
@@ -149,7 +154,7 @@ impl Source {
         let hint_sets =
             [Vec::new()].into_iter().chain(self.takes_hints.then(fabric::providers_only));
         hint_sets.flat_map(|hints| {
-            let kinds = (part.kinds)().into_iter();
+            let kinds = (part.kinds)().into_iter().filter(|it| lookups::is_captured(it.name));
             kinds.map(move |kind| Question { hints: hints.clone(), ..Question::all(kind.name) })
         })
     }
@@ -160,13 +165,14 @@ impl Source {
         self.parts.iter().position(|part| question.read.is_some() || has_kind(part))
     }
 
-    pub fn open(&self, part: &Part, settings: &Settings, sink: &mut Sink) -> Opened {
-        if self.library.is_some() && settings.sysroot.is_some() {
-            return Err(
-                Cause::Off.because("off under --sysroot: the library would describe this machine")
-            );
-        }
-        (part.open)(settings, sink)
+    /// Why it needs no worker to say that it has nothing.
+    pub fn refusal(&self, settings: &Settings) -> Option<Fault> {
+        let is_always_live = self.library.is_some() || self.name == bmc::SOURCE.name;
+        let whose = if self.library.is_some() { "library" } else { "BMC" };
+        (is_always_live && settings.sysroot.is_some()).then(|| {
+            Cause::Off
+                .because(format!("off under --sysroot: the {whose} would describe this machine"))
+        })
     }
 }
 

@@ -23,7 +23,7 @@ use super::{MARKER, protocol};
 use crate::{
     model::Question,
     output,
-    sources::{self, Message, Part, Settings, Sink, Source},
+    sources::{self, Message, Part, Settings, Sink},
 };
 
 /// AMD SMI overruns 512 KiB, and `ulimit -s` decides the size of the main thread's stack.
@@ -73,10 +73,10 @@ pub fn work(source: &str, part: usize, host: Pid) -> Result<()> {
 
     // Not on a second thread, which would slow every allocation and read of the library's.
     let stack = DefaultStack::new(STACK_SIZE).context("cannot allocate a worker's stack")?;
-    corosensei::on_stack(stack, || converse(source, part, &socket))
+    corosensei::on_stack(stack, || converse(part, &socket))
 }
 
-fn converse(source: &'static Source, part: &Part, socket: &UnixStream) -> Result<()> {
+fn converse(part: &Part, socket: &UnixStream) -> Result<()> {
     let mut requests = BufReader::new(socket);
     let mut replies = BufWriter::with_capacity(BATCH_BYTES, socket);
     let mut send = |message: Message| {
@@ -89,7 +89,7 @@ fn converse(source: &'static Source, part: &Part, socket: &UnixStream) -> Result
     let sink = &mut Sink::new(&mut send);
 
     let settings: Settings = protocol::read(&mut requests)?;
-    let mut session = source.open(part, &settings, sink);
+    let mut session = (part.open)(&settings, sink);
     sink.send(Message::Done(session.as_ref().err().cloned()));
 
     while let Ok(question) = protocol::read::<Question>(&mut requests) {

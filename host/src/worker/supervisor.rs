@@ -14,7 +14,7 @@ use nix::{
 use super::{process::Process, protocol};
 use crate::{
     model::{Answer, Cause, Fault, FaultCode, Question, Status},
-    sources::{Message, Settings},
+    sources::{self, Message, Settings},
     stopwatch::{STEP, Stopwatch},
 };
 
@@ -66,9 +66,10 @@ impl Worker {
             advice: "check the kernel log, and that the library matches the driver".into(),
             status: Status::default(),
         };
-        match Process::spawn(source, part) {
+        let refusal = sources::named(source).and_then(|it| it.refusal(settings));
+        match refusal.map_or_else(|| Process::spawn(source, part).map_err(cannot_start), Err) {
             Ok(process) => worker.process = Some(process),
-            Err(error) => worker.break_down(cannot_start(error)),
+            Err(fault) => worker.break_down(fault),
         }
         worker.send(&protocol::encode(settings));
         worker

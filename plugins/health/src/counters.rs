@@ -81,6 +81,20 @@ impl<'a> Baseline<'a> {
         })
     }
 
+    /// For a counter whose total over a long time still means something. With no snapshot it goes by the boot.
+    pub fn since_then_or_the_boot(node: &Node<'a>) -> Option<Self> {
+        Self::since(Since::Rates, node).or_else(|| {
+            let (earlier, objects, has_rebooted) = Default::default();
+            Some(Self {
+                earlier,
+                seconds: node.uptime()?,
+                profile: node.profile,
+                objects,
+                has_rebooted,
+            })
+        })
+    }
+
     pub fn is_the_boot(&self) -> bool {
         self.earlier.is_none()
     }
@@ -156,7 +170,7 @@ pub fn window() -> u64 {
 /// The uptime, if the ledger has no baseline of this boot, and the boot is within a window.
 fn recent_boot(node: &Node) -> Option<u64> {
     node.facts.ledger.terms.as_ref()?;
-    node.facts.kernel.as_ref()?.get(kernel::UPTIME).filter(|it| *it <= window())
+    node.uptime().filter(|it| *it <= window())
 }
 
 fn by_id(objects: Vec<Object>) -> BTreeMap<String, Object> {

@@ -32,6 +32,9 @@ impl Count {
 
 pub struct Counts {
     pub gpus: usize,
+    pub accelerators: usize,
+    /// Those that are NVMe.
+    pub drives: usize,
     pub fabric: Tally,
     /// The NICs that are judged, and are not of the compute fabric.
     pub other: Tally,
@@ -84,6 +87,8 @@ impl Counts {
         let most_ports = nics.iter().map(|nic| nic.ports.len()).fold(1, usize::max);
         Self {
             gpus,
+            accelerators: 0,
+            drives: 0,
             fabric: tally(&fabric, &active_cables),
             other: tally(&other, &active_cables),
             major: tally(&major, &all_active),
@@ -97,9 +102,28 @@ impl Counts {
         }
     }
 
+    pub fn with_others(self, accelerators: usize, tree: &PciTree) -> Self {
+        let drives = tree.iter().filter(|&(address, it)| {
+            class::is_drive(it) && tree.physical_function(address).is_none()
+        });
+        Self { accelerators, drives: drives.count(), ..self }
+    }
+
     pub fn gpus(&self, profile: &Profile) -> Option<Count> {
-        let (found, excluded) = (self.gpus, self.excluded_gpus);
-        Some(Count { found, expected: profile.gpus?, excluded, ..Count::default() })
+        Some(self.cards(self.gpus, profile.gpus?))
+    }
+
+    pub fn accelerators(&self, profile: &Profile) -> Option<Count> {
+        Some(self.cards(self.accelerators, profile.accelerators?))
+    }
+
+    pub fn drives(&self, profile: &Profile) -> Option<Count> {
+        Some(self.cards(self.drives, profile.drives?))
+    }
+
+    /// `--exclude` tells only NICs from other cards.
+    fn cards(&self, found: usize, expected: usize) -> Count {
+        Count { found, expected, excluded: self.excluded_gpus, ..Count::default() }
     }
 
     pub fn fabric_nics(&self, profile: &Profile) -> Option<Count> {

@@ -26,11 +26,13 @@ mod reading;
 mod reboot;
 mod roster;
 mod round;
+mod storage;
 mod subject;
 mod survey;
 mod symptoms;
 mod ticket;
 mod unchecked;
+mod units;
 mod verdict;
 mod wanted;
 

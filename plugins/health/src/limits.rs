@@ -46,7 +46,13 @@ pub const NVLINK_ERRORS: &Limit = &limit("nvlink-errors", 0.0, HOUR, Warn);
 pub const NVLINK_ERROR_FLOOD: &Limit = &limit("nvlink-error-flood", 360_000.0, TEN_MINUTES, Fail);
 pub const FEC_UNCORRECTABLE: &Limit = &limit("fec-uncorrectable", 0.0, HOUR, Warn);
 
-const ALL: [&Limit; 15] = [
+pub const XGMI_ERRORS: &Limit = &limit("xgmi-errors", 0.0, HOUR, Warn);
+/// In milliseconds.
+pub const SLOWDOWN_TIME: &Limit = &limit("slowdown-time", 1000.0, HOUR, Warn);
+pub const MEMORY_CORRECTED: &Limit = &limit("memory-corrected", 100.0, HOUR, Warn).starting_with(0);
+pub const MEDIA_ERRORS: &Limit = &limit("media-errors", 0.0, HOUR, Warn);
+
+const ALL: [&Limit; 19] = [
     LINK_DOWNS,
     OVERRUNS,
     INTEGRITY_ERRORS,
@@ -62,6 +68,10 @@ const ALL: [&Limit; 15] = [
     NVLINK_ERRORS,
     NVLINK_ERROR_FLOOD,
     FEC_UNCORRECTABLE,
+    XGMI_ERRORS,
+    SLOWDOWN_TIME,
+    MEMORY_CORRECTED,
+    MEDIA_ERRORS,
 ];
 
 pub fn named(name: &str) -> Result<&'static str, String> {

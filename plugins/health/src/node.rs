@@ -18,6 +18,7 @@ use crate::{
     prelude::*,
     profile::Board,
     reading::VENDORS,
+    storage::Storage,
 };
 
 const VGA_CLASS: u64 = 0x0300;
@@ -93,6 +94,7 @@ pub struct Node<'a> {
     pub counts: Counts,
     pub gaps: Vec<Gap>,
     pub config_spaces: ConfigSpaces,
+    pub storage: Storage<'a>,
     /// The cards in service, once the ledger's have been held against the node.
     pub cards: OnceCell<Vec<Card>>,
     links: OnceCell<(Links<'a>, Option<Fault>)>,
@@ -126,7 +128,8 @@ impl<'a> Node<'a> {
         profile.purposes.overrule(&mut all_nics);
         profile.purposes.note_unknown(&all_nics);
         let absent_rails = profile.purposes.absent_rails(&all_nics);
-        let counts = Counts::of(gpus.len(), &all_nics, &are_major, facts, profile);
+        let counts = Counts::of(gpus.len(), &all_nics, &are_major, facts, profile)
+            .with_others(accelerators.len(), tree);
         let processors =
             gpus.iter().filter_map(|gpu| gpu.address).chain(accelerators.iter().copied());
         let mut gaps = gaps::find(tree, &Vec::from_iter(processors), &all_nics, &switches);
@@ -169,6 +172,7 @@ impl<'a> Node<'a> {
             counts,
             gaps,
             config_spaces: ConfigSpaces::default(),
+            storage: Storage::under(profile),
             cards: OnceCell::new(),
             links: OnceCell::new(),
             libraries: Default::default(),
@@ -305,6 +309,27 @@ impl<'a> Node<'a> {
         let kernels = [&earlier.all(kernel::KIND).objects.pop(), &self.facts.kernel];
         let [then, now] = kernels.map(|it| it.as_ref()?.get(kernel::BOOT_ID));
         then == now
+    }
+
+    /// In seconds.
+    pub fn uptime(&self) -> Option<u64> {
+        self.facts.kernel.as_ref()?.get(kernel::UPTIME)
+    }
+
+    /// Since 1970. A saved tree does not tell.
+    pub fn boot_time(&self) -> Option<u64> {
+        let now = clock::KIND
+            .all()
+            .objects
+            .pop()?
+            .get(clock::TIME)
+            .filter(|_| !self.facts.is_a_saved_tree())?;
+        (now as u64).checked_sub(self.uptime()?)
+    }
+
+    /// The snapshot that the user has named with `--since`. The ledger keeps marks instead of what outlasts a boot.
+    pub fn named_baseline(&self) -> Option<Earlier> {
+        Since::Faults.earlier().filter(|_| self.facts.ledger.terms.is_none())?.ok()
     }
 
     /// Whether it is a virtual machine, or the read that would tell has gone wrong.

@@ -8,7 +8,13 @@ use site_profile::Purposes;
 use toml::Spanned;
 
 use crate::{
-    checks::firmware, counts::Counts, expectation::Expectation, prelude::*, roster, wanted::Wanted,
+    checks::firmware,
+    counts::Counts,
+    expectation::Expectation,
+    prelude::*,
+    roster,
+    units::{Measure, Size},
+    wanted::Wanted,
 };
 
 #[derive(Default, Serialize, Deserialize)]
@@ -26,6 +32,10 @@ pub struct Profile {
     #[serde(skip)]
     pub names: BTreeSet<String>,
     pub gpus: Option<usize>,
+    pub accelerators: Option<usize>,
+    pub drives: Option<usize>,
+    pub memory: Option<Size>,
+    pub cpus: Option<u64>,
     pub fabric_nics: Option<usize>,
     pub active_ports: Option<usize>,
     /// These two count the RDMA NICs beside the compute fabric.
@@ -110,7 +120,10 @@ impl TryFrom<Wanted> for Versions {
     type Error = String;
 
     fn try_from(wanted: Wanted) -> Result<Self, String> {
-        wanted.check_type("text").map(|()| Self(wanted)).map_err(|why| format!("firmware {why}"))
+        wanted
+            .check_type("text", Measure::default())
+            .map(|()| Self(wanted))
+            .map_err(|why| format!("firmware {why}"))
     }
 }
 
@@ -195,6 +208,10 @@ impl Profile {
                 days: later.recurring.days.or(self.recurring.days),
             },
             gpus: later.gpus.or(self.gpus),
+            accelerators: later.accelerators.or(self.accelerators),
+            drives: later.drives.or(self.drives),
+            memory: later.memory.or(self.memory),
+            cpus: later.cpus.or(self.cpus),
             fabric_nics: later.fabric_nics.or(self.fabric_nics),
             active_ports: later.active_ports.or(self.active_ports),
             other_nics: later.other_nics.or(self.other_nics),
@@ -228,7 +245,7 @@ impl Profile {
             && self.ignore.iter().any(|entry| PciAddress::parse(entry.trim()) == address)
     }
 
-    /// By an interface's or an RDMA device's name.
+    /// By the name of an interface, an RDMA device or a drive, or by a mount's path.
     pub fn ignores_name(&self, name: &str) -> bool {
         self.ignore.iter().any(|entry| entry.trim().eq_ignore_ascii_case(name))
     }
@@ -272,10 +289,11 @@ impl Profile {
         };
         let has_other_checks =
             !self.expect.is_empty() || roster::CHECKS.iter().any(|it| !it.is_ours());
-        let unused = self
-            .ignore
-            .iter()
-            .filter(|it| !(node.ignored.contains(it) || has_other_checks && is_on_pci(it)));
+        let unused = self.ignore.iter().filter(|it| {
+            !(node.ignored.contains(it)
+                || has_other_checks && is_on_pci(it)
+                || node.storage.has(it))
+        });
         for name in unused.chain(self.boards.keys().filter(|name| !is_there(name))) {
             site_profile::note_unknown(name);
         }
@@ -287,6 +305,8 @@ impl Profile {
         Self {
             version: Some(Version(VERSION)),
             gpus: Some(counts.gpus),
+            accelerators: Some(counts.accelerators).filter(|it| *it > 0),
+            drives: Some(counts.drives).filter(|it| *it > 0),
             fabric_nics: Some(counts.fabric.nics),
             active_ports: Some(counts.fabric.active_ports),
             other_nics: other.map(|it| it.nics),

@@ -12,7 +12,7 @@ pub fn finding(node: &Node) -> Option<Finding> {
     let kernels = [&earlier.all(kernel::KIND).objects.pop(), &node.facts.kernel];
     let [then, now] = kernels.map(|it| it.as_ref()?.get(kernel::BOOT_ID));
     then.zip(now).filter(|(then, now)| then != now)?;
-    let uptime = node.facts.kernel.as_ref()?.get(kernel::UPTIME);
+    let uptime = node.uptime();
     let when = uptime.map_or(String::new(), |uptime| {
         let at = date(uptime).map_or(String::new(), |it| format!(", at {it}"));
         format!(" {} before this reading{at}", counters::span(uptime))

@@ -30,7 +30,7 @@ pub fn named(name: &str) -> Result<&'static str, String> {
 
 /// The name that a person means, in any letter case, and with `_` for `-`.
 pub fn one_of(names: &[&'static str], noun: &str, name: &str) -> Result<&'static str, String> {
-    let typed = name.trim().to_lowercase().replace('_', "-");
+    let typed = probe_host_sdk::lookups::plain(name);
     (names.iter().copied().find(|known| known.replace('_', "-") == typed))
         .ok_or_else(|| format!("there is no {noun} {name:?}; try one of {}", names.join(", ")))
 }

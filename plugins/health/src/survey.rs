@@ -4,11 +4,12 @@ use probe_host_sdk::value::agreed;
 use serde::Serialize;
 
 use crate::{
-    checks::{firmware, mtu, port_state},
+    checks::{firmware, memory_and_cpus, mtu, port_state},
     layout,
     prelude::*,
     profile::{Board, Positive, Versions},
     roster::CHECKS,
+    units::Size,
     wanted::Wanted,
 };
 
@@ -45,6 +46,8 @@ pub fn write_profile(node: &Node) -> Result<(), Failure> {
         .flat_map(|it| it.gpus())
         .map(|it| it.identity.is_persistent.get());
     profile.persistence_mode = agreed(modes).flatten().filter(|is_on| *is_on);
+    let size = memory_and_cpus::present(node).0;
+    (profile.memory, profile.cpus) = (size.memory.map(Size), size.cpus);
     output::document(&Written { profile }, |written| written.profile.text());
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! One fault in a GPU shows in several ways, and is one finding.
+//! One fault in a device shows in several ways, and is one finding.
 
 use std::cmp::Reverse;
 
@@ -35,12 +35,16 @@ impl Symptoms {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Gives whether there were any.
-    pub fn report(mut self, gpu: &Subject, expected: &str, verdict: &mut Verdict) -> bool {
+    pub fn report(mut self, device: &Subject, expected: &str, verdict: &mut Verdict) -> bool {
         self.0.sort_by_key(|it| Reverse(it.1));
         let Some(&(code, status, _, advice)) = self.0.first() else { return false };
         let observed = Vec::from_iter(self.0.into_iter().map(|it| it.2));
-        verdict.problem(code, status, gpu).saw(observed.join("; "), expected).advise(advice);
+        verdict.problem(code, status, device).saw(observed.join("; "), expected).advise(advice);
         true
     }
 }

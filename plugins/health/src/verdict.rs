@@ -197,6 +197,12 @@ impl Verdict {
         self.take(answer)
     }
 
+    /// The same for an answer that other checks share.
+    pub fn share<'a>(&mut self, answer: &'a Answer) -> &'a [Object] {
+        self.take_later(Answer { objects: Vec::new(), fault: answer.fault.clone() });
+        &answer.objects
+    }
+
     pub fn all_later(&mut self, kind: Kind) -> Vec<Object> {
         self.take_later(kind.all())
     }

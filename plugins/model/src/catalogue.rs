@@ -62,6 +62,8 @@ pub mod system {
         pub const IS_VIRTUAL_MACHINE: Key<Flag> = Key::new("is_virtual_machine");
         /// The mode of automatic NUMA balancing, where 0 is off.
         pub const NUMA_BALANCING: Key<Unsigned> = Key::new("numa_balancing");
+        /// Whether an IPMI driver has found a BMC.
+        pub const HAS_A_BMC: Key<Flag> = Key::new("has_a_bmc");
         /// The words about the IOMMU on its command line.
         pub const IOMMU_OPTIONS: Key<Texts> = Key::new("iommu_options");
     }
@@ -136,6 +138,40 @@ pub mod system {
         pub const MEMORY: Key<Unsigned> = Key::new("memory");
         /// The names of the kernel's parameters that differ from node to node by design, such as `ip` and `root`.
         pub const PER_NODE_PARAMETERS: Key<Texts> = Key::new("per_node_parameters");
+    }
+    /// How much of the node is in use.
+    pub mod usage {
+        use crate::key::*;
+        pub const KIND_NAME: &str = "usage";
+        /// The load average over 5 minutes.
+        pub const LOAD: Key<Real> = Key::new("load");
+        /// The memory that the kernel can use. In bytes.
+        pub const MEMORY: Key<Unsigned> = Key::new("memory");
+        /// What a new job could get of it. In bytes.
+        pub const AVAILABLE_MEMORY: Key<Unsigned> = Key::new("available_memory");
+        /// All swap space. In bytes.
+        pub const SWAP: Key<Unsigned> = Key::new("swap");
+        /// What is free of it. In bytes.
+        pub const FREE_SWAP: Key<Unsigned> = Key::new("free_swap");
+        /// The files that are open.
+        pub const OPEN_FILES: Key<Unsigned> = Key::new("open_files");
+        /// How many may be.
+        pub const MAX_OPEN_FILES: Key<Unsigned> = Key::new("max_open_files");
+        /// The processes and their threads.
+        pub const TASKS: Key<Unsigned> = Key::new("tasks");
+        /// How many there are ids for.
+        pub const MAX_TASKS: Key<Unsigned> = Key::new("max_tasks");
+    }
+    /// The latest panic that pstore has a record of. Only root can read it.
+    pub mod kernel_panic {
+        use crate::key::*;
+        pub const KIND_NAME: &str = "kernel-panic";
+        /// When it was recorded, since 1970. In s.
+        pub const TIME: Key<Unsigned> = Key::new("time");
+        /// The file that has the end of the kernel's log.
+        pub const FILE: Key<Text> = Key::new("file");
+        /// It tells this record from others, wherever the file is moved.
+        pub const DIGEST: Key<Text> = Key::new("digest");
     }
     /// A parameter on the kernel's command line.
     pub mod kernel_parameter {
@@ -221,6 +257,8 @@ pub mod system {
         pub const NUMA_NODE: Key<Unsigned> = Key::new("numa_node");
         /// The CPUs near it, as in `0-15,32-47`. With no NUMA node, all of them.
         pub const LOCAL_CPUS: Key<Text> = Key::new("local_cpus");
+        /// Whether its driver offers it as a compute accelerator, in `/dev/accel`.
+        pub const HAS_ACCEL_DEVICE: Key<Flag> = Key::new("has_accel_device");
         /// For a virtual function, the address of its physical one.
         pub const PHYSICAL_FUNCTION: Key<Text> = Key::new("physical_function");
     }
@@ -523,6 +561,17 @@ pub mod system {
         /// The version of its video BIOS.
         pub const VBIOS_VERSION: Key<Text> = Key::new("vbios_version");
     }
+    /// How a `pci-function` that amdgpu drives is set up.
+    pub mod gpu_settings {
+        use crate::key::*;
+        pub const KIND_NAME: &str = "gpu-settings";
+        /// How its compute units are split, such as `SPX` or `CPX`.
+        pub const COMPUTE_PARTITION: Key<Text> = Key::new("compute_partition");
+        /// How its memory is split, such as `NPS1`.
+        pub const MEMORY_PARTITION: Key<Text> = Key::new("memory_partition");
+        /// Its power cap. In W.
+        pub const POWER_LIMIT: Key<Real> = Key::new("power_limit");
+    }
     /// The render node of a `kfd-node`, as the caller finds it. Reading this opens it, which wakes the GPU.
     pub mod kfd_render_node {
         use crate::key::*;
@@ -589,12 +638,18 @@ pub mod system {
         /// The board's serial number.
         pub const BOARD_SERIAL_NUMBER: Key<Text> = Key::new("board_serial_number");
     }
-    /// When the counters were read, which a rate over a few seconds needs more exactly than a snapshot's time says.
+    /// The node's clock.
     pub mod clock {
         use crate::key::*;
         pub const KIND_NAME: &str = "clock";
-        /// Since 1970. In s.
+        /// When the counters were read, since 1970. A rate over a few seconds needs that more exactly than a snapshot's time says. In s.
         pub const TIME: Key<Real> = Key::new("time");
+        /// Whether a daemon such as chronyd keeps it right, as `timedatectl` says.
+        pub const IS_SYNCHRONISED: Key<Flag> = Key::new("is_synchronised");
+        /// By how much it may be wrong. In s.
+        pub const MAX_ERROR: Key<Real> = Key::new("max_error");
+        /// The hardware that the kernel counts time with, such as `tsc`.
+        pub const SOURCE: Key<Text> = Key::new("source");
     }
     /// The kernel's counters for a `netdev`, under the names in its `statistics` folder.
     pub mod netdev_counters {
@@ -714,7 +769,7 @@ pub mod kmsg {
     pub mod kernel_event {
         use crate::key::*;
         pub const KIND_NAME: &str = "kernel-event";
-        /// `xid`, `sxid`, `nvidia`, `amdgpu`, `nic`, `aer`, `hotplug`, `iommu`, `mce`, `edac`, or what a declared rule says.
+        /// `xid`, `sxid`, `nvidia`, `amdgpu`, `nic`, `aer`, `hotplug`, `iommu`, `mce`, `edac`, `disk`, `volume`, `kernel`, `timeout`, or what a declared rule says.
         pub const EVENT_TYPE: Key<Text> = Key::new("event_type");
         /// Values of [`EVENT_TYPE`].
         pub mod event_type {
@@ -728,6 +783,10 @@ pub mod kmsg {
             pub const IOMMU: &str = "iommu";
             pub const MCE: &str = "mce";
             pub const EDAC: &str = "edac";
+            pub const DISK: &str = "disk";
+            pub const VOLUME: &str = "volume";
+            pub const KERNEL: &str = "kernel";
+            pub const TIMEOUT: &str = "timeout";
         }
         /// The number of an Xid or SXid, or a word such as `reset-failed`.
         pub const CODE: Key<Text> = Key::new("code");
@@ -742,7 +801,7 @@ pub mod kmsg {
         }
         /// The address of the device that it is about.
         pub const PCI_ADDRESS: Key<Text> = Key::new("pci_address");
-        /// The memory module that it is about.
+        /// The memory module, disk or interface that it is about.
         pub const PLACE: Key<Text> = Key::new("place");
         /// How often it happened.
         pub const COUNT: Key<Unsigned> = Key::new("count");
@@ -768,6 +827,323 @@ pub mod kmsg {
         pub const FIRST_STAMP: Key<Text> = Key::new("first_stamp");
         /// The same for its last.
         pub const LAST_STAMP: Key<Text> = Key::new("last_stamp");
+    }
+}
+
+/// The kinds of the source `storage`.
+pub mod storage {
+    /// An NVMe controller, or another disk that cannot be taken out.
+    pub mod drive {
+        use crate::key::*;
+        pub const KIND_NAME: &str = "drive";
+        /// The kernel's name for it, such as `nvme0` or `sda`. A boot can change it.
+        pub const NAME: Key<Text> = Key::new("name");
+        /// An NVMe drive's own address.
+        pub const PCI_ADDRESS: Key<Text> = Key::new("pci_address");
+        /// How an NVMe drive is reached: `pcie`, `tcp`, `rdma` or `fc`.
+        pub const TRANSPORT: Key<Text> = Key::new("transport");
+        /// Its model.
+        pub const MODEL: Key<Text> = Key::new("model");
+        /// Its serial number.
+        pub const SERIAL_NUMBER: Key<Text> = Key::new("serial_number");
+        /// Its firmware.
+        pub const FIRMWARE_VERSION: Key<Text> = Key::new("firmware_version");
+        /// `live` or `running` if it works, or else `resetting`, `dead`, `offline` and so on.
+        pub const STATE: Key<Text> = Key::new("state");
+        /// Values of [`STATE`].
+        pub mod state {
+            pub const LIVE: &str = "live";
+            pub const NEW: &str = "new";
+            pub const RESETTING: &str = "resetting";
+            pub const CONNECTING: &str = "connecting";
+            pub const DELETING: &str = "deleting";
+            pub const DEAD: &str = "dead";
+            pub const RUNNING: &str = "running";
+            pub const OFFLINE: &str = "offline";
+            pub const TRANSPORT_OFFLINE: &str = "transport-offline";
+        }
+        /// The size of all its disks. In bytes.
+        pub const SIZE: Key<Unsigned> = Key::new("size");
+        /// Its block devices, such as `nvme0n1`.
+        pub const DISKS: Key<Texts> = Key::new("disks");
+    }
+    /// One of the kernel's own RAID arrays.
+    pub mod raid {
+        use crate::key::*;
+        pub const KIND_NAME: &str = "raid";
+        /// The kernel's name for it.
+        pub const NAME: Key<Text> = Key::new("name");
+        /// Such as `raid1`.
+        pub const LEVEL: Key<Text> = Key::new("level");
+        /// `active`, `inactive`, or `broken` once it has lost more than it can bear.
+        pub const STATE: Key<Text> = Key::new("state");
+        /// Values of [`STATE`].
+        pub mod state {
+            pub const ACTIVE: &str = "active";
+            pub const INACTIVE: &str = "inactive";
+            pub const BROKEN: &str = "broken";
+        }
+        /// Its size. In bytes.
+        pub const SIZE: Key<Unsigned> = Key::new("size");
+        /// The block devices that it has.
+        pub const MEMBERS: Key<Texts> = Key::new("members");
+        /// How many it lacks.
+        pub const MISSING_MEMBERS: Key<Unsigned> = Key::new("missing_members");
+        /// What it is doing: `idle`, `recover`, `resync`, `check` and so on.
+        pub const ACTIVITY: Key<Text> = Key::new("activity");
+    }
+    /// The health log of a `drive` that is NVMe and works. Only root can read it.
+    pub mod drive_health {
+        use crate::key::*;
+        pub const KIND_NAME: &str = "drive-health";
+        /// Its critical warnings, such as `unreliable` or `read-only`.
+        pub const WARNINGS: Key<BitSet> = Key::new("warnings");
+        /// Values of [`WARNINGS`].
+        pub mod warnings {
+            pub const SPARE_LOW: &str = "spare low";
+            pub const TEMPERATURE: &str = "temperature";
+            pub const UNRELIABLE: &str = "unreliable";
+            pub const READ_ONLY: &str = "read-only";
+            pub const BACKUP_FAILED: &str = "backup failed";
+            pub const PERSISTENT_MEMORY_FAILED: &str = "persistent memory failed";
+        }
+        /// Its temperature. In °C.
+        pub const TEMPERATURE: Key<Signed> = Key::new("temperature");
+        /// What is left of its spare blocks. In %.
+        pub const SPARE: Key<Unsigned> = Key::new("spare");
+        /// Below this, it warns. In %.
+        pub const SPARE_THRESHOLD: Key<Unsigned> = Key::new("spare_threshold");
+        /// How much of its rated life it has used. This can pass 100. In %.
+        pub const WEAR: Key<Unsigned> = Key::new("wear");
+        /// How long it has been on, for life. In h.
+        pub const POWER_ON_TIME: Key<Unsigned> = Key::new("power_on_time");
+        /// How often it has lost power with no warning, for life.
+        pub const UNSAFE_SHUTDOWNS: Key<Unsigned> = Key::new("unsafe_shutdowns");
+        /// How often it could not recover data, for life.
+        pub const MEDIA_ERRORS: Key<Unsigned> = Key::new("media_errors");
+    }
+    /// A line of `/etc/fstab` without which the node is not whole. One with `noauto`, `nofail` or `user` is left out.
+    pub mod fstab_entry {
+        use crate::key::*;
+        pub const KIND_NAME: &str = "fstab-entry";
+        /// Where it belongs.
+        pub const PATH: Key<Text> = Key::new("path");
+        /// Its type.
+        pub const FS_TYPE: Key<Text> = Key::new("fs_type");
+        /// Whether it needs the network.
+        pub const IS_REMOTE: Key<Flag> = Key::new("is_remote");
+        /// Whether it is meant to take writes.
+        pub const IS_WRITABLE: Key<Flag> = Key::new("is_writable");
+        /// Whether something is mounted there.
+        pub const IS_MOUNTED: Key<Flag> = Key::new("is_mounted");
+    }
+    /// A mount of process 1. Those of users, containers and automounters are read only by name.
+    pub mod mount {
+        use crate::key::*;
+        pub const KIND_NAME: &str = "mount";
+        /// Where it is mounted.
+        pub const PATH: Key<Text> = Key::new("path");
+        /// Such as `ext4` or `nfs4`. An automount that is not in use has `autofs`.
+        pub const FS_TYPE: Key<Text> = Key::new("fs_type");
+        /// Its device, or its server and export.
+        pub const SOURCE: Key<Text> = Key::new("source");
+        /// The mount's own flags, such as `rw` and `noexec`.
+        pub const OPTIONS: Key<Texts> = Key::new("options");
+        /// Whether a server or a daemon answers for it.
+        pub const IS_REMOTE: Key<Flag> = Key::new("is_remote");
+        /// Whether it takes writes, by its own options and the file system's.
+        pub const IS_WRITABLE: Key<Flag> = Key::new("is_writable");
+        /// Whether the file system refuses writes, though nobody has asked for that.
+        pub const HAS_GONE_READ_ONLY: Key<Flag> = Key::new("has_gone_read_only");
+        /// Whether it answered in time.
+        pub const RESPONDS: Key<Flag> = Key::new("responds");
+        /// The error that it answered with, such as `Stale file handle`.
+        pub const ERROR: Key<Text> = Key::new("error");
+        /// Its size. In bytes.
+        pub const SIZE: Key<Unsigned> = Key::new("size");
+        /// What its files take. In bytes.
+        pub const USED: Key<Unsigned> = Key::new("used");
+        /// What an ordinary user can still write. In bytes.
+        pub const AVAILABLE: Key<Unsigned> = Key::new("available");
+        /// How many files it has room for, in all. Some types set no limit.
+        pub const INODES: Key<Unsigned> = Key::new("inodes");
+        /// How many more.
+        pub const FREE_INODES: Key<Unsigned> = Key::new("free_inodes");
+        /// The errors that ext4 has counted since its last `fsck`.
+        pub const ERRORS: Key<Unsigned> = Key::new("errors");
+        /// When the last of them was, since 1970. In s.
+        pub const LAST_ERROR_TIME: Key<Unsigned> = Key::new("last_error_time");
+        /// The block devices without which it cannot work. The members of a redundant array are not among them.
+        pub const DEVICES: Key<Texts> = Key::new("devices");
+        /// Whether its block device has gone.
+        pub const HAS_LOST_ITS_DEVICE: Key<Flag> = Key::new("has_lost_its_device");
+    }
+}
+
+/// The kinds of the source `bmc`.
+pub mod bmc {
+    /// The baseboard management controller. Only root can ask it.
+    pub mod bmc {
+        use crate::key::*;
+        pub const KIND_NAME: &str = "bmc";
+        /// Its firmware, as `ipmitool mc info` gives it.
+        pub const FIRMWARE_VERSION: Key<Text> = Key::new("firmware_version");
+        /// Its maker's number at IANA.
+        pub const MANUFACTURER_ID: Key<Unsigned> = Key::new("manufacturer_id");
+        /// The records in its event log.
+        pub const RECORDS: Key<Unsigned> = Key::new("records");
+        /// Whether that log has no room, and has dropped an event.
+        pub const IS_FULL: Key<Flag> = Key::new("is_full");
+    }
+    /// One of the latest 128 records of the `bmc`'s event log, the oldest first. Asked for by `record`, it gives that one and all later ones.
+    pub mod bmc_event {
+        use crate::key::*;
+        pub const KIND_NAME: &str = "bmc-event";
+        /// Its id, which `ipmitool sel list` prints in hexadecimal.
+        pub const NUMBER: Key<Unsigned> = Key::new("number");
+        /// When it was written, by the BMC's clock. That counts from 1970, or from the BMC's start if it has not been set. In s.
+        pub const TIME: Key<Unsigned> = Key::new("time");
+        /// Whether it is from after the kernel's start.
+        pub const IS_OF_THIS_BOOT: Key<Flag> = Key::new("is_of_this_boot");
+        /// Such as `memory`, `power supply` or `fan`.
+        pub const SENSOR_TYPE: Key<Choice> = Key::new("sensor_type");
+        /// Values of [`SENSOR_TYPE`].
+        pub mod sensor_type {
+            pub const TEMPERATURE: &str = "temperature";
+            pub const VOLTAGE: &str = "voltage";
+            pub const CURRENT: &str = "current";
+            pub const FAN: &str = "fan";
+            pub const PROCESSOR: &str = "processor";
+            pub const POWER_SUPPLY: &str = "power supply";
+            pub const POWER_UNIT: &str = "power unit";
+            pub const COOLING_DEVICE: &str = "cooling device";
+            pub const MEMORY: &str = "memory";
+            pub const DRIVE_SLOT: &str = "drive slot";
+            pub const FIRMWARE_PROGRESS: &str = "firmware progress";
+            pub const EVENT_LOGGING: &str = "event logging";
+            pub const SYSTEM_EVENT: &str = "system event";
+            pub const CRITICAL_INTERRUPT: &str = "critical interrupt";
+            pub const BUTTON: &str = "button";
+            pub const BOOT: &str = "boot";
+            pub const OS_BOOT: &str = "OS boot";
+            pub const OS_STOP: &str = "OS stop";
+            pub const SLOT: &str = "slot";
+            pub const ACPI_STATE: &str = "ACPI state";
+            pub const WATCHDOG: &str = "watchdog";
+        }
+        /// The sensor's number, by which `ipmitool sel elist` finds its name.
+        pub const SENSOR: Key<Unsigned> = Key::new("sensor");
+        /// What happened, such as `uncorrectable error`.
+        pub const EVENT: Key<Text> = Key::new("event");
+        /// Values of [`EVENT`].
+        pub mod event {
+            pub const LOW: &str = "low";
+            pub const CRITICALLY_LOW: &str = "critically low";
+            pub const FATALLY_LOW: &str = "fatally low";
+            pub const HIGH: &str = "high";
+            pub const CRITICALLY_HIGH: &str = "critically high";
+            pub const FATALLY_HIGH: &str = "fatally high";
+            pub const FULLY_REDUNDANT: &str = "fully redundant";
+            pub const REDUNDANCY_LOST: &str = "redundancy lost";
+            pub const REDUNDANCY_DEGRADED: &str = "redundancy degraded";
+            pub const TOO_FEW_LEFT: &str = "too few left";
+            pub const INTERNAL_ERROR: &str = "internal error";
+            pub const THERMAL_TRIP: &str = "thermal trip";
+            pub const PROCESSOR_DISABLED: &str = "processor disabled";
+            pub const THROTTLED: &str = "throttled";
+            pub const UNCORRECTABLE_MACHINE_CHECK: &str = "uncorrectable machine check";
+            pub const CORRECTED_MACHINE_CHECK: &str = "corrected machine check";
+            pub const PRESENT: &str = "present";
+            pub const FAILED: &str = "failed";
+            pub const ABOUT_TO_FAIL: &str = "about to fail";
+            pub const INPUT_LOST: &str = "input lost";
+            pub const INPUT_LOST_OR_OUT_OF_RANGE: &str = "input lost or out of range";
+            pub const INPUT_OUT_OF_RANGE: &str = "input out of range";
+            pub const WRONG_CONFIGURATION: &str = "wrong configuration";
+            pub const CORRECTED_ERROR: &str = "corrected error";
+            pub const UNCORRECTABLE_ERROR: &str = "uncorrectable error";
+            pub const PARITY_ERROR: &str = "parity error";
+            pub const SCRUB_FAILED: &str = "scrub failed";
+            pub const MODULE_DISABLED: &str = "module disabled";
+            pub const TOO_MANY_CORRECTED_ERRORS: &str = "too many corrected errors";
+            pub const WRONG_POPULATION: &str = "wrong population";
+            pub const MODULE_TOO_HOT: &str = "module too hot";
+            pub const PCI_PARITY_ERROR: &str = "PCI parity error";
+            pub const PCI_SYSTEM_ERROR: &str = "PCI system error";
+            pub const CORRECTED_BUS_ERROR: &str = "corrected bus error";
+            pub const UNCORRECTABLE_BUS_ERROR: &str = "uncorrectable bus error";
+            pub const FATAL_NMI: &str = "fatal NMI";
+            pub const FATAL_BUS_ERROR: &str = "fatal bus error";
+            pub const BUS_DEGRADED: &str = "bus degraded";
+        }
+        /// True if it began, and false if it ended.
+        pub const IS_ASSERTION: Key<Flag> = Key::new("is_assertion");
+        /// Its 16 bytes, in hexadecimal.
+        pub const RECORD: Key<Text> = Key::new("record");
+    }
+}
+
+/// The kinds of the source `processes`.
+pub mod processes {
+    /// A process. A snapshot has only those that a rule names. A zombie is not found by name.
+    pub mod process {
+        use crate::key::*;
+        pub const KIND_NAME: &str = "process";
+        /// Its name, which its user can choose. The kernel keeps 15 bytes of it, and a longer name in a rule matches by those.
+        pub const NAME: Key<Text> = Key::new("name");
+        /// The name of its effective user, or that user's number.
+        pub const USER: Key<Text> = Key::new("user");
+        /// `running`, `sleeping`, `blocked` (D in `ps`), `stopped` or `zombie`.
+        pub const STATE: Key<Text> = Key::new("state");
+        /// Values of [`STATE`].
+        pub mod state {
+            pub const RUNNING: &str = "running";
+            pub const SLEEPING: &str = "sleeping";
+            pub const BLOCKED: &str = "blocked";
+            pub const STOPPED: &str = "stopped";
+            pub const ZOMBIE: &str = "zombie";
+        }
+    }
+}
+
+/// The kinds of the source `files`.
+pub mod files {
+    /// A module that is loaded. One that is built in, and has a folder in `/sys/module`, is found by name.
+    pub mod kernel_module {
+        use crate::key::*;
+        pub const KIND_NAME: &str = "kernel-module";
+        /// Its name. A rule may write `-` for `_`.
+        pub const NAME: Key<Text> = Key::new("name");
+        /// Its version, which few in-tree modules have.
+        pub const VERSION: Key<Text> = Key::new("version");
+    }
+    /// A setting in `/proc/sys` that every user may read. It is read only by name.
+    pub mod sysctl {
+        use crate::key::*;
+        pub const KIND_NAME: &str = "sysctl";
+        /// As `sysctl` takes it, such as `vm.overcommit_memory`.
+        pub const NAME: Key<Text> = Key::new("name");
+        /// Its value, with one space between its words.
+        pub const VALUE: Key<Text> = Key::new("value");
+    }
+    /// A file or a folder that the site's own profile names, if it is there. Links are followed.
+    pub mod file {
+        use crate::key::*;
+        pub const KIND_NAME: &str = "file";
+        /// As the profile has it.
+        pub const PATH: Key<Text> = Key::new("path");
+        /// `file`, `folder`, `socket`, `device` or `pipe`.
+        pub const FILE_TYPE: Key<Text> = Key::new("file_type");
+        /// Its permissions in four octal digits, such as `0644`.
+        pub const MODE: Key<Text> = Key::new("mode");
+        /// The number of its owner.
+        pub const UID: Key<Unsigned> = Key::new("uid");
+        /// Its size. In bytes.
+        pub const SIZE: Key<Unsigned> = Key::new("size");
+        /// Its text, if every user may read it.
+        pub const CONTENT: Key<Text> = Key::new("content");
+        /// The same, line by line.
+        pub const LINES: Key<Texts> = Key::new("lines");
     }
 }
 
@@ -940,6 +1316,10 @@ pub mod amdsmi {
         pub const XGMI_LINKS_UP: Key<Unsigned> = Key::new("xgmi_links_up");
         /// Those that are down, not counting disabled ones. With fewer GPUs, at least so many, and never 0.
         pub const XGMI_LINKS_DOWN: Key<Unsigned> = Key::new("xgmi_links_down");
+        /// Of its corrected errors, those on its xGMI links.
+        pub const XGMI_CORRECTABLE: Key<Unsigned> = Key::new("xgmi_correctable");
+        /// The same of its uncorrectable ones.
+        pub const XGMI_UNCORRECTABLE: Key<Unsigned> = Key::new("xgmi_uncorrectable");
     }
     /// The heat and the bad pages of a `gpu`. Only a card's first partition has one.
     pub mod gpu_condition {
@@ -1527,6 +1907,8 @@ pub mod nvml {
         pub const STATE: Key<Choice> = Key::new("state");
         /// What it carries each way. In MB/s.
         pub const SPEED: Key<Unsigned> = Key::new("speed");
+        /// The share of its bits that arrive wrong, after correction. From Blackwell on.
+        pub const SYMBOL_ERROR_RATE: Key<Real> = Key::new("symbol_error_rate");
         /// What is at its other end: `GPU`, `switch` or `CPU`.
         pub const PEER_TYPE: Key<Choice> = Key::new("peer_type");
         /// Values of [`PEER_TYPE`].
@@ -1562,6 +1944,10 @@ pub mod nvml {
         pub const MEMORY_IS_UNREPAIRABLE: Key<Flag> = Key::new("memory_is_unrepairable");
         /// Whether its InfoROM passes its checksum.
         pub const INFOROM_IS_VALID: Key<Flag> = Key::new("inforom_is_valid");
+        /// The processes that use it. One that both computes and draws counts twice. A container sees too few, and gets no count.
+        pub const PROCESSES: Key<Unsigned> = Key::new("processes");
+        /// The memory that is in use, if no process is. In bytes.
+        pub const MEMORY_WITHOUT_PROCESS: Key<Unsigned> = Key::new("memory_without_process");
     }
     /// How an `nvml-gpu` is doing. From Ada on, the limits that count are margins: they fall as the GPU heats up.
     pub mod nvml_status {
@@ -1614,6 +2000,16 @@ pub mod nvml {
         pub const MEMORY_CLOCK: Key<Unsigned> = Key::new("memory_clock");
         /// The highest that this can be. In MHz.
         pub const MAX_MEMORY_CLOCK: Key<Unsigned> = Key::new("max_memory_clock");
+        /// The clock that it is set to run programs at. In MHz.
+        pub const APPLICATION_CLOCK: Key<Unsigned> = Key::new("application_clock");
+        /// The same for its memory. In MHz.
+        pub const APPLICATION_MEMORY_CLOCK: Key<Unsigned> = Key::new("application_memory_clock");
+        /// How long the driver has slowed it for heat, since the driver loaded. In ms.
+        pub const THERMAL_SLOWDOWN_TIME: Key<Unsigned> = Key::new("thermal_slowdown_time");
+        /// How long the hardware has. In ms.
+        pub const HARDWARE_THERMAL_SLOWDOWN_TIME: Key<Unsigned> = Key::new("hardware_thermal_slowdown_time");
+        /// How long the board's power brake has. In ms.
+        pub const POWER_BRAKE_TIME: Key<Unsigned> = Key::new("power_brake_time");
         /// Why its clocks are held down, such as `idle`, `power cap` or `power brake`.
         pub const CLOCK_REASONS: Key<BitSet> = Key::new("clock_reasons");
         /// Values of [`CLOCK_REASONS`].
@@ -2389,6 +2785,16 @@ pub mod ledger {
         pub const SET_ASIDE: Key<Text> = Key::new("set_aside");
         /// Whether failures were lost with that file, so that only a person can settle it.
         pub const AWAITS_ACKNOWLEDGEMENT: Key<Flag> = Key::new("awaits_acknowledgement");
+        /// The most memory that the node has had, since a loss of it was last acknowledged. In bytes.
+        pub const MEMORY: Key<Unsigned> = Key::new("memory");
+        /// Likewise its CPUs.
+        pub const CPUS: Key<Unsigned> = Key::new("cpus");
+        /// Likewise its cores.
+        pub const CORES: Key<Unsigned> = Key::new("cores");
+        /// The last `bmc-event` that has been judged.
+        pub const BMC_RECORD: Key<Text> = Key::new("bmc_record");
+        /// The digest of the last `kernel-panic` that has been.
+        pub const PANIC: Key<Text> = Key::new("panic");
     }
     /// One problem of one device, from its first sight to its end.
     pub mod ledger_episode {
@@ -2453,7 +2859,7 @@ pub mod ledger {
         /// How often it has been rewritten.
         pub const REVISION: Key<Unsigned> = Key::new("revision");
     }
-    /// One stay in the node of a GPU, an accelerator, an NVSwitch or a NIC's function.
+    /// One stay in the node of a GPU, an accelerator, an NVSwitch, an NVMe drive or a NIC's function.
     pub mod ledger_card {
         use crate::key::*;
         pub const KIND_NAME: &str = "ledger-card";
@@ -2471,6 +2877,8 @@ pub mod ledger {
         pub const IS_RAIL: Key<Flag> = Key::new("is_rail");
         /// Whether it is a NIC.
         pub const IS_NIC: Key<Flag> = Key::new("is_nic");
+        /// Whether it is a drive.
+        pub const IS_DRIVE: Key<Flag> = Key::new("is_drive");
         /// The boot in which it was last there.
         pub const BOOT: Key<Unsigned> = Key::new("boot");
         /// Whether it has given its serial number or its unique id in that boot.

@@ -26,9 +26,18 @@ pub fn is_made_for_a_fabric(function: &Object) -> bool {
     ids_of(function).is_made_for_a_fabric()
 }
 
-/// A processing accelerator or a co-processor.
+/// An accelerator or a co-processor, by its class, its ids or its driver's word.
 pub fn is_accelerator(function: &Object) -> bool {
-    ids_of(function).is_accelerator()
+    ids_of(function).is_accelerator() || has_an_accelerators_driver(function)
+}
+
+pub(crate) fn has_an_accelerators_driver(function: &Object) -> bool {
+    function.value("has_accel_device") == Some(&true.into())
+}
+
+/// An NVMe controller that is the node's own.
+pub fn is_drive(function: &Object) -> bool {
+    ids_of(function).is_drive()
 }
 
 /// A PCI bridge, as each port of a PCIe switch is.

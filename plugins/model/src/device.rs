@@ -33,6 +33,8 @@ enum Join {
     Nic(for<'a> fn(&Nic<'a>) -> Option<&'a Object>),
     /// It is the one object of the driver with this name.
     Driver(&'static str),
+    /// It has the address of a drive.
+    Drive,
 }
 
 pub const FUNCTION: Origin = Origin(pci_function::KIND_NAME, Join::Itself);
@@ -53,6 +55,7 @@ pub const NVML_STATUS: Origin = Origin(nvml_status::KIND_NAME, Join::Below(&NVML
 pub const SMI: Origin = Origin(gpu::KIND_NAME, Join::Gpu(gpus::AMD));
 pub const SMI_STATUS: Origin = Origin(gpu_status::KIND_NAME, Join::Below(&SMI));
 pub const SMI_CONDITION: Origin = Origin(gpu_condition::KIND_NAME, Join::Below(&SMI));
+const DRIVE: Origin = Origin("drive", Join::Drive);
 const KFD: Origin = Origin(kfd_node::KIND_NAME, Join::Gpu(gpus::AMD));
 const NVIDIA: Origin = Origin(nvidia_gpu::KIND_NAME, Join::Below(&FUNCTION));
 const NVIDIA_MODULE: Origin = Origin(nvidia_module::KIND_NAME, Join::Driver("nvidia"));
@@ -64,11 +67,13 @@ const ETHTOOL: Origin = Origin(ethtool::KIND_NAME, Join::Below(&INTERFACE));
 /// The keys that can tell one thing of a device. The first that has a value counts.
 pub type Fact = &'static [(&'static Origin, &'static str)];
 
-pub const PRODUCT_NAME: Fact = &[(&NVML, "name"), (&SMI, "name"), (&VPD, "product_name")];
+pub const PRODUCT_NAME: Fact =
+    &[(&NVML, "name"), (&SMI, "name"), (&DRIVE, "model"), (&VPD, "product_name")];
 pub const PART_NUMBER: Fact = &[(&NVML, "part_number"), (&VPD, "part_number")];
 pub const SERIAL_NUMBER: Fact = &[
     (&NVML, "serial_number"),
     (&SMI, "serial_number"),
+    (&DRIVE, "serial_number"),
     (&VPD, "serial_number"),
     (&DEVLINK, "board_serial_number"),
 ];
@@ -79,6 +84,7 @@ pub const FIRMWARE_VERSION: Fact = &[
     (&NVML, "vbios_version"),
     (&NVIDIA, "vbios_version"),
     (&VBIOS, "vbios_version"),
+    (&DRIVE, "firmware_version"),
     (&RDMA, "firmware_version"),
     (&ETHTOOL, "firmware_version"),
 ];
@@ -132,6 +138,12 @@ impl<'a> Devices<'a> {
         let detail = |parent: &Object| {
             objects.children(kind, parent).iter().find(|it| it.parent.as_ref() == Some(&parent.id))
         };
+        let at_its_address = || {
+            objects
+                .all(kind)
+                .iter()
+                .find(|it| PciAddress::of(it, gpu::PCI_ADDRESS) == Some(address))
+        };
         match *join {
             Join::Itself => Some(function),
             Join::AtTheSlot => {
@@ -141,9 +153,9 @@ impl<'a> Devices<'a> {
             Join::Below(parent) => detail(self.object(address, parent)?),
             Join::Gpu(vendor) => {
                 Some(class::ids_of(function)).filter(|it| it.vendor == vendor && it.is_gpu())?;
-                let is_its = |it: &&Object| PciAddress::of(it, gpu::PCI_ADDRESS) == Some(address);
-                objects.all(kind).iter().find(is_its)
+                at_its_address()
             }
+            Join::Drive => class::is_drive(function).then(at_its_address)?,
             Join::Nic(of) => of(self.nics.iter().find(|it| it.address == Some(address))?),
             Join::Driver(name) => {
                 function.get(pci_function::DRIVER).filter(|it| *it == name)?;
@@ -153,9 +165,10 @@ impl<'a> Devices<'a> {
     }
 }
 
-/// Where the node has GPUs, accelerators, the GPUs' switches and NICs, by [their ids](join::ids).
+/// Where the node has GPUs, accelerators, the GPUs' switches, NICs and NVMe drives, by [their ids](join::ids).
 pub fn census(tree: &PciTree) -> BTreeMap<String, Vec<PciAddress>> {
-    let own = gpus::functions(tree, |ids| ids.is_gpu() || ids.is_network()).map(|it| it.0);
+    let own = gpus::functions(tree, |ids| ids.is_gpu() || ids.is_network() || ids.is_drive())
+        .map(|it| it.0);
     let mut census = BTreeMap::<_, Vec<_>>::new();
     for address in own.chain(gpus::other_accelerators(tree)).chain(gpus::switches(tree)) {
         if let Some(ids) = tree.get(address).and_then(join::ids) {

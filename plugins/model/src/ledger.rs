@@ -23,6 +23,18 @@ pub struct Head {
     pub boot: u64,
     pub set_aside: Option<String>,
     pub awaits_acknowledgement: bool,
+    #[serde(flatten)]
+    pub marks: Marks,
+}
+
+/// What the checks have seen of the things that outlast a boot.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Marks {
+    pub memory: Option<u64>,
+    pub cpus: Option<u64>,
+    pub cores: Option<u64>,
+    pub bmc_record: Option<String>,
+    pub panic: Option<String>,
 }
 
 /// One problem, from its first sight to its end.
@@ -119,7 +131,7 @@ impl Episode {
     }
 }
 
-/// One stay of a GPU, accelerator, NVSwitch or NIC function in the node.
+/// One stay of a GPU, accelerator, NVSwitch, NVMe drive or NIC function in the node.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Card {
     /// It stays the same when the card moves, or leaves and comes back.
@@ -130,6 +142,7 @@ pub struct Card {
     pub is_needed: bool,
     pub is_rail: bool,
     pub is_nic: bool,
+    pub is_drive: bool,
     pub boot: u64,
     pub is_confirmed: bool,
     pub first_seen: String,
@@ -202,6 +215,8 @@ pub struct Boot {
 pub struct Changes {
     pub episodes: Vec<Episode>,
     pub cards: Vec<Card>,
+    /// Those that have moved.
+    pub marks: Marks,
     /// Whether more has changed than dates and words. If not, it need not reach the disk.
     pub is_news: bool,
     /// Whether a counter has risen too fast, so that later rounds must count from here.

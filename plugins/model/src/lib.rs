@@ -13,6 +13,7 @@ pub mod gpus;
 pub mod join;
 pub mod key;
 pub mod ledger;
+pub mod lookups;
 pub mod metric_names;
 pub mod nics;
 mod object;

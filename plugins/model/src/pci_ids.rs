@@ -1,6 +1,6 @@
 //! What sort of device a PCI function is, by its ids.
 
-use std::fmt;
+use std::{fmt, ops::RangeInclusive};
 
 /// The PCI vendor id of AMD's GPUs.
 pub const AMD: u64 = 0x1002;
@@ -27,6 +27,11 @@ const FABRIC_CONTROLLER: u64 = 0x0208;
 /// Who makes GPUs with an accelerator's class: AMD, NVIDIA, Habana, Hygon, Tenstorrent, NEC, Graphcore,
 /// Cambricon. Other devices have those classes too.
 const ACCELERATOR_VENDORS: [u64; 8] = [AMD, NVIDIA, 0x1da3, 0x1d94, 0x1e52, 0x1bcf, 0x1d95, 0xcabc];
+/// Amazon's Inferentia and Trainium, by the ids in its Neuron driver. Their class is that of a system peripheral.
+const ACCELERATORS_OF_OTHER_CLASSES: [(u64, RangeInclusive<u64>); 1] = [(0x1d0f, 0x7064..=0x7fff)];
+const NVME: u64 = 0x01_08_02;
+/// Amazon's EBS volumes, which come and go with the jobs that claim them.
+const CLOUD_VOLUMES: [(u64, u64); 2] = [(0x1d0f, 0x8061), (0x1d0f, 0x0065)];
 /// Huawei's ids for Ascend start here. Below are the engines in its CPUs.
 const HUAWEI_ASCEND: (u64, u64) = (0x19e5, 0xd100);
 /// Whose PCIe switches stand on boards and in hypervisors: Broadcom twice, PLX, Microchip twice, ASMedia,
@@ -75,7 +80,15 @@ impl PciIds {
     }
 
     pub fn is_accelerator(self) -> bool {
-        self.is_among(&ACCELERATORS)
+        let is_it = |(vendor, chips): &(u64, RangeInclusive<u64>)| {
+            *vendor == self.vendor && chips.contains(&self.device)
+        };
+        self.is_among(&ACCELERATORS) || ACCELERATORS_OF_OTHER_CLASSES.iter().any(is_it)
+    }
+
+    /// An NVMe controller that is the node's own.
+    pub fn is_drive(self) -> bool {
+        self.class == NVME && !CLOUD_VOLUMES.contains(&(self.vendor, self.device))
     }
 
     pub fn is_bridge(self) -> bool {

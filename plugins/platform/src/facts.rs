@@ -11,6 +11,8 @@ use probe_host_sdk::{
 };
 use serde::Serialize;
 
+use crate::{bmc::Bmc, storage::Storage};
+
 #[derive(Serialize)]
 pub struct Report<'a> {
     #[serde(flatten)]
@@ -19,6 +21,9 @@ pub struct Report<'a> {
     pub drivers: Vec<Driver<'a>>,
     pub memory_controllers: Vec<Controller<'a>>,
     pub sensors: Vec<Sensor<'a>>,
+    #[serde(flatten)]
+    pub storage: Storage,
+    pub bmc: Option<Bmc>,
     pub problems: Problems,
 }
 

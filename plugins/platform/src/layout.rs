@@ -2,7 +2,10 @@
 
 use probe_host_sdk::text::{Outline, shown, table};
 
-use crate::facts::{Controller, Machine, Parameter, Product, Report, Sensor};
+use crate::{
+    bmc::Bmc,
+    facts::{Controller, Machine, Parameter, Product, Report, Sensor},
+};
 
 pub fn text(report: &Report) -> String {
     let parameter = |it: &Parameter| {
@@ -24,11 +27,14 @@ pub fn text(report: &Report) -> String {
             report.sensors.iter().map(sensor),
         ),
     ];
-    let filled = tables.into_iter().filter(|table| table.lines().count() > 1);
-    Vec::from_iter([machine(&report.machine)].into_iter().chain(filled)).join("\n")
+    let all =
+        tables.into_iter().chain(report.storage.tables()).chain(report.bmc.iter().map(Bmc::table));
+    let filled = all.filter(|table| table.lines().count() > 1);
+    Vec::from_iter([machine(&report.machine, report.bmc.as_ref())].into_iter().chain(filled))
+        .join("\n")
 }
 
-fn machine(it: &Machine) -> String {
+fn machine(it: &Machine, bmc: Option<&Bmc>) -> String {
     let joined = |parts: &[Option<String>]| {
         Some(Vec::from_iter(parts.iter().flatten().cloned()).join(", ")).filter(|it| !it.is_empty())
     };
@@ -53,6 +59,7 @@ fn machine(it: &Machine) -> String {
     outline.field("Microcode", it.cpu.microcode);
     outline.field("Memory", it.memory_bytes.map(gibibytes));
     outline.field("Kernel", it.kernel);
+    bmc.iter().for_each(|it| outline.field("BMC", Some(it.summary())));
     outline.finish()
 }
 

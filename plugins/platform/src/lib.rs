@@ -1,10 +1,12 @@
-//! The machine's maker, firmware, processors, memory, boot parameters, drivers and sensors.
+//! The machine's maker, firmware, processors, memory, boot parameters, drivers, sensors, storage and BMC.
 
+mod bmc;
 mod facts;
 mod layout;
+mod storage;
 
 use probe_host_sdk::{
-    Children, Failure, Problems,
+    Answer, Cause, Children, Failure, Fault, Object, Problems,
     catalogue::system::{
         kernel, kernel_parameter, memory_controller, memory_module, pci_function, platform, sensor,
     },
@@ -12,7 +14,11 @@ use probe_host_sdk::{
     output,
 };
 
-use self::facts::{Controller, Driver, Machine, Parameter, Report, Sensor};
+use self::{
+    bmc::Bmc,
+    facts::{Controller, Driver, Machine, Parameter, Report, Sensor},
+    storage::Storage,
+};
 
 probe_host_sdk::report!(run);
 
@@ -36,6 +42,8 @@ fn run() -> Result<(), Failure> {
         drivers: Driver::all(&functions),
         memory_controllers: controllers.iter().map(|it| Controller::of(it, &modules)).collect(),
         sensors: sensors.iter().map(Sensor::of).collect(),
+        storage: Storage::ask(&mut fault),
+        bmc: Bmc::ask(kernels.first(), &mut fault),
         problems: Problems::default(),
     };
     report.problems.collect_from(platforms.iter().chain(&controllers).chain(&sensors));
@@ -46,7 +54,17 @@ fn run() -> Result<(), Failure> {
     fault.map_or(Ok(()), |fault| Err(fault.into()))
 }
 
+/// For what an ordinary user, a saved tree or an older snapshot does without.
+fn if_there(answer: Answer, fault: &mut Option<Fault>) -> Vec<Object> {
+    let is_trouble = |it: &Fault| {
+        ![Cause::Denied, Cause::NoDriver, Cause::Off, Cause::NotCaptured].contains(&it.cause)
+    };
+    Answer { fault: answer.fault.filter(is_trouble), ..answer }.keeping_fault(fault)
+}
+
 fn add_metrics(report: &Report) {
+    report.storage.add_metrics();
+    report.bmc.iter().for_each(Bmc::add_metrics);
     let (none, it) = (Labels::default(), &report.machine);
     (none
         .with("vendor", it.system.vendor)

@@ -46,6 +46,18 @@ pub mod system {
         /// What to ask for.
         pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: true, name: KIND_NAME };
     }
+    /// How much of the node is in use.
+    pub mod usage {
+        pub use probe_host_model::catalogue::system::usage::*;
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: true, name: KIND_NAME };
+    }
+    /// The latest panic that pstore has a record of. Only root can read it.
+    pub mod kernel_panic {
+        pub use probe_host_model::catalogue::system::kernel_panic::*;
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: true, name: KIND_NAME };
+    }
     /// A parameter on the kernel's command line.
     pub mod kernel_parameter {
         pub use probe_host_model::catalogue::system::kernel_parameter::*;
@@ -154,6 +166,12 @@ pub mod system {
         /// What to ask for.
         pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: false, name: KIND_NAME };
     }
+    /// How a `pci-function` that amdgpu drives is set up.
+    pub mod gpu_settings {
+        pub use probe_host_model::catalogue::system::gpu_settings::*;
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: true, name: KIND_NAME };
+    }
     /// The render node of a `kfd-node`, as the caller finds it. Reading this opens it, which wakes the GPU.
     pub mod kfd_render_node {
         pub use probe_host_model::catalogue::system::kfd_render_node::*;
@@ -178,7 +196,7 @@ pub mod system {
         /// What to ask for.
         pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: false, name: KIND_NAME };
     }
-    /// When the counters were read, which a rate over a few seconds needs more exactly than a snapshot's time says.
+    /// The node's clock.
     pub mod clock {
         pub use probe_host_model::catalogue::system::clock::*;
         /// What to ask for.
@@ -247,6 +265,88 @@ pub mod kmsg {
         pub use probe_host_model::catalogue::kmsg::kernel_event::*;
         /// What to ask for.
         pub const KIND: crate::Kind = crate::Kind { ask: crate::host::kmsg::objects, is_later: true, name: KIND_NAME };
+    }
+}
+
+/// The kinds of the source `storage`.
+pub mod storage {
+    /// An NVMe controller, or another disk that cannot be taken out.
+    pub mod drive {
+        pub use probe_host_model::catalogue::storage::drive::*;
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::storage::objects, is_later: true, name: KIND_NAME };
+    }
+    /// One of the kernel's own RAID arrays.
+    pub mod raid {
+        pub use probe_host_model::catalogue::storage::raid::*;
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::storage::objects, is_later: true, name: KIND_NAME };
+    }
+    /// The health log of a `drive` that is NVMe and works. Only root can read it.
+    pub mod drive_health {
+        pub use probe_host_model::catalogue::storage::drive_health::*;
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::storage::objects, is_later: true, name: KIND_NAME };
+    }
+    /// A line of `/etc/fstab` without which the node is not whole. One with `noauto`, `nofail` or `user` is left out.
+    pub mod fstab_entry {
+        pub use probe_host_model::catalogue::storage::fstab_entry::*;
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::storage::objects, is_later: true, name: KIND_NAME };
+    }
+    /// A mount of process 1. Those of users, containers and automounters are read only by name.
+    pub mod mount {
+        pub use probe_host_model::catalogue::storage::mount::*;
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::storage::objects, is_later: true, name: KIND_NAME };
+    }
+}
+
+/// The kinds of the source `bmc`.
+pub mod bmc {
+    /// The baseboard management controller. Only root can ask it.
+    pub mod bmc {
+        pub use probe_host_model::catalogue::bmc::bmc::*;
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::bmc::objects, is_later: true, name: KIND_NAME };
+    }
+    /// One of the latest 128 records of the `bmc`'s event log, the oldest first. Asked for by `record`, it gives that one and all later ones.
+    pub mod bmc_event {
+        pub use probe_host_model::catalogue::bmc::bmc_event::*;
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::bmc::objects, is_later: true, name: KIND_NAME };
+    }
+}
+
+/// The kinds of the source `processes`.
+pub mod processes {
+    /// A process. A snapshot has only those that a rule names. A zombie is not found by name.
+    pub mod process {
+        pub use probe_host_model::catalogue::processes::process::*;
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::processes::objects, is_later: true, name: KIND_NAME };
+    }
+}
+
+/// The kinds of the source `files`.
+pub mod files {
+    /// A module that is loaded. One that is built in, and has a folder in `/sys/module`, is found by name.
+    pub mod kernel_module {
+        pub use probe_host_model::catalogue::files::kernel_module::*;
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::files::objects, is_later: true, name: KIND_NAME };
+    }
+    /// A setting in `/proc/sys` that every user may read. It is read only by name.
+    pub mod sysctl {
+        pub use probe_host_model::catalogue::files::sysctl::*;
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::files::objects, is_later: true, name: KIND_NAME };
+    }
+    /// A file or a folder that the site's own profile names, if it is there. Links are followed.
+    pub mod file {
+        pub use probe_host_model::catalogue::files::file::*;
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::files::objects, is_later: true, name: KIND_NAME };
     }
 }
 
@@ -574,7 +674,7 @@ pub mod ledger {
         /// What to ask for.
         pub const KIND: crate::Kind = crate::Kind { ask: crate::host::ledger::objects, is_later: true, name: KIND_NAME };
     }
-    /// One stay in the node of a GPU, an accelerator, an NVSwitch or a NIC's function.
+    /// One stay in the node of a GPU, an accelerator, an NVSwitch, an NVMe drive or a NIC's function.
     pub mod ledger_card {
         pub use probe_host_model::catalogue::ledger::ledger_card::*;
         /// What to ask for.

@@ -22,3 +22,13 @@ pub fn describe(kind: &str) -> Option<Description> {
 pub fn all(kind: &str) -> Answer {
     host::facts::objects(kind).into()
 }
+
+/// The unit of a key's values, if they have one.
+pub fn unit_of(kind: &str, key: &str) -> Option<String> {
+    host::facts::unit_of(kind, key)
+}
+
+/// At least the objects that have this name, for a kind in [`lookups`](crate::lookups).
+pub fn named(kind: &str, name: &str) -> Answer {
+    host::facts::named(kind, name).into()
+}

@@ -26,6 +26,11 @@ impl Kind {
         Some(self.all()).filter(|answer| !(self.is_later && is_uncaptured(answer)))
     }
 
+    /// Imports its source and reads nothing, so that [`facts`](crate::facts) has that source's kinds.
+    pub fn import(self) {
+        std::hint::black_box(self.ask);
+    }
+
     /// Reads only what belongs to these objects, which spares other devices the costly reads.
     pub fn children_of<'a>(self, parents: impl IntoIterator<Item = &'a Object>) -> Answer {
         let parents: Vec<String> = parents.into_iter().map(|parent| parent.id.clone()).collect();

@@ -61,7 +61,7 @@ pub use kind::{Answer, Kind, fabric_query};
 pub use output::as_map;
 pub use probe_host_model::{
     Absence, Attribute, BitSet, Cause, Children, Choice, Class, FaultCode, Key, Object, Reason,
-    Value, class, device, document, join, key as value, repeats, versions,
+    Value, class, device, document, join, key as value, lookups, repeats, sizes, versions,
 };
 pub use problems::Problems;
 #[cfg(not(target_arch = "wasm32"))]

@@ -169,6 +169,14 @@ nvmlReturn_t nvmlDeviceGetPowerUsage(nvmlDevice_t device, unsigned *out) NUMBER(
 nvmlReturn_t nvmlDeviceGetEnforcedPowerLimit(nvmlDevice_t device, unsigned *out) NUMBER("power_limit")
 nvmlReturn_t nvmlDeviceGetPowerManagementDefaultLimit(nvmlDevice_t device, unsigned *out) NUMBER("default_power_limit")
 nvmlReturn_t nvmlDeviceGetClockInfo(nvmlDevice_t device, nvmlClockType_t clock, unsigned *out) NUMBER("clock.%s", CLOCKS[clock])
+nvmlReturn_t nvmlDeviceGetApplicationsClock(nvmlDevice_t device, nvmlClockType_t clock, unsigned *out) NUMBER("application_clock.%s", CLOCKS[clock])
+nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t device, unsigned *count, nvmlProcessInfo_t *list) {
+    FIND_ON(device, "processes")
+    unsigned room = *count;
+    if ((*count = atoi(value)) > room) return NVML_ERROR_INSUFFICIENT_SIZE;
+    for (unsigned place = 0; place < *count; place++) list[place] = (nvmlProcessInfo_t){.pid = 100 + place};
+    return NVML_SUCCESS;
+}
 nvmlReturn_t nvmlDeviceGetMaxClockInfo(nvmlDevice_t device, nvmlClockType_t clock, unsigned *out) NUMBER("max_clock.%s", CLOCKS[clock])
 nvmlReturn_t nvmlDeviceGetCurrentClocksEventReasons(nvmlDevice_t device, unsigned long long *out) NUMBER("event_reasons")
 nvmlReturn_t nvmlDeviceGetCurrentClocksThrottleReasons(nvmlDevice_t device, unsigned long long *out) NUMBER("throttle_reasons")
@@ -219,6 +227,11 @@ nvmlReturn_t nvmlDeviceGetAttributes_v2(nvmlDevice_t device, nvmlDeviceAttribute
 #define FIELD(name, type) [NVML_FI_DEV_##name] = {#name, NVML_VALUE_TYPE_##type}
 static const struct { const char *name; nvmlValueType_t type; } FIELDS[NVML_FI_MAX] = {
     FIELD(MEMORY_TEMP, UNSIGNED_INT),
+    FIELD(PERF_POLICY_THERMAL, UNSIGNED_LONG_LONG),
+    FIELD(CLOCKS_EVENT_REASON_SW_THERM_SLOWDOWN, UNSIGNED_LONG_LONG),
+    FIELD(CLOCKS_EVENT_REASON_HW_THERM_SLOWDOWN, UNSIGNED_LONG_LONG),
+    FIELD(CLOCKS_EVENT_REASON_HW_POWER_BRAKE_SLOWDOWN, UNSIGNED_LONG_LONG),
+    FIELD(NVLINK_COUNT_SYMBOL_BER, UNSIGNED_LONG_LONG),
     FIELD(TEMPERATURE_SHUTDOWN_TLIMIT, SIGNED_INT),
     FIELD(TEMPERATURE_SLOWDOWN_TLIMIT, SIGNED_INT),
     FIELD(TEMPERATURE_GPU_MAX_TLIMIT, SIGNED_INT),

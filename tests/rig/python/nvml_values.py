@@ -176,6 +176,13 @@ def read_diagnosis(it, gpu):
     )
     put(it, lambda: n.nvmlDeviceValidateInforom(gpu) is None, "inforom_is_valid")
 
+    def use():
+        count = len(n.nvmlDeviceGetComputeRunningProcesses(gpu))
+        memory = n.nvmlDeviceGetMemoryInfo(gpu, n.nvmlMemory_v2)
+        return count, None if count else memory.used
+
+    put(it, use, "processes", "memory_without_process")
+
 
 def read_status(it, gpu):
     put_each(
@@ -200,6 +207,8 @@ def read_status(it, gpu):
         max_clock=("MaxClockInfo", n.NVML_CLOCK_SM),
         memory_clock=("ClockInfo", n.NVML_CLOCK_MEM),
         max_memory_clock=("MaxClockInfo", n.NVML_CLOCK_MEM),
+        application_clock=("ApplicationsClock", n.NVML_CLOCK_SM),
+        application_memory_clock=("ApplicationsClock", n.NVML_CLOCK_MEM),
         clock_reasons="CurrentClocksEventReasons",
         link_width="CurrPcieLinkWidth",
         max_link_width="MaxPcieLinkWidth",
@@ -207,6 +216,13 @@ def read_status(it, gpu):
         max_link_generation="MaxPcieLinkGeneration",
         link_replays="PcieReplayCounter",
     )
+    for key, reason in [
+        ("thermal_slowdown_time", "SW_THERM"),
+        ("hardware_thermal_slowdown_time", "HW_THERM"),
+        ("power_brake_time", "HW_POWER_BRAKE"),
+    ]:
+        name = f"CLOCKS_EVENT_REASON_{reason}_SLOWDOWN"
+        put(it, lambda name=name: field(gpu, name) // 10**6, key)
     put(it, lambda: n.nvmlDeviceGetPowerUsage(gpu) / 1000, "power")
     put(it, lambda: n.nvmlDeviceGetEnforcedPowerLimit(gpu) / 1000, "power_limit")
     put(
@@ -253,7 +269,12 @@ def read_fabric(it, gpu):
 
 
 def read_link(it, gpu, link):
+    def error_rate():
+        packed = field(gpu, "NVLINK_COUNT_SYMBOL_BER", link)
+        return (packed >> 8 & 0xF) / 10 ** (packed & 0xFF)
+
     put(it, lambda: link, "number")
+    put(it, error_rate, "symbol_error_rate")
     put_fields(it, gpu, link, state="NVLINK_GET_STATE", speed="NVLINK_GET_SPEED")
     put_each(it, gpu, peer_type=("NvLinkRemoteDeviceType", link))
     put(

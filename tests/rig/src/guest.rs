@@ -12,19 +12,21 @@ use std::{
     time::{Duration, Instant},
 };
 
-use crate::{Missing, Tree, file, kernels::Kernel, lab, program};
+use crate::{Missing, Tree, c_program, file, kernels::Kernel, lab, program};
 
-const MODULES: &str = "virtio_pci 9pnet_virtio 9p crc32_generic rdma_rxe igb igbvf";
+const MODULES: &str = "virtio_pci 9pnet_virtio 9p crc32_generic rdma_rxe igb igbvf nvme crc32c_generic ext4 xfs raid1 ipmi_si ipmi_devintf fuse autofs4";
 const PATIENCE: Duration = Duration::from_secs(300);
+/// It cannot write the first block of its file system's journal.
+pub const FAILING_DRIVE: usize = 1;
 const DONE: &str = "@@ ";
 
 const INIT: &str = r#"#!/busybox sh
-/busybox mkdir -p /proc /sys /dev /tmp /usr /run /shared
+/busybox mkdir -p /proc /sys /dev /tmp /usr /run /shared /mnt
 /busybox mount -t proc none /proc; /busybox mount -t sysfs none /sys; /busybox mount -t devtmpfs none /dev
 for module in /modules/*; do /busybox insmod $module; done
 for share in usr shared; do /busybox mount -t 9p -o ro,trans=virtio,cache=loose,msize=512000 $share /$share; done
 for folder in bin sbin lib lib64; do /busybox ln -s usr/$folder /$folder; done
-export PATH=/usr/sbin:/usr/bin:/shared HOME=/tmp
+export PATH=/usr/sbin:/usr/bin:/shared:/helpers HOME=/tmp
 exec </dev/ttyS1 >/dev/ttyS1 2>&1; /busybox stty raw -echo
 echo '@@ 0'
 while read -r line; do /busybox sh -c "$line" </dev/null; echo "@@ $?"; done
@@ -50,8 +52,13 @@ pub struct Guest {
 }
 
 impl Guest {
-    /// The programs in `shared` are on its path.
-    pub fn boot(kernel: &Kernel, nics: usize, shared: &Path) -> Result<Self, Missing> {
+    /// The programs in `shared` are on its path. It has a BMC, and a pstore that outlasts a reset.
+    pub fn boot(
+        kernel: &Kernel,
+        nics: usize,
+        drives: usize,
+        shared: &Path,
+    ) -> Result<Self, Missing> {
         let (qemu, scratch) = (lab("qemu")?.join("usr"), Tree::default());
         file("/usr/share/seabios")?;
         let mut command = Command::new(program("setpriv")?);
@@ -59,7 +66,8 @@ impl Guest {
         command.env("QEMU_MODULE_DIR", qemu.join("lib/x86_64-linux-gnu/qemu"));
         command.arg("-L").arg(qemu.join("share/qemu")).arg("-kernel").arg(kernel.image());
         let mut words = String::from(
-            "-L /usr/share/seabios -accel tcg -cpu max -m 2G -machine q35 -nodefaults -display none -no-reboot
+            "-L /usr/share/seabios -accel tcg -cpu max -smp 2 -m 2G -machine q35 -nodefaults -display none
+            -device ipmi-bmc-sim,id=bmc -device isa-ipmi-kcs,bmc=bmc -object memory-backend-ram,id=erst,size=256K -device acpi-erst,memdev=erst
             -global ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off -initrd initrd -serial file:console
             -serial unix:shell,server=on,wait=on -monitor unix:monitor,server=on,wait=off",
         );
@@ -71,6 +79,15 @@ impl Guest {
                 16 + it
             );
         }
+        for it in 0..drives {
+            words += &format!(
+                " -device pcie-root-port,id=bay{it},slot={},addr={:x} -drive if=none,id=disk{it},format=raw,file={}
+                  -device nvme,id=drive{it},bus=bay{it},drive=disk{it},serial=SN{it}",
+                32 + it,
+                24 + it,
+                write_disk(it, &scratch)?
+            );
+        }
         command.args(words.split_whitespace());
         for (tag, path) in [("usr", Path::new("/usr")), ("shared", shared)] {
             let path = path.display().to_string().replace(',', ",,");
@@ -78,7 +95,7 @@ impl Guest {
                 "local,path={path},mount_tag={tag},security_model=none,readonly=on,multidevs=remap"
             ));
         }
-        command.args(["-append", "console=ttyS0 quiet panic=-1 mitigations=off pcie_ports=native"]);
+        command.args(["-append", "console=ttyS0 quiet panic=1 mitigations=off pcie_ports=native"]);
         write_initrd(kernel, &scratch)?;
 
         // The signal comes when the thread that started it ends, so that thread waits for it.
@@ -113,6 +130,11 @@ impl Guest {
         self.reply()
     }
 
+    /// For a script that ends the boot. It returns once the next has begun.
+    pub fn reboot_by(&mut self, script: &str) {
+        self.run(&format!("{script}; sleep 999"));
+    }
+
     /// A command of QEMU's monitor.
     pub fn inject(&mut self, command: &str) {
         writeln!(self.monitor, "{command}").unwrap();
@@ -143,10 +165,36 @@ impl Guest {
     }
 }
 
+/// It has an empty ext4. Gives QEMU's name for it.
+fn write_disk(number: usize, scratch: &Tree) -> Result<String, Missing> {
+    let (name, [mkfs, debugfs]) = (format!("disk{number}"), ["mkfs.ext4", "debugfs"].map(program));
+    let run = |command: &mut Command| {
+        let output = command.current_dir(scratch.root()).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    };
+    run(Command::new(mkfs?).args(["-q", "-b", "4096", &name, "320M"]));
+    if number != FAILING_DRIVE {
+        return Ok(name);
+    }
+    let block: u64 =
+        run(Command::new(debugfs?).args(["-R", "bmap <8> 1", &name])).trim().parse().unwrap();
+    scratch.bytes(
+        "errors",
+        format!(
+            "[inject-error]\nevent = \"write_aio\"\nerrno = \"5\"\nsector = \"{}\"\n",
+            8 * block
+        ),
+    );
+    Ok(format!("blkdebug:errors:{name}"))
+}
+
 fn write_initrd(kernel: &Kernel, scratch: &Tree) -> Result<(), Missing> {
     let [busybox, depmod, modprobe] = ["busybox", "depmod", "modprobe"].map(program);
     let (busybox, depmod, modprobe) = (busybox?, depmod?, modprobe?);
     fs::set_permissions(scratch.bytes("root/init", INIT), fs::Permissions::from_mode(0o755))
+        .unwrap();
+    fs::copy(c_program("hung_fuse", &[]), scratch.folder("root/helpers").join("hung-fuse"))
         .unwrap();
     // The lab may be read-only, so the list of the modules is made beside links to them.
     let script = r#"set -e

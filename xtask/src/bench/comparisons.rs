@@ -9,7 +9,7 @@ use rig::{
     nics, nvidia, server,
 };
 
-use super::{binary, checks, kernel_log, ledger};
+use super::{binary, checks, crowd::Crowd, kernel_log, ledger};
 
 pub struct Comparison {
     pub name: &'static str,
@@ -33,6 +33,8 @@ pub struct Stage {
     /// Whether `fleet` finds differences, so that its status is 1.
     pub differs: bool,
     trees: Vec<Tree>,
+    #[expect(dead_code, reason = "they last as long as the stage")]
+    crowds: Vec<Crowd>,
 }
 
 impl Stage {
@@ -197,6 +199,14 @@ pub const COMPARISONS: &[Comparison] = &[
     growth("events on a log of 32 MB, beside itself on 3.2 MB", || {
         tenfold("run events --sysroot", |scale| Ok(kernel_log::tree(3200 * scale)))
     }),
+    growth("health on 5,000 mounts, beside itself on 500", || {
+        crowded(|count| {
+            format!("for it in $(seq {count}); do mkdir $it; mount -t tmpfs none $it; done")
+        })
+    }),
+    growth("health with a rule on 5,000 processes, beside itself on 500", || {
+        crowded(|count| format!("for it in $(seq {count}); do sleep 3600 & done"))
+    }),
 ];
 
 const QUERY: &str = "query 'select firmware_version, count(*) from rdma_device group by 1' --from";
@@ -216,6 +226,17 @@ fn tenfold(arguments: &str, tree: impl Fn(u32) -> Result<Tree>) -> Result<Stage>
     Ok(Stage::new(on(arguments, &large), ours(&on(arguments, &small)))
         .keeping(large)
         .keeping(small))
+}
+
+/// `health` on a node that a script has filled with 5,000 of something, beside one with 500.
+fn crowded(script: impl Fn(u32) -> String) -> Result<Stage> {
+    let (large, small) = (Crowd::new(&script(5000))?, Crowd::new(&script(500))?);
+    let tree = Tree::default();
+    let rule = "[[expect]]\nkind = 'process'\nwhere.state = 'zombie'\ncount = 0";
+    let profile = tree.bytes("site.toml", rule);
+    let arguments = format!("run health --fail-on never --profile '{}'", profile.display());
+    let stage = Stage::new(&arguments, small.launcher() + &ours(&arguments));
+    Ok(Stage { launcher: large.launcher(), crowds: vec![large, small], ..stage }.keeping(tree))
 }
 
 fn twelve_cards(peer: String) -> Result<Stage> {

@@ -2,6 +2,7 @@
 
 mod checks;
 mod comparisons;
+mod crowd;
 mod endurance;
 mod kernel_log;
 mod ledger;

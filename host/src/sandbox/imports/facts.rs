@@ -9,7 +9,7 @@ use super::{
 use crate::{
     model::{Answer, Cause, Fault, Question, Read, document::size_in_memory},
     plugins::api,
-    sources::{Source, reads},
+    sources::{Source, reads, system::files},
 };
 
 pub fn link(linker: &mut Linker<Guest<ReportJob>>, source: &'static Source) -> Result<()> {
@@ -38,6 +38,15 @@ pub fn link(linker: &mut Linker<Guest<ReportJob>>, source: &'static Source) -> R
 }
 
 impl Guest<ReportJob> {
+    fn ask_if_known(&mut self, whom: Option<(&'static Source, Question)>) -> Result<types::Answer> {
+        let Some((source, question)) = whom else {
+            let fault =
+                Cause::Unsupported.because("no source that the plugin imports has that kind");
+            return Ok(self.job.hand_over(fault.into()));
+        };
+        self.ask(source, &question)
+    }
+
     fn ask(&mut self, source: &'static Source, question: &Question) -> Result<types::Answer> {
         let hints = question.hints.iter().flat_map(|(key, value)| [key, value]);
         let texts = question.parents.iter().flatten().chain(hints).chain([&question.kind]);
@@ -57,6 +66,13 @@ impl Guest<ReportJob> {
             return Ok(self.job.hand_over(Cause::Unsupported.because(fault).into()));
         }
 
+        if question.kind == files::FILE.name && !self.job.brief.arguments.named.contains(question) {
+            let fault =
+                Cause::Denied.because("a file is read only if the site's own profile names it");
+            return Ok(self
+                .job
+                .hand_over(fault.advising("copy the rule into that profile").into()));
+        }
         let inventory = &mut self.job.brief.inventory;
         let waited_before = inventory.waited();
         let answer = inventory.ask(source, question);
@@ -115,14 +131,21 @@ impl facts::Host for Guest<ReportJob> {
     }
 
     fn objects(&mut self, kind: String) -> Result<types::Answer> {
-        match self.job.question_for(&kind) {
-            Some((source, question)) => self.ask(source, &question),
-            None => {
-                let fault =
-                    Cause::Unsupported.because("no source that the plugin imports has that kind");
-                Ok(self.job.hand_over(fault.into()))
-            }
-        }
+        self.ask_if_known(self.job.question_for(&kind))
+    }
+
+    fn unit_of(&mut self, kind: String, key: String) -> Result<Option<String>> {
+        Ok(self.job.question_for(&kind).and_then(|(source, question)| match question.read {
+            Some(read) => read.keys.get(&key)?.unit.clone(),
+            None => source.kind(&kind)?.row(&key)?.unit.map(Into::into),
+        }))
+    }
+
+    fn named(&mut self, kind: String, name: String) -> Result<types::Answer> {
+        let whole = self.job.question_for(&kind);
+        self.ask_if_known(
+            whole.map(|(source, all)| (source, Question::named(&kind, &name).unwrap_or(all))),
+        )
     }
 }
 

@@ -36,7 +36,7 @@ impl options::Host for Guest<ReportJob> {
     fn files(&mut self, name: String) -> Result<Vec<options::NamedFile>> {
         let files = self.job.arguments(&name).files.get(&name).into_iter().flatten().cloned();
         Ok(files
-            .map(|NamedFile { path, contents }| options::NamedFile { path, contents })
+            .map(|NamedFile { path, contents, .. }| options::NamedFile { path, contents })
             .collect())
     }
 

@@ -246,6 +246,7 @@ pub const CURRENT: u32 = 0;
 pub const CRITICAL: u32 = 5;
 pub const PAGE_PENDING: u32 = 1;
 pub const PAGE_UNRESERVABLE: u32 = 2;
+pub const XGMI_BLOCK: u64 = 1 << 7;
 
 /// Under the newest header's names.
 pub const GPU_CONSTANTS: &[(&str, u64)] = &[
@@ -255,6 +256,7 @@ pub const GPU_CONSTANTS: &[(&str, u64)] = &[
     ("AMDSMI_TEMP_CRITICAL", CRITICAL as u64),
     ("AMDSMI_MEM_PAGE_STATUS_PENDING", PAGE_PENDING as u64),
     ("AMDSMI_MEM_PAGE_STATUS_UNRESERVABLE", PAGE_UNRESERVABLE as u64),
+    ("AMDSMI_GPU_BLOCK_XGMI_WAFL", XGMI_BLOCK),
 ];
 
 /// What every generation has alike.

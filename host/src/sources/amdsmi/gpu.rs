@@ -68,7 +68,8 @@ kind! {
     STATUS = "gpu-status", fn status_rows(
         pcie: &Reading<Out<abi::Pcie>>,
         ecc: &Reading<Out<abi::ErrorCount>>,
-        xgmi: &Reading<Out<abi::XgmiLinks>>
+        xgmi: &Reading<Out<abi::XgmiLinks>>,
+        xgmi_errors: &Reading<Out<abi::ErrorCount>>
     ) {
         /// The speed that its PCIe link runs at.
         link_speed: f64 ["GT/s"], State = field(pcie, |pcie| speed(pcie.pcie_metric.pcie_speed));
@@ -90,6 +91,10 @@ kind! {
         xgmi_links_up: u64, State = field(xgmi, |xgmi| links(xgmi, XGMI_LINK_UP));
         /// Those that are down, not counting disabled ones. With fewer GPUs, at least so many, and never 0.
         xgmi_links_down: u64, State = field(xgmi, |xgmi| links(xgmi, XGMI_LINK_DOWN));
+        /// Of its corrected errors, those on its xGMI links.
+        xgmi_correctable: u64, Counter = field(xgmi_errors, |it| count(it.correctable_count));
+        /// The same of its uncorrectable ones.
+        xgmi_uncorrectable: u64, Counter = field(xgmi_errors, |it| count(it.uncorrectable_count));
     }
 }
 
@@ -125,7 +130,10 @@ impl Session for Gpus {
                 continue;
             } else if question.kind == STATUS.name {
                 let (pcie, xgmi) = (started.get(ffi::PCIE, gpu), started.get(ffi::XGMI_LINKS, gpu));
-                sink.object(STATUS.detail_of(&id, status_rows(&pcie, &ecc(started, gpu), &xgmi)));
+                sink.object(STATUS.detail_of(
+                    &id,
+                    status_rows(&pcie, &ecc(started, gpu), &xgmi, &xgmi_errors(started, gpu)),
+                ));
             } else if started.address(gpu).is_ok_and(|address| address.ends_with(".0")) {
                 sink.object(if question.kind == CONDITION.name {
                     CONDITION.detail_of(&id, condition::condition(started, gpu))
@@ -144,6 +152,12 @@ fn ecc(started: &Started, gpu: Processor) -> Reading<Out<abi::ErrorCount>> {
     // The lowest is the memory's, if that has ECC.
     started.smi.ecc_count(gpu, 1 << blocks.trailing_zeros())?;
     started.get(ffi::ECC_TOTAL, gpu)
+}
+
+/// Not by `amdsmi_gpu_xgmi_error_status`, since the driver clears that count as it is read.
+fn xgmi_errors(started: &Started, gpu: Processor) -> Reading<Out<abi::ErrorCount>> {
+    number(*started.get(ffi::ECC_BLOCKS, gpu)? & abi::XGMI_BLOCK, 0)?;
+    Ok(started.smi.ecc_count(gpu, abi::XGMI_BLOCK)?)
 }
 
 fn count(value: u64) -> Reading<u64> {

@@ -7,8 +7,10 @@ use super::{
 use crate::model::{Object, Reading, Reason, Severity, kind};
 
 /// Those of our own rules.
-const EVENT_TYPES: &[&str] =
-    &["xid", "sxid", "nvidia", "amdgpu", "nic", "aer", "hotplug", "iommu", "mce", "edac"];
+const EVENT_TYPES: &[&str] = &[
+    "xid", "sxid", "nvidia", "amdgpu", "nic", "aer", "hotplug", "iommu", "mce", "edac", "disk",
+    "volume", "kernel", "timeout",
+];
 
 kind! {
     /// How much of this boot the kernel's log covers.
@@ -37,7 +39,7 @@ kind! {
 kind! {
     /// The kernel's own messages of one sort about one device.
     EVENT = "kernel-event", since "1.1", fn event_rows(key: &Key, event: &Event) {
-        /// `xid`, `sxid`, `nvidia`, `amdgpu`, `nic`, `aer`, `hotplug`, `iommu`, `mce`, `edac`, or what a declared rule says.
+        /// `xid`, `sxid`, `nvidia`, `amdgpu`, `nic`, `aer`, `hotplug`, `iommu`, `mce`, `edac`, `disk`, `volume`, `kernel`, `timeout`, or what a declared rule says.
         event_type: String as EVENT_TYPES, State + Drifts = Ok(key.event_type.into());
         /// The number of an Xid or SXid, or a word such as `reset-failed`.
         code: String, State + Drifts = Ok(key.code.text());
@@ -45,7 +47,7 @@ kind! {
         severity: String as Severity::NAMES, State + Drifts = Ok(key.severity.name().into());
         /// The address of the device that it is about.
         pci_address: String, State + Drifts = key.address.map(|it| it.to_string()).ok_or_else(|| Reason::Unsupported.because("it names no device"));
-        /// The memory module that it is about.
+        /// The memory module, disk or interface that it is about.
         place: String, State + Drifts = text(&key.place);
         /// How often it happened.
         count: u64, Counter + Drifts = Ok(event.count);

@@ -16,12 +16,14 @@ use crate::{
 /// The type of an event whose rule names neither a type nor a driver.
 const PLAIN_TYPE: &str = "log";
 
-const OURS: [&str; 5] = [
+const OURS: [&str; 7] = [
     include_str!("rules/nvidia.toml"),
     include_str!("rules/amdgpu.toml"),
     include_str!("rules/nics.toml"),
     include_str!("rules/pcie.toml"),
     include_str!("rules/platform.toml"),
+    include_str!("rules/storage.toml"),
+    include_str!("rules/kernel.toml"),
 ];
 
 pub static BUILT_IN: LazyLock<RuleSet> = LazyLock::new(|| {

@@ -17,15 +17,21 @@ pub struct Template {
 enum Piece {
     Text(Box<[u8]>),
     Optional(Box<[u8]>),
-    SkipTo { text: Box<Finder<'static>>, only_words: bool },
+    SkipTo {
+        text: Box<Finder<'static>>,
+        only_words: bool,
+    },
     Number,
     Spaces,
     Event,
     End,
-    Pci { needs_a_domain: bool },
+    Pci {
+        needs_a_domain: bool,
+    },
     Code,
     Count,
-    Place,
+    /// It ends at a space, or at this.
+    Place(u8),
 }
 
 #[derive(Default)]
@@ -65,7 +71,9 @@ impl Template {
                 "short-pci" => Piece::Pci { needs_a_domain: false },
                 "code" => Piece::Code,
                 "count" => Piece::Count,
-                "place" => Piece::Place,
+                "place" => Piece::Place(
+                    rest.bytes().next().filter(|it| b",:)".contains(it)).unwrap_or(b' '),
+                ),
                 _ if let Some(text) = name.strip_prefix('?') => {
                     Piece::Optional(text.as_bytes().into())
                 }
@@ -138,7 +146,7 @@ impl Template {
                 }
                 Piece::Code => found.code = Some(number(&mut rest)?.try_into().ok()?),
                 Piece::Count => found.count = Some(number(&mut rest)?),
-                Piece::Place => found.place = take(&mut rest, |it| it != b' '),
+                Piece::Place(end) => found.place = take(&mut rest, |it| it != b' ' && it != *end),
             }
         }
         Some(found)
@@ -153,7 +161,7 @@ impl Piece {
             Self::Number | Self::Code | Self::Count => 1,
             Self::Pci { needs_a_domain: true } => "0000:00:00".len(),
             Self::Pci { needs_a_domain: false } => "00:00".len(),
-            Self::Optional(_) | Self::Spaces | Self::Event | Self::End | Self::Place => 0,
+            Self::Optional(_) | Self::Spaces | Self::Event | Self::End | Self::Place(_) => 0,
         }
     }
 }
@@ -166,7 +174,7 @@ fn first_bytes(pieces: &[Piece]) -> [bool; 256] {
             Piece::Number | Piece::Code | Piece::Count => b"0123456789",
             Piece::Spaces => b" ",
             Piece::Event => b"{",
-            Piece::SkipTo { .. } | Piece::End | Piece::Pci { .. } | Piece::Place => break,
+            Piece::SkipTo { .. } | Piece::End | Piece::Pci { .. } | Piece::Place(_) => break,
         };
         bytes.iter().for_each(|&it| set[usize::from(it)] = true);
         if piece.fewest_bytes() > 0 {

@@ -59,7 +59,7 @@ fn set(keys: &str, is_the_sites: bool) -> RuleSet {
 /// The kernel's lines that hold this text because a user has named a process or a file so.
 fn forgeries(text: &str) -> String {
     let mut log = format!("12,0,0,-;{text}\n6,1,0,-;an innocent line\n DEVICE={text}\n");
-    log += &line(2, &format!("Out of memory: Killed process 7 ({text})"));
+    log += &line(2, &format!("oom_reaper: reaped process 7 ({text}), now anon-rss:0kB"));
     log += &line(3, &format!("audit: type=1400 name=\"\\x0a4,9,9,-;{text}\""));
     for (name, rest) in (0..=15).map(|length| text.split_at(length.min(text.len()))) {
         for after in [

@@ -34,6 +34,16 @@ table! {
         "set_aside", State + Drifts = Text;
         /// Whether failures were lost with that file, so that only a person can settle it.
         "awaits_acknowledgement", State + Drifts = Flag;
+        /// The most memory that the node has had, since a loss of it was last acknowledged.
+        "memory" ["bytes"], State + Drifts = Unsigned;
+        /// Likewise its CPUs.
+        "cpus", State + Drifts = Unsigned;
+        /// Likewise its cores.
+        "cores", State + Drifts = Unsigned;
+        /// The last `bmc-event` that has been judged.
+        "bmc_record", State + Drifts + ModelName = Text;
+        /// The digest of the last `kernel-panic` that has been.
+        "panic", State + Drifts + ModelName = Text;
     }
 }
 
@@ -102,7 +112,7 @@ table! {
 }
 
 table! {
-    /// One stay in the node of a GPU, an accelerator, an NVSwitch or a NIC's function.
+    /// One stay in the node of a GPU, an accelerator, an NVSwitch, an NVMe drive or a NIC's function.
     CARD = "ledger-card", since "1.2", const CARD_COLUMNS: Column {
         /// The ledger's name for the card. It stays when the card moves.
         "card", State + Drifts = Text;
@@ -118,6 +128,8 @@ table! {
         "is_rail", State + Drifts = Flag;
         /// Whether it is a NIC.
         "is_nic", State + Drifts = Flag;
+        /// Whether it is a drive.
+        "is_drive", State + Drifts = Flag;
         /// The boot in which it was last there.
         "boot", State + Drifts = Unsigned;
         /// Whether it has given its serial number or its unique id in that boot.

@@ -84,7 +84,7 @@ fn cards(database: &Connection) -> Result<Vec<Object>> {
 fn head(database: &Connection, moment: &Moment, folder: &Path) -> Result<Object> {
     let is_volatile = IN_MEMORY.contains(&statfs::statfs(folder)?.filesystem_type());
     let sql = "SELECT NULL AS id, NULL AS parent, ?1 AS folder, ?2 AS is_volatile, ?3 AS date, ?4 AS tick, ?5 AS boot,
-        set_aside, awaits_acknowledgement FROM node";
+        set_aside, awaits_acknowledgement, memory, cpus, cores, bmc_record, panic FROM node";
     let values = (folder.to_string_lossy(), is_volatile, &moment.date, moment.tick, moment.boot);
     let head = objects(database, &LEDGER, kinds::LEDGER_COLUMNS, sql, values)?.pop();
     Ok(head.ok_or(database::Broken("it has lost its head"))?)

@@ -85,6 +85,7 @@ pub const POWER: Getter<u32> = getter("nvmlDeviceGetPowerUsage");
 pub const POWER_LIMIT: Getter<u32> = getter("nvmlDeviceGetEnforcedPowerLimit");
 pub const DEFAULT_POWER_LIMIT: Getter<u32> = getter("nvmlDeviceGetPowerManagementDefaultLimit");
 pub const CLOCK: Getter<u32, 1> = getter("nvmlDeviceGetClockInfo");
+pub const APPLICATION_CLOCK: Getter<u32, 1> = getter("nvmlDeviceGetApplicationsClock");
 pub const MAX_CLOCK: Getter<u32, 1> = getter("nvmlDeviceGetMaxClockInfo");
 pub const CLOCK_REASONS: Getter<u64> = getter("nvmlDeviceGetCurrentClocksEventReasons");
 pub const OLD_CLOCK_REASONS: Getter<u64> = getter("nvmlDeviceGetCurrentClocksThrottleReasons");
@@ -271,6 +272,25 @@ impl Device {
             ask!(self, "nvmlDeviceGetRetiredPages_v2", cause => u32, &mut count => *mut u32, addresses => *mut u64, times => *mut u64)
         }?;
         Ok(count.into())
+    }
+
+    /// Of every sort. With no room for their list, NVML gives only their number.
+    pub fn processes(&self) -> Reading<u64> {
+        let count = |name| {
+            let (mut count, list) = (0, ptr::null_mut());
+            self.watched(name, |handle| {
+                // SAFETY: each takes the room in the list, which is none, and the list.
+                let outcome = unsafe { call!(self.library, name, handle => *mut c_void, &mut count => *mut u32, list => *mut c_void) };
+                outcome.or_else(|it| if it.status == Some(abi::NVML_ERROR_INSUFFICIENT_SIZE) { Ok(()) } else { Err(it) })
+            })?;
+            Ok(u64::from(count))
+        };
+        let others = [
+            "nvmlDeviceGetGraphicsRunningProcesses_v3",
+            "nvmlDeviceGetMPSComputeRunningProcesses_v3",
+        ];
+        let others = others.into_iter().map(|it| super::or_if_unsupported(count(it), || Ok(0)));
+        [count("nvmlDeviceGetComputeRunningProcesses_v3")].into_iter().chain(others).sum()
     }
 
     pub fn inforom_is_valid(&self) -> Reading<bool> {

@@ -18,7 +18,8 @@ kind! {
         device: &Device,
         number: u32,
         state: Reading<Choice>,
-        speed: Reading<i128>
+        speed: Reading<i128>,
+        symbol_errors: Reading<i128>
     ) {
         /// Its number on its GPU.
         number: u64, Configuration = Ok(number.into());
@@ -28,6 +29,8 @@ kind! {
         state: Choice, State + Drifts = state;
         /// What it carries each way.
         speed: u64 ["MB/s"], Configuration = unsigned(speed).and_then(|it| known(it, &[0]));
+        /// The share of its bits that arrive wrong, after correction. From Blackwell on.
+        symbol_error_rate: f64, State + Drifts = unsigned(symbol_errors).map(error_rate);
         /// What is at its other end: `GPU`, `switch` or `CPU`.
         peer_type: Choice as abi::PEER_TYPES, Configuration = device.number_by(ffi::PEER_TYPE, [number]).map(|it| Choice::of(it, abi::PEER_TYPES));
         /// That device's PCI address. A switch in another tray, or one that a hypervisor hides, has none.
@@ -110,13 +113,24 @@ struct C2cLink {
 
 pub(super) fn links(gpu: &Gpu) -> Vec<Object> {
     let (id, states) = (gpu.id(), states(&gpu.device));
-    let speeds =
-        gpu.device.scoped_fields(states.iter().map(|it| (abi::NVML_FI_DEV_NVLINK_GET_SPEED, it.0)));
-    let link = |((number, state), speed): ((u32, Reading<u64>), _)| {
+    let ids = [abi::NVML_FI_DEV_NVLINK_GET_SPEED, abi::NVML_FI_DEV_NVLINK_COUNT_SYMBOL_BER];
+    let fields = gpu.device.scoped_fields(states.iter().flat_map(|it| ids.map(|id| (id, it.0))));
+    let link = |((number, state), fields): ((u32, Reading<u64>), &[Reading<i128>])| {
         let state = state.map(|it| Choice::of(it, abi::LINK_STATES));
-        LINK.object(link_id(gpu, number), Some(&id), link_rows(&gpu.device, number, state, speed))
+        let rows = link_rows(&gpu.device, number, state, fields[0].clone(), fields[1].clone());
+        LINK.object(link_id(gpu, number), Some(&id), rows)
     };
-    states.into_iter().zip(speeds).map(link).collect()
+    states.into_iter().zip(fields.chunks(ids.len())).map(link).collect()
+}
+
+/// A digit, and a negative power of ten. A link with no errors has the least that these can say.
+fn error_rate(field: u64) -> f64 {
+    let mantissa =
+        field as u32 >> abi::NVML_NVLINK_BER_MANTISSA_SHIFT & abi::NVML_NVLINK_BER_MANTISSA_WIDTH;
+    match field as u32 & abi::NVML_NVLINK_BER_EXP_WIDTH {
+        abi::NVML_NVLINK_BER_EXP_WIDTH => 0.0,
+        exponent => f64::from(mantissa) / 10f64.powi(exponent as i32),
+    }
 }
 
 pub(super) fn errors(gpu: &Gpu) -> Vec<Object> {

@@ -1,5 +1,7 @@
 //! A GPU's memory, its errors and its repairs.
 
+use std::{fs, os::unix::fs::MetadataExt};
+
 use super::{
     Gpu,
     abi::{
@@ -11,7 +13,7 @@ use super::{
     or_if_unsupported,
 };
 use crate::{
-    model::{Object, Reading, kind},
+    model::{Object, Reading, Reason, kind},
     sources::c_abi::{Out, field},
 };
 
@@ -76,7 +78,7 @@ kind! {
 
 kind! {
     /// What an `nvml-gpu` says of itself only slowly, or only to root.
-    DIAGNOSIS = "nvml-diagnosis", since "1.1", fn diagnosis_rows(device: &Device) {
+    DIAGNOSIS = "nvml-diagnosis", since "1.1", fn diagnosis_rows(device: &Device, processes: &Reading<u64>) {
         /// Whether its SRAM has had so many uncorrectable errors that NVIDIA takes the card back.
         sram_is_worn_out: bool, State = device.get(ffi::SRAM_ERRORS).map(|it| it.bThresholdExceeded != 0);
         /// Whether a memory channel or a processor waits for a reset to be replaced by a spare.
@@ -85,6 +87,10 @@ kind! {
         memory_is_unrepairable: bool, State = device.get(ffi::UNREPAIRABLE).map(|it| it.bUnrepairableMemory != 0);
         /// Whether its InfoROM passes its checksum.
         inforom_is_valid: bool, State = device.inforom_is_valid();
+        /// The processes that use it. One that both computes and draws counts twice. A container sees too few, and gets no count.
+        processes: u64, State + Drifts = processes.clone();
+        /// The memory that is in use, if no process is.
+        memory_without_process: u64 ["bytes"], State + Drifts = memory_without_process(device, processes);
     }
 }
 
@@ -97,7 +103,29 @@ pub(super) fn read(gpu: &Gpu) -> Vec<Object> {
 }
 
 pub(super) fn diagnosis(gpu: &Gpu) -> Vec<Object> {
-    gpu.detail(&DIAGNOSIS, diagnosis_rows(&gpu.device))
+    gpu.detail(&DIAGNOSIS, diagnosis_rows(&gpu.device, &processes(&gpu.device)))
+}
+
+/// NVML leaves out the processes of other namespaces.
+fn processes(device: &Device) -> Reading<u64> {
+    /// The kernel's fixed number for the first namespace.
+    const NODES_OWN: u64 = 0xefff_fffc;
+    if !fs::metadata("/proc/self/ns/pid").is_ok_and(|it| it.ino() == NODES_OWN) {
+        return Err(
+            Reason::Unknown.because("only some of the node's processes can be seen from here")
+        );
+    }
+    device.processes()
+}
+
+/// The processes are counted again, since a job may have started meanwhile.
+fn memory_without_process(device: &Device, processes: &Reading<u64>) -> Reading<u64> {
+    let is_idle = |count| {
+        if count == 0 { Ok(()) } else { Err(Reason::Unknown.because("a process uses the GPU")) }
+    };
+    is_idle(processes.clone()?)?;
+    let used = device.get(ffi::MEMORY)?.used;
+    is_idle(device.processes()?).map(|()| used)
 }
 
 fn total(device: &Device, error_type: u32, span: u32) -> Reading<u64> {

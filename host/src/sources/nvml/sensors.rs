@@ -54,6 +54,16 @@ kind! {
         memory_clock: u64 ["MHz"], State + Drifts = device.number_by(ffi::CLOCK, [abi::NVML_CLOCK_MEM]);
         /// The highest that this can be.
         max_memory_clock: u64 ["MHz"], Configuration = device.number_by(ffi::MAX_CLOCK, [abi::NVML_CLOCK_MEM]);
+        /// The clock that it is set to run programs at.
+        application_clock: u64 ["MHz"], Configuration = device.number_by(ffi::APPLICATION_CLOCK, [abi::NVML_CLOCK_SM]);
+        /// The same for its memory.
+        application_memory_clock: u64 ["MHz"], Configuration = device.number_by(ffi::APPLICATION_CLOCK, [abi::NVML_CLOCK_MEM]);
+        /// How long the driver has slowed it for heat, since the driver loaded.
+        thermal_slowdown_time: u64 ["ms"], Counter = milliseconds(fields.thermal_slowdown);
+        /// How long the hardware has.
+        hardware_thermal_slowdown_time: u64 ["ms"], Counter = milliseconds(fields.hardware_thermal_slowdown);
+        /// How long the board's power brake has.
+        power_brake_time: u64 ["ms"], Counter = milliseconds(fields.power_brake);
         /// Why its clocks are held down, such as `idle`, `power cap` or `power brake`.
         clock_reasons: BitSet as abi::CLOCK_REASONS, State + Drifts = clock_reasons(device);
         /// The lanes that its PCIe link uses. In a virtual machine this is still the real link.
@@ -79,16 +89,34 @@ struct Fields {
     min_margin: Reading<i64>,
     slowdown_margin: Reading<i64>,
     shutdown_margin: Reading<i64>,
+    thermal_slowdown: Reading<i128>,
+    hardware_thermal_slowdown: Reading<i128>,
+    power_brake: Reading<i128>,
 }
 
 pub(super) fn read(gpu: &Gpu) -> Vec<Object> {
-    let [action, replays, memory, least, slowdown, shutdown] = gpu.device.fields([
+    let [
+        action,
+        replays,
+        memory,
+        least,
+        slowdown,
+        shutdown,
+        heat,
+        older_heat,
+        hardware_thermal_slowdown,
+        power_brake,
+    ] = gpu.device.fields([
         abi::NVML_FI_DEV_GET_GPU_RECOVERY_ACTION,
         abi::NVML_FI_DEV_PCIE_REPLAY_COUNTER,
         abi::NVML_FI_DEV_MEMORY_TEMP,
         abi::NVML_FI_DEV_TEMPERATURE_GPU_MAX_TLIMIT,
         abi::NVML_FI_DEV_TEMPERATURE_SLOWDOWN_TLIMIT,
         abi::NVML_FI_DEV_TEMPERATURE_SHUTDOWN_TLIMIT,
+        abi::NVML_FI_DEV_CLOCKS_EVENT_REASON_SW_THERM_SLOWDOWN,
+        abi::NVML_FI_DEV_PERF_POLICY_THERMAL,
+        abi::NVML_FI_DEV_CLOCKS_EVENT_REASON_HW_THERM_SLOWDOWN,
+        abi::NVML_FI_DEV_CLOCKS_EVENT_REASON_HW_POWER_BRAKE_SLOWDOWN,
     ]);
     // A negative one keeps its bits in an unsigned field.
     let degrees = |field: Reading<i128>| field.map(|it| (it as i32).into());
@@ -99,6 +127,9 @@ pub(super) fn read(gpu: &Gpu) -> Vec<Object> {
         min_margin: degrees(least),
         slowdown_margin: degrees(slowdown),
         shutdown_margin: degrees(shutdown),
+        thermal_slowdown: or_if_unsupported(heat, || older_heat),
+        hardware_thermal_slowdown,
+        power_brake,
     };
     gpu.detail(&STATUS, rows(&gpu.device, fields))
 }
@@ -126,6 +157,10 @@ fn clock_reasons(device: &Device) -> Reading<BitSet> {
         or_if_unsupported(device.number_by(ffi::CLOCK_REASONS, []), older)?,
         abi::CLOCK_REASONS,
     ))
+}
+
+fn milliseconds(nanoseconds: Reading<i128>) -> Reading<u64> {
+    Ok(unsigned(nanoseconds)? / 1_000_000)
 }
 
 fn watts(milliwatts: Reading<u64>) -> Reading<f64> {

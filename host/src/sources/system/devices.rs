@@ -28,6 +28,9 @@ pub enum Family {
     KfdNodes,
     MemoryControllers,
     SensorChips,
+    /// NVMe controllers, and the other disks that cannot be taken out.
+    Drives,
+    Raids,
     /// One device, which stands for the whole machine.
     Machine,
 }
@@ -141,6 +144,25 @@ impl Devices {
                     numbered(self.sys.follow("devices/system/edac/mc"), "mc", "memory", None)
                 }
                 Family::SensorChips => self.class("class/hwmon", "sensor", sink)?,
+                Family::Drives => {
+                    let is_fixed = |it: &Device| {
+                        it.dir.flag("removable") == Ok(false) && it.dir.follow("device").is_some()
+                    };
+                    let may_be_one = |name: &str| {
+                        !["nvme", "loop", "ram", "zram", "dm-", "md", "nbd"]
+                            .iter()
+                            .any(|it| name.starts_with(it))
+                    };
+                    let disks = self
+                        .some_of_class("block", "drive", may_be_one, sink)?
+                        .into_iter()
+                        .filter(is_fixed);
+                    self.class("class/nvme", "drive", sink)?.into_iter().chain(disks).collect()
+                }
+                Family::Raids => {
+                    let is_one = |name: &str| name.starts_with("md");
+                    self.some_of_class("block", "raid", is_one, sink)?
+                }
                 Family::NumaNodes => {
                     numbered(self.sys.follow("devices/system/node"), "node", "numa", None)
                 }
@@ -156,11 +178,22 @@ impl Devices {
     }
 
     fn class(&self, folder: &str, id_prefix: &str, sink: &mut Sink) -> Result<Vec<Device>, Fault> {
+        self.some_of_class(folder, id_prefix, |_| true, sink)
+    }
+
+    fn some_of_class(
+        &self,
+        folder: &str,
+        id_prefix: &str,
+        is_wanted: fn(&str) -> bool,
+        sink: &mut Sink,
+    ) -> Result<Vec<Device>, Fault> {
         let unlisted = |error| sysfs::unlisted(&self.sys.path().join(folder), &error);
         let Some(class) = self.sys.try_follow(folder).map_err(unlisted)? else {
             return Ok(Vec::new());
         };
         let mut names = class.entries().map_err(unlisted)?;
+        names.retain(|it| is_wanted(&it.to_string_lossy()));
         names.sort_by(|a, b| alphanumeric_sort::compare_os_str(a, b));
 
         let mut devices = Vec::new();

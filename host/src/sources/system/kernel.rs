@@ -24,6 +24,8 @@ kind! {
         is_virtual_machine: bool, Configuration = cpu_field(cpuinfo, "flags").map(|flags| flags.split(' ').any(|it| it == "hypervisor"));
         /// The mode of automatic NUMA balancing, where 0 is off.
         numa_balancing: u64, Configuration = proc.clone().and_then(|proc| proc.decimal("sys/kernel/numa_balancing"));
+        /// Whether an IPMI driver has found a BMC.
+        has_a_bmc: bool, Configuration + Redundant = proc.clone().map(|proc| proc.follow("../sys/class/ipmi/ipmi0").is_some());
         /// The words about the IOMMU on its command line.
         iommu_options: Vec<String>, Configuration = proc.clone().and_then(|proc| proc.parse("cmdline", iommu_options));
     }

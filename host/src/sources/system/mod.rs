@@ -4,11 +4,13 @@ pub mod cables;
 mod caller;
 mod clock;
 mod config_space;
+mod crash;
 mod device_file;
 mod devices;
 mod devlink;
 pub mod ethtool;
 mod exclusions;
+pub mod files;
 mod job_limits;
 mod kernel;
 mod kfd;
@@ -18,16 +20,20 @@ mod network;
 mod numa;
 pub mod nvidia;
 mod parameters;
+mod patience;
 mod pci;
 mod pci_details;
 mod pci_names;
 mod platform;
+pub mod processes;
 mod rdma;
 mod rdma_files;
 pub mod reads;
 pub mod rocm;
 mod sensors;
+pub mod storage;
 mod sysfs;
+mod usage;
 mod vpd;
 mod watchdog;
 
@@ -97,6 +103,8 @@ static PROBES: &[Probe] = {
         probe(&network::NETWORK, Machine, Device(network::read)),
         probe(&nvidia::MODULE, Machine, Children(nvidia::module)),
         probe(&platform::PLATFORM, Machine, Device(platform::read)),
+        probe(&usage::USAGE, Machine, Device(usage::read)),
+        probe(&crash::CRASH, Machine, Children(crash::read)),
         probe(&parameters::PARAMETER, Machine, Children(parameters::all)),
         probe(&platform::CONTROLLER, MemoryControllers, Device(platform::controller)),
         probe(&platform::MODULE, MemoryControllers, Children(platform::modules)),
@@ -115,6 +123,7 @@ static PROBES: &[Probe] = {
         probe(&pci_details::ERRORS, PciFunctions, Detail(pci_details::errors)),
         probe(&pci_details::IOMMU, PciFunctions, Detail(pci_details::iommu)),
         probe(&pci_details::GPU_FIRMWARE, PciFunctions, Detail(pci_details::gpu_firmware)),
+        probe(&pci_details::GPU_SETTINGS, PciFunctions, Children(pci_details::gpu_settings)),
         probe(&kfd::RENDER_NODE, KfdNodes, Detail(kfd::render_node)),
         probe(&ethtool::ETHTOOL, Netdevs, Detail(ethtool::read)),
         probe(&ethtool::quality::QUALITY, Netdevs, Children(ethtool::quality::read)),
@@ -177,15 +186,19 @@ impl System {
         for name in devices.unmatched_exclusions() {
             sink.warn(format!("--exclude {name} matches no PCI address, interface or RDMA device"));
         }
+        Ok(Self::over(probes, devices, settings))
+    }
+
+    fn over(probes: &'static [Probe], devices: Devices, settings: &Settings) -> Box<dyn Session> {
         let watchdog = Watchdog::within(settings.timeout);
-        Ok(Box::new(Self {
+        Box::new(Self {
             probes,
             settings: settings.clone().into(),
             devices,
             watchdog,
             read: HashMap::new(),
             gaps: HashMap::new(),
-        }))
+        })
     }
 }
 

@@ -42,6 +42,8 @@ kind! {
             Reason::Unsupported => dir.cpu_mask("local_cpus"),
             _ => Err(absence),
         });
+        /// Whether its driver offers it as a compute accelerator, in `/dev/accel`.
+        has_accel_device: bool, Configuration + Redundant = Ok(dir.path().join("accel").is_dir());
         /// For a virtual function, the address of its physical one.
         physical_function: String, Configuration = dir.link_name("physfn");
     }

@@ -2,9 +2,10 @@
 
 use super::{
     devices::Device,
-    sysfs::{Dir, filled},
+    rocm,
+    sysfs::{Dir, filled, known},
 };
-use crate::model::{PciAddress, Reading, Reason, kind};
+use crate::model::{Object, PciAddress, Reading, Reason, kind};
 
 kind! {
     /// The errors that the kernel's AER driver has counted for a `pci-function`, since the boot.
@@ -38,6 +39,29 @@ kind! {
         /// The version of its video BIOS.
         vbios_version: String, Configuration = device.dir.text("vbios_version");
     }
+}
+
+kind! {
+    /// How a `pci-function` that amdgpu drives is set up.
+    GPU_SETTINGS = "gpu-settings", since "1.2", fn setting_rows(dir: &Dir) {
+        /// How its compute units are split, such as `SPX` or `CPX`.
+        compute_partition: String, Configuration = dir.text("current_compute_partition");
+        /// How its memory is split, such as `NPS1`.
+        memory_partition: String, Configuration = dir.text("current_memory_partition");
+        /// Its power cap.
+        power_limit: f64 ["W"], Configuration = (dir.below("hwmon"))
+            .and_then(|chips| chips.below(format!("hwmon{}", chips.numbered("hwmon").first()?)))
+            .ok_or_else(|| Reason::Unsupported.because("it has no sensors"))
+            .and_then(|chip| known(chip.decimal::<u64>("power1_cap")?, &[0]))
+            .map(|microwatts| microwatts as f64 / 1e6);
+    }
+}
+
+pub fn gpu_settings(function: &Device) -> Vec<Object> {
+    let is_its = function.dir.link_name("driver").is_ok_and(|it| it == rocm::DRIVER);
+    Vec::from_iter(
+        is_its.then(|| GPU_SETTINGS.detail_of(&function.id, setting_rows(&function.dir))),
+    )
 }
 
 kind! {

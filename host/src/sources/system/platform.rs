@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{devices::Device, kernel, parameters, sysfs::Dir};
+use super::{devices::Device, kernel, parameters, sysfs::Dir, usage};
 use crate::model::{Attribute, Object, Reading, Reason, kind};
 
 /// What firmware says where its maker has filled in nothing.
@@ -56,7 +56,7 @@ kind! {
         /// Its CPUs that are online, which counts each thread of a core.
         cpus: u64, Configuration = cpus.clone().map(|all| all.len() as u64);
         /// The memory that the kernel can use.
-        memory: u64 ["bytes"], Configuration = kernel::proc(sys).and_then(|proc| proc.parse("meminfo", total_memory));
+        memory: u64 ["bytes"], Configuration = usage::meminfo(&kernel::proc(sys), "MemTotal:");
         /// The names of the kernel's parameters that differ from node to node by design, such as `ip` and `root`.
         per_node_parameters: Vec<String>, State + Drifts = parameters::per_node(sys);
     }
@@ -147,11 +147,6 @@ fn cpus(sys: &Dir) -> Reading<Vec<[i64; 2]>> {
     Some(all)
         .filter(|all| !all.is_empty())
         .ok_or_else(|| Reason::Unknown.because("the kernel lists no CPU"))
-}
-
-fn total_memory(meminfo: &str) -> Option<u64> {
-    let line = meminfo.lines().find_map(|line| line.strip_prefix("MemTotal:"))?;
-    line.split_whitespace().next()?.parse::<u64>().ok()?.checked_mul(1024)
 }
 
 fn mebibytes(dir: &Dir, name: &str) -> Reading<u64> {

@@ -1,8 +1,8 @@
-//! Finds missing GPUs and NICs.
+//! Finds missing GPUs, accelerators, NICs and NVMe drives.
 //!
 //! **Fails** if:
 //!
-//! - The node has fewer GPUs, fabric NICs or active ports than the profile says.
+//! - The node has fewer GPUs, accelerators, NVMe drives, fabric NICs or active ports than the profile says.
 //! - The node has fewer GPUs, accelerators, NVSwitches or fabric NICs of some model than the [ledger](ledger.md) knows, or than
 //!   the `--since` baseline had.
 //! - A NIC that the profile's `[purposes]` calls `compute` is not there, and the profile has no `fabric-nics`.
@@ -10,6 +10,7 @@
 //! **Warns** if:
 //!
 //! - The node has more devices than the profile says.
+//! - An NVMe drive has gone. If a file system was on it, [`file-systems`](#file-systems) fails.
 //! - The node has too few of the RDMA NICs that are not fabric NICs.
 //! - One PCIe switch is missing a NIC or a GPU that most identical switches have, or the PCIe port for an NVSwitch is
 //!   empty. This is only a warning, because the node may be built that way. If it is, put the device count in a profile,
@@ -57,6 +58,8 @@ fn judge(node: &Node, verdict: &mut Verdict) {
     let (counts, profile) = (&node.counts, node.profile);
     let stated = [
         ("gpus", "GPUs", true, counts.gpus(profile)),
+        ("accelerators", "accelerators", true, counts.accelerators(profile)),
+        ("drives", "NVMe drives", true, counts.drives(profile)),
         ("fabric-nics", "fabric NICs", true, counts.fabric_nics(profile)),
         ("active-ports", "active ports", true, counts.active_ports(profile)),
         ("other-nics", "other NICs", false, counts.other_nics(profile)),
@@ -214,7 +217,10 @@ fn since_then(node: &Node, verdict: &mut Verdict) -> Vec<(String, Subject, Count
         let excluded = if exclusions.say_what_they_hide() { 0 } else { left_out.len() };
         let expected = had.len().saturating_sub(left_out.len() - excluded);
         let found = has.min(expected);
-        let model = devices(&first.chip, found == expected || !first.is_nic || was_a_rail);
+        let model = devices(
+            &first.chip,
+            found == expected || !(first.is_nic || first.is_drive) || was_a_rail,
+        );
         let addresses =
             gone.into_iter().filter(|_| had.iter().all(|it| it.1)).filter_map(address_of).collect();
         Some((

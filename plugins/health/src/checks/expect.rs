@@ -1,27 +1,39 @@
 //! Checks the [`[[expect]]` rules](profiles.md#expecting-any-fact) of the profile.
 //!
-//! **Fails** if a rule is not met, unless the rule sets another `severity`.
+//! **Fails** if a rule is not met, unless the rule sets another `severity`. A rule that gives a `name` or a `path` in
+//! `where` is not met if it selects nothing.
 //!
-//! **Is unknown** if a value cannot be read, if no installed plugin reads the rule's kind, or if a rule with no `count`
-//! selects no object.
+//! **Is unknown** if a value cannot be read, if no installed plugin reads the rule's kind, or if any other rule with no
+//! `count` selects no object.
 //!
 //! **Ignores** the devices in the profile's `ignore` list. Those devices still count towards a `count`.
 //!
 //! **Codes:** the rule's kind and key, such as `netdev.mtu`. A rule with no key has only its kind.
 
-use probe_host_sdk::{Class, Value, facts, reads, value::Text};
+use probe_host_sdk::{
+    Absence, Class, Value,
+    catalogue::{files::file, processes::process},
+    facts, lookups, reads, sizes,
+    value::Text,
+};
 
 use super::device_count::hidden_by_exclude;
 use crate::{
     exclusions::Card,
     expectation::{Expectation, Terms},
     prelude::*,
+    units::Measure,
     wanted::Wanted,
 };
 
 pub const CHECK: Check = Check::new("expect", "every fact as the profile's [[expect]] says", judge);
 
 const OWN_NAME: Key<Text> = Key::new("name");
+const PATH: Key<Text> = Key::new("path");
+/// Of one value in a finding. A file's can be long.
+const SHOWN_CHARS: usize = 120;
+/// A size up to this, such as an MTU, is clearer as it is.
+const PLAIN_BYTES: u64 = 1 << 20;
 
 /// The objects that an expectation selects.
 #[derive(Default)]
@@ -33,11 +45,14 @@ struct Sorted<'a> {
 }
 
 fn judge(node: &Node, verdict: &mut Verdict) {
+    // No other check reads their sources.
+    process::KIND.import();
+    file::KIND.import();
     verdict.skip("the profile has no [[expect]]");
     // A rule that the profile no longer has is met.
     verdict.covers("node");
     for Expectation { terms, why_unknown } in &node.profile.expect {
-        let status = terms.severity.map_or(Fail, |it| it.0);
+        let status = terms.status();
         if status == Status::Skip {
             verdict.skip_part("the profile leaves it out");
             continue;
@@ -47,7 +62,7 @@ fn judge(node: &Node, verdict: &mut Verdict) {
             verdict.blocked(terms.kind(), Obstacle::new(why).advising(advice));
             continue;
         }
-        let Answer { objects, fault } = facts::all(terms.kind());
+        let Answer { objects, fault } = ask(terms);
         let terms = &without_identities(terms.clone(), &objects);
         let sorted = sort(terms, &objects);
         match (&terms.count, &fault) {
@@ -65,6 +80,31 @@ fn judge(node: &Node, verdict: &mut Verdict) {
     }
 }
 
+fn ask(terms: &Terms) -> Answer {
+    let (kind, names) = (terms.kind(), terms.names());
+    if names.is_empty() || lookups::of(kind).is_none() {
+        return facts::all(kind);
+    }
+    let (mut fault, mut ids) = (None, BTreeSet::new());
+    let mut objects = Vec::from_iter(
+        names.iter().flat_map(|it| facts::named(kind, it).keeping_fault(&mut fault)),
+    );
+    objects.retain(|it| ids.insert(it.id.clone()));
+    Answer { objects, fault }
+}
+
+/// What keeps a rule from judging an object that could not be read.
+pub fn obstacles_in(object: &Object) -> impl Iterator<Item = Obstacle> {
+    object
+        .attributes
+        .iter()
+        .filter_map(|it| Some(Obstacle::new(unread(&it.key, it.value.as_ref().err()?))))
+}
+
+fn unread(key: &str, absence: &Absence) -> String {
+    format!("{key}: {}", absence.detail)
+}
+
 /// Redaction knows only the identities that the node has, so it could not hide one that the profile expects in vain.
 fn without_identities(mut terms: Terms, objects: &[Object]) -> Terms {
     let attributes = || objects.iter().flat_map(|it| &it.attributes);
@@ -79,13 +119,17 @@ fn without_identities(mut terms: Terms, objects: &[Object]) -> Terms {
 
 fn sort<'a>(terms: &Terms, objects: &'a [Object]) -> Sorted<'a> {
     let mut sorted = Sorted::default();
+    // Redaction drops the names of processes.
+    let may_hide_a_value = |it: &Absence| {
+        it.is_trouble() || it.reason == Reason::Unknown && !lookups::is_captured(terms.kind())
+    };
     for object in objects {
         // An object that simply has no such key is not selected.
         let selects = |(key, wanted): (&String, &Wanted)| {
             let is_unread = object
                 .attributes
                 .iter()
-                .any(|it| it.key == *key && it.value.as_ref().is_err_and(|it| it.is_trouble()));
+                .any(|it| it.key == *key && it.value.as_ref().is_err_and(may_hide_a_value));
             meets(object, key, wanted).or_else(|why| if is_unread { Err(why) } else { Ok(false) })
         };
         let selections = Vec::from_iter(terms.selection.iter().map(selects));
@@ -112,9 +156,9 @@ fn sort<'a>(terms: &Terms, objects: &'a [Object]) -> Sorted<'a> {
 fn meets(object: &Object, key: &str, wanted: &Wanted) -> Result<bool, String> {
     match object.attributes.iter().find(|it| it.key == key).map(|it| &it.value) {
         Some(Ok(value)) => wanted
-            .is_met_by(value)
+            .is_met_by(value, Measure::of(object, key))
             .ok_or_else(|| format!("{key}: {} cannot be compared with {wanted}", shown(value))),
-        Some(Err(absence)) => Err(format!("{key}: {}", absence.detail)),
+        Some(Err(absence)) => Err(unread(key, absence)),
         None => Err(format!("{key}: the driver does not provide it")),
     }
 }
@@ -129,11 +173,11 @@ fn judge_each(
 ) {
     let Sorted { meeting, mut failing, mut unsure } = sorted;
     if is_whole && meeting.is_empty() && failing.is_empty() && unsure.is_empty() {
-        verdict.unknown(&*selected(terms), "the node has no such object");
+        nothing_selected(terms, status, node, verdict);
     }
     let is_judged = |object: &Object| {
-        let is_named = |name: &str| node.profile.ignores_name(name);
-        !node.ignores(address_of(object)) && !object.id.split('/').skip(1).take(1).any(is_named)
+        let mut names = object.id.split('/').skip(1).take(1).chain(object.get(PATH));
+        !node.ignores(address_of(object)) && !names.any(|it| node.profile.ignores_name(it))
     };
     failing.retain(|object| is_judged(object));
     unsure.retain(|(object, _)| is_judged(object));
@@ -147,7 +191,28 @@ fn judge_each(
         verdict
             .ok(subject_of(&meeting), format!("{} {}", terms.kind(), values_of(terms, &meeting)));
     }
-    unsure.into_iter().for_each(|(object, why)| verdict.unknown(subject_of(&[object]), why));
+    note_unsure(&unsure, verdict);
+}
+
+fn note_unsure(unsure: &[(&Object, String)], verdict: &mut Verdict) {
+    for alike in repeats::group(unsure, |it| &it.1) {
+        let objects = Vec::from_iter(alike.iter().map(|it| it.0));
+        verdict.unknown(subject_of(&objects), &alike[0].1);
+    }
+}
+
+fn nothing_selected(terms: &Terms, status: Status, node: &Node, verdict: &mut Verdict) {
+    let (what, names) = (selected(terms), terms.names());
+    if names.is_empty() {
+        verdict.unknown(&*what, "the node has no such object");
+    } else if names.iter().any(|it| node.facts.exclusions.may_hide(it)) {
+        verdict.blocked(&*what, hidden_by_exclude());
+    } else if !names.iter().all(|it| node.profile.ignores_name(it)) {
+        verdict
+            .problem(&code_of(terms), status, &*what)
+            .saw("there is none", "one, since the profile names it")
+            .advise(advice(terms));
+    }
 }
 
 fn judge_count(
@@ -166,8 +231,11 @@ fn judge_count(
     if possible.clone().all(|it| it) {
         verdict.ok(&*what, format!("{found} {what}{with}"));
     } else if possible.any(|it| it) {
-        unsure.iter().for_each(|(object, why)| verdict.unknown(subject_of(&[object]), why));
-    } else if may_be_excluded(meeting, node) && failing.is_empty() {
+        note_unsure(unsure, verdict);
+    } else if lookups::of(terms.kind()).is_none()
+        && may_be_excluded(meeting, node)
+        && failing.is_empty()
+    {
         verdict.blocked(&*what, hidden_by_exclude());
     } else {
         let others = subject_of(failing);
@@ -221,13 +289,36 @@ fn advice(terms: &Terms) -> &str {
 }
 
 fn values_of(terms: &Terms, objects: &[&Object]) -> String {
-    let key = terms.key.as_deref().unwrap_or_default();
-    let values = BTreeSet::from_iter(objects.iter().filter_map(|it| it.value(key)).map(shown));
-    format!("{key} {}", some_of(&Vec::from_iter(values)))
+    let Some(key) = terms.key.as_deref() else { return "is there".into() };
+    let value = |object: &&Object| {
+        let (value, Measure { unit, whole }) = (object.value(key)?, Measure::of(object, key));
+        let &Value::Unsigned(number) = value else {
+            return Some(format!("{:.SHOWN_CHARS$}", shown(value)));
+        };
+        let amount = if unit == "bytes" && number > PLAIN_BYTES {
+            sizes::shown(number as f64)
+        } else {
+            number.to_string()
+        };
+        Some(
+            amount
+                + &whole
+                    .map_or(String::new(), |it| format!(" ({:.0}%)", 100.0 * number as f64 / it)),
+        )
+    };
+    format!(
+        "{key} {}",
+        some_of(&Vec::from_iter(BTreeSet::from_iter(objects.iter().filter_map(value))))
+    )
 }
 
 fn subject_of(objects: &[&Object]) -> Subject {
     let one = |object: &&Object| {
+        if let Some(name) =
+            lookups::of(&object.kind).and_then(|it| object.get(Key::<Text>::new(it.key)))
+        {
+            return Subject::from(&*format!("{} {name}", object.kind));
+        }
         let own = object
             .get(OWN_NAME)
             .filter(|name| !object.id.contains(name))

@@ -5,12 +5,14 @@
 //! - A GPU has fewer links up than an identical GPU.
 //! - No link is up on a node with NVSwitches.
 //! - A C2C link is down.
+//! - An xGMI link has had an uncorrectable error.
 //! - With `--since`: an NVLink's replays, recoveries or error rate passed a failing [threshold](profiles.md#thresholds).
 //!
 //! **Warns** if:
 //!
 //! - All identical GPUs have lost the same number of links. This happens when an NVSwitch fails.
-//! - With `--since`: an NVLink has received any new damaged packet.
+//! - With `--since`: an NVLink has received any new damaged packet, or xGMI has corrected a new error.
+//! - More than one bit in 10^12 arrives wrong on an NVLink of Blackwell or later.
 //!
 //! **Ignores:**
 //!
@@ -22,7 +24,7 @@
 //! **Is unknown** while NVLinks may still be training: for 3 minutes after the driver loads, or for 10 minutes if the GPU
 //! is still joining its fabric.
 //!
-//! **Codes:** `links-down`, `cpu-links-down`, or the name of the [threshold](profiles.md#thresholds) that was passed.
+//! **Codes:** `links-down`, `cpu-links-down`, `bit-errors`, `uncorrectable`, or the name of the [threshold](profiles.md#thresholds) that was passed.
 
 use probe_host_sdk::gpus::nvidia::NvLinks;
 
@@ -30,7 +32,12 @@ use super::gpu_fabric;
 use crate::{prelude::*, reading::LinkErrors};
 
 pub const CHECK: Check =
-    Check::new("gpu-links", "the links between GPUs up, with few errors", judge);
+    Check::new("gpu-links", "the links between GPUs up, with few errors", judge)
+        .lasting(|code| if code == UNCORRECTABLE { Lifetime::Counted } else { Lifetime::Present });
+
+const UNCORRECTABLE: &str = "uncorrectable";
+/// What InfiniBand allows a link.
+const MOST_BIT_ERRORS: f64 = 1e-12;
 
 const ADVICE: &str =
     "drain the node and reset its GPUs, or reboot it; if this recurs, reseat or return the card";
@@ -47,6 +54,7 @@ fn judge(node: &Node, verdict: &mut Verdict) {
             to_the_cpu(gpu, verdict);
             known_to_be_down(library, gpu, verdict);
             beside_its_like(library, gpu, node, verdict);
+            lasting_errors(gpu, node, verdict);
         }
         let Some(baseline) = Baseline::since(Since::Rates, node) else { continue };
         let errors = Vec::from_iter(gpus.iter().map(|gpu| library.link_errors(gpu)));
@@ -115,6 +123,34 @@ fn state(name: &str, links: &NvLinks) -> String {
     }
 }
 
+/// Those that need no rate to be worked out.
+fn lasting_errors(gpu: &Gpu, node: &Node, verdict: &mut Verdict) {
+    let (links, baseline) = (&gpu.links, Baseline::since(Since::Faults, node));
+    let new = links
+        .uncorrectable
+        .object
+        .and_then(|it| counters::new_errors(baseline.as_ref(), it, links.uncorrectable.key));
+    if let Some((count @ 1.., since)) = new {
+        verdict
+            .problem(UNCORRECTABLE, Fail, &gpu.name)
+            .saw(format!("{} {since}", counted(count, "uncorrectable xGMI error")), "none")
+            .advise(ADVICE);
+    }
+    let noisy = links
+        .error_rates
+        .iter()
+        .filter_map(|(number, it)| Some((*number, it.get().filter(|it| *it > MOST_BIT_ERRORS)?)));
+    if let Some((number, rate)) = noisy.max_by(|one, other| one.1.total_cmp(&other.1)) {
+        verdict
+            .problem("bit-errors", Warn, &gpu.name)
+            .saw(
+                format!("link {} has a bit error rate of {rate:.1e}", shown(number)),
+                format!("at most {MOST_BIT_ERRORS:e}"),
+            )
+            .advise(ADVICE);
+    }
+}
+
 /// Totals say nothing, since links count errors while they train.
 fn rising_errors(gpu: &Gpu, links: &[LinkErrors], baseline: &Baseline, verdict: &mut Verdict) {
     let (mut numbers, mut excesses) = (Vec::new(), Vec::new());
@@ -133,7 +169,11 @@ fn rising_errors(gpu: &Gpu, links: &[LinkErrors], baseline: &Baseline, verdict: 
             excesses.push(worst);
         }
     }
+    let of_all = gpu.links.corrected;
+    excesses
+        .extend(of_all.object.and_then(|it| baseline.excess(it, of_all.key, limits::XGMI_ERRORS)));
     let words = format!("{} link {}", gpu.name.words, some_of(&numbers));
+    let words = if numbers.is_empty() { gpu.name.words.clone() } else { words };
     counters::report(&excesses, &Subject { words, ..gpu.name.clone() }, ADVICE, verdict);
 }
 
@@ -174,4 +214,11 @@ fn known_to_be_down(library: &dyn Library, gpu: &Gpu, verdict: &mut Verdict) {
 #[test]
 fn one_link_fewer_than_its_like_fails() {
     h100().with(nvml_link::KIND, nvml_link::IS_UP, false).gives(&CHECK, "fail links-down");
+}
+
+#[test]
+fn a_link_with_many_wrong_bits_warns() {
+    let with = |rate| h100().with(nvml_link::KIND, nvml_link::SYMBOL_ERROR_RATE, rate);
+    with(3e-11).gives(&CHECK, "warn bit-errors");
+    with(1.5e-14).gives(&CHECK, "");
 }

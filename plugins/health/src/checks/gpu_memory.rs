@@ -9,6 +9,8 @@
 //! **Warns** if:
 //!
 //! - A memory repair is waiting for a GPU reset.
+//! - More than 512 MiB of an NVIDIA GPU is in use, and no process has it. That is judged only where all of the node's
+//!   processes can be seen, and so not in most containers.
 //! - An uncorrectable error was contained (Xid 94), and the driver asks for no reset.
 //! - An NVIDIA GPU has 512 or more rows remapped for uncorrectable errors. This is DCGM's threshold.
 //! - An NVIDIA GPU has more than 20 million corrected errors, or more than 10,000 in SRAM. These are the thresholds of
@@ -17,9 +19,10 @@
 //! **Ignores** smaller numbers of corrected errors, and completed repairs. It also ignores a GPU's lifetime totals, because
 //! those remain after a repair.
 //!
-//! **Codes:** `uncorrectable`, `contained`, `repair-failed`, `repair-pending`, `worn-out`, `many-remapped-rows`, `many-corrected`.
+//! **Codes:** `uncorrectable`, `contained`, `repair-failed`, `repair-pending`, `worn-out`, `many-remapped-rows`,
+//! `many-corrected`, `held`.
 
-use probe_host_sdk::value::Unsigned;
+use probe_host_sdk::{sizes, value::Unsigned};
 
 use crate::{logged_faults, prelude::*, reading::Gauge};
 
@@ -38,6 +41,8 @@ const MANY_CORRECTED_IN_SRAM: u64 = 10_000;
 const MANY_REMAPPED_ROWS: u64 = 512;
 const MOST_RETIRED_PAGES: u64 = 63;
 
+/// An idle GPU shows a few MiB.
+const MOST_WITHOUT_PROCESS: u64 = 512 << 20;
 const CONTAINED: &str = "reset the GPU when it is idle; return the card if this recurs";
 
 /// A GPU with no count of errors is skipped, unless an identical GPU has one.
@@ -48,6 +53,9 @@ fn judge(node: &Node, verdict: &mut Verdict) {
     for (library, gpu) in node.judged(Topic::Memory, verdict) {
         let (mut symptoms, it) = (failed_repairs(gpu), &gpu.memory);
         let errors = new(it.uncorrectable).or_else(|| new(it.uncorrectable_in_dram));
+        // `gpu-links` tells of those.
+        let of_links = new(gpu.links.uncorrectable).map_or(0, |it| it.0);
+        let errors = errors.map(|(count, since)| (count.saturating_sub(of_links), since));
         if let Some((count @ 1.., since)) = errors {
             let observed = format!("{} {since}", counted(count, "uncorrectable ECC error"));
             if gpu.recovery.request.is_none()
@@ -64,6 +72,18 @@ fn judge(node: &Node, verdict: &mut Verdict) {
             }
         }
         pending_repairs(gpu, &mut symptoms);
+        // Linux keeps its own files in the memory of a GPU on C2C.
+        let is_the_gpus_alone = gpu.links.has_cpu_links.get() != Some(true) && !gpu.is_split();
+        if let Some(bytes) =
+            it.without_process.get().filter(|it| *it > MOST_WITHOUT_PROCESS && is_the_gpus_alone)
+        {
+            symptoms.add(
+                "held",
+                Warn,
+                format!("{} is in use, and no process has the GPU", sizes::shown(bytes as f64)),
+                it.way_to_reset,
+            );
+        }
         for (counter, place, many) in [
             (it.corrected, "", MANY_CORRECTED),
             (it.corrected_in_sram, " in SRAM", MANY_CORRECTED_IN_SRAM),
@@ -150,4 +170,12 @@ fn an_error_fails_and_a_pending_repair_warns() {
     use nvml_memory::*;
     h100().with(KIND, ECC_UNCORRECTABLE, 1).gives(&CHECK, "fail uncorrectable");
     h100().with(KIND, REMAP_IS_PENDING, true).gives(&CHECK, "warn repair-pending");
+}
+
+#[test]
+fn memory_that_no_process_has_warns() {
+    let with =
+        |bytes| h100().with(nvml_diagnosis::KIND, nvml_diagnosis::MEMORY_WITHOUT_PROCESS, bytes);
+    with(3 << 30).gives(&CHECK, "warn held");
+    with(4 << 20).gives(&CHECK, "");
 }

@@ -1,14 +1,16 @@
-//! Finds GPUs that are throttled. The check sees only the present moment, so run it under load to find poor cooling.
+//! Finds GPUs that are throttled. With no baseline it sees only the present moment, so run it under load to find poor cooling.
 //!
 //! **Warns** if:
 //!
 //! - A GPU reports a hardware slowdown, a thermal slowdown or a power brake. AMD GPUs report slowdowns from MI300 and
 //!   ROCm 7 on.
+//! - Heat or a power brake has slowed an NVIDIA GPU since the baseline, for longer than the
+//!   [threshold](profiles.md#thresholds) `slowdown-time`.
 //! - A GPU or its memory is above its own maximum temperature.
 //!
 //! **Ignores** a GPU whose clocks are low because it is idle or at its power cap.
 //!
-//! **Codes:** `throttled`, `too-hot`.
+//! **Codes:** `throttled`, `too-hot`, `slowdown-time`.
 
 use crate::{prelude::*, reading::Brake};
 
@@ -24,26 +26,43 @@ const EITHER: &str = "check the cooling and the power supplies, and the BMC's lo
 
 fn judge(node: &Node, verdict: &mut Verdict) {
     verdict.skip(if node.gpus.is_empty() { NO_GPU } else { UNREAD_GPUS });
+    let baseline = Baseline::since(Since::Rates, node);
     for (library, gpu) in node.judged(Topic::Heat, verdict) {
         let mut symptoms = Symptoms::default();
         let slowdowns = library.slowdowns(gpu, verdict);
         for (brake, observed) in slowdowns.iter().flatten() {
-            let advice = match brake {
-                Brake::Heat => COOLING,
-                Brake::Power => POWER,
-                Brake::Either => EITHER,
-            };
-            symptoms.add("throttled", Warn, observed, advice);
+            symptoms.add("throttled", Warn, observed, advice_for(*brake));
         }
         too_hot(gpu).for_each(|observed| symptoms.add("too-hot", Warn, observed, COOLING));
+        let past = gpu.heat.slowdown_times.iter().find_map(|(brake, it)| {
+            Some((*brake, baseline.as_ref()?.excess(it.object?, it.key, limits::SLOWDOWN_TIME)?))
+        });
+        if let Some((brake, it)) = &past {
+            let cause = if matches!(brake, Brake::Power) { "a power brake" } else { "heat" };
+            let observed = format!(
+                "{cause} has slowed it for {} since the baseline",
+                counters::span(it.rise / 1000)
+            );
+            symptoms.add(it.code, it.status, observed, advice_for(*brake));
+        }
         for [now, limit] in [&gpu.heat.margin, &gpu.heat.chip, &gpu.heat.memory] {
             gpu.needs(&[now, limit], verdict);
         }
         match slowdowns {
-            _ if symptoms.report(&gpu.name, EXPECTED, verdict) => {}
+            _ if symptoms.report(&gpu.name, EXPECTED, verdict) => {
+                past.iter().for_each(|it| verdict.rests_on(it.1.total))
+            }
             Ok(_) => verdict.ok(&gpu.name, FINE),
             Err(why) => verdict.skip_part(why),
         }
+    }
+}
+
+fn advice_for(brake: Brake) -> &'static str {
+    match brake {
+        Brake::Heat => COOLING,
+        Brake::Power => POWER,
+        Brake::Either => EITHER,
     }
 }
 

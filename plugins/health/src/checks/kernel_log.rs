@@ -2,17 +2,20 @@
 //! the gravest gives the advice.
 //!
 //! **Fails** on a hardware fault, such as Xid 79, a failed GPU reset, a fatal PCIe error or an uncorrectable memory error.
+//! It also fails on an oops or a hard lockup, and on an I/O error of a drive that [is needed](#drives).
 //!
 //! **Warns** on:
 //!
 //! - A less serious event, or an Xid that probe-host does not know.
+//! - A soft lockup or an RCU stall.
+//! - A hung task, a timeout of NFS or Lustre, or a NIC's transmit timeout. These count for one `--window`.
 //! - A fault that a later record has ended, such as a successful reset or recovery.
 //! - An Xid that a reset cures, if NVML says that the GPU needs no reset now. If NVML is missing, or the driver is too old to
 //!   answer that question, the Xid fails.
 //! - A NIC's fault, while the NIC's link is up.
 //! - A fatal PCIe error of a device or a port that no job needs.
 //!
-//! **Ignores** Xids that applications cause, corrected errors, and the record of an earlier boot. It ignores IOMMU faults
+//! **Ignores** Xids that applications cause, OOM kills, corrected errors, and the record of an earlier boot. It ignores IOMMU faults
 //! and emptied slots too, unless they are a GPU's or a fabric NIC's. A log that has wrapped is not a problem in itself.
 //!
 //! A logged fault is never `ok` because the device answers. It stands until a reboot or an acknowledgement. With a
@@ -37,9 +40,13 @@ use crate::{
 };
 
 pub const CHECK: Check =
-    Check::new("kernel-log", "no fault of the hardware in the kernel's log", judge)
-        .lasting(|code| if code.ends_with(OVER) { Lifetime::Present } else { Lifetime::Logged })
-        .of_hardware(|_| true);
+    Check::new("kernel-log", "no fault of the hardware or the kernel in its log", judge)
+        .lasting(|code| match code {
+            _ if code.ends_with(OVER) => Lifetime::Present,
+            _ if is_of_type(code, TIMEOUT) => Lifetime::Rate,
+            _ => Lifetime::Logged,
+        })
+        .of_hardware(|code| !is_of_type(code, KERNEL));
 
 const OVER: &str = "-over";
 const A_GPU: &str = "one of the GPUs";
@@ -53,9 +60,22 @@ fn judge(node: &Node, verdict: &mut Verdict) {
     let alarming = Vec::from_iter(events.iter().filter(|it| {
         status_of(it).is_some()
             && matters(node, it)
+            && !has_aged_out(node, it, &log)
             && !node.ignores(address_of(it))
             && !seen.covers(it)
     }));
+    let (of_storage, alarming): (Vec<_>, Vec<_>) = alarming
+        .into_iter()
+        .partition(|it| matches!(it.get(event::EVENT_TYPE), Some(DISK | VOLUME)));
+    let of_drives = repeats::group(
+        of_storage.into_iter().filter_map(|it| Some((drive_of(node, it)?, it))),
+        |it| it.0.words.clone(),
+    );
+    for own in of_drives {
+        let mut events = Vec::from_iter(own.iter().map(|it| it.1));
+        events.sort_by_key(|it| (status_of(it) != Some(Fail), Reverse(it.get(event::WEIGHT))));
+        device(node, own[0].0.clone(), None, &events, verdict);
+    }
     for ((address, _), mut events) in by_cause(node, &alarming) {
         events.sort_by_key(|it| {
             (
@@ -66,7 +86,7 @@ fn judge(node: &Node, verdict: &mut Verdict) {
                 address_of(it) != address,
             )
         });
-        device(node, address, &events, verdict);
+        device(node, name_of(node, address, &events), address, &events, verdict);
     }
 
     for it in events.iter().filter(|it| is_over(it)) {
@@ -94,6 +114,36 @@ fn code_of(it: &Object) -> String {
     [event::EVENT_TYPE, event::CODE].map(|key| shown(it.get(key))).join("-")
 }
 
+fn is_of_type(code: &str, event_type: &str) -> bool {
+    code.strip_prefix(event_type).is_some_and(|it| it.starts_with('-'))
+}
+
+/// A timeout counts for one window.
+fn has_aged_out(node: &Node, it: &Object, log: &Object) -> bool {
+    let now = node.uptime().map(|it| it as f64).or(log.get(kernel_log::LAST_TIME));
+    it.get(event::EVENT_TYPE) == Some(TIMEOUT)
+        && now
+            .zip(it.get(event::LAST_TIME))
+            .is_some_and(|(now, then)| now - then > counters::window() as f64)
+}
+
+/// Whom an event of storage is about. `None` for a floppy, a loop device or a BMC's virtual disk, which all have errors on
+/// working machines, and for a file system or an array whose present state can be judged.
+fn drive_of(node: &Node, it: &Object) -> Option<Subject> {
+    let (storage, place) = (&node.storage, it.get(event::PLACE).unwrap_or("a drive"));
+    let is_blind = storage.mounts().fault.is_some();
+    let by_name = |can_fail| Subject::from(&*format!("drive {place}")).failing_if(can_fail);
+    match storage.drive_called(place) {
+        Some(drive) if storage.ignores(drive) => None,
+        _ if it.get(event::EVENT_TYPE) == Some(VOLUME) && !is_blind => None,
+        Some(drive) => Some(storage.subject(drive, node)),
+        None if storage.is_in_use(place) && !place.starts_with("loop") => Some(by_name(true)),
+        None => (place.starts_with("nvme")
+            || is_blind && ["sd", "vd", "md", "dm-"].iter().any(|it| place.starts_with(it)))
+        .then(|| by_name(false)),
+    }
+}
+
 fn is_a_recovery_xid(event: &Object) -> bool {
     xid_of(event) == Some(RECOVERY_XID)
 }
@@ -116,8 +166,12 @@ fn matters(node: &Node, event: &Object) -> bool {
 
 /// Whether it is of a card that can fail the node, or a bridge above one.
 fn is_needed(node: &Node, address: PciAddress) -> bool {
-    let devices = node.all_devices().into_iter().filter(|it| it.name.can_fail);
-    let mut functions = devices.flat_map(|it| node.tree.path_from(it.address));
+    let devices = node.all_devices().into_iter().filter(|it| it.name.can_fail).map(|it| it.address);
+    let drives = node.tree.iter().filter(|it| class::is_drive(it.1)).map(|it| it.0);
+    let drives = drives.filter(|&it| {
+        node.storage.drive_at(it).is_some_and(|it| node.storage.subject(it, node).can_fail)
+    });
+    let mut functions = devices.chain(drives).flat_map(|it| node.tree.path_from(it));
     functions.any(|(it, function)| match class::is_bridge(function) {
         true => it == address,
         false => it.first_function() == address.first_function(),
@@ -129,6 +183,8 @@ fn nameless_subject(event: &Object) -> Option<&'static str> {
     address_of(event).is_none().then(|| match event.get(event::EVENT_TYPE) {
         Some(MCE | EDAC) => "the node's memory or processors",
         Some(NVIDIA | AMDGPU) => A_GPU,
+        Some(KERNEL) => "the kernel",
+        Some(TIMEOUT) => "the node's I/O",
         _ => "the node",
     })
 }
@@ -168,8 +224,13 @@ fn by_cause<'a>(
 }
 
 /// `events` has the worst first.
-fn device(node: &Node, address: Option<PciAddress>, events: &[&Object], verdict: &mut Verdict) {
-    let name = name_of(node, address, events);
+fn device(
+    node: &Node,
+    name: Subject,
+    address: Option<PciAddress>,
+    events: &[&Object],
+    verdict: &mut Verdict,
+) {
     let label = |it: &&Object| {
         let event_type = it.get(event::EVENT_TYPE).unwrap_or_default();
         let place = it.get(event::PLACE).map(|place| format!(" on {place}")).unwrap_or_default();
@@ -281,4 +342,21 @@ impl Acknowledged {
 fn a_logged_fault_fails_under_its_own_code() {
     let machine = h100().with(event::KIND, event::SEVERITY, FAULT);
     machine.with(event::KIND, event::CODE, "79").gives(&CHECK, "fail xid-79");
+}
+
+#[test]
+fn a_timeout_warns_for_one_window() {
+    let at = |time| {
+        let machine = h100().with(event::KIND, event::EVENT_TYPE, TIMEOUT).with(
+            event::KIND,
+            event::CODE,
+            "nfs",
+        );
+        machine
+            .with(event::KIND, event::SEVERITY, WARNING)
+            .with(kernel::KIND, kernel::UPTIME, 9000)
+            .with(event::KIND, event::LAST_TIME, time)
+    };
+    at(5500.0).gives(&CHECK, "warn timeout-nfs");
+    at(5300.0).gives(&CHECK, "");
 }

@@ -13,7 +13,7 @@ use super::{
     roll,
 };
 use crate::{
-    checks::{device_count, recurring},
+    checks::{device_count, memory_and_cpus, recurring},
     prelude::*,
 };
 
@@ -62,6 +62,9 @@ pub fn acknowledge(
             Some(it) => format!("nothing has ended, since the fault is still there: {}", line(it)),
             None => "no open episode matches; `probe-host history` lists them".into(),
         }));
+    }
+    if outcome.ended.iter().any(|it| it.check_name == memory_and_cpus::CHECK.name) {
+        memory_and_cpus::accept(node);
     }
     book.close(outcome.settled.is_some()).map_err(Failure::Incomplete)?;
     output::document(&outcome, lay_out);

@@ -287,8 +287,13 @@ impl<'a> Book<'a> {
             self.head.set_aside.is_some() && (settles_loss || !self.head.awaits_acknowledgement);
         let is_needed =
             |it: &ledger::Card| it.is_needed && !device_count::is_left_out(self.node, it);
+        let marks = ledger.new_marks.take();
         ledger::keep(Some(&Changes {
-            is_news: changed.clone().any(is_news) || !cards.is_empty() || settles_loss,
+            is_news: changed.clone().any(is_news)
+                || !cards.is_empty()
+                || settles_loss
+                || marks != Default::default(),
+            marks,
             episodes: changed.map(|it| it.1.clone()).collect(),
             cards,
             wants_baseline: self.has_a_new_rise,

@@ -9,7 +9,7 @@ use std::cell::RefCell;
 
 use probe_host_sdk::{
     catalogue::ledger::{ledger as head, ledger_card, ledger_episode},
-    ledger::{self, Card, Episode, Head, LedgerUse, RoundTerms},
+    ledger::{self, Card, Episode, Head, LedgerUse, Marks, RoundTerms},
 };
 
 pub use self::{
@@ -32,6 +32,8 @@ pub struct Ledger {
     pub cards: Vec<Card>,
     /// Those that are open, and the strikes. The [`Book`] keeps them up to date.
     pub episodes: RefCell<Vec<Episode>>,
+    /// Those that this run has moved.
+    pub new_marks: RefCell<Marks>,
     trouble: Option<String>,
 }
 
@@ -59,6 +61,17 @@ impl Ledger {
         let (cards, episodes) =
             (ledger::rows(ledger_card::KIND.all())?, ledger::rows(current)?.into());
         Ok(Self { head: Some(head), cards, episodes, ..Self::default() })
+    }
+
+    pub fn marks(&self) -> Option<&Marks> {
+        Some(&self.head.as_ref()?.marks)
+    }
+
+    /// Has a mark stored, if it has moved.
+    pub fn mark<T: PartialEq>(&self, which: fn(&mut Marks) -> &mut Option<T>, value: Option<T>) {
+        if self.marks().is_some_and(|it| *which(&mut it.clone()) != value) {
+            *which(&mut self.new_marks.borrow_mut()) = value;
+        }
     }
 
     pub fn in_service(&self) -> impl Iterator<Item = &Card> {

@@ -23,6 +23,7 @@ pub fn cards_in<'a, 'nic: 'a>(
             is_needed: !is_nic || is_rail || nic.is_some_and(|it| it.rdma.is_some()),
             is_rail,
             is_nic,
+            is_drive: class::is_drive(function),
             nameplate: Nameplate { pci_address: address.to_string(), ..Nameplate::default() },
             ..Card::default()
         })

@@ -12,7 +12,7 @@ use crate::verdict::OLDER_SNAPSHOT;
 pub const VENDOR: Vendor = Vendor {
     id: AMD,
     driver: "amdgpu",
-    topics: &[Topic::Memory, Topic::Heat, Topic::Links],
+    topics: &[Topic::Memory, Topic::Heat, Topic::Links, Topic::Settings],
     read: |node| Box::new(Smi::ask(node)),
     iommu_need: |chip| match chip {
         // MI300A.
@@ -47,6 +47,8 @@ impl Smi {
         let all = &*gpu::KIND.all().keeping_fault(&mut fault).leak();
         let statuses = kept(gpu_status::KIND.children_of(all).keeping_fault(&mut fault));
         let conditions = kept(KIND.children_of(all).keeping_fault(&mut condition_fault));
+        let settings =
+            kept(gpu_settings::KIND.children_of(cards.iter().filter_map(|it| it.pci)).objects);
         let read = |card: &&GpuCard| {
             // A card's first partition speaks for it.
             let own = all.iter().find(|it| PciAddress::of(it, gpu::PCI_ADDRESS) == card.address);
@@ -73,7 +75,17 @@ impl Smi {
                         .map(|it| at(condition, it)),
                     ..Heat::default()
                 },
-                links: Links { name: "xGMI link", down, ..Links::default() },
+                links: Links {
+                    name: "xGMI link",
+                    down,
+                    corrected: at(status, gpu_status::XGMI_CORRECTABLE),
+                    uncorrectable: at(status, gpu_status::XGMI_UNCORRECTABLE),
+                    ..Links::default()
+                },
+                settings: Settings {
+                    power_limit: at(settings.one_of(card.pci), gpu_settings::POWER_LIMIT),
+                    ..Settings::default()
+                },
                 ..Gpu::default()
             }
         };

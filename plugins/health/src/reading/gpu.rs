@@ -4,9 +4,10 @@ use std::{marker::PhantomData, ops::Deref};
 
 use probe_host_sdk::{
     gpus::nvidia::NvLinks,
-    value::{Choice, Flag, Signed, Text, Type, Unsigned},
+    value::{Choice, Flag, Real, Signed, Text, Type, Unsigned},
 };
 
+use super::Brake;
 use crate::prelude::*;
 
 #[derive(Default)]
@@ -21,6 +22,17 @@ pub struct Gpu {
     pub links: Links,
     pub fabric: Fabric,
     pub recovery: Recovery,
+    pub settings: Settings,
+}
+
+#[derive(Default)]
+pub struct Settings {
+    /// In watts.
+    pub power_limit: Gauge<Real>,
+    /// Those that it is set to run programs at, in MHz.
+    pub clock: Gauge<Unsigned>,
+    pub memory_clock: Gauge<Unsigned>,
+    pub processes: Gauge<Unsigned>,
 }
 
 #[derive(Default)]
@@ -58,6 +70,7 @@ pub struct Memory {
     pub bad_page_limit: Gauge<Unsigned>,
     pub pending_pages: Gauge<Unsigned>,
     pub unretired_pages: Gauge<Unsigned>,
+    pub without_process: Gauge<Unsigned>,
     pub way_to_reset: &'static str,
 }
 
@@ -68,6 +81,8 @@ pub struct Heat {
     pub memory: [Gauge<Signed>; 2],
     /// It falls as the GPU heats up.
     pub margin: [Gauge<Signed>; 2],
+    /// How long each brake has slowed it, in milliseconds.
+    pub slowdown_times: Vec<(Brake, Gauge<Unsigned>)>,
 }
 
 #[derive(Default)]
@@ -75,6 +90,11 @@ pub struct Links {
     /// Of one link between GPUs.
     pub name: &'static str,
     pub states: Vec<Gauge<Flag>>,
+    /// Of each link, with its number.
+    pub error_rates: Vec<(Option<u64>, Gauge<Real>)>,
+    /// Of all links together. The memory's counts take these in.
+    pub corrected: Gauge<Unsigned>,
+    pub uncorrectable: Gauge<Unsigned>,
     pub to_peers: Option<NvLinks>,
     /// Those that should be up.
     pub down: Gauge<Unsigned>,

@@ -30,6 +30,7 @@ pub enum Topic {
     Recovery,
     Driver,
     Firmware,
+    Settings,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -105,6 +106,7 @@ fn note(title: &str, fault: &Fault, has_only_displays: bool, verdict: &mut Verdi
     }
 }
 
+#[derive(Clone, Copy)]
 pub enum Brake {
     Heat,
     Power,

@@ -25,7 +25,7 @@ pub const VENDOR: Vendor = Vendor {
     driver: DRIVER,
     topics: {
         use Topic::*;
-        &[Memory, Heat, Links, Lanes, Fabric, Recovery, Driver, Firmware]
+        &[Memory, Heat, Links, Lanes, Fabric, Recovery, Driver, Firmware, Topic::Settings]
     },
     read: |node| Box::new(Nvidia::ask(node)),
     iommu_need: |_| Some(IommuNeed::NoTranslation),
@@ -171,6 +171,7 @@ fn read(gpu: &'static Object, nvml: &Nvml, details: [&'static Children; 5]) -> G
             retired: [memory::RETIRED_CORRECTABLE, memory::RETIRED_UNCORRECTABLE]
                 .map(|it| at(memory, it)),
             retirement_is_pending: at(memory, memory::RETIREMENT_IS_PENDING),
+            without_process: at(diagnosis, diagnosis::MEMORY_WITHOUT_PROCESS),
             way_to_reset: RESET,
             ..Memory::default()
         },
@@ -179,10 +180,19 @@ fn read(gpu: &'static Object, nvml: &Nvml, details: [&'static Children; 5]) -> G
             memory: [status::MEMORY_TEMPERATURE, status::MAX_MEMORY_TEMPERATURE]
                 .map(|it| at(status, it)),
             margin: [status::MARGIN, status::MIN_MARGIN].map(|it| at(status, it)),
+            slowdown_times: vec![
+                (Brake::Power, at(status, status::POWER_BRAKE_TIME)),
+                (Brake::Heat, at(status, status::HARDWARE_THERMAL_SLOWDOWN_TIME)),
+                (Brake::Heat, at(status, status::THERMAL_SLOWDOWN_TIME)),
+            ],
         },
         links: Links {
             name: "NVLink",
             states: links.iter().map(|link| at(Some(link), nvml_link::IS_UP)).collect(),
+            error_rates: links
+                .iter()
+                .map(|it| (it.get(nvml_link::NUMBER), at(Some(it), nvml_link::SYMBOL_ERROR_RATE)))
+                .collect(),
             // MIG turns the links off.
             to_peers: NvLinks::of(links, fabric).filter(|_| is_split.get() != Some(true)),
             has_cpu_links: at(fabric, fabric::C2C_MODE),
@@ -193,6 +203,12 @@ fn read(gpu: &'static Object, nvml: &Nvml, details: [&'static Children; 5]) -> G
             ..Links::default()
         },
         fabric: fabric_of_it,
+        settings: Settings {
+            power_limit: at(status, status::POWER_LIMIT),
+            clock: at(status, status::APPLICATION_CLOCK),
+            memory_clock: at(status, status::APPLICATION_MEMORY_CLOCK),
+            processes: at(diagnosis, diagnosis::PROCESSES),
+        },
         recovery: Recovery {
             action,
             request: action.get().and_then(|it| request_for(&it.label())),
@@ -366,7 +382,7 @@ impl Library for Nvidia {
 
     /// The driver can be loaded long after the boot. If the log does not say when, the boot stands for it.
     fn age(&self, node: &Node) -> Option<f64> {
-        let uptime = node.facts.kernel.as_ref()?.get(kernel::UPTIME)?;
+        let uptime = node.uptime()?;
         let log = kernel_log::KIND.all().objects.pop();
         Some(
             uptime as f64

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::{
-    class::ids_of,
+    class::{self, ids_of},
     join::{PciAddress, PciTree},
     pci_ids::PciIds,
 };
@@ -21,7 +21,11 @@ pub struct DirectPath {
 
 /// The accelerators of makers that we do not know for GPUs. A NIC's helper functions have that class too, and are left out.
 pub fn other_accelerators(tree: &PciTree) -> Vec<PciAddress> {
-    let mut found = Vec::from_iter(functions(tree, PciIds::is_other_accelerator).map(|it| it.0));
+    let is_one = |&(address, ids): &(_, PciIds)| {
+        ids.is_other_accelerator()
+            || !ids.is_gpu() && tree.get(address).is_some_and(class::has_an_accelerators_driver)
+    };
+    let mut found = Vec::from_iter(functions(tree, |_| true).filter(is_one).map(|it| it.0));
     if !found.is_empty() {
         let nics = functions(tree, PciIds::is_network).map(|(address, _)| tree.card(address));
         let nics = BTreeSet::from_iter(nics);

@@ -12,7 +12,7 @@ macro_rules! sources {
         }
     )*};
 }
-sources!(system, kmsg, cables, amdsmi, hsa, hip, nvml, ur, ledger);
+sources!(system, kmsg, cables, amdsmi, hsa, hip, nvml, ur, ledger, storage, bmc, processes, files);
 
 pub mod fabric {
     pub fn objects(kind: &str, parents: Option<&[String]>) -> crate::Answer {
@@ -83,6 +83,15 @@ pub mod facts {
 
     pub fn objects(kind: &str) -> crate::Answer {
         super::objects("", kind, None, &[])
+    }
+
+    pub fn unit_of(kind: &str, key: &str) -> Option<String> {
+        let mut attributes = objects(kind).objects.into_iter().flat_map(|it| it.attributes);
+        attributes.find(|it| it.key == key)?.unit.map(Into::into)
+    }
+
+    pub fn named(kind: &str, _name: &str) -> crate::Answer {
+        objects(kind)
     }
 }
 

@@ -35,6 +35,8 @@ const NUMBERS: &[(&str, &str)] = &[
     ("clock.memory", "clocks/mem_clock|clocks/memory"),
     ("max_clock.sm", "max_clocks/sm_clock|max_clocks/sm"),
     ("max_clock.memory", "max_clocks/mem_clock|max_clocks/memory"),
+    ("application_clock.sm", "applications_clocks/graphics_clock|applications_clocks/graphics"),
+    ("application_clock.memory", "applications_clocks/mem_clock|applications_clocks/memory"),
     ("width", "current_link_width|link_width/current"),
     ("max_width", "max_link_width|link_width/max"),
     ("generation", "current_link_gen|pcie_generation/current"),

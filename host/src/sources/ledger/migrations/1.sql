@@ -2,8 +2,8 @@
 
 -- It has one row. `uptime` is as it was at `tick`.
 CREATE TABLE node (tick REAL NOT NULL, uptime REAL, acknowledgements INT NOT NULL, set_aside TEXT,
-  awaits_acknowledgement INT NOT NULL);
-INSERT INTO node VALUES (0, NULL, 0, NULL, 0);
+  awaits_acknowledgement INT NOT NULL, memory INT, cpus INT, cores INT, bmc_record TEXT, panic TEXT);
+INSERT INTO node (tick, acknowledgements, awaits_acknowledgement) VALUES (0, 0, 0);
 
 CREATE TABLE boot (number INTEGER PRIMARY KEY, boot_id TEXT NOT NULL, started TEXT, first_seen TEXT NOT NULL,
   last_seen TEXT NOT NULL);
@@ -18,7 +18,7 @@ CREATE UNIQUE INDEX open_episodes ON episode (check_name, code, coalesce(card, p
   WHERE ended IS NULL;
 CREATE INDEX current_episodes ON episode (number) WHERE (ended IS NULL OR is_strike);
 
-CREATE TABLE card (card TEXT NOT NULL, stay INT NOT NULL, ids TEXT, chip TEXT, is_needed INT, is_rail INT, is_nic INT,
+CREATE TABLE card (card TEXT NOT NULL, stay INT NOT NULL, ids TEXT, chip TEXT, is_needed INT, is_rail INT, is_nic INT, is_drive INT,
   boot INT, is_confirmed INT, first_seen TEXT, ended TEXT, ended_by TEXT, successor_serial_number TEXT,
   pci_address TEXT, model TEXT, slot TEXT, module_number INT, part_number TEXT, serial_number TEXT, unique_id TEXT,
   firmware_version TEXT, driver TEXT, driver_version TEXT, repairs TEXT, PRIMARY KEY (card, stay));
