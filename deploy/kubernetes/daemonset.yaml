@@ -28,8 +28,12 @@ spec:
       tolerations: [{ operator: Exists }]
       containers:
         - name: serve
-          image: probe-host:1.1.0
+          image: probe-host:1.2.0
           args: [serve, --listen, ':9747', --output, /run/probe-host/verdict]
+          # The bundles and keys of the ConfigMap below count as root's own.
+          env:
+            - { name: XDG_CONFIG_HOME, value: /run/probe-host/shipped }
+            - { name: XDG_DATA_HOME, value: /run/probe-host/shipped }
           ports: [{ name: metrics, containerPort: 9747 }]
           securityContext:
             # Only a privileged container can open /dev/kmsg and the GPUs without allocating the GPUs away from jobs.
@@ -43,8 +47,10 @@ spec:
             - { name: host, mountPath: /host, readOnly: true, mountPropagation: HostToContainer }
             - { name: state, mountPath: /host/var/lib/probe-host }
             - { name: verdict, mountPath: /host/run/probe-host }
+            # Root refuses the top folder of a ConfigMap, which anyone may write to. A subPath is root's alone.
+            - { name: bundles, mountPath: /host/run/probe-host/shipped/probe-host, subPath: shipped, readOnly: true }
         - name: labels
-          image: probe-host:1.1.0
+          image: probe-host:1.2.0
           # The pod uses the node's config, which may set another format. node-feature-discovery reads only NAME=VALUE.
           args: [watch, labels, --format, text, --interval, '300', --output, /etc/kubernetes/node-feature-discovery/features.d/probe-host]
           securityContext:
@@ -63,5 +69,12 @@ spec:
           hostPath: { path: /var/lib/probe-host, type: DirectoryOrCreate }
         - name: verdict
           hostPath: { path: /run/probe-host, type: DirectoryOrCreate }
+        - name: bundles
+          configMap:
+            name: probe-host-bundles
+            optional: true
+            items:
+              - { key: acme.bundle, path: shipped/plugins/acme.bundle }
+              - { key: acme.pub, path: shipped/trust/acme/acme.pub }
         - name: features
           hostPath: { path: /etc/kubernetes/node-feature-discovery/features.d, type: DirectoryOrCreate }

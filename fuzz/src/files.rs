@@ -67,6 +67,9 @@ fn manifest() -> Target {
 
 fn bundle() -> Target {
     Target::new([fs::read(frozen("tools.bundle")).unwrap()], |archive| {
-        let _ = Bundle::parse(archive.into(), "fuzzed.bundle".as_ref());
+        let _ = Bundle::parse(
+            probe_host::plugins::Blob::holding(archive.to_vec()),
+            "fuzzed.bundle".as_ref(),
+        );
     })
 }

@@ -50,6 +50,7 @@ fn ask(source: &Source, tree: &Tree, questions: impl Iterator<Item = Question>) 
         guard: Default::default(),
         ledger: None,
         event_rules: Vec::new(),
+        installed: Default::default(),
         deadline: None,
     };
     let mut discard = drop;

@@ -99,7 +99,14 @@ fn runtime_config(pod: &Value, container: &Value, rootfs: &str) -> Value {
             .iter()
             .find(|volume| volume["name"] == it["name"])
             .unwrap();
-        json!({ "destination": it["mountPath"], "source": volume["hostPath"]["path"], "options": ["rbind", if it["readOnly"] == true { "ro" } else { "rw" }] })
+        let below =
+            || json!(format!("{rootfs}/../../config-map/{}", it["subPath"].as_str().unwrap()));
+        let source = if volume["configMap"].is_null() {
+            volume["hostPath"]["path"].clone()
+        } else {
+            below()
+        };
+        json!({ "destination": it["mountPath"], "source": source, "options": ["rbind", if it["readOnly"] == true { "ro" } else { "rw" }] })
     };
     let usual = [
         json!({ "destination": "/proc", "type": "proc", "source": "proc" }),
@@ -119,6 +126,7 @@ fn runtime_config(pod: &Value, container: &Value, rootfs: &str) -> Value {
             "user": { "uid": 0, "gid": 0 },
             "cwd": "/",
             "args": container["args"],
+    "env": Vec::from_iter(container["env"].as_array().into_iter().flatten().map(|it| ["name", "value"].map(|key| it[key].as_str().unwrap()).join("="))),
             "capabilities": { "bounding": capabilities, "effective": capabilities, "permitted": capabilities },
             "rlimits": [{ "type": "RLIMIT_MEMLOCK", "soft": 65536, "hard": 1 << 20 }],
             "noNewPrivileges": !is_privileged,
@@ -156,8 +164,11 @@ fn the_image_judges_the_host_with_the_daemonsets_mounts_and_privileges() {
         for folder in run var/lib var/cache; do mount -t tmpfs scratch /$folder; done
         cp -a /etc etc; mount --bind etc /etc
         mkdir -p /var/lib/probe-host /run/probe-host /etc/kubernetes/node-feature-discovery/features.d
+        probe-host plugin new acme --kind manifest; ssh-keygen -q -t ed25519 -N '' -f key
+        mkdir -m 777 config-map; mkdir -p config-map/shipped/plugins config-map/shipped/trust/acme
+        probe-host bundle pack acme --key key --output config-map/shipped/plugins/acme.bundle; cp key.pub config-map/shipped/trust/acme/acme.pub
         cp -r "$0" context; (cd context; {}) >build.log 2>&1
-        buildah push --disable-compression probe-host:1.1.0 oci:layout:built >>build.log 2>&1; umoci unpack --image layout:built image
+        buildah push --disable-compression probe-host:1.2.0 oci:layout:built >>build.log 2>&1; umoci unpack --image layout:built image
         entry=$(jq -c '.process.args[:3]' image/config.json)
         for name in serve labels once; do jq ".process.args = $entry + .process.args" $name/pod.json >$name/config.json; done
         ln -s "$(command -v sleep)" bin/containerd; prlimit --memlock=524288 containerd 600 &
@@ -189,7 +200,7 @@ fn the_image_judges_the_host_with_the_daemonsets_mounts_and_privileges() {
     assert!(read(scratch.path("kept.txt")).contains("ledger.sqlite"));
     let mut limit = crate::support::probe_host("query --from snapshot.json");
     limit
-        .arg("select locked_memory_limit from caller")
+        .arg("select locked_memory_limit from caller, bundle where name = 'acme' and is_usable")
         .current_dir(scratch.root())
         .outcome()
         .prints("\n524288\n");

@@ -62,6 +62,7 @@ fn live(fault: &str, seconds: u64) -> Target {
         guard: Default::default(),
         ledger: None,
         event_rules: Vec::new(),
+        installed: Default::default(),
         deadline: None,
     };
     Target::Live { name: None, host_name: None, settings: settings.into() }
@@ -240,7 +241,10 @@ fn each_run_has_a_budget_and_a_listener_of_its_own() {
         (call $text (i32.const 65536) (i32.const 3000000))";
     let functions = "(global $has_run (mut i32) (i32.const 0))";
     let wasm = Report { imports: &[TEXT, NOTE], body, functions, ..Report::default() }.build();
-    let plugin = &Plugin::parse(wasm.into(), Origin::File("demo.wasm".into())).unwrap().into();
+    let plugin =
+        &Plugin::parse(probe_host::plugins::Blob::holding(wasm), Origin::File("demo.wasm".into()))
+            .unwrap()
+            .into();
     let (runner, node) = (Runner::new(Config::default(), None, None, false), &live("none", 60));
     for _ in 0..4 {
         let (sender, heard) = std::sync::mpsc::channel();

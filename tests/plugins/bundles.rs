@@ -170,7 +170,9 @@ fn a_system_bundle_needs_the_systems_trust_and_is_for_all_to_read() {
 fn no_byte_can_be_changed() {
     let site = site();
     let whole = fs::read(site.tree.path("1.bundle")).unwrap();
-    let parse = |bytes: &[u8]| Bundle::parse(bytes.to_vec(), "x".as_ref());
+    let parse = |bytes: &[u8]| {
+        Bundle::parse(probe_host::plugins::Blob::holding(bytes.to_vec()), "x".as_ref())
+    };
     assert!(parse(&whole).is_ok());
     let mut random = fastrand::Rng::with_seed(5);
     for index in (0..whole.len()).filter(|_| fastrand::Rng::u8(&mut random, ..8) == 0) {

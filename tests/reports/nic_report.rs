@@ -300,6 +300,7 @@ fn only_gids_in_use_are_listed() {
         guard: Default::default(),
         ledger: None,
         event_rules: Vec::new(),
+        installed: Default::default(),
         deadline: None,
         sysroot: Some(tree.root().into()),
         exclude: Vec::new(),

@@ -27,7 +27,11 @@ impl Reader {
     pub fn with_toolchains() -> Self {
         let what = "the toolchains that `cargo xtask test` provides".into();
         let tools = env::var("PROBE_HOST_TEST_WASM_PATH");
-        let tools = need(tools.map_err(|_| Missing { what, is_excused: false }));
+        Self::with(&need(tools.map_err(|_| Missing { what, is_excused: false })))
+    }
+
+    /// One who has the binary and these folders on their `PATH`.
+    pub fn with(tools: &str) -> Self {
         let home = Tree::default();
         symlink(BINARY, home.folder("bin").join("probe-host")).unwrap();
         Self { path: format!("{}:{tools}", home.path("bin").display()), home }

@@ -11,6 +11,7 @@ pub mod own_node;
 pub mod rocm;
 pub mod site;
 pub mod slurm;
+pub mod vendor;
 pub mod verdicts;
 pub mod wasm;
 

@@ -112,8 +112,10 @@ pub fn install(sh: &Shell) {
         unpack_suite(sh, "sid", SID_PACKAGES),
         unpack_suite(sh, "trixie", TRIXIE_PACKAGES),
         unpack_suite(sh, "experimental", EXPERIMENTAL_PACKAGES),
-        // For promtool and node_exporter. Installing the packages would start servers.
+        // Installing these packages would start servers.
         unpack_suite(sh, "bookworm", &["prometheus", "prometheus-node-exporter"]),
+        unpack(sh, "registry", "bookworm", &["docker-registry"]),
+        conda(sh, &rig::lab_dir(), "oras", &["oras=1.2.3"]).map(drop),
         install_packages(sh, QEMU_LIBRARIES),
         unpack(sh, "qemu", "bookworm-backports", QEMU_PACKAGES),
         unpack(sh, "kernel-old", "bookworm", &[KERNEL]),

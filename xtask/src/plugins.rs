@@ -44,6 +44,13 @@ pub fn build(sh: &Shell, toolchain: &Toolchain, folder: &Path) -> Result<()> {
         let name = plugin.file_name().context("a plugin has no name")?.to_string_lossy();
         sh.write_file(folder.join(&*name).with_extension("wasm"), component(sh, &name)?)?;
     }
+    for example in sh.read_dir("examples")?.iter().filter(|dir| dir.join("Cargo.toml").exists()) {
+        let name = example.file_name().context("an example has no name")?.to_string_lossy();
+        sh.write_file(
+            rig::fresh_examples_dir().join(&*name).with_extension("wasm"),
+            component(sh, &name)?,
+        )?;
+    }
     Ok(())
 }
 

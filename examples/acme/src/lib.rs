@@ -1,7 +1,7 @@
 //! Two checks for a made-up accelerator. `plugin.toml` declares them, and the files that they need.
 
 use probe_host_sdk::{
-    Earlier, Failure, Key, Kind, Object, bundle,
+    Failure, Key, Kind, Object, Rises, bundle, options,
     output::{self, Finding, Status},
     reads, text,
     value::{Text, Unsigned},
@@ -17,7 +17,7 @@ const FATAL_ERRORS: Key<Unsigned> = Key::new("fatal_errors");
 fn run() -> Result<(), Failure> {
     let supported = bundle::text("firmware.txt")?;
     let range = Range::parse(&supported).map_err(Failure::Incomplete)?;
-    let before = Earlier::named_by("since").map_or(Vec::new(), |then| then.all(CARD).objects);
+    let (rises, allowed) = (Rises::since("since", CARD), options::limit("acme-fatal-errors")?);
 
     for card in &CARD.all().required()? {
         let version = card.get(FIRMWARE);
@@ -28,14 +28,12 @@ fn run() -> Result<(), Failure> {
             ..finding(card, "acme-firmware", version.and_then(|it| range.contains(it)))
         });
 
-        // A count that has fallen was reset, so all of it is new.
-        let old = before.iter().find(|it| it.id == card.id).and_then(|it| it.get(FATAL_ERRORS));
-        let new = card.get(FATAL_ERRORS).map(|now| now - old.filter(|&it| it <= now).unwrap_or(0));
+        let new = rises.of(card, FATAL_ERRORS);
         report(Finding {
             observed: format!("{} fatal errors", text::shown(new)),
-            expected: "none".into(),
+            expected: if allowed == 0.0 { "none".into() } else { format!("at most {allowed}") },
             advice: "replace the card".into(),
-            ..finding(card, "acme-errors", new.map(|count| count == 0))
+            ..finding(card, "acme-errors", new.map(|count| count as f64 <= allowed))
         });
     }
     Ok(())
@@ -81,5 +79,10 @@ mod tests {
         let since = || Host::default().with_earlier("since", 60, vec![card("2.4", 3)]);
         assert_eq!(statuses(since(), card("2.4", 3))[1], Status::Ok);
         assert_eq!(statuses(since(), card("2.4", 4))[1], Status::Fail);
+        assert_eq!(statuses(since().after_a_reboot(), card("2.4", 3))[1], Status::Fail);
+        assert_eq!(
+            statuses(since().with_limit("acme-fatal-errors", 1.0), card("2.4", 4))[1],
+            Status::Ok
+        );
     }
 }

@@ -30,6 +30,12 @@ struct Artifact {
     filenames: Vec<PathBuf>,
 }
 
+/// Whether a project is only this manifest. One that cannot be read counts as such, so that its mistake is named.
+pub fn needs_no_code(folder: &Path, manifest: &[u8]) -> bool {
+    let is_enough = |it: Manifest| it.declares_facts() && it.checks.is_empty();
+    !folder.join("Cargo.toml").exists() && Manifest::parse(manifest).ok().is_none_or(is_enough)
+}
+
 /// Runs cargo, whose messages go to the user, and gives the module that it made.
 pub fn compile_project(folder: &Path) -> Result<PathBuf> {
     let manifest = folder.join("Cargo.toml").canonicalize().with_context(|| {
@@ -130,7 +136,7 @@ pub fn componentize(wasm: Vec<u8>, manifest: Option<&[u8]>) -> Result<Vec<u8>> {
 fn check(component: &[u8], written: Option<&[u8]>) -> Result<()> {
     let outline = Outline::of(component)?;
     let inside = outline.manifest()?;
-    outline.permissions(inside.kind)?;
+    outline.permissions(&inside)?;
     if let Some(written) = written {
         let written = Manifest::parse(written).context("plugin.toml is not valid")?;
         ensure!(

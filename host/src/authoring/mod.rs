@@ -3,5 +3,5 @@
 mod component;
 mod project;
 
-pub use component::{compile_project, componentize};
+pub use component::{compile_project, componentize, needs_no_code};
 pub use project::{Template, create_project, update_project};

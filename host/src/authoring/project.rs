@@ -10,7 +10,10 @@ use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use include_dir::{Dir, include_dir};
 
-use crate::{exit::UsageError, plugins};
+use crate::{
+    exit::UsageError,
+    plugins::{self, MANIFEST_FILE},
+};
 
 static SDK_SOURCE: Dir = include_dir!("$CARGO_MANIFEST_DIR/../plugins/sdk/src");
 static MODEL: Dir = include_dir!("$CARGO_MANIFEST_DIR/../plugins/model");
@@ -19,12 +22,35 @@ static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/template");
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Template {
-    /// A report that lists the network interfaces
+    /// A report in Rust that lists the network interfaces
     Report,
-    /// A check for `health`, with reads, data and a profile, ready to be packed as a bundle
+    /// A check for `health` in Rust, with reads, data and a profile, ready to be packed as a bundle
     Check,
-    /// A formatter
+    /// A formatter in Rust
     Formatter,
+    /// A check for `health` in Python
+    PythonCheck,
+    /// A bundle that describes a card, with no code
+    Manifest,
+}
+
+/// Where a project keeps its copy of our interface.
+const RUST_SDK: &str = "sdk";
+const PYTHON_SDK: &str = "wit/deps/probe-host";
+
+impl Template {
+    pub fn next_step(self, folder: &Path, name: &str) -> String {
+        let folder = folder.display();
+        match self {
+            Self::Manifest => format!(
+                "edit {folder}/{MANIFEST_FILE}, and try it with probe-host health --plugin-dir {folder}"
+            ),
+            Self::PythonCheck => format!(
+                "(cd {folder} && componentize-py -d wit -w plugin componentize app -o app.wasm) && probe-host plugin build {folder} --wasm {folder}/app.wasm --output {name}.wasm"
+            ),
+            _ => format!("probe-host plugin build {folder} --output {name}.wasm"),
+        }
+    }
 }
 
 /// Gives the plugin's name, which is the folder's.
@@ -46,17 +72,21 @@ pub fn create_project(folder: &Path, template: Template) -> Result<String> {
     };
     ensure!(is_empty, "{} already exists, and is not an empty folder", folder.display());
 
-    let own = match template {
-        Template::Report => "report",
-        Template::Check => "check",
-        Template::Formatter => "formatter",
+    let (templates, sdk): (&[&str], _) = match template {
+        Template::Report => (&["rust", "report"], Some(RUST_SDK)),
+        Template::Check => (&["rust", "check"], Some(RUST_SDK)),
+        Template::Formatter => (&["rust", "formatter"], Some(RUST_SDK)),
+        Template::PythonCheck => (&["python-check"], Some(PYTHON_SDK)),
+        Template::Manifest => (&["manifest"], None),
     };
     let write = || {
-        write_sdk(&folder.join("sdk"))?;
-        for template in ["all", own].iter().filter_map(|it| TEMPLATES.get_dir(it)) {
+        for template in templates.iter().filter_map(|it| TEMPLATES.get_dir(it)) {
             fill_in(template, template.path(), folder, &name)?;
         }
-        fs::write(folder.join(".gitignore"), "/target\n")
+        sdk.map_or(Ok(()), |sdk| {
+            write_sdk(sdk, &folder.join(sdk))?;
+            fs::write(folder.join(".gitignore"), "/target\n")
+        })
     };
     write().with_context(|| format!("cannot write to {}", folder.display()))?;
     Ok(name)
@@ -78,29 +108,44 @@ fn fill_in(dir: &Dir, template: &Path, project: &Path, name: &str) -> io::Result
     dir.dirs().try_for_each(|below| fill_in(below, template, project, name))
 }
 
-fn write_sdk(sdk: &Path) -> io::Result<()> {
+fn write_sdk(which: &str, sdk: &Path) -> io::Result<()> {
+    let copy =
+        |copied: &Dir, place: &Path| fs::create_dir_all(place).and_then(|()| copied.extract(place));
+    if which == PYTHON_SDK {
+        return copy(&WIT, sdk);
+    }
     for (copied, place) in [(&SDK_SOURCE, "src"), (&MODEL, "model"), (&WIT, "wit")] {
-        fs::create_dir_all(sdk.join(place))?;
-        copied.extract(sdk.join(place))?;
+        copy(copied, &sdk.join(place))?;
     }
     fs::write(sdk.join("Cargo.toml"), include_str!("../../template/sdk-Cargo.toml.in"))
 }
 
-/// Gives the folder to which the old copy has moved, since its author may have changed it.
-pub fn update_project(folder: &Path) -> Result<PathBuf> {
-    let sdk = folder.join("sdk");
+/// Gives the folder to which an old copy has moved, since its author may have changed it.
+pub fn update_project(folder: &Path) -> Result<Option<PathBuf>> {
+    let is_rust = folder.join("Cargo.toml").exists();
+    let (which, its_wit) = if is_rust { (RUST_SDK, "wit") } else { (PYTHON_SDK, "") };
+    let (sdk, user) =
+        (folder.join(which), folder.join(if is_rust { "Cargo.toml" } else { "wit/world.wit" }));
+    let is_there = sdk.symlink_metadata().is_ok();
+    let is_ours = match is_there {
+        true => sdk.join(its_wit).is_dir() && !sdk.is_symlink(),
+        false => fs::read_to_string(user).is_ok_and(|it| it.contains("probe-host")),
+    };
     ensure!(
-        sdk.join("wit").is_dir() && !sdk.is_symlink(),
-        "{} has no copy of the SDK in a folder named sdk, as `probe-host plugin new` writes it",
+        is_ours,
+        "{} has no copy of the SDK as `probe-host plugin new` writes it, and uses none",
         folder.display()
     );
     let swap = || {
+        if !is_there {
+            return write_sdk(which, &sdk).map(|()| None);
+        }
         fs::create_dir_all(folder.join("target"))?;
         let aside =
             tempfile::Builder::new().prefix("sdk-").tempdir_in(folder.join("target"))?.keep();
-        write_sdk(&aside.join("new"))?;
+        write_sdk(which, &aside.join("new"))?;
         fs::rename(&sdk, aside.join("old"))?;
-        fs::rename(aside.join("new"), &sdk).map(|()| aside.join("old"))
+        fs::rename(aside.join("new"), &sdk).map(|()| Some(aside.join("old")))
     };
     swap().with_context(|| format!("cannot write to {}", folder.display()))
 }

@@ -1,11 +1,11 @@
 //! `bundle.toml`: what the vendor writes, and the signed form that adds each plugin's digest.
 
-use std::{collections::BTreeMap, fmt};
+use std::{collections::BTreeMap, fmt, path::Path};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
-use super::LISTING;
+use super::{LISTING, archive};
 use crate::{
     input,
     plugins::{self, Version},
@@ -45,13 +45,22 @@ impl Listing {
         }
 
         let wrong = || format!("its {LISTING} is not valid");
-        ensure!(text.len() as u64 <= MAX_BYTES, "its {LISTING} is too large");
         let Head { format } = input::toml(text).with_context(wrong)?;
         ensure!(
             FORMATS.contains(&format),
             "it has bundle format {format}; a later probe-host may read that"
         );
         Self::parse_any(text).with_context(wrong)
+    }
+
+    /// What an archive says of itself. Nothing is verified.
+    pub fn claimed_by(file: &Path) -> Option<Self> {
+        Self::parse(&file.is_file().then(|| archive::peek(file))??).ok()
+    }
+
+    /// Of all that the bundle holds, whoever has signed it.
+    pub fn digest(&self) -> String {
+        plugins::digest_of(self.text().as_bytes())
     }
 
     /// Reads the vendor's form.
@@ -64,7 +73,7 @@ impl Listing {
         Ok(draft)
     }
 
-    fn parse_any(text: &[u8]) -> Result<Self> {
+    pub(super) fn parse_any(text: &[u8]) -> Result<Self> {
         let listing: Self = input::toml(text)?;
         listing.plugins.keys().chain([&listing.name]).try_for_each(|it| plugins::check_name(it))?;
         listing.files.keys().try_for_each(|path| check_path(path))?;

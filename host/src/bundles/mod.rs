@@ -10,7 +10,7 @@ mod trust;
 use std::{collections::BTreeMap, path::Path, sync::Arc};
 
 use anyhow::{Context, Result, bail, ensure};
-use sha2::{Digest, Sha256};
+
 use ssh_key::{LineEnding, PublicKey, SshSig};
 
 pub use self::{
@@ -20,13 +20,16 @@ pub use self::{
     trust::{Trust, fingerprint, read_public_key},
 };
 use crate::{
+    config::Config,
     input,
-    plugins::{Claim, Origin, Plugin},
+    plugins::{self, Blob, Claim, Origin, Plugin},
+    scope::Scope,
 };
 
 /// Room for a dozen Python plugins.
 const MAX_BYTES: u64 = 256 << 20;
-const LISTING: &str = "bundle.toml";
+pub const EXTENSION: &str = "bundle";
+pub const LISTING: &str = "bundle.toml";
 const SIGNATURE: &str = "bundle.toml.sig";
 /// Keeps a signature that the key made for another purpose from passing as a bundle's.
 const NAMESPACE: &str = "probe-host-bundle";
@@ -37,64 +40,101 @@ pub struct Bundle {
     pub signer: Option<PublicKey>,
     pub plugins: Vec<Plugin>,
     /// By name, without `.toml`.
-    pub profiles: BTreeMap<String, Vec<u8>>,
-    archive: Vec<u8>,
+    pub profiles: BTreeMap<String, Blob>,
+    archive: Blob,
 }
 
 impl Bundle {
     /// Reads a file, or for `-` stdin.
     pub fn read(path: &Path) -> Result<Self> {
-        Self::parse(input::read(input::or_stdin(path), MAX_BYTES)?, path)
+        Self::parse(Blob::holding(input::read(input::or_stdin(path), MAX_BYTES)?), path)
+    }
+
+    /// One that is in use, if it is unchanged and still trusted for that scope.
+    pub fn open(file: &Path, scope: Scope, config: &Config) -> Result<Self> {
+        config.guard.check(file)?;
+        let bundle = Self::parse(Blob::open(file, MAX_BYTES)?, file)?;
+        Trust(config).check(&bundle, scope).map(|()| bundle)
+    }
+
+    /// The unsigned bundle that a folder would make.
+    pub fn unpacked(folder: &Path, config: &Config) -> Result<Self> {
+        let bundle = Self::parse(Blob::holding(pack::in_place(folder, &config.guard)?), folder)?;
+        Trust(config).check(&bundle, Scope::User).map(|()| bundle)
     }
 
     /// What its plugins say of themselves. Nothing is verified.
     pub fn claims(path: &Path) -> Result<Vec<Claim>> {
-        let archive = input::read_regular(path, MAX_BYTES)?;
-        let files = archive::read(&archive)?.into_iter();
+        let files = archive::read(&Blob::open(path, MAX_BYTES)?)?.into_iter();
         let plugins = files.filter(|(name, _)| name.ends_with(".wasm") && !name.contains('/'));
-        plugins.map(|(_, wasm)| Claim::of(wasm)).collect()
+        plugins.map(|(_, wasm)| Claim::of(&fit_for_a_plugin(wasm)?.bytes()?)).collect()
     }
 
-    pub fn parse(archive: Vec<u8>, path: &Path) -> Result<Self> {
+    pub fn parse(archive: Blob, path: &Path) -> Result<Self> {
         let mut files = archive::read(&archive)?;
-        let text = files.remove(LISTING).with_context(|| format!("it has no {LISTING}"))?;
-        let signature = files.remove(SIGNATURE);
-        let signer = signature.map(|signature| signer_of(text, signature)).transpose()?;
-        let listing = Listing::parse(text)?;
+        let head = Vec::from_iter(
+            [LISTING, SIGNATURE].into_iter().filter_map(|it| files.remove_entry(it)),
+        );
+        let text_of = |name: &str| {
+            let Some((_, file)) = head.iter().find(|it| it.0 == name) else { return Ok(None) };
+            ensure!(file.size() <= listing::MAX_BYTES, "its {name} is too large");
+            file.bytes().map(Some)
+        };
+        let text = text_of(LISTING)?.with_context(|| format!("it has no {LISTING}"))?;
+        let signer =
+            text_of(SIGNATURE)?.map(|signature| signer_of(&text, &signature)).transpose()?;
+        let listing = Listing::parse(&text)?;
+
         let listed = take_listed(&listing.plugins, ".wasm", &mut files)?;
         let others = take_listed(&listing.files, "", &mut files)?;
         if let Some(file) = files.keys().next() {
             bail!("it holds {file:?}, which {LISTING} does not list");
         }
-        // The signature covers neither the headers nor the padding.
-        ensure!(
-            archive::write(text, signature, &listed, &others)? == archive,
-            "it has been changed since it was packed"
-        );
-
+        for (file, contents) in &others {
+            contents.verify().with_context(|| changed(file))?;
+        }
         let below = |folder, end| {
-            let own = |(path, contents): (&&str, &&[u8])| {
-                Some((path.strip_prefix(folder)?.strip_suffix(end)?.into(), contents.to_vec()))
+            let own = |(path, contents): &(String, Blob)| {
+                Some((path.strip_prefix(folder)?.strip_suffix(end)?.into(), contents.clone()))
             };
             BTreeMap::from_iter(others.iter().filter_map(own))
         };
         let (data, profiles) =
             (Arc::new(below(listing::DATA, "")), below(listing::PROFILES, ".toml"));
+
         let origin = Origin::Bundle { file: path.into(), is_signed: signer.is_some() };
-        let plugin = |(name, wasm): (&str, &[u8])| {
-            let mut plugin = Plugin::parse(wasm.to_vec().into(), origin.clone())
-                .with_context(|| format!("cannot use its {name}.wasm"))?;
+        let plugin = |(file, wasm): &(String, Blob)| {
+            let parsed =
+                fit_for_a_plugin(wasm.clone()).and_then(|it| Plugin::parse(it, origin.clone()));
+            let mut plugin = parsed.with_context(|| match wasm.verify() {
+                Ok(()) => format!("cannot use its {file}"),
+                Err(_) => changed(file),
+            })?;
             ensure!(
-                plugin.manifest.name == name,
-                "its {name}.wasm holds a plugin with a different name"
+                format!("{}.wasm", plugin.manifest.name) == *file,
+                "its {file} holds a plugin with a different name"
             );
-            plugin.manifest.vendor = listing.vendor.to_string();
-            plugin.data = data.clone();
+            (plugin.manifest.vendor, plugin.data) = (listing.vendor.to_string(), data.clone());
             Ok(plugin)
         };
-        let plugins = listed.into_iter().map(plugin).collect::<Result<_>>()?;
+        let plugins = listed.iter().map(plugin).collect::<Result<_>>()?;
+        // The signature covers neither the headers nor the padding.
+        ensure!(
+            archive::is_as_written(&archive, &[&head[..], &listed, &others].concat())?,
+            "it has been changed since it was packed"
+        );
         Ok(Self { listing, signer, plugins, profiles, archive })
     }
+}
+
+fn changed(file: &str) -> String {
+    format!("its {file} has been changed")
+}
+
+fn fit_for_a_plugin(wasm: Blob) -> Result<Blob> {
+    let limit = plugins::MAX_FILE_BYTES;
+    ensure!(wasm.size() <= limit, "it is larger than the limit of {} MiB", limit >> 20);
+    Ok(wasm)
 }
 
 fn signer_of(listing: &[u8], armored: &[u8]) -> Result<PublicKey> {
@@ -110,21 +150,15 @@ fn signer_of(listing: &[u8], armored: &[u8]) -> Result<PublicKey> {
 }
 
 /// Takes out the file of each name, which is the name and then `end`.
-fn take_listed<'a>(
-    digests: &'a BTreeMap<String, String>,
+fn take_listed(
+    digests: &BTreeMap<String, String>,
     end: &str,
-    files: &mut BTreeMap<String, &'a [u8]>,
-) -> Result<BTreeMap<&'a str, &'a [u8]>> {
-    let mut listed = BTreeMap::new();
-    for (name, digest) in digests {
+    files: &mut BTreeMap<String, Blob>,
+) -> Result<Vec<(String, Blob)>> {
+    let take = |(name, digest): (&String, &String)| {
         let file = format!("{name}{end}");
         let contents = files.remove(&file).with_context(|| format!("it lacks {file}"))?;
-        ensure!(digest_of(contents) == *digest, "its {file} has been changed: the digest differs");
-        listed.insert(name.as_str(), contents);
-    }
-    Ok(listed)
-}
-
-pub fn digest_of(bytes: &[u8]) -> String {
-    format!("{:x}", Sha256::digest(bytes))
+        Ok((file, contents.pinned_to(digest)))
+    };
+    digests.iter().map(take).collect()
 }

@@ -1,19 +1,26 @@
 //! From a folder to an archive.
 
-use std::{collections::BTreeMap, fs, path::Path};
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{Path, PathBuf},
+};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::de::IgnoredAny;
 use ssh_key::{HashAlg, LineEnding, PrivateKey, SshSig};
 
 use super::{
-    LISTING, Listing, MAX_BYTES, NAMESPACE, agent,
+    LISTING, Listing, MAX_BYTES, NAMESPACE, SIGNATURE, agent,
     archive::{self, MAX_FILES},
-    digest_of,
     listing::{self, DATA, PROFILES},
     trust,
 };
-use crate::{input, output, plugins::Plugin};
+use crate::{
+    input, output,
+    ownership::Guard,
+    plugins::{self, Blob, MANIFEST_FILE, Origin, Plugin, digest_of},
+};
 
 const PRIVATE_KEY: &[u8] = b"PRIVATE KEY-----";
 
@@ -22,31 +29,75 @@ const PRIVATE_KEY: &[u8] = b"PRIVATE KEY-----";
 struct Contents {
     plugins: BTreeMap<String, Vec<u8>>,
     files: BTreeMap<String, Vec<u8>>,
+    left_out: Vec<PathBuf>,
+    /// For a folder that is used where it is.
+    guard: Guard,
 }
 
 /// The same folder and key give the same bytes, as Ed25519 uses no randomness.
 pub fn pack(folder: &Path, key: Option<&Path>) -> Result<Vec<u8>> {
-    let draft = folder.join(LISTING);
-    let mut listing = (input::read(&draft, listing::MAX_BYTES))
-        .and_then(|text| Listing::parse_draft(&text))
-        .with_context(|| unusable(&draft))?;
-    let mut contents = Contents::default();
-    contents.add_folder(folder, "")?;
-    let Contents { plugins, files } = &contents;
-    ensure!(!plugins.is_empty() || !files.is_empty(), "{} holds no .wasm file", folder.display());
+    let listing = listing_in(folder, Listing::parse_draft)?;
+    let contents = Contents::of(folder, Guard::default())?;
+    for file in &contents.left_out {
+        output::warn(format_args!(
+            "leaving out {}: a bundle holds .wasm files, and what is in {DATA} and {PROFILES}",
+            file.display()
+        ));
+    }
+    contents.packed(listing, key)
+}
 
-    let digest = |(name, bytes): (&String, &Vec<u8>)| (name.clone(), digest_of(bytes));
-    [listing.plugins, listing.files] = [plugins, files].map(|it| it.iter().map(digest).collect());
-    let text = listing.text();
-    let signature = key.map(|key| sign(&text, key).with_context(|| unusable(key))).transpose()?;
-    let [plugins, files] =
-        [plugins, files].map(|it| it.iter().map(|(name, bytes)| (&**name, &**bytes)).collect());
-    let bytes =
-        archive::write(text.as_bytes(), signature.as_deref().map(str::as_bytes), &plugins, &files)?;
-    check_size(bytes.len()).map(|()| bytes)
+/// For trying a folder, which may be an archive that was unpacked and then changed.
+pub fn in_place(folder: &Path, guard: &Guard) -> Result<Vec<u8>> {
+    guard.check(&folder.join(LISTING))?;
+    let listing = listing_in(folder, Listing::parse_any)?;
+    Contents::of(folder, guard.clone())?.packed(listing, None)
+}
+
+fn listing_in(folder: &Path, parse: fn(&[u8]) -> Result<Listing>) -> Result<Listing> {
+    let file = folder.join(LISTING);
+    input::read_regular(&file, listing::MAX_BYTES)
+        .and_then(|it| parse(&it))
+        .with_context(|| unusable(&file))
 }
 
 impl Contents {
+    fn of(folder: &Path, guard: Guard) -> Result<Self> {
+        let mut contents = Self { guard, ..Self::default() };
+        contents.add_folder(folder, "")?;
+        let manifest = folder.join(MANIFEST_FILE);
+        // Beside a built plugin it is that plugin's source.
+        if contents.plugins.is_empty() && manifest.exists() {
+            contents.left_out.retain(|it| *it != manifest);
+            contents
+                .add_plugin(&manifest, |it| plugins::with_no_code(&it))
+                .with_context(|| unusable(&manifest))?;
+        }
+        ensure!(
+            !contents.plugins.is_empty() || !contents.files.is_empty(),
+            "{} holds no .wasm file, and no {MANIFEST_FILE}",
+            folder.display()
+        );
+        Ok(contents)
+    }
+
+    fn packed(self, mut listing: Listing, key: Option<&Path>) -> Result<Vec<u8>> {
+        let Self { plugins, files, .. } = self;
+        let digest = |(name, bytes): (&String, &Vec<u8>)| (name.clone(), digest_of(bytes));
+        [listing.plugins, listing.files] =
+            [&plugins, &files].map(|it| it.iter().map(digest).collect());
+        let text = listing.text();
+        let signature =
+            key.map(|key| sign(&text, key).with_context(|| unusable(key))).transpose()?;
+        let head = [(LISTING, text)].into_iter().chain(signature.map(|it| (SIGNATURE, it)));
+        let all = (head.map(|(name, text)| (name.into(), text.into_bytes())))
+            .chain(plugins.into_iter().map(|(name, wasm)| (name + ".wasm", wasm)))
+            .chain(files);
+        let bytes =
+            archive::write(&Vec::from_iter(all.map(|(name, it)| (name, Blob::holding(it)))))?;
+        check_size(bytes.len()).map(|()| bytes)
+    }
+
     /// `prefix` is the folder's path in the bundle.
     fn add_folder(&mut self, folder: &Path, prefix: &str) -> Result<()> {
         let entries = fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
@@ -61,16 +112,9 @@ impl Contents {
             } else if is_wanted {
                 self.add_file(&file, name).with_context(|| unusable(&file))?;
             } else if file.extension().is_some_and(|end| end.eq_ignore_ascii_case("wasm")) {
-                let Plugin { manifest, wasm, .. } =
-                    Plugin::read(&file).with_context(|| unusable(&file))?;
-                if self.plugins.insert(manifest.name.clone(), wasm.into()).is_some() {
-                    bail!("{} holds two plugins named {}", folder.display(), manifest.name);
-                }
+                self.add_plugin(&file, |it| it).with_context(|| unusable(&file))?;
             } else if name != LISTING {
-                output::warn(format_args!(
-                    "leaving out {}: a bundle holds .wasm files, and what is in {DATA} and {PROFILES}",
-                    file.display()
-                ));
+                self.left_out.push(file);
             }
             // The listing and its signature count too.
             let count = self.plugins.len() + self.files.len() + 2;
@@ -80,7 +124,18 @@ impl Contents {
         Ok(())
     }
 
+    fn add_plugin(&mut self, file: &Path, wasm_of: fn(Vec<u8>) -> Vec<u8>) -> Result<()> {
+        self.guard.check(file)?;
+        let wasm = wasm_of(input::read_regular(file, plugins::MAX_FILE_BYTES)?);
+        let name =
+            Plugin::parse(Blob::holding(wasm.clone()), Origin::File(file.into()))?.manifest.name;
+        ensure!(!self.plugins.contains_key(&name), "its folder holds two plugins named {name}");
+        self.plugins.insert(name, wasm);
+        Ok(())
+    }
+
     fn add_file(&mut self, file: &Path, name: String) -> Result<()> {
+        self.guard.check(file)?;
         listing::check_path(&name)?;
         ensure!(!file.is_symlink(), "it is a symbolic link; copy the file that it points to");
         let contents = input::read_regular(file, MAX_BYTES)?;

@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 
-use super::{Bundle, Listing, MAX_BYTES, Trust, archive};
+use super::{Bundle, EXTENSION, Listing, Trust};
 use crate::{
     config::Config,
     input, output,
@@ -17,8 +17,6 @@ use crate::{
     sandbox::Precompiled,
     scope::Scope,
 };
-
-const EXTENSION: &str = "bundle";
 
 #[derive(Clone, Copy)]
 pub struct Store<'a> {
@@ -38,6 +36,9 @@ pub struct Consent {
     /// Accept a lower version than the one installed
     #[arg(long)]
     allow_downgrade: bool,
+    /// Accept other contents under the version that is installed
+    #[arg(long)]
+    allow_replace: bool,
     /// Accept a plugin with the name of another
     #[arg(long)]
     allow_shadow: bool,
@@ -47,18 +48,6 @@ impl Store<'_> {
     pub fn files(&self) -> Vec<PathBuf> {
         let files = self.folder().ok().and_then(|folder| input::files_in(&folder, EXTENSION).ok());
         files.unwrap_or_default()
-    }
-
-    /// False if the bundle surely has no such plugin, which saves reading all of it.
-    pub fn may_hold(file: &Path, plugin: &str) -> bool {
-        claimed_listing(file).is_none_or(|listing| listing.plugins.contains_key(plugin))
-    }
-
-    /// Reads an installed bundle, if it is unchanged and still trusted.
-    pub fn open(&self, file: &Path) -> Result<Bundle> {
-        self.config.guard.check(file)?;
-        let bundle = Bundle::parse(input::read_regular(file, MAX_BYTES)?, file)?;
-        Trust(self.config).check(&bundle, self.scope).map(|()| bundle)
     }
 
     /// `installed` lists the plugins that the bundle's could shadow, or be shadowed by.
@@ -81,7 +70,7 @@ impl Store<'_> {
         // Some cluster file systems have no locks. The rename alone still keeps the bundle whole.
         let _ = lock.lock();
         let old = self.check(bundle, &file, consent, &installed)?;
-        self.scope.store(&file, &bundle.archive).with_context(unwritable)?;
+        self.scope.store(&file, &bundle.archive.bytes()?).with_context(unwritable)?;
 
         old.iter().flat_map(|old| &old.plugins).for_each(|plugin| self.forget(plugin));
         compiled.iter().for_each(|code| code.keep(self.scope, &self.config.guard));
@@ -115,10 +104,17 @@ impl Store<'_> {
             objections.push("it is not signed (--allow-unsigned accepts that)".to_owned());
         }
         // Even a damaged one may still say whose it is, and which version.
-        if let Some(was) = claimed_listing(file) {
+        if let Some(was) = Listing::claimed_by(file) {
             let is = &new.listing;
             if was.vendor != is.vendor {
                 bail!("{}'s bundle of that name is installed; remove it first", was.vendor);
+            }
+            let is_the_same = (&is.plugins, &is.files) == (&was.plugins, &was.files);
+            if is.version.compare(&was.version).is_eq() && !is_the_same && !consent.allow_replace {
+                objections.push(format!(
+                    "version {} is installed, with other contents (--allow-replace accepts that)",
+                    was.version
+                ));
             }
             if is.version.is_before(&was.version) && !consent.allow_downgrade {
                 objections.push(format!(
@@ -168,15 +164,10 @@ impl Store<'_> {
         Ok(self.scope.data().context("there is no home folder; set HOME")?.join("bundles"))
     }
 
-    pub fn file(&self, name: &str) -> Result<PathBuf> {
+    fn file(&self, name: &str) -> Result<PathBuf> {
         plugins::check_name(name)?;
         Ok(self.folder()?.join(name).with_extension(EXTENSION))
     }
-}
-
-/// Unverified.
-fn claimed_listing(file: &Path) -> Option<Listing> {
-    Listing::parse(&file.is_file().then(|| archive::peek(file))??).ok()
 }
 
 fn taken_checks(new: &Bundle, installed: &[Plugin]) -> Vec<String> {

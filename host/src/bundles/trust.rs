@@ -8,8 +8,8 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use ssh_key::{Algorithm, HashAlg, PublicKey};
 
-use super::{Bundle, Vendor, digest_of};
-use crate::{config::Config, input, output, scope::Scope};
+use super::{Bundle, Vendor};
+use crate::{config::Config, input, output, plugins::digest_of, scope::Scope};
 
 pub const MAX_KEY_BYTES: u64 = 1 << 20;
 
@@ -25,9 +25,13 @@ pub struct Binding {
 impl Trust<'_> {
     /// A key that cannot be used is a warning, and trusts nobody.
     pub fn bindings(&self) -> Vec<Binding> {
+        self.bindings_of(|_| true)
+    }
+
+    fn bindings_of(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<Binding> {
         let mut bindings = Vec::new();
         for scope in Scope::BOTH {
-            for (vendor, file) in key_files(scope) {
+            for (vendor, file) in key_files(scope, &is_wanted) {
                 match self.0.guard.check(&file).and_then(|()| read_public_key(&file)) {
                     Ok(key) => bindings.push(Binding { vendor, key, scope, file }),
                     Err(error) => {
@@ -41,17 +45,25 @@ impl Trust<'_> {
 
     /// Passes a bundle that its vendor's key has signed, or an unsigned one that policy allows.
     pub fn check(&self, bundle: &Bundle, installed_for: Scope) -> Result<()> {
+        let (name, version) = (&bundle.listing.name, &bundle.listing.version);
+        if let Some(rule) = self.0.refusal_of(name, version) {
+            bail!("{rule} refuses version {version}");
+        }
         let rule = self.0.signed_only.as_ref();
         let Some(signer) = &bundle.signer else {
             return rule.map_or(Ok(()), |rule| bail!("it is not signed, which {rule} forbids"));
         };
         let (vendor, key) = (&bundle.listing.vendor, fingerprint(signer));
-        let (own, others): (Vec<_>, Vec<_>) = (self.bindings().into_iter())
-            .filter(|binding| binding.key.key_data() == signer.key_data())
-            .partition(|binding| binding.vendor == vendor.folder_name());
+        let with_its_key = |is_its_vendors: bool| {
+            let mut all = self.bindings_of(|it| (it == vendor.folder_name()) == is_its_vendors);
+            all.retain(|binding| binding.key.key_data() == signer.key_data());
+            all
+        };
+        let own = with_its_key(true);
         if own.iter().any(|binding| binding.scope == Scope::System) {
             return Ok(());
         }
+        let others = if own.is_empty() { with_its_key(false) } else { Vec::new() };
         match (own.first(), others.first(), rule.filter(|rule| rule.scope == Scope::System)) {
             (None, Some(other), _) => {
                 bail!("its key {key} is trusted for {}, not for {vendor}", other.vendor)
@@ -102,14 +114,15 @@ fn folder(scope: Scope) -> Option<PathBuf> {
     Some(scope.config()?.join("trust"))
 }
 
-fn key_files(scope: Scope) -> Vec<(String, PathBuf)> {
+fn key_files(scope: Scope, is_wanted: impl Fn(&str) -> bool) -> Vec<(String, PathBuf)> {
     let vendors = folder(scope).and_then(|folder| fs::read_dir(folder).ok());
     let mut files = Vec::from_iter(vendors.into_iter().flatten().flatten().flat_map(|vendor| {
         let name = vendor.file_name().to_string_lossy().to_ascii_lowercase();
         let warn =
             |error: &_| output::warn(format_args!("skipping {}: {error}", vendor.path().display()));
-        let files = input::files_in(&vendor.path(), "pub").inspect_err(warn).unwrap_or_default();
-        files.into_iter().map(move |file| (name.clone(), file))
+        let files =
+            is_wanted(&name).then(|| input::files_in(&vendor.path(), "pub").inspect_err(warn));
+        files.into_iter().flatten().flatten().map(move |file| (name.clone(), file))
     }));
     files.sort();
     files

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     bundles::{self, Bundle, Consent, Store, Trust, Vendor},
-    discovery::Search,
+    discovery::{FoundBundle, Search},
     output,
     scope::Scope,
 };
@@ -20,7 +20,7 @@ use crate::{
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum BundleCommand {
-    /// Make a signed archive of a folder that holds bundle.toml, .wasm files, data/ and profiles/
+    /// Make a signed archive of a folder that holds bundle.toml, .wasm files or a plugin.toml, data/ and profiles/
     Pack {
         /// The folder to pack
         #[arg(value_name = "DIR")]
@@ -53,7 +53,7 @@ pub enum BundleCommand {
         #[command(flatten)]
         consent: Consent,
     },
-    /// List the installed bundles, and check each
+    /// List the bundles that are installed or in a plugin folder, and check each
     List(ListingFlags),
     /// Remove an installed bundle
     Remove {
@@ -108,13 +108,21 @@ pub fn execute(command: BundleCommand, invocation: Invocation) -> Result<u8> {
         BundleCommand::Install { file, whom, consent } => {
             let refused = || format!("cannot install {}", file.display());
             let bundle = Bundle::read(&file).with_context(refused)?;
-            let search = Search { plugin_dirs: &[], config: &invocation.config };
+            let search = Search::new(&[], &invocation.config);
             let installed = || search.list().into_iter().map(|listed| listed.plugin).collect();
             store(whom).install(&bundle, &consent, installed).with_context(refused)?;
             output::write(&format!("installed {}", describe(&bundle)?), None)?
         }
         BundleCommand::List(flags) => return list(&invocation.for_listing(flags)?),
-        BundleCommand::Remove { name, whom } => store(whom).remove(&name)?,
+        BundleCommand::Remove { name, whom } => {
+            let removed = store(whom).remove(&name);
+            let is_it =
+                |it: &&FoundBundle| it.bundle.as_ref().is_ok_and(|it| it.listing.name == name);
+            for other in invocation.search().bundles().iter().filter(is_it) {
+                output::warn(format_args!("{} also holds the bundle {name}", other.path.display()));
+            }
+            removed?
+        }
     }
     Ok(SUCCESS)
 }
@@ -165,19 +173,17 @@ fn verify(file: &Path, invocation: &Invocation) -> Result<()> {
 fn list(invocation: &Invocation) -> Result<u8> {
     let presenter = Presenter::new(invocation)?;
     let (mut rows, mut records, mut status) = (Vec::new(), Vec::new(), SUCCESS);
-    for store in Scope::BOTH.map(|scope| Store { scope, config: &invocation.config }) {
-        for file in store.files() {
-            match store.open(&file) {
-                Ok(bundle) => {
-                    rows.push(row(&bundle, store.scope));
-                    let mut record = record(&bundle);
-                    record["scope"] = json!(store.scope);
-                    records.push(record);
-                }
-                Err(error) => {
-                    output::warn(format_args!("cannot use {}: {error:#}", file.display()));
-                    status = INCOMPLETE;
-                }
+    for FoundBundle { path, scope, bundle } in invocation.search().bundles() {
+        match bundle {
+            Ok(bundle) => {
+                rows.push(row(&bundle, scope));
+                let mut record = record(&bundle);
+                (record["scope"], record["file"]) = (json!(scope), json!(path.to_string_lossy()));
+                records.push(record);
+            }
+            Err(error) => {
+                output::warn(format_args!("cannot use {}: {error:#}", path.display()));
+                status = INCOMPLETE;
             }
         }
     }

@@ -13,11 +13,11 @@ use clap::{Args, builder::NonEmptyStringValueParser};
 
 use super::{HostFlags, INCOMPLETE, Invocation, SUCCESS};
 use crate::{
-    discovery::{self, Extension},
+    discovery::{self, Extension, Search},
     exit::UsageError,
     inventory::Live,
     ledger::{self, Pace},
-    model::{Question, Read, RuleSet},
+    model::{Installed, Question, Read, RuleSet},
     output,
     snapshot::{self, Snapshot},
     sources::{self, Access, SOURCES, Settings, Source, system::kinds::CLOCK},
@@ -55,7 +55,8 @@ pub fn execute(line: CaptureLine, invocation: Invocation) -> Result<u8> {
     let mut snapshot = match invocation.snapshot()? {
         Some(earlier) => earlier,
         None => {
-            let declared = declared_by(&invocation.search().extensions(), &profile, invocation)?;
+            let search = invocation.search();
+            let declared = declared_by(&search, &search.extensions(), &profile, invocation)?;
             let baselines = baselines(invocation);
             Snapshot { baselines, ..take(invocation, "capture", declared, with_cables, |_| true)? }
         }
@@ -109,15 +110,17 @@ pub struct Declared {
     pub reads: Vec<Read>,
     pub event_rules: Vec<RuleSet>,
     pub named: Vec<Question>,
+    pub installed: Installed,
 }
 
 /// A snapshot lacks what a broken plugin declares, so that is named.
 pub fn declared_by(
+    search: &Search,
     extensions: &[Extension],
     typed_profiles: &[PathBuf],
     invocation: &Invocation,
 ) -> Result<Declared> {
-    let (search, others) = (invocation.search(), extensions.iter().filter(|it| !it.has_events));
+    let others = extensions.iter().filter(|it| !it.has_events);
     others.filter_map(|it| it.plugin.as_ref().err()).for_each(output::warn);
     let profiles = match typed_profiles {
         [] => search.standing_profiles(),
@@ -127,6 +130,7 @@ pub fn declared_by(
         reads: discovery::reads_of(extensions, &invocation.config),
         event_rules: search.all_event_rules(extensions, &profiles)?,
         named: profiles.named(),
+        installed: search.installed(extensions),
     })
 }
 
@@ -134,7 +138,7 @@ pub fn declared_by(
 pub fn take(
     invocation: &Invocation,
     reader: &str,
-    Declared { reads, event_rules, named }: Declared,
+    Declared { reads, event_rules, named, installed }: Declared,
     with_cables: bool,
     is_asked: impl Fn(&Question) -> bool,
 ) -> Result<Snapshot> {
@@ -142,7 +146,7 @@ pub fn take(
     let denial = |source: &Source| invocation.config.denial(reader, source.name);
     let wanted =
         SOURCES.iter().copied().filter(|source| with_cables || source.access != Access::OnRequest);
-    let settings = Settings { event_rules, ..invocation.source_settings()? };
+    let settings = Settings { event_rules, installed, ..invocation.source_settings()? };
     let sources = Live::new(settings).capture(wanted, &reads, &named, is_asked, denial);
     Ok(Snapshot { node: invocation.node_name(), time, sources, ..Snapshot::default() })
 }

@@ -57,7 +57,7 @@ impl Invocation {
     }
 
     pub fn search(&self) -> Search<'_> {
-        Search { plugin_dirs: &self.flags.plugin_dir, config: &self.config }
+        Search::new(&self.flags.plugin_dir, &self.config)
     }
 
     pub fn runner(&self) -> Result<&Runner> {
@@ -207,8 +207,8 @@ impl Invocation {
             timeout: self.timeout().unwrap_or(sources::DEFAULT_TIME),
             guard: config.guard.clone(),
             ledger: self.ledger_place(),
-            event_rules: Vec::new(),
             deadline: self.deadline,
+            ..Settings::default()
         })
     }
 

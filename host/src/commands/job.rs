@@ -38,17 +38,23 @@ pub struct Job {
 
 impl Job {
     pub fn new(plugin: Plugin, mut arguments: Arguments, invocation: Invocation) -> Result<Self> {
+        let search = invocation.search();
         for option in &plugin.manifest.options {
             let Some(typed) = arguments.profiles.get(&option.name) else { continue };
-            invocation.search().profiles(typed)?.give_to(option, &mut arguments)?;
+            search.profiles(typed)?.give_to(option, &mut arguments)?;
         }
-        let (search, reads_the_log) =
-            (invocation.search(), plugin.sources.iter().any(|it| it.name == kmsg::SOURCE.name));
-        let extensions = Arc::from(if plugin.runs_checks || reads_the_log {
+        let reads_the_log = plugin.sources.iter().any(|it| it.name == kmsg::SOURCE.name);
+        // A snapshot has what was installed on its own node.
+        let wants_installed =
+            invocation.flags.from.is_none() && plugin.manifest.prefetches_what_is_installed();
+        let extensions = Arc::from(if plugin.runs_checks || reads_the_log || wants_installed {
             search.extensions()
         } else {
             Vec::new()
         });
+        if wants_installed {
+            arguments.installed = search.installed(&extensions);
+        }
         if reads_the_log {
             arguments.event_rules.extend(match arguments.profiles.is_empty() {
                 true => search.all_event_rules(&extensions, &search.standing_profiles())?,
@@ -177,6 +183,7 @@ impl Job {
             reads: manifest.reads.clone(),
             event_rules: self.arguments.event_rules.clone(),
             named: Vec::new(),
+            installed: self.arguments.installed.clone(),
         };
         Ok(capture::take(&self.invocation, &manifest.name, declared, false, is_asked)?.into())
     }

@@ -70,8 +70,10 @@ impl Judge {
         let mut arguments = Arguments::defaults(&plugin.manifest);
         let option = plugin.manifest.options.iter().find(|it| it.name == "profile");
         option.map(|option| profiles.give_to(option, &mut arguments)).transpose()?;
-        let extensions = Arc::<[_]>::from(invocation.search().extensions());
-        arguments.event_rules.extend(invocation.search().event_rules_of(&extensions));
+        let search = invocation.search();
+        let extensions = Arc::<[_]>::from(search.extensions());
+        arguments.event_rules.extend(search.event_rules_of(&extensions));
+        arguments.installed = search.installed(&extensions);
         Ok(Self { plugin: plugin.into(), arguments: arguments.into(), extensions, serving })
     }
 

@@ -9,16 +9,15 @@ use serde_json::json;
 use super::{INCOMPLETE, Invocation, ListingFlags, SUCCESS, present::Presenter};
 use crate::{
     authoring::{self, Template},
-    bundles::digest_of,
     input, output,
-    plugins::{self, Outline, Permissions, api},
+    plugins::{self, MANIFEST_FILE, Outline, Permissions, api, digest_of},
     sanitiser,
 };
 
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum PluginCommand {
-    /// Write a small working plugin in Rust, named after the folder
+    /// Write a small working plugin, named after the folder
     New {
         /// The folder to make
         #[arg(value_name = "DIR")]
@@ -27,7 +26,7 @@ pub enum PluginCommand {
         #[arg(long, value_enum, ignore_case = true, default_value = "report")]
         kind: Template,
     },
-    /// Replace a project's copy of the SDK with this release's
+    /// Give a project this release's copy of the SDK
     Update {
         /// The folder that `plugin new` made
         #[arg(value_name = "DIR", default_value = ".")]
@@ -57,16 +56,14 @@ pub enum PluginCommand {
 pub fn execute(command: PluginCommand, invocation: Invocation) -> Result<u8> {
     match command {
         PluginCommand::Update { folder } => {
-            let old = authoring::update_project(&folder)?;
-            output::warn(format_args!("the old copy of the SDK is now in {}", old.display()));
+            if let Some(old) = authoring::update_project(&folder)? {
+                output::warn(format_args!("the old copy of the SDK is now in {}", old.display()));
+            }
             Ok(SUCCESS)
         }
         PluginCommand::New { folder, kind } => {
             let name = authoring::create_project(&folder, kind)?;
-            output::warn(format_args!(
-                "next: probe-host plugin build {} --output {name}.wasm",
-                folder.display()
-            ));
+            output::warn(format_args!("next: {}", kind.next_step(&folder, &name)));
             Ok(SUCCESS)
         }
         PluginCommand::Build { folder, output, wasm } => {
@@ -81,9 +78,17 @@ fn build(folder: &Path, built: Option<PathBuf>, output: &Path) -> Result<()> {
         input::read(file, plugins::MAX_FILE_BYTES)
             .with_context(|| format!("cannot read {}", file.display()))
     };
-    let built = built.map_or_else(|| authoring::compile_project(folder), Ok)?;
-    let (wasm, manifest) = (read(&built)?, folder.join("plugin.toml"));
+    let manifest = folder.join(MANIFEST_FILE);
     let manifest = manifest.exists().then(|| read(&manifest)).transpose()?;
+    let (built, wasm) = match (built, &manifest) {
+        (None, Some(text)) if authoring::needs_no_code(folder, text) => {
+            (folder.into(), plugins::with_no_code(text))
+        }
+        (built, _) => {
+            let built = built.map_or_else(|| authoring::compile_project(folder), Ok)?;
+            (built.clone(), read(&built)?)
+        }
+    };
     let component = authoring::componentize(wasm, manifest.as_deref())
         .with_context(|| format!("cannot make a plugin of {}", built.display()))?;
     output::write_bytes(&component, Some(output))
@@ -106,7 +111,7 @@ fn inspect(file: &Path, invocation: &Invocation) -> Result<u8> {
         manifest.options.iter().map(|option| format!("{} ({})", option.name, option.kind)),
     );
     let unsigned = |rule| format!("only from a signed bundle, under {rule}");
-    let obstacle = (outline.permissions(manifest.kind).err().map(|error| error.to_string()))
+    let obstacle = (outline.permissions(&manifest).err().map(|error| error.to_string()))
         .or_else(|| plugins::builtin_name_in(&manifest))
         .or(invocation.config.signed_only.as_ref().map(unsigned));
 

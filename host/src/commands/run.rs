@@ -31,8 +31,7 @@ pub fn with_report(
 ) -> Result<u8> {
     let name = words.first().context("no report was named")?.to_string_lossy();
     let plugin_dirs = &[invocation.flags.plugin_dir.clone(), plugin_dirs_among(words)].concat();
-    let plugin =
-        Search { plugin_dirs, config: &invocation.config }.find(PluginKind::Report, &name)?;
+    let plugin = Search::new(plugin_dirs, &invocation.config).find(PluginKind::Report, &name)?;
 
     let error_status = plugin.manifest.error_status.map(u8::from);
     let outcome = extend(&plugin, command_for(&plugin))

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use super::{INCOMPLETE, Invocation, SUCCESS, capture};
 use crate::{
     config::Config,
-    discovery::{self, Extension},
+    discovery::{self, Extension, Search},
     exit::UsageError,
     hostlist,
     model::{Provenance, Question},
@@ -39,6 +39,7 @@ pub struct Reader<'a> {
     invocation: &'a Invocation,
     purpose: Purpose,
     input: Input<'a>,
+    search: Search<'a>,
     extensions: Vec<Extension>,
 }
 
@@ -89,7 +90,8 @@ impl<'a> Reader<'a> {
                 Input::File(path, format::read_text(path).with_context(|| unusable(path))?)
             }
         };
-        Ok(Self { invocation, purpose, input, extensions: invocation.search().extensions() })
+        let search = invocation.search();
+        Ok(Self { invocation, purpose, input, extensions: search.extensions(), search })
     }
 
     /// Of the catalogue and the installed plugins.
@@ -184,7 +186,7 @@ impl<'a> Reader<'a> {
         capture::take(
             self.invocation,
             job.reader,
-            capture::declared_by(&self.extensions, &[], self.invocation)?,
+            capture::declared_by(&self.search, &self.extensions, &[], self.invocation)?,
             with_cables,
             is_asked,
         )

@@ -8,9 +8,14 @@ use std::{
 };
 
 use anyhow::Result;
+use probe_host_model::versions::Range;
 use serde::Deserialize;
 
-use crate::{input, plugins::api, sources};
+use crate::{
+    input,
+    plugins::{Version, api},
+    sources,
+};
 
 const MAX_BYTES: u64 = 1 << 20;
 const MAX_TIME: Duration = Duration::from_secs(24 * 60 * 60);
@@ -40,6 +45,8 @@ pub struct Policy {
     /// By a plugin's name, or `*`.
     pub deny: BTreeMap<PluginPattern, Vec<SourceName>>,
     pub warn_only: Vec<PluginPattern>,
+    /// By a bundle's name.
+    pub refuse: BTreeMap<PluginPattern, Vec<Versions>>,
     pub libraries: BTreeMap<LibraryName, AbsolutePath>,
     pub limits: Limits,
 }
@@ -97,6 +104,22 @@ checked!(PluginPattern(String), from "String": String, |name: String| {
         _ => Ok(name),
     }
 });
+
+checked!(Versions(String), from "String": String, |text: String| {
+    let is_a_range = Range::is_meant_by(&text);
+    if is_a_range { Range::parse(&text).map(drop) } else { Version::try_from(text.clone()).map(drop) }.map(|()| text)
+});
+
+impl Versions {
+    pub fn has(&self, version: &Version) -> bool {
+        match Version::try_from(self.0.clone()) {
+            Ok(own) => own.compare(version).is_eq(),
+            Err(_) => {
+                Range::parse(&self.0).is_ok_and(|it| it.contains(&version.in_full()) == Some(true))
+            }
+        }
+    }
+}
 
 checked!(SourceName(String), from "String": String, |name| {
     source_among(name, "", sources::all().map(|source| source.name).chain([api::CHECKS]))

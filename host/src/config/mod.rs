@@ -17,6 +17,7 @@ use crate::{
     model::{Cause, Fault},
     output,
     ownership::Guard,
+    plugins::Version,
     scope::Scope,
 };
 
@@ -53,6 +54,8 @@ pub struct Config {
     denials: Vec<(String, String, Rule)>,
     /// Each a plugin's name or `*`.
     warn_only: Vec<(String, Rule)>,
+    /// Each a bundle's name or `*`.
+    refusals: Vec<(String, file::Versions, Rule)>,
 }
 
 impl Config {
@@ -82,6 +85,12 @@ impl Config {
     /// The sources that policy keeps from a plugin or a command.
     pub fn denied_sources<'a>(&'a self, plugin: &'a str) -> impl Iterator<Item = &'a str> {
         self.denials_to(plugin).map(|(_, source, _)| source.as_str())
+    }
+
+    /// The rule that refuses this version of a bundle.
+    pub fn refusal_of(&self, bundle: &str, version: &Version) -> Option<&Rule> {
+        let mut own = self.refusals.iter().filter(|(whom, ..)| whom == "*" || whom == bundle);
+        own.find(|(_, versions, _)| versions.has(version)).map(|it| &it.2)
     }
 
     /// Whether a plugin's checks may fail the node.
@@ -115,6 +124,11 @@ impl Config {
             let rule = rule(&format!("deny.{}", plugin.0));
             let denial = |source: file::SourceName| (plugin.0.clone(), source.0, rule.clone());
             self.denials.extend(sources.into_iter().map(denial));
+        }
+        for (bundle, versions) in policy.refuse {
+            let rule = rule(&format!("refuse.{}", bundle.0));
+            self.refusals
+                .extend(versions.into_iter().map(|it| (bundle.0.clone(), it, rule.clone())));
         }
         for plugin in policy.warn_only {
             self.warn_only.push((plugin.0.clone(), rule(&format!("warn-only's {}", plugin.0))));

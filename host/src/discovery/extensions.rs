@@ -4,9 +4,7 @@ use std::{collections::HashSet, sync::Arc};
 
 use super::{Place, Search, warn_of};
 use crate::{
-    bundles::Bundle,
     config::Config,
-    input,
     model::Read,
     output,
     plugins::{self, Builtin, Check, Claim, HEALTH, Plugin, PluginKind},
@@ -23,7 +21,7 @@ pub struct Extension {
 }
 
 impl Search<'_> {
-    /// Those that [`Self::find`] would find or refuse. Only a plugin that claims to add something is verified.
+    /// Those that [`Self::find`] would find or refuse.
     pub fn extensions(&self) -> Vec<Extension> {
         let (mut extensions, mut names, mut builtins) = (Vec::new(), HashSet::new(), Vec::new());
         for shelf in self.shelves() {
@@ -31,7 +29,8 @@ impl Search<'_> {
             for place in &shelf {
                 match place {
                     Place::Builtin(builtin) => builtins.push(*builtin),
-                    _ => claimed.extend(reports_in(place).into_iter().map(|claim| (place, claim))),
+                    _ => claimed
+                        .extend(self.reports_in(place).into_iter().map(|claim| (place, claim))),
                 }
             }
             claimed.sort_by_key(|(place, claim)| !place.is_meant_by(&claim.name));
@@ -50,12 +49,13 @@ impl Search<'_> {
                         own.map(|it| plugins.swap_remove(it))
                             .ok_or(format!("{place} has just changed"))
                     });
-                    let checks =
-                        plugin.as_ref().map_or(claim.checks(), |it| it.manifest.checks.clone());
+                    let checks = plugin
+                        .as_ref()
+                        .map_or(claim.lost_checks(), |it| it.manifest.checks.clone());
                     extensions.push(Extension {
                         name: claim.name.clone(),
                         checks,
-                        has_events: claim.has_events(),
+                        has_events: claim.has_events,
                         plugin: plugin.map(Arc::new),
                     });
                 }
@@ -64,18 +64,16 @@ impl Search<'_> {
         settle_names(&mut extensions);
         extensions
     }
-}
 
-fn reports_in(place: &Place) -> Vec<Claim> {
-    let claims = match place {
-        Place::Builtin(_) => Ok(Vec::new()),
-        Place::File(file) => input::read_regular(file, plugins::MAX_FILE_BYTES)
-            .and_then(|wasm| Ok(vec![Claim::of(&wasm)?])),
-        Place::Bundle(_, file) => Bundle::claims(file),
-    };
-    let mut claims = claims.inspect_err(|error| warn_of(place, error)).unwrap_or_default();
-    claims.retain(|claim| claim.kind == PluginKind::Report);
-    claims
+    fn reports_in(&self, place: &Place) -> Vec<Claim> {
+        let opened = if let Place::Bundle(it) = place { self.open(it).ok() } else { None };
+        let verified =
+            opened.map(|it| it.plugins.iter().map(|it| Claim::from(&it.manifest)).collect());
+        let claims = verified.map_or_else(|| place.claims(), Ok);
+        let mut claims = claims.inspect_err(|error| warn_of(place, error)).unwrap_or_default();
+        claims.retain(|claim| claim.kind == PluginKind::Report);
+        claims
+    }
 }
 
 fn is_builtin_report(builtins: &[&Builtin], name: &str) -> bool {
@@ -123,5 +121,9 @@ pub fn reads_of(extensions: &[Extension], config: &Config) -> Vec<Read> {
             }
         }
     }
-    reads.into_iter().map(|(_, read)| read.clone()).collect()
+    let under_policy = |(owner, read): (&str, &Read)| Read {
+        warn_only: read.warn_only || !config.lets_fail(owner),
+        ..read.clone()
+    };
+    reads.into_iter().map(under_policy).collect()
 }

@@ -1,29 +1,34 @@
 //! Where plugins are looked for, and which of two with one name wins.
 
+mod bundles;
 mod event_rules;
 mod extensions;
 mod named_facts;
+mod place;
 mod profiles;
 
 use std::{
-    collections::HashSet,
-    env, fmt,
-    io::ErrorKind,
-    path::{Path, PathBuf},
+    cell::RefCell,
+    collections::{HashMap, HashSet},
+    env,
+    path::PathBuf,
+    rc::Rc,
 };
 
 use anyhow::{Result, bail};
 
+use self::place::Place;
 pub use self::{
+    bundles::FoundBundle,
     extensions::{Extension, reads_of},
     profiles::Profiles,
 };
 use crate::{
-    bundles::Store,
+    bundles::{Bundle, Store},
     config::Config,
     exit::UsageError,
-    input, output,
-    plugins::{BUILTINS, Builtin, Origin, Plugin, PluginKind},
+    output,
+    plugins::{BUILTINS, Origin, Plugin, PluginKind},
     scope::Scope,
 };
 
@@ -32,8 +37,10 @@ const PACKAGED_PLUGINS: &str = "/usr/share/probe-host/plugins";
 
 pub struct Search<'a> {
     /// The folders of `--plugin-dir`, which alone may shadow any built-in.
-    pub plugin_dirs: &'a [PathBuf],
-    pub config: &'a Config,
+    plugin_dirs: &'a [PathBuf],
+    config: &'a Config,
+    /// One search verifies a bundle once.
+    opened: RefCell<HashMap<PathBuf, Result<Rc<Bundle>, String>>>,
 }
 
 pub struct Listed {
@@ -41,13 +48,11 @@ pub struct Listed {
     pub shadowed_by: Option<Origin>,
 }
 
-enum Place {
-    Builtin(&'static Builtin),
-    File(PathBuf),
-    Bundle(Scope, PathBuf),
-}
+impl<'a> Search<'a> {
+    pub fn new(plugin_dirs: &'a [PathBuf], config: &'a Config) -> Self {
+        Self { plugin_dirs, config, opened: RefCell::default() }
+    }
 
-impl Search<'_> {
     /// Reads no further than it must, so a built-in that comes first never waits for a plugin folder.
     pub fn find(&self, kind: PluginKind, name: &str) -> Result<Plugin> {
         let places = self.shelves().flat_map(|mut shelf| {
@@ -108,7 +113,7 @@ impl Search<'_> {
                 self.config.guard.check(file)?;
                 vec![Plugin::read(file)?]
             }
-            Place::Bundle(scope, file) => self.store(*scope).open(file)?.plugins,
+            Place::Bundle(bundle) => self.open(bundle)?.plugins.clone(),
         })
     }
 
@@ -128,20 +133,20 @@ impl Search<'_> {
     /// The places of each folder, in order of precedence. Within one, a file that is named after its
     /// plugin comes first, so that running it need read no other.
     fn shelves(&self) -> impl Iterator<Item = Vec<Place>> {
-        let named = self.plugin_dirs.iter().map(|folder| files_in(folder, true));
+        let named = self.plugin_dirs.iter().map(|folder| Place::all_in_named(folder));
         let variable = env::var_os("PROBE_HOST_PLUGIN_PATH").unwrap_or_default();
         // An empty entry would mean the current folder, where anyone may have left a file.
         let in_variable = Vec::from_iter(env::split_paths(&variable))
             .into_iter()
             .filter(|folder| !folder.as_os_str().is_empty())
-            .map(|folder| files_in(&folder, false));
+            .map(|folder| Place::all_in(&folder, Scope::User));
         let installed = Scope::BOTH.into_iter().flat_map(|scope| {
-            let bundles = self.store(scope).files().into_iter();
-            let dropped = scope.data().map(|data| files_in(&data.join("plugins"), false));
-            [bundles.map(|file| Place::Bundle(scope, file)).collect()].into_iter().chain(dropped)
+            let bundles = Store { scope, config: self.config }.files().into_iter();
+            let dropped = scope.data().map(|data| Place::all_in(&data.join("plugins"), scope));
+            [bundles.map(|file| Place::installed(file, scope)).collect()].into_iter().chain(dropped)
         });
-        let packaged = [PACKAGED_PLUGINS].into_iter().map(|it| files_in(it.as_ref(), false));
-
+        let packaged =
+            [PACKAGED_PLUGINS].into_iter().map(|it| Place::all_in(it.as_ref(), Scope::System));
         let mut seen = HashSet::new();
         let builtins = |is_early| {
             let chosen = BUILTINS.iter().filter(|it| it.comes_first == is_early);
@@ -150,55 +155,10 @@ impl Search<'_> {
         (named.chain(builtins(true)))
             .chain(in_variable.chain(installed).chain(packaged).chain(builtins(false)))
             .map(move |mut shelf: Vec<Place>| {
-                shelf.retain(|place| match place {
-                    Place::File(path) | Place::Bundle(_, path) => seen.insert(path.clone()),
-                    Place::Builtin(_) => true,
-                });
+                shelf.retain(|place| place.path().is_none_or(|it| seen.insert(it.to_owned())));
                 shelf
             })
     }
-
-    fn store(&self, scope: Scope) -> Store<'_> {
-        Store { scope, config: self.config }
-    }
-}
-
-impl Place {
-    fn may_hold(&self, name: &str) -> bool {
-        match self {
-            Self::Builtin(builtin) => builtin.name == name,
-            Self::File(_) => true,
-            Self::Bundle(_, file) => Store::may_hold(file, name),
-        }
-    }
-
-    fn is_meant_by(&self, name: &str) -> bool {
-        match self {
-            // Cargo turns a crate's hyphens into underscores.
-            Self::File(path) => path.file_stem().is_some_and(|stem| {
-                stem.to_string_lossy().replace('_', "-") == name.replace('_', "-")
-            }),
-            Self::Builtin(_) | Self::Bundle(..) => true,
-        }
-    }
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Builtin(builtin) => write!(f, "the built-in {}", builtin.name),
-            Self::File(path) | Self::Bundle(_, path) => path.display().fmt(f),
-        }
-    }
-}
-
-fn files_in(folder: &Path, must_exist: bool) -> Vec<Place> {
-    let files = input::files_in(folder, "wasm").inspect_err(|error| {
-        if must_exist || error.kind() != ErrorKind::NotFound {
-            output::warn(format_args!("cannot read plugin folder {}: {error}", folder.display()));
-        }
-    });
-    files.unwrap_or_default().into_iter().map(Place::File).collect()
 }
 
 fn warn_of(place: &Place, error: &anyhow::Error) {

@@ -1,20 +1,26 @@
-//! Where profiles are: in files, and in installed bundles.
+//! Where profiles are: in files, and in bundles.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result, bail};
+use serde::Deserialize;
 
 use super::{Search, event_rules, named_facts};
 use crate::{
-    model::{Question, RuleSet},
+    input,
+    model::{Question, RuleSet, lookups},
     output,
     plugins::{Arguments, NamedFile, PluginOption},
-    scope::Scope,
 };
 
 #[derive(Clone, Default)]
 pub struct Profiles {
     files: Vec<NamedFile>,
+    /// How many of them are the config's. They stand first.
+    configured: usize,
     /// Why each of the others cannot be used. Removing a bundle or its key takes its profiles away.
     pub missing: Vec<String>,
 }
@@ -26,6 +32,8 @@ impl Profiles {
         }
         arguments.event_rules.extend(self.event_rules()?);
         arguments.named.extend(self.named());
+        arguments.limits.extend(self.files.iter().flat_map(limits_in));
+        arguments.configured_files = self.configured;
         arguments.files.insert(option.name.clone(), self.files);
         arguments.missing_files.insert(option.name.clone(), self.missing);
         Ok(())
@@ -47,6 +55,16 @@ impl Profiles {
     }
 }
 
+/// A profile's mistakes are for the report to name.
+fn limits_in(file: &NamedFile) -> impl Iterator<Item = (String, f64)> {
+    #[derive(Default, Deserialize)]
+    struct Profile {
+        limits: HashMap<String, f64>,
+    }
+    let Profile { limits } = input::toml(&file.contents).unwrap_or_default();
+    limits.into_iter().map(|(name, value)| (lookups::plain(&name), value))
+}
+
 impl Search<'_> {
     /// For a command that runs once. It warns of those that are missing.
     pub fn profiles(&self, typed: &[PathBuf]) -> Result<Profiles> {
@@ -65,7 +83,9 @@ impl Search<'_> {
         }
         let configured = self.config.profiles.iter().map(|name| (name, name.is_absolute()));
         let mut profiles = Profiles::default();
-        for (name, is_file) in configured.chain(typed.iter().map(|name| (name, name.exists()))) {
+        for (index, (name, is_file)) in
+            configured.chain(typed.iter().map(|name| (name, name.exists()))).enumerate()
+        {
             let path = name.display().to_string();
             let is_a_pipe = name.metadata().is_ok_and(|it| !it.is_file());
             let known = earlier.files.iter().find(|it| is_a_pipe && it.path == path);
@@ -75,13 +95,16 @@ impl Search<'_> {
                     profiles.files.push(known.cloned().map_or_else(|| NamedFile::read(name), Ok)?)
                 }
             }
+            if index < self.config.profiles.len() {
+                profiles.configured = profiles.files.len();
+            }
         }
         Ok(profiles)
     }
 
     /// The same profiles as they were, without those whose bundle has since been removed or refused.
     pub fn still_trusted(&self, earlier: &Profiles) -> Profiles {
-        let mut profiles = Profiles { files: Vec::new(), missing: earlier.missing.clone() };
+        let mut profiles = Profiles { missing: earlier.missing.clone(), ..Profiles::default() };
         for file in &earlier.files {
             match self.of_a_bundle(file.path.as_ref()).filter(|_| file.is_a_bundles) {
                 Some(read) => {
@@ -100,18 +123,12 @@ impl Search<'_> {
     }
 
     fn in_bundle(&self, bundle: &str, profile: &str) -> Result<Vec<u8>> {
-        let stores = Scope::BOTH.map(|scope| self.store(scope));
-        let installed = stores
-            .iter()
-            .find_map(|store| Some((store, store.file(bundle).ok().filter(|it| it.exists())?)));
-        let (store, file) = installed.with_context(|| {
-            format!("there is no such file, and no bundle named {bundle} is installed")
-        })?;
-        let mut profiles = store.open(&file)?.profiles;
+        let profiles = &self.bundle_named(bundle)?.profiles;
         let names = Vec::from_iter(profiles.keys().cloned()).join(", ");
-        profiles.remove(profile).with_context(|| match &*names {
+        let file = profiles.get(profile).with_context(|| match &*names {
             "" => "the bundle has no profiles".into(),
             _ => format!("the bundle has no such profile; try one of {names}"),
-        })
+        })?;
+        Ok(file.bytes()?.into())
     }
 }

@@ -120,8 +120,9 @@ impl Live {
 
 impl Answerer for Live {
     fn prefetch(&mut self, source: &'static Source, question: &Question) {
-        if let Some(part) = source.part_for(question).filter(|_| source.access != Access::OnRequest)
-        {
+        let is_worth_it =
+            source.access != Access::OnRequest && !reads::is_surely_empty(question, &self.settings);
+        if let Some(part) = source.part_for(question).filter(|_| is_worth_it) {
             self.worker((source.name, part)).submit(question);
         }
     }
@@ -134,6 +135,9 @@ impl Answerer for Live {
             );
             return Cause::Unsupported.because(message).into();
         };
+        if reads::is_surely_empty(question, &self.settings) {
+            return Answer::default();
+        }
         if source.access != Access::OnRequest {
             return self.wait_for((source.name, part), question);
         }

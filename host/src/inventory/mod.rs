@@ -14,7 +14,8 @@ use self::replay::Replay;
 pub use self::{live::Live, recent::Recent};
 use crate::{
     config::Config,
-    model::{Answer, Fault, Provenance, Question, Read, RuleSet, SourceState, Status},
+    model::{Answer, Fault, Provenance, Question, Read, SourceState, Status},
+    plugins::Arguments,
     redaction::Redactor,
     snapshot::{RecordedPart, Snapshot},
     sources::{Settings, Source},
@@ -116,16 +117,21 @@ impl Inventory {
         node: &Target,
         mut redactor: Option<Redactor>,
         recent: &Recent,
-        rules: &[RuleSet],
+        arguments: &Arguments,
     ) -> Self {
+        let event_rules = arguments.event_rules.clone();
         let facts: Box<dyn Answerer> = match node {
             Target::Live { settings, .. } => {
-                let settings = Settings { event_rules: rules.into(), ..*settings.clone() };
+                let settings = Settings {
+                    event_rules,
+                    installed: arguments.installed.clone(),
+                    ..*settings.clone()
+                };
                 Box::new(Live::new(settings).sharing(recent.clone()))
             }
             Target::Replayed(snapshot) => {
                 redactor.iter_mut().for_each(|redactor| redactor.learn_all(snapshot));
-                Box::new(Replay::new(snapshot.clone(), rules.into()))
+                Box::new(Replay::new(snapshot.clone(), event_rules))
             }
         };
         let node = node.name().map(Into::into);

@@ -108,7 +108,8 @@ impl Answerer for Replay {
 }
 
 fn is_the_same(then: &Question, now: &Question) -> bool {
-    let [folders_then, folders_now] = [then, now].map(|it| it.read.as_ref().map(|it| &it.folders));
+    let [folders_then, folders_now] =
+        [then, now].map(|it| it.read.as_ref().map(|it| (&it.folders, &it.driver)));
     (&then.kind, &then.hints, folders_then) == (&now.kind, &now.hints, folders_now)
 }
 
@@ -118,7 +119,9 @@ fn redeclared(answer: &Answer, then: &Read, now: &Read) -> Result<Answer, Fault>
     let object = |object: &Object| {
         let stored = |name: &str| object.attributes.iter().find(|it| it.key == name).cloned();
         let declared = now.keys.iter().map(|(name, key)| {
-            let is_same = |it: &ReadKey| (&it.file, it.read_type) == (&key.file, key.read_type);
+            let is_same = |it: &ReadKey| {
+                (&it.file, it.read_type) == (&key.file, key.read_type) && (key.root || !it.root)
+            };
             let absent = || {
                 key.attribute(name, Err(Reason::Unknown.because("the snapshot does not have it")))
             };

@@ -4,8 +4,10 @@
 mod catalogue;
 pub mod document;
 mod event_rule;
+mod installed;
 mod question;
 mod read;
+mod role;
 mod state;
 
 pub use probe_host_model::{
@@ -17,7 +19,9 @@ pub(crate) use self::catalogue::{kind, table};
 pub use self::{
     catalogue::{Kind, Row, States},
     event_rule::{EventRule, RecordPart, RuleSet, Severity},
+    installed::{BundleRecord, Installed},
     question::{Answer, Question},
     read::{Read, ReadKey, ReadType},
+    role::Role,
     state::{Provenance, SourceState, Status},
 };

@@ -2,17 +2,27 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Attribute, Class, Reading, Trait, Traits, Value};
+use super::{Attribute, Class, Reading, Role, Trait, Traits, Value};
 
 /// One `[[reads]]` of a manifest.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Read {
     pub kind: String,
-    /// A path in which `*` stands for any part of a name. Each folder is an object.
-    pub folders: String,
+    /// Paths in which `*` stands for any part of a name, and `#` for a number. Each folder is an object.
+    #[serde(serialize_with = "write_one_or_more", deserialize_with = "read_one_or_more")]
+    pub folders: Vec<String>,
+    /// Only this driver's devices count.
+    #[serde(default)]
+    pub driver: Option<String>,
+    /// Holds the PCI address of a folder that has no function above it.
+    #[serde(default)]
+    pub address_file: Option<String>,
+    /// Its roles cannot fail the node. Policy sets this too.
+    #[serde(default)]
+    pub warn_only: bool,
     #[serde(default)]
     pub keys: BTreeMap<String, ReadKey>,
 }
@@ -29,6 +39,34 @@ pub struct ReadKey {
     pub unit: Option<String>,
     #[serde(default)]
     pub traits: Vec<Trait>,
+    #[serde(default)]
+    pub role: Option<Role>,
+    /// Whether it may be a file that only root can read.
+    #[serde(default)]
+    pub root: bool,
+}
+
+fn write_one_or_more<S: Serializer>(all: &[String], serializer: S) -> Result<S::Ok, S::Error> {
+    match all {
+        [one] if serializer.is_human_readable() => one.serialize(serializer),
+        _ => all.serialize(serializer),
+    }
+}
+
+fn read_one_or_more<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a path, or a list of paths")]
+    enum Written {
+        One(String),
+        More(Vec<String>),
+    }
+    if !deserializer.is_human_readable() {
+        return Vec::deserialize(deserializer);
+    }
+    Ok(match Written::deserialize(deserializer)? {
+        Written::One(one) => vec![one],
+        Written::More(all) => all,
+    })
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -49,11 +87,35 @@ impl Read {
     pub const FOLDER: &str = "folder";
     pub const PCI_ADDRESS: &str = "pci_address";
 
-    /// A pattern for each file.
+    /// A pattern for each file, as a permission.
     pub fn paths(&self) -> impl Iterator<Item = String> {
-        let folders = self.folders.trim_end_matches('/');
-        let bare = self.keys.is_empty().then(|| folders.into());
-        self.keys.values().map(move |key| format!("{folders}/{}", key.file)).chain(bare)
+        self.folders.iter().flat_map(move |folders| {
+            let (folders, driver) =
+                (folders.trim_end_matches('/'), self.driver.as_deref().unwrap_or_default());
+            let path = move |key: &ReadKey| match key.root {
+                true => format!("{folders}/{} (as root, of {driver})", key.file),
+                false => format!("{folders}/{}", key.file),
+            };
+            let address = self.address_file.iter().map(move |it| format!("{folders}/{it}"));
+            self.keys
+                .values()
+                .map(path)
+                .chain(address)
+                .chain(self.keys.is_empty().then(|| folders.into()))
+        })
+    }
+
+    pub fn has_roles(&self) -> bool {
+        self.keys.values().any(|it| it.role.is_some())
+    }
+
+    pub fn can_fail(&self) -> bool {
+        !self.warn_only && self.keys.values().any(|it| it.role == Some(Role::UncorrectedErrors))
+    }
+
+    /// For a plugin that no known vendor stands behind.
+    pub fn give_up_root(&mut self) {
+        self.keys.values_mut().for_each(|it| it.root = false);
     }
 
     /// Each key's name, and its type as the WIT spells it.

@@ -11,7 +11,7 @@ use clap::{Arg, ArgAction, ArgMatches, builder::PossibleValuesParser, value_pars
 use super::{Manifest, OptionKind, PluginOption};
 use crate::{
     hostlist, input,
-    model::{Question, RuleSet},
+    model::{Installed, Question, RuleSet},
 };
 
 const MAX_FILE_BYTES: u64 = 32 << 20;
@@ -30,6 +30,11 @@ pub struct Arguments {
     pub log: Option<PathBuf>,
     /// Of the profiles and of the installed plugins.
     pub event_rules: Vec<RuleSet>,
+    pub installed: Installed,
+    /// The profiles' `[limits]`, by their plain names.
+    pub limits: HashMap<String, f64>,
+    /// How many of a `profile` option's files are the config's. They stand first.
+    pub configured_files: usize,
     /// What the profiles' rules ask for by name.
     pub named: Vec<Question>,
     /// The nodes that should have a snapshot in a folder.

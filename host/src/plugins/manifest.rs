@@ -12,14 +12,15 @@ use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
 use super::{PluginOption, Version};
 use crate::{
     input,
-    model::{EventRule, Question, Read, document::Maker},
+    model::{EventRule, Question, Read, document::Maker, lookups},
     sanitiser,
-    sources::{self, kmsg, reads},
+    sources::{self, kmsg, reads, system},
 };
 
 const MAX_BYTES: usize = 64 << 10;
 const MAX_NAME_BYTES: usize = 64;
 const MAX_READS: usize = 16;
+const MAX_LIMITS: usize = 64;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -84,6 +85,9 @@ pub struct Check {
     pub name: String,
     #[serde(deserialize_with = "one_line")]
     pub rule: String,
+    /// Each with its default. A profile's `[limits]` changes them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub limits: BTreeMap<String, f64>,
 }
 
 impl Check {
@@ -130,6 +134,20 @@ impl Manifest {
         Maker { version: self.version.clone(), vendor: self.vendor.clone() }
     }
 
+    pub fn declares_facts(&self) -> bool {
+        !(self.reads.is_empty() && self.events.is_empty())
+    }
+
+    pub fn limits(&self) -> impl Iterator<Item = (&String, &f64)> {
+        self.checks.iter().flat_map(|it| &it.limits)
+    }
+
+    /// Whether it wants what the installed plugins and bundles add to the source `system`.
+    pub fn prefetches_what_is_installed(&self) -> bool {
+        let kinds = [system::kinds::DECLARED_CARD.name, system::kinds::BUNDLE.name];
+        self.prefetch.values().flatten().any(|it| kinds.contains(&&**it))
+    }
+
     /// What a built plugin is forgiven, and its author is not.
     pub fn mistakes(&self) -> impl Iterator<Item = String> {
         let named = self
@@ -172,12 +190,24 @@ impl Manifest {
             let is_repeated = self.checks[..index].iter().any(|it| it.is_named(&check.name));
             ensure!(!is_repeated, "the check {} is declared twice", check.name);
         }
+        self.check_limits()?;
         ensure!(self.reads.len() <= MAX_READS, "it has more than the limit of {MAX_READS} reads");
         let mut kinds = HashSet::new();
         for read in &self.reads {
             reads::check(read).with_context(|| format!("reads {:?}", read.kind))?;
             ensure!(kinds.insert(&read.kind), "the kind {} is declared twice", read.kind);
         }
+        Ok(())
+    }
+
+    fn check_limits(&self) -> Result<()> {
+        let mut names = HashSet::new();
+        for (name, default) in self.limits() {
+            check_name(name).context("a limit")?;
+            ensure!(names.insert(lookups::plain(name)), "the limit {name} is declared twice");
+            ensure!(*default >= 0.0, "the limit {name} must be 0 or more");
+        }
+        ensure!(names.len() <= MAX_LIMITS, "its checks have more than {MAX_LIMITS} limits");
         Ok(())
     }
 

@@ -2,6 +2,7 @@
 
 pub mod api;
 mod arguments;
+mod blob;
 mod builtin;
 mod claim;
 mod manifest;
@@ -11,30 +12,31 @@ mod permissions;
 mod version;
 
 use std::{
-    borrow::Cow,
     collections::BTreeMap,
     fmt,
     path::{Path, PathBuf},
-    sync::{Arc, LazyLock, OnceLock},
+    sync::{Arc, LazyLock},
 };
 
 use anyhow::Result;
 
 pub use self::{
     arguments::{Arguments, NamedFile},
+    blob::{Blob, digest_of},
     builtin::{BUILTINS, Builtin},
     claim::Claim,
     manifest::{Check, Manifest, PluginKind, Serving, check_name},
     option::{OptionKind, PluginOption},
-    outline::{MANIFEST_SECTION, Outline},
+    outline::{MANIFEST_FILE, MANIFEST_SECTION, Outline, with_no_code},
     permissions::Permissions,
     version::Version,
 };
-use crate::{input, sources::Source};
+use crate::{input, model::Read, sources::Source};
 
 /// A Python component is 18 MB.
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
 
+#[derive(Clone)]
 pub struct Plugin {
     pub manifest: Manifest,
     /// The sources that it imports, which are its permissions.
@@ -45,10 +47,13 @@ pub struct Plugin {
     pub sums_up: bool,
     pub uses_wasi: bool,
     /// Its bundle's data files, by name.
-    pub data: Arc<BTreeMap<String, Vec<u8>>>,
+    pub data: Arc<BTreeMap<String, Blob>>,
     pub origin: Origin,
-    pub wasm: Cow<'static, [u8]>,
-    digest: OnceLock<blake3::Hash>,
+    pub wasm: Blob,
+    /// If not, its manifest is all that it has.
+    pub has_code: bool,
+    /// Of its code. It is BLAKE3, since SHA-256 doubles a run's time on a CPU with no SHA instructions.
+    pub digest: blake3::Hash,
 }
 
 #[derive(Clone)]
@@ -56,6 +61,13 @@ pub enum Origin {
     Builtin(&'static Builtin),
     File(PathBuf),
     Bundle { file: PathBuf, is_signed: bool },
+}
+
+impl Origin {
+    /// Whether a known vendor stands behind it.
+    pub fn is_vouched_for(&self) -> bool {
+        matches!(self, Self::Builtin(_) | Self::Bundle { is_signed: true, .. })
+    }
 }
 
 impl fmt::Display for Origin {
@@ -69,27 +81,45 @@ impl fmt::Display for Origin {
 
 impl Plugin {
     pub fn builtin(builtin: &'static Builtin) -> Result<Self> {
-        Self::parse(builtin.wasm.into(), Origin::Builtin(builtin))
+        Self::parse(Blob::holding(builtin.wasm), Origin::Builtin(builtin))
     }
 
     pub fn read(file: &Path) -> Result<Self> {
-        Self::parse(input::read_regular(file, MAX_FILE_BYTES)?.into(), Origin::File(file.into()))
+        Self::parse(
+            Blob::holding(input::read_regular(file, MAX_FILE_BYTES)?),
+            Origin::File(file.into()),
+        )
     }
 
-    pub fn parse(wasm: Cow<'static, [u8]>, origin: Origin) -> Result<Self> {
-        let outline = Outline::of(&wasm)?;
-        let manifest = outline.manifest()?;
-        let sources = outline.permissions(manifest.kind)?;
+    pub fn parse(wasm: Blob, origin: Origin) -> Result<Self> {
+        let bytes = wasm.bytes()?;
+        let outline = Outline::of(&bytes)?;
+        let mut manifest = outline.manifest()?;
+        let (sources, has_code) = (outline.permissions(&manifest)?, outline.has_code());
         let uses_wasi = outline.imports.iter().any(|import| api::is_wasi(import));
         let [runs_checks, sums_up] =
             [api::CHECKS, api::FOLDER].map(|it| api::is_imported(it, &outline.imports));
-        let (data, digest) = Default::default();
-        Ok(Self { manifest, sources, runs_checks, sums_up, uses_wasi, data, origin, wasm, digest })
-    }
-
-    /// Of its code. It is BLAKE3, since SHA-256 doubles a run's time on a CPU with no SHA instructions.
-    pub fn digest(&self) -> blake3::Hash {
-        *self.digest.get_or_init(|| blake3::hash(&self.wasm))
+        manifest.reads.iter_mut().filter(|_| !origin.is_vouched_for()).for_each(Read::give_up_root);
+        // Hashing a built-in's code would only slow every start.
+        let digest = blake3::hash(if let Origin::Builtin(it) = origin {
+            it.name.as_bytes()
+        } else {
+            &bytes
+        });
+        drop(bytes);
+        let data = Arc::default();
+        Ok(Self {
+            manifest,
+            sources,
+            runs_checks,
+            sums_up,
+            uses_wasi,
+            data,
+            origin,
+            wasm,
+            has_code,
+            digest,
+        })
     }
 
     /// Two plugins with the same shadow one another.
@@ -109,7 +139,7 @@ pub const HEALTH: &str = "health";
 pub fn takes_a_builtin_name(plugin: &str, check: &Check) -> bool {
     static CHECKS: LazyLock<Vec<Check>> = LazyLock::new(|| {
         let health = BUILTINS.iter().find(|it| it.name == HEALTH);
-        health.and_then(|it| Claim::of(it.wasm).ok()).map(|it| it.checks()).unwrap_or_default()
+        health.and_then(|it| Claim::of(it.wasm).ok()).map(|it| it.checks).unwrap_or_default()
     });
     plugin != HEALTH && CHECKS.iter().any(|builtin| builtin.is_named(&check.name))
 }

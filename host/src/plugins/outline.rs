@@ -1,12 +1,22 @@
 //! What a component shows to the outside, read without compiling it.
 
 use anyhow::{Context, Result, bail, ensure};
+use wasm_encoder::{Component, CustomSection};
 use wasmtime::wasmparser::{Parser, Payload};
 
-use super::{Manifest, PluginKind, api};
+use super::{Manifest, api};
 use crate::sources::Source;
 
 pub const MANIFEST_SECTION: &str = "probe-host.manifest";
+
+pub const MANIFEST_FILE: &str = "plugin.toml";
+
+/// The plugin that is only this manifest.
+pub fn with_no_code(manifest: &[u8]) -> Vec<u8> {
+    let mut component = Component::new();
+    component.section(&CustomSection { name: MANIFEST_SECTION.into(), data: manifest.into() });
+    component.finish()
+}
 
 #[derive(Default)]
 pub struct Outline<'a> {
@@ -37,10 +47,18 @@ impl<'a> Outline<'a> {
         }
     }
 
-    /// The sources that it may read, if this host can run it as that kind of plugin.
-    pub fn permissions(&self, kind: PluginKind) -> Result<Vec<&'static Source>> {
-        let sources = api::permissions(kind, &self.imports)?;
-        api::check_exports(kind, &self.exports).map(|()| sources)
+    pub fn has_code(&self) -> bool {
+        !(self.imports.is_empty() && self.exports.is_empty())
+    }
+
+    /// The sources that it may read, if this host can use it as its manifest says.
+    pub fn permissions(&self, manifest: &Manifest) -> Result<Vec<&'static Source>> {
+        if !self.has_code() && manifest.declares_facts() {
+            ensure!(manifest.checks.is_empty(), "it has [[checks]], and no code to make them");
+            return Ok(Vec::new());
+        }
+        let sources = api::permissions(manifest.kind, &self.imports)?;
+        api::check_exports(manifest.kind, &self.exports).map(|()| sources)
     }
 
     fn parse(wasm: &'a [u8]) -> Result<Self> {

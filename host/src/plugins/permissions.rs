@@ -9,6 +9,8 @@ use crate::{
 const FAIL_THE_NODE: &str = "fail the node";
 /// The check of `health` that judges events.
 const LOG_CHECK: &str = "kernel-log";
+/// And the one that judges a count of uncorrected errors.
+const MEMORY_CHECK: &str = "gpu-memory";
 
 pub struct Permissions {
     pub reads: Vec<String>,
@@ -32,9 +34,16 @@ impl Permissions {
         reads.extend(runs_checks.then(|| "other plugins' findings and reads".into()));
         let of_events =
             manifest.events.iter().any(EventRule::can_be_a_fault).then(|| LOG_CHECK.into());
+        let of_roles = manifest.reads.iter().any(Read::can_fail).then(|| MEMORY_CHECK.into());
         Self {
             reads,
-            checks: manifest.checks.iter().map(|it| it.name.clone()).chain(of_events).collect(),
+            checks: manifest
+                .checks
+                .iter()
+                .map(|it| it.name.clone())
+                .chain(of_events)
+                .chain(of_roles)
+                .collect(),
         }
     }
 

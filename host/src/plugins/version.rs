@@ -1,6 +1,6 @@
 //! The version of a bundle, or of probe-host.
 
-use std::fmt;
+use std::{cmp::Ordering, fmt};
 
 use serde::{Deserialize, Serialize};
 
@@ -17,8 +17,17 @@ impl Version {
         env!("CARGO_PKG_VERSION").to_owned().try_into().expect("cargo has checked it")
     }
 
+    /// With all three numbers.
+    pub fn in_full(&self) -> String {
+        self.meaning.to_string()
+    }
+
+    pub fn compare(&self, other: &Self) -> Ordering {
+        self.meaning.cmp_precedence(&other.meaning)
+    }
+
     pub fn is_before(&self, other: &Self) -> bool {
-        self.meaning.cmp_precedence(&other.meaning).is_lt()
+        self.compare(other).is_lt()
     }
 }
 

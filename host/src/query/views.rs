@@ -1,10 +1,10 @@
 //! `gpus` and `nics`: a row for each, as the model joins the sources.
 
 use probe_host_model::{
-    catalogue::system::{netdev, pci_function, rdma_device, rdma_port},
+    catalogue::system::{declared_card, netdev, pci_function, rdma_device, rdma_port},
     class,
     device::{self, *},
-    join::PciTree,
+    join::{PciAddress, PciTree},
     nics::Network,
     pci_ids::{AMD, NVIDIA, PciIds},
 };
@@ -31,10 +31,10 @@ pub struct View {
 #[rustfmt::skip]
 static GPUS: View = View {
     name: "gpus",
-    description: "Each physical GPU on PCI, with what the kernel, NVML and AMD SMI say of it.",
+    description: "Each physical GPU on PCI, and each card that a plugin describes, with what the kernel, NVML, AMD SMI and that plugin say of it.",
     kinds: &[
         "pci-function", "pci-link", "nvidia-gpu", "nvidia-module", "gpu-firmware", "kfd-node",
-        "gpu", "gpu-status", "gpu-condition", "nvml-gpu", "nvml-memory", "nvml-status",
+        "gpu", "gpu-status", "gpu-condition", "nvml-gpu", "nvml-memory", "nvml-status", "declared-card",
     ],
     is_one: PciIds::is_gpu,
     columns: &[
@@ -49,10 +49,10 @@ static GPUS: View = View {
         ("driver", TEXT, "", DRIVER),
         ("driver_version", TEXT, "", DRIVER_VERSION),
         ("numa_node", INTEGER, "", &[(&FUNCTION, "numa_node")]),
-        ("memory", INTEGER, "bytes", &[(&NVML_MEMORY, "total"), (&SMI, "vram_size")]),
-        ("temperature", INTEGER, "°C", &[(&NVML_STATUS, "temperature"), (&SMI_CONDITION, "temperature")]),
-        ("ecc_correctable", INTEGER, "", &[(&NVML_MEMORY, "ecc_correctable"), (&SMI_STATUS, "ecc_correctable")]),
-        ("ecc_uncorrectable", INTEGER, "", &[(&NVML_MEMORY, "ecc_uncorrectable"), (&SMI_STATUS, "ecc_uncorrectable")]),
+        ("memory", INTEGER, "bytes", &[(&NVML_MEMORY, "total"), (&SMI, "vram_size"), (&DECLARED, "memory")]),
+        ("temperature", INTEGER, "°C", &[(&NVML_STATUS, "temperature"), (&SMI_CONDITION, "temperature"), (&DECLARED, "temperature")]),
+        ("ecc_correctable", INTEGER, "", &[(&NVML_MEMORY, "ecc_correctable"), (&SMI_STATUS, "ecc_correctable"), (&DECLARED, "corrected_errors")]),
+        ("ecc_uncorrectable", INTEGER, "", &[(&NVML_MEMORY, "ecc_uncorrectable"), (&SMI_STATUS, "ecc_uncorrectable"), (&DECLARED, "uncorrected_errors")]),
         ("link_width", INTEGER, "lanes", &[(&SMI_STATUS, "link_width"), (&SLOT_LINK, "width")]),
         ("max_link_width", INTEGER, "lanes", &[(&SMI_STATUS, "max_link_width"), (&SLOT_LINK, "max_width")]),
         ("link_speed", REAL, "GT/s", &[(&SMI_STATUS, "link_speed"), (&SLOT_LINK, "speed")]),
@@ -133,7 +133,15 @@ impl View {
         let nics = &Network { netdevs, devices, ports, settings: None }.functions(tree);
         let devices = Devices { tree, nics, objects };
         let row = |(at, _)| self.columns.iter().map(|it| cell(devices.value(at, it.3))).collect();
-        tree.iter().filter(|(_, function)| self.has_row(function)).map(row).collect()
+        let declared = objects.all(DECLARED.0);
+        let address = |card| PciAddress::of(card, declared_card::PCI_ADDRESS);
+        let has_row = |(at, function): &(_, &Object)| {
+            self.has_row(function) || declared.iter().any(|it| address(it) == Some(*at))
+        };
+        let row_off_pci =
+            |card| self.columns.iter().map(|it| cell(device::declared_value(card, it.3))).collect();
+        let off_pci = declared.iter().filter(|it| address(it).is_none()).map(row_off_pci);
+        tree.iter().filter(has_row).map(row).chain(off_pci).collect()
     }
 }
 

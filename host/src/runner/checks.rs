@@ -12,7 +12,10 @@ use super::{Runner, prefetch};
 use crate::{
     discovery::{self, Extension},
     inventory::Inventory,
-    model::document::{Content, Entry, Metric, size_of_metric},
+    model::{
+        Read,
+        document::{Content, Entry, Metric, size_of_metric},
+    },
     plugins::{Check, OptionKind, Plugin, api},
     sandbox::{Brief, Checked, Earlier, Failure, ListedCheck, Peers},
     threads::locked,
@@ -40,21 +43,30 @@ pub fn peers(runner: &Runner, brief: &Brief, extensions: Arc<[Extension]>) -> Pe
     let others = extensions.iter().filter(|it| it.name != caller);
     let checks =
         others.flat_map(|it| it.checks.iter().map(move |check| (it, check))).map(listed).collect();
-    let reads =
+    let mut reads =
         [discovery::reads_of(&extensions, &runner.config), brief.inventory.reads()].concat();
+    reads.iter_mut().filter(|_| !brief.plugin.origin.is_vouched_for()).for_each(Read::give_up_root);
+    let limits = extensions
+        .iter()
+        .flat_map(|it| &it.checks)
+        .flat_map(|it| it.limits.keys().cloned())
+        .collect();
+    let stated = brief.arguments.limits.clone();
     let (runner, inventory) = (runner.clone(), brief.inventory.for_another());
     let (earlier, deadline) = (copies(&brief.earlier, |_| true), brief.deadline);
     let run = move |names: &[String]| {
         let is_wanted = |it: &&Extension| {
             it.name != caller && it.checks.iter().any(|it| names.contains(&it.name))
         };
-        let job = |it| {
-            (it, brief_of(&runner, it, &inventory, &earlier).map(|it| Brief { deadline, ..it }))
+        let as_the_caller_has_it = |mut it: Brief| {
+            Arc::make_mut(&mut it.arguments).limits = stated.clone();
+            Brief { deadline, ..it }
         };
+        let job = |it| (it, brief_of(&runner, it, &inventory, &earlier).map(as_the_caller_has_it));
         let jobs = extensions.iter().filter(is_wanted).map(job).collect();
         side_by_side(jobs, |(extension, brief)| check(&runner, extension, brief, names))
     };
-    Peers { checks, reads, run: Some(Box::new(run)) }
+    Peers { checks, reads, limits, run: Some(Box::new(run)) }
 }
 
 fn copies(

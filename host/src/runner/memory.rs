@@ -231,6 +231,10 @@ impl Keeper {
 fn is_whole(reading: &Snapshot) -> bool {
     let parts = reading.sources.get(system::SOURCE.name);
     parts.is_some_and(|parts| {
-        parts.iter().flat_map(|it| &it.answers).all(|it| it.answer.fault.is_none())
+        // A vendor's file that hangs must not cost the node its baselines.
+        let mut answers = parts.iter().flat_map(|it| &it.answers);
+        answers.all(|it| {
+            it.answer.fault.is_none() || it.question.kind == system::kinds::DECLARED_CARD.name
+        })
     })
 }

@@ -187,8 +187,7 @@ impl Runner {
                         .with_context(|| format!("cannot use {}", baseline.file.display()))?;
                     let then = Target::Replayed(snapshot.clone());
                     let redactor = self.redactor(then.names().chain(node.names()));
-                    let facts =
-                        Inventory::new(&then, redactor, &self.recent, &arguments.event_rules);
+                    let facts = Inventory::new(&then, redactor, &self.recent, &arguments);
                     Earlier { seconds_ago: age, facts: Ok(facts) }
                 }
                 Err(fault) => Earlier { seconds_ago: 0, facts: Err(self.shown_fault(fault, node)) },
@@ -200,13 +199,12 @@ impl Runner {
             brief.inventory.prefetch(&ledger::SOURCE, &Question::all(ledger::kinds::LEDGER.name));
         }
         prefetch(plugin, &mut brief.inventory);
-        (brief.keeping, brief.deadline) = (keeping, node.deadline());
+        (brief.keeping, brief.deadline, brief.arguments) = (keeping, node.deadline(), arguments);
         if plugin.runs_checks {
             brief.peers = checks::peers(self, &brief, extensions);
         }
 
-        let (job, ending) =
-            self.sandbox.report(Brief { arguments, stage, wants_text, ..brief }, listener);
+        let (job, ending) = self.sandbox.report(Brief { stage, wants_text, ..brief }, listener);
         Ok(Finished { job, ending })
     }
 
@@ -225,11 +223,11 @@ impl Runner {
 
     /// A new reading of a node.
     pub fn inventory(&self, node: &Target) -> Inventory {
-        Inventory::new(node, self.redactor(node.names()), &self.recent, &[])
+        Inventory::new(node, self.redactor(node.names()), &self.recent, &Arguments::default())
     }
 
     fn inventory_for(&self, Request { node, arguments, .. }: &Request) -> Inventory {
-        Inventory::new(node, self.redactor(node.names()), &self.recent, &arguments.event_rules)
+        Inventory::new(node, self.redactor(node.names()), &self.recent, arguments)
     }
 
     /// `None` unless this runner redacts.

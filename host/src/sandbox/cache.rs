@@ -18,7 +18,7 @@ impl Key {
     pub fn of(engine: &Engine, plugin: &Plugin) -> Self {
         let mut engine_hash = DefaultHasher::new();
         engine.precompile_compatibility_hash().hash(&mut engine_hash);
-        Self(format!("{}-{:016x}", plugin.digest(), engine_hash.finish()))
+        Self(format!("{}-{:016x}", plugin.digest, engine_hash.finish()))
     }
 
     pub fn read(&self, scope: Scope, guard: &Guard) -> Option<Vec<u8>> {

@@ -1,6 +1,9 @@
 //! From a plugin to native code: embedded, cached, or compiled now.
 
-use std::sync::{Arc, LazyLock};
+use std::{
+    sync::{Arc, LazyLock},
+    time::Instant,
+};
 
 use anyhow::{Context, Result};
 use wasmtime::{Config, CustomCodeMemory, Engine, component::Component};
@@ -43,7 +46,7 @@ impl Compiler {
         Self { guard, engine: Kept::default() }
     }
 
-    pub fn load(&self, plugin: &Plugin) -> Result<Component> {
+    pub fn load(&self, plugin: &Plugin, deadline: Option<Instant>) -> Result<Component> {
         if let Origin::Builtin(builtin) = plugin.origin {
             return load_builtin(builtin);
         }
@@ -56,7 +59,7 @@ impl Compiler {
         if let Some(component) = Scope::BOTH.into_iter().find_map(cached) {
             return Ok(component);
         }
-        let code = compile(&plugin.wasm)?;
+        let code = compile(&plugin.wasm.bytes()?, deadline)?;
         key.write(Scope::User, &self.guard, &code);
         Ok(trust(&code)?)
     }
@@ -71,7 +74,7 @@ pub struct Precompiled {
 impl Precompiled {
     pub fn of(plugin: &Plugin) -> Result<Self> {
         let key = Key::of(&new_engine()?, plugin);
-        let code = compile(&plugin.wasm)
+        let code = compile(&plugin.wasm.bytes()?, None)
             .with_context(|| format!("cannot load plugin {}", plugin.manifest.name))?;
         Ok(Self { key, code })
     }

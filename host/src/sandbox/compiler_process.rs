@@ -6,6 +6,7 @@ use std::{
     os::unix::process::CommandExt,
     process::{Command, ExitCode, Stdio},
     sync::mpsc::{self, RecvTimeoutError},
+    time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -29,9 +30,11 @@ const MAX_THREADS: usize = 4;
 /// The native code, or why there is none.
 type Reply = Result<Vec<u8>, String>;
 
-pub fn compile(wasm: &[u8]) -> Result<Vec<u8>> {
+pub fn compile(wasm: &[u8], deadline: Option<Instant>) -> Result<Vec<u8>> {
+    let left =
+        deadline.map(|it| it.saturating_duration_since(Instant::now()).as_millis().to_string());
     let mut command = Command::new("/proc/self/exe");
-    command.arg0("probe-host").arg(MARKER);
+    command.arg0("probe-host").arg(MARKER).args(left);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut child = command.spawn().context("cannot start the compiler")?;
     // However the child has ended, its reply tells: it is whole or it is not.
@@ -77,9 +80,16 @@ fn compile_stdin() -> Result<Vec<u8>> {
     let (pool, (sender, receiver)) =
         (pool.context("cannot start the compiler's threads")?, mpsc::channel());
     pool.spawn(move || drop(sender.send(engine.precompile_component(&wasm))));
-    let code = match Stopwatch::start().receive(&receiver, COMPILE_TIME) {
+    let left = env::args().nth(2).and_then(|it| it.parse().ok()).map(Duration::from_millis);
+    let time = left.map_or(COMPILE_TIME, |it| it.min(COMPILE_TIME));
+    let code = match Stopwatch::start().receive(&receiver, time) {
         Ok(compiled) => {
             compiled.map_err(|error| anyhow!("it is not valid WebAssembly: {error:#}"))?
+        }
+        Err(RecvTimeoutError::Timeout) if time < COMPILE_TIME => {
+            bail!(
+                "the deadline came while it was being compiled; run `probe-host health` once, which keeps the compiled code"
+            )
         }
         Err(RecvTimeoutError::Timeout) => {
             bail!("compiling it takes over {} s", COMPILE_TIME.as_secs())

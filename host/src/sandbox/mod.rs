@@ -11,7 +11,7 @@ mod kept;
 pub mod limits;
 mod wasi;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use tokio::runtime::Runtime;
@@ -36,11 +36,7 @@ use self::{
     kept::Kept,
     limits::{Budget, Limits},
 };
-use crate::{
-    ownership::Guard,
-    plugins::{Origin, Plugin},
-    sanitiser,
-};
+use crate::{ownership::Guard, plugins::Plugin, sanitiser};
 
 /// Shells use the higher statuses for signals and for commands that could not run.
 const MAX_STATUS: u8 = 125;
@@ -56,14 +52,7 @@ pub struct Sandbox {
     formatters: Linked<()>,
 }
 
-type Linked<Job> = Kept<Code, InstancePre<Guest<Job>>>;
-
-/// Which code a plugin is. Hashing a built-in would only slow every start.
-#[derive(PartialEq, Eq, Hash)]
-enum Code {
-    Builtin(&'static str),
-    Digest(blake3::Hash),
-}
+type Linked<Job> = Kept<blake3::Hash, InstancePre<Guest<Job>>>;
 
 impl Sandbox {
     /// It starts no engine and no thread until a plugin runs, so workers can still be forked.
@@ -88,7 +77,7 @@ impl Sandbox {
     ) -> (ReportJob, Result<Result<u8, Failure>>) {
         let (plugin, job) = (&brief.plugin.clone(), ReportJob::new(brief));
         let link = |linker: &mut _| imports::link_report(linker, &plugin.sources);
-        let linked = match self.load(plugin, &self.reports, link) {
+        let linked = match self.load(plugin, job.brief.deadline, &self.reports, link) {
             Ok(linked) => linked,
             Err(error) => return (job, Err(error)),
         };
@@ -113,7 +102,7 @@ impl Sandbox {
     }
 
     pub fn format(&self, plugin: &Plugin, document: &str, listener: Listener) -> Result<String> {
-        let linked = self.load(plugin, &self.formatters, imports::link_common)?;
+        let linked = self.load(plugin, None, &self.formatters, imports::link_common)?;
         let ((), text) = self.run(plugin, linked, (), listener, |store, linked| {
             let formatter = FormatterPre::new(linked)?.instantiate(&mut *store)?;
             let rendered =
@@ -132,16 +121,14 @@ impl Sandbox {
     fn load<Job: Send + 'static>(
         &self,
         plugin: &Plugin,
+        deadline: Option<Instant>,
         kept: &Linked<Job>,
         link: impl FnOnce(&mut Linker<Guest<Job>>) -> wasmtime::Result<()>,
     ) -> Result<InstancePre<Guest<Job>>> {
-        let code = match plugin.origin {
-            Origin::Builtin(builtin) => Code::Builtin(builtin.name),
-            _ => Code::Digest(plugin.digest()),
-        };
-        let linked = kept.get_or_make(code, || {
-            let component = self.compiler.load(plugin)?;
-            let mut linker = Linker::new(component.engine());
+        let linked = kept.get_or_make(plugin.digest, || {
+ensure!(plugin.has_code, "it is only a manifest, so it has no report of its own; `health`, `gpu-report` and `query` show what it reads");
+let component = self.compiler.load(plugin, deadline)?;
+let mut linker = Linker::new(component.engine());
             if plugin.uses_wasi {
                 wasi::link(&mut linker)?;
             }

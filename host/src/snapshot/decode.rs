@@ -43,9 +43,13 @@ fn answer(answer: format::Answer<Raw>) -> Result<Recorded> {
     let catalogued = sources::kind_named(kind).map(|(_, kind)| kind);
     let own_kind = catalogued.map_or_else(|| kind.to_string().into(), |it| it.name.into());
     let objects = answer.decode(own_kind, |key| catalogued?.row(key).map(|it| (it.key, it.unit)));
-    let objects = objects.map_err(anyhow::Error::msg)?;
+    let mut objects = objects.map_err(anyhow::Error::msg)?;
     let read = answer.read.and_then(|json| serde_json::from_str::<Read>(json.get()).ok());
     let read = read.filter(|read| read.kind == *kind && reads::check(read).is_ok());
+    // Release 1.1 knew such an object by its folder.
+    if read.is_some() {
+        reads::identify(&mut objects);
+    }
     let question = Question { hints: answer.hints, read, ..Question::all(kind) };
     let names = answer.names.into_iter().map(|name| name.0.into()).collect();
     let fault = answer.fault.as_ref().map(format::Fault::decode);

@@ -66,7 +66,9 @@ fn answer(Recorded { question, names, answer }: &Recorded) -> format::Answer<'_,
         hints: question.hints.clone(),
         fault: answer.fault.as_ref().map(fault),
         names: names.iter().map(|name| text(name)).collect(),
-        read: question.read.as_ref().and_then(|read| serde_json::value::to_raw_value(read).ok()),
+        read: question.read.as_ref().and_then(|read| {
+            serde_json::value::to_raw_value(&stated(serde_json::to_value(read).ok()?)).ok()
+        }),
         keys,
         objects: answer.objects.iter().map(object).collect(),
     }
@@ -101,4 +103,13 @@ impl Serialize for Written<'_> {
             }
         }
     }
+}
+
+/// Without the keys that say nothing, since a release refuses a read with keys that it does not know.
+fn stated(mut value: serde_json::Value) -> serde_json::Value {
+    if let Some(keys) = value.as_object_mut() {
+        keys.retain(|_, it| !it.is_null() && *it != false);
+        keys.values_mut().for_each(|it| *it = stated(it.take()));
+    }
+    value
 }

@@ -33,7 +33,7 @@ pub use self::{
     system::reads,
 };
 use crate::{
-    model::{Cause, Fault, Kind, Provenance, Question, RuleSet, SourceState, lookups},
+    model::{Cause, Fault, Installed, Kind, Provenance, Question, RuleSet, SourceState, lookups},
     output,
     ownership::Guard,
 };
@@ -187,6 +187,7 @@ pub struct Settings {
     pub ledger: Option<ledger::Place>,
     /// Beside our own.
     pub event_rules: Vec<RuleSet>,
+    pub installed: Installed,
     /// For all sources together.
     #[serde(skip)]
     pub deadline: Option<Instant>,

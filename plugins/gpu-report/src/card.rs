@@ -9,7 +9,7 @@ use probe_host_sdk::{
         hip::hip_device,
         hsa::hsa_agent,
         nvml::{nvml_driver, nvml_gpu, nvml_memory, nvml_status},
-        system::{kfd_node, nvidia_gpu, pci_function, pci_link},
+        system::{declared_card as own, kfd_node, nvidia_gpu, pci_function, pci_link},
     },
     gpus::{self, AMD, GpuCard, GpuInstance, Layer, NVIDIA, nvidia::NvLinks},
     join::PciAddress,
@@ -60,6 +60,8 @@ pub struct Card<'a> {
     pub is_amd: bool,
     #[serde(skip)]
     pub is_in_pci: bool,
+    #[serde(skip)]
+    pub is_declared: bool,
 }
 
 #[derive(Serialize)]
@@ -129,6 +131,7 @@ fn card<'a>(
     let condition = details.conditions.one_of(gpu.views(Layer::Smi).next());
     let first = |layer| gpu.instances.first()?.view(layer);
     let (pci, kfd, smi) = (gpu.pci, first(Layer::Kfd), first(Layer::Smi));
+    let declared = gpu.declared;
     let hsa = gpu.views(Layer::Hsa).next();
     let (link, status) = (details.links.one_of(gpu.slot_end), details.statuses.one_of(smi));
     let hex = |id: u64| format!("{id:#06x}");
@@ -164,14 +167,18 @@ fn card<'a>(
         .flatten()
         .find(|name| is_real_name(name))
         .or(get(pci, pci_function::DEVICE_NAME))
-        .or(get(kfd, kfd_node::DEVICE_NAME)),
-        serial_number: get(smi, smi::SERIAL_NUMBER).or(get(nvml, nvml_gpu::SERIAL_NUMBER)),
+        .or(get(kfd, kfd_node::DEVICE_NAME))
+        .or(get(declared.filter(|_| pci.is_none()), own::NAME)),
+        serial_number: get(smi, smi::SERIAL_NUMBER)
+            .or(get(nvml, nvml_gpu::SERIAL_NUMBER))
+            .or(get(declared, own::SERIAL_NUMBER)),
         uuid: get(nvml, nvml_gpu::UUID)
             .or(get(in_kernel, nvidia_gpu::UUID))
             .or(get(hsa, hsa_agent::UUID)),
-        part_number: get(nvml, nvml_gpu::PART_NUMBER),
+        part_number: get(nvml, nvml_gpu::PART_NUMBER).or(get(declared, own::PART_NUMBER)),
         vbios_version: get(nvml, nvml_gpu::VBIOS_VERSION)
-            .or(get(in_kernel, nvidia_gpu::VBIOS_VERSION)),
+            .or(get(in_kernel, nvidia_gpu::VBIOS_VERSION))
+            .or(get(declared, own::FIRMWARE_VERSION)),
         oam_id: get(smi, smi::OAM_ID),
         target: get(kfd, kfd_node::GFX_TARGET).map(Into::into).or_else(|| {
             Some(format!("sm_{}", get(nvml, nvml_gpu::COMPUTE_CAPABILITY)?.replace('.', "")))
@@ -182,7 +189,7 @@ fn card<'a>(
             .sum::<Option<u64>>()
             .filter(|&sum| sum > 0),
         vram: Vram {
-            bytes: whole_memory.or(get(memory, nvml_memory::TOTAL)),
+            bytes: whole_memory.or(get(memory, nvml_memory::TOTAL)).or(get(declared, own::MEMORY)),
             memory_type: get(smi, smi::VRAM_TYPE).map(|it| it.label()),
             vendor: get(smi, smi::VRAM_VENDOR),
         },
@@ -197,9 +204,11 @@ fn card<'a>(
         numa_node: get(pci, pci_function::NUMA_NODE).or(get(smi, smi::NUMA_NODE)),
         ecc: Ecc {
             correctable: get(status, gpu_status::ECC_CORRECTABLE)
-                .or(get(memory, nvml_memory::ECC_CORRECTABLE)),
+                .or(get(memory, nvml_memory::ECC_CORRECTABLE))
+                .or(get(declared, own::CORRECTED_ERRORS)),
             uncorrectable: get(status, gpu_status::ECC_UNCORRECTABLE)
-                .or(get(memory, nvml_memory::ECC_UNCORRECTABLE)),
+                .or(get(memory, nvml_memory::ECC_UNCORRECTABLE))
+                .or(get(declared, own::UNCORRECTED_ERRORS)),
             deferred: get(status, gpu_status::ECC_DEFERRED),
         },
         xgmi: Xgmi {
@@ -209,11 +218,12 @@ fn card<'a>(
             links_down: get(status, gpu_status::XGMI_LINKS_DOWN),
         },
         bad_pages: get(condition, gpu_condition::BAD_PAGES),
-        sensors: Sensors::of(nvml_status, condition),
+        sensors: Sensors::of(nvml_status, condition, declared),
         partitions,
         nvidia: details.nvidia.details(index, all),
         is_amd: gpu.is_of(AMD),
         is_in_pci: pci.is_some(),
+        is_declared: declared.is_some(),
     }
 }
 

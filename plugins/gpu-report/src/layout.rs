@@ -33,6 +33,11 @@ pub fn text(report: &Report) -> String {
         text += &format!("\n{}", table(header, partitions().map(numbers)));
     }
     text += &nvidia_layout::tables(&report.gpus);
+    if has(|it| it.is_declared) {
+        let rows = report.gpus.iter().filter(|it| it.is_declared).map(declared);
+        text +=
+            &format!("\n{}", table(["GPU", "SERIAL", "PART", "FIRMWARE", "TEMP", "POWER"], rows));
+    }
     if !report.layers.is_empty() {
         text += &format!("\n{}\n", agreement(report).join("\n"));
     }
@@ -64,13 +69,22 @@ fn hardware(gpu: &Card) -> [String; 10] {
         words([gpu.driver, gpu.driver_version].map(|word| word.map(Into::into))),
         link,
         shown(gpu.numa_node),
-        shown(
-            gpu.ecc
-                .correctable
-                .zip(gpu.ecc.uncorrectable)
-                .map(|(fixed, not_fixed)| format!("{fixed}/{not_fixed}")),
-        ),
+        match [gpu.ecc.correctable, gpu.ecc.uncorrectable] {
+            [None, None] => UNKNOWN.into(),
+            counts => counts.map(shown).join("/"),
+        },
         words([peers, down, nvidia_layout::links(gpu)]),
+    ]
+}
+
+fn declared(gpu: &Card) -> [String; 6] {
+    [
+        gpu.index.to_string(),
+        shown(gpu.serial_number),
+        shown(gpu.part_number),
+        shown(gpu.vbios_version),
+        shown(gpu.sensors.temperature.map(|it| format!("{it} C"))),
+        shown(gpu.sensors.power_watts.map(|it| format!("{it:.0} W"))),
     ]
 }
 

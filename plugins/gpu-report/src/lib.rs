@@ -13,7 +13,7 @@ use probe_host_sdk::{
         amdsmi,
         hip::hip_device,
         hsa::hsa_agent,
-        system::{kfd_link, kfd_node, pci_function, pci_link},
+        system::{declared_card, kfd_link, kfd_node, pci_function, pci_link},
     },
     gpus::{self, AMD, GpuCard, Layer, Layers, Missing, NVIDIA, nvidia::Nvml},
     output,
@@ -56,7 +56,8 @@ fn run() -> Result<(), Failure> {
         .fold(Layers::on_pci(pci).with(Layer::Nvml, &nvml.gpus), |seen, (it, answer)| {
             seen.with(*it, &answer.objects)
         });
-    let cards = GpuCard::all(seen);
+    let declared = declared_card::KIND.all().objects;
+    let cards = GpuCard::all(seen.with_declared(&declared));
     let is_listed = kernel_fault.is_none() && kfd.fault.is_none();
 
     let functions = || cards.iter().filter_map(|card| card.pci);
@@ -85,7 +86,7 @@ fn run() -> Result<(), Failure> {
     report.problems.collect_from(
         functions().chain(details.links.iter()).chain(kfd_objects).chain(smi_objects),
     );
-    report.problems.collect_from(details.nvidia.objects());
+    report.problems.collect_from(details.nvidia.objects().chain(&declared));
     report.problems.collect_unidentified(pci);
     report.problems.tell_user();
 

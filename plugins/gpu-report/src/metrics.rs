@@ -14,7 +14,10 @@ pub fn add(report: &Report) {
         none.with("layer", Some(view.layer)).amount("layer_devices", help, devices);
     }
     for gpu in &report.gpus {
-        let labels = none.with("pci_address", gpu.pci_address);
+        let labels = match gpu.pci_address {
+            None if gpu.is_declared => none.with("card", gpu.name),
+            address => none.with("pci_address", address),
+        };
         (labels
             .with("model", gpu.name)
             .with("target", gpu.target.as_ref())

@@ -2,7 +2,7 @@
 
 use probe_host_sdk::{
     Object,
-    catalogue::{amdsmi::gpu_condition, nvml::nvml_status},
+    catalogue::{amdsmi::gpu_condition, nvml::nvml_status, system::declared_card as own},
 };
 use serde::Serialize;
 
@@ -26,12 +26,18 @@ pub struct Sensors<'a> {
 }
 
 impl<'a> Sensors<'a> {
-    /// From its `nvml-status` or its `gpu-condition`.
-    pub fn of(nvidia: Option<&'a Object>, amd: Option<&'a Object>) -> Self {
+    /// From its `nvml-status`, its `gpu-condition` or its `declared-card`.
+    pub fn of(
+        nvidia: Option<&'a Object>,
+        amd: Option<&'a Object>,
+        declared: Option<&'a Object>,
+    ) -> Self {
         let degrees = |in_nvml, in_smi| get(nvidia, in_nvml).or(get(amd, in_smi));
         Self {
-            temperature: degrees(nvml_status::TEMPERATURE, gpu_condition::TEMPERATURE),
-            max_temperature: degrees(nvml_status::MAX_TEMPERATURE, gpu_condition::MAX_TEMPERATURE),
+            temperature: degrees(nvml_status::TEMPERATURE, gpu_condition::TEMPERATURE)
+                .or(get(declared, own::TEMPERATURE)),
+            max_temperature: degrees(nvml_status::MAX_TEMPERATURE, gpu_condition::MAX_TEMPERATURE)
+                .or(get(declared, own::MAX_TEMPERATURE)),
             memory_temperature: degrees(
                 nvml_status::MEMORY_TEMPERATURE,
                 gpu_condition::MEMORY_TEMPERATURE,
@@ -41,7 +47,7 @@ impl<'a> Sensors<'a> {
                 gpu_condition::MAX_MEMORY_TEMPERATURE,
             ),
             temperature_margin: get(nvidia, nvml_status::MARGIN),
-            power_watts: get(nvidia, nvml_status::POWER),
+            power_watts: get(nvidia, nvml_status::POWER).or(get(declared, own::POWER)),
             power_limit_watts: get(nvidia, nvml_status::POWER_LIMIT),
             clock_mhz: get(nvidia, nvml_status::CLOCK),
             max_clock_mhz: get(nvidia, nvml_status::MAX_CLOCK),

@@ -1,5 +1,7 @@
 //! How fast each error counter may rise. `docs/profiles.md` gives the source of each figure.
 
+use std::sync::LazyLock;
+
 use probe_host_sdk::output::Status::{self, Fail, Warn};
 
 const HOUR: f64 = 1.0;
@@ -75,7 +77,9 @@ const ALL: [&Limit; 19] = [
 ];
 
 pub fn named(name: &str) -> Result<&'static str, String> {
-    crate::roster::one_of(&ALL.map(|limit| limit.name), "limit", name)
+    static OF_PLUGINS: LazyLock<Vec<String>> = LazyLock::new(probe_host_sdk::checks::limits);
+    let names = ALL.iter().map(|it| it.name).chain(OF_PLUGINS.iter().map(|it| &**it));
+    crate::roster::one_of(&Vec::from_iter(names), "limit", name)
 }
 
 /// Whether a problem with this code is a rate.

@@ -1,6 +1,6 @@
 //! The verdict and its causes, for monitoring.
 
-use probe_host_sdk::metrics::Labels;
+use probe_host_sdk::{catalogue::system::bundle, metrics::Labels};
 
 use crate::{devices::address_of, exit, prelude::*};
 
@@ -30,6 +30,17 @@ pub fn add(verdict: Status, findings: &[Finding], outcomes: &[Outcome]) {
         );
     }
     add_unchecked(findings, outcomes);
+    for it in bundle::KIND.all().objects {
+        let labels = Labels::default()
+            .with("bundle", it.get(bundle::NAME))
+            .with("version", it.get(bundle::VERSION));
+        let help = "A bundle that the node has: 1 if it may be used, and 0 if it is refused.";
+        labels.with("vendor", it.get(bundle::VENDOR)).amount(
+            "bundle",
+            help,
+            it.get(bundle::IS_USABLE).map(Into::into),
+        );
+    }
 }
 
 /// A finding can stand for several checks, so the findings alone do not say which were lost.

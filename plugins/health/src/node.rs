@@ -17,7 +17,10 @@ use crate::{
     ledger::Ledger,
     prelude::*,
     profile::Board,
-    reading::VENDORS,
+    reading::{
+        VENDORS,
+        declared::{self, Declared},
+    },
     storage::Storage,
 };
 
@@ -100,6 +103,7 @@ pub struct Node<'a> {
     links: OnceCell<(Links<'a>, Option<Fault>)>,
     /// For each vendor.
     libraries: [OnceCell<Box<dyn Library>>; VENDORS.len()],
+    declared: OnceCell<Declared>,
 }
 
 /// A NIC's RDMA port.
@@ -176,6 +180,7 @@ impl<'a> Node<'a> {
             cards: OnceCell::new(),
             links: OnceCell::new(),
             libraries: Default::default(),
+            declared: OnceCell::new(),
         }
     }
 
@@ -261,7 +266,16 @@ impl<'a> Node<'a> {
 
     /// Those that tell of the topic. Each is started now, if the node has its vendor's GPUs.
     pub fn libraries(&self, topic: Topic) -> impl Iterator<Item = &dyn Library> {
-        VENDORS.iter().filter(move |it| it.tells(topic)).filter_map(|it| self.library(it.id))
+        let declared = declared::TOPICS.contains(&topic).then(|| self.declared() as &dyn Library);
+        VENDORS
+            .iter()
+            .filter(move |it| it.tells(topic))
+            .filter_map(|it| self.library(it.id))
+            .chain(declared)
+    }
+
+    pub fn declared(&self) -> &Declared {
+        self.declared.get_or_init(|| Declared::ask(self))
     }
 
     pub fn library_of(&self, card: &GpuCard) -> Option<&dyn Library> {

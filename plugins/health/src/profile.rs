@@ -56,7 +56,7 @@ pub struct Profile {
     #[serde(skip_serializing_if = "Purposes::is_empty")]
     pub purposes: Purposes,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    limits: BTreeMap<LimitName, Hourly>,
+    limits: BTreeMap<Spanned<String>, Hourly>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub expect: Vec<Expectation>,
     /// The host checks and applies these.
@@ -131,9 +131,6 @@ impl TryFrom<Wanted> for Versions {
 #[derive(Clone, Copy, Serialize)]
 pub struct Positive(pub f64);
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-struct LimitName(&'static str);
-
 #[derive(Clone, Copy, Serialize)]
 struct Hourly(f64);
 
@@ -143,6 +140,15 @@ pub struct Severity(pub Status);
 impl Profile {
     /// All that the config and the user name, as one.
     pub fn read() -> Result<Self, Failure> {
+        Self::read_from(0)
+    }
+
+    /// Without the config's, which every run gets anyway.
+    pub fn read_typed() -> Result<Self, Failure> {
+        Self::read_from(options::configured_files("profile"))
+    }
+
+    fn read_from(first: usize) -> Result<Self, Failure> {
         /// A later release's keys would otherwise be the first mistake.
         #[derive(Deserialize)]
         struct Head {
@@ -151,7 +157,10 @@ impl Profile {
         }
 
         site_profile::read::<Head>()?;
-        let files = site_profile::read::<Self>()?.into_iter().map(|(it, file)| it.settled(&file));
+        let files = site_profile::read::<Self>()?
+            .into_iter()
+            .skip(first)
+            .map(|(it, file)| it.settled(&file));
         let mut profile = files.reduce(Self::followed_by).unwrap_or_default();
         profile.unapplied.extend(options::missing_files("profile"));
         Ok(profile)
@@ -173,6 +182,13 @@ impl Profile {
                 Err(why) => self.unapplied.push(noted(name.span().start, &why)),
             }
             self.severity.insert(name, severity);
+        }
+        for (mut name, value) in std::mem::take(&mut self.limits) {
+            match limits::named(name.get_ref()) {
+                Ok(known) => *name.get_mut() = known.into(),
+                Err(why) => self.unapplied.push(noted(name.span().start, &why)),
+            }
+            self.limits.insert(name, value);
         }
         for Expectation { terms, why_unknown } in &mut self.expect {
             why_unknown.iter_mut().for_each(|why| *why = noted(terms.kind.span().start, why));
@@ -267,11 +283,11 @@ impl Profile {
 
     /// How much a counter may rise in an hour.
     pub fn hourly(&self, limit: &Limit) -> f64 {
-        self.limits.get(&LimitName(limit.name)).map_or(limit.hourly, |hourly| hourly.0)
+        self.limits.get(limit.name).map_or(limit.hourly, |hourly| hourly.0)
     }
 
     pub fn has_no_limit(&self, name: &str) -> bool {
-        self.limits.iter().any(|(limit, hourly)| limit.0 == name && hourly.0.is_infinite())
+        self.limits.iter().any(|(limit, hourly)| limit.get_ref() == name && hourly.0.is_infinite())
     }
 
     /// What a check's warnings and failures become.
@@ -281,6 +297,7 @@ impl Profile {
 
     pub fn note_what_matches_nothing(&self, node: &Node) {
         let boards = node.nics.iter().chain(&node.minor_nics).map(|nic| nic.board());
+        let boards = boards.chain(firmware::of_declared(node).map(|it| it.board));
         let boards = Vec::from_iter(boards.chain(node.gpus.iter().map(firmware::gpu_board)));
         let is_there = |name: &&String| boards.iter().any(|board| board.eq_ignore_ascii_case(name));
         // A plugin's check may judge any PCI function.
@@ -343,12 +360,6 @@ impl<'de> Deserialize<'de> for Positive {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let rate = Some(f64::deserialize(deserializer)?).filter(|it| it.is_finite() && *it > 0.0);
         rate.map(Self).ok_or(D::Error::custom("expected a rate in Gb/s, above 0"))
-    }
-}
-
-impl<'de> Deserialize<'de> for LimitName {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        limits::named(&String::deserialize(deserializer)?).map(Self).map_err(D::Error::custom)
     }
 }
 

@@ -31,6 +31,7 @@ pub fn judge<'a>(
     // After ours, so that nothing that they do can change what ours have found.
     findings.extend(roster::run_plugins(checks, node));
 
+    node.declared().name_devices(&mut findings);
     let mut book = Book::open(node, &findings);
     if let Some(book) = &mut book {
         book.enter(&findings, &outcomes, |name| !is_last(name));
@@ -44,6 +45,7 @@ pub fn judge<'a>(
         book.enter(&findings, &outcomes, is_last);
         findings.extend(book.standing(checks));
     }
+    node.declared().name_devices(&mut findings);
     Lost::among(&findings, node.tree).fold_consequences(&mut findings);
     findings.extend(reboot::finding(node));
     (findings, outcomes, book)

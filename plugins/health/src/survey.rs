@@ -40,7 +40,7 @@ pub fn write_profile(node: &Node) -> Result<(), Failure> {
     if !node.facts.exclusions.is_empty() {
         output::note("the counts leave out the excluded devices");
     }
-    let mut profile = node.profile.expecting(&node.counts, boards(node));
+    let mut profile = Profile::read_typed()?.expecting(&node.counts, boards(node));
     let modes = node
         .libraries(Topic::Driver)
         .flat_map(|it| it.gpus())

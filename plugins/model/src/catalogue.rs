@@ -29,6 +29,25 @@ pub mod system {
         /// The sources whose library is named with `--lib`, a variable or the config.
         pub const NAMED_LIBRARIES: Key<Texts> = Key::new("named_libraries");
     }
+    /// A [bundle](security.md#bundles) that is installed, or in a plugin folder. A report gets these only if its manifest prefetches the kind.
+    pub mod bundle {
+        use crate::key::*;
+        pub const KIND_NAME: &str = "bundle";
+        /// Its name.
+        pub const NAME: Key<Text> = Key::new("name");
+        /// Its version.
+        pub const VERSION: Key<Text> = Key::new("version");
+        /// Who made it.
+        pub const VENDOR: Key<Text> = Key::new("vendor");
+        /// The SHA-256 of its `bundle.toml`, and so of all that it holds.
+        pub const DIGEST: Key<Text> = Key::new("digest");
+        /// The fingerprint of the trusted key that has signed it.
+        pub const SIGNER: Key<Text> = Key::new("signer");
+        /// Whether it may be used.
+        pub const IS_USABLE: Key<Flag> = Key::new("is_usable");
+        /// Why not.
+        pub const REFUSAL: Key<Text> = Key::new("refusal");
+    }
     /// A device that the caller left out with `--exclude`, with all behind it.
     pub mod excluded_device {
         use crate::key::*;
@@ -737,6 +756,37 @@ pub mod system {
         pub const IS_EXCLUDED: Key<Flag> = Key::new("is_excluded");
         /// Whether the caller lacks that file, or may not open it.
         pub const IS_WITHHELD: Key<Flag> = Key::new("is_withheld");
+    }
+    /// A card that a plugin's [roles](checks.md#roles) describe. A report gets these only if its manifest prefetches the kind.
+    pub mod declared_card {
+        use crate::key::*;
+        pub const KIND_NAME: &str = "declared-card";
+        /// Its folder's name, such as `accel0`.
+        pub const NAME: Key<Text> = Key::new("name");
+        /// Its address. Some drivers do not tell.
+        pub const PCI_ADDRESS: Key<Text> = Key::new("pci_address");
+        /// The kind that the plugin has declared for it.
+        pub const DECLARED_KIND: Key<Text> = Key::new("declared_kind");
+        /// False if policy lets that plugin only warn.
+        pub const CAN_FAIL: Key<Flag> = Key::new("can_fail");
+        /// Its serial number.
+        pub const SERIAL_NUMBER: Key<Text> = Key::new("serial_number");
+        /// Its part number.
+        pub const PART_NUMBER: Key<Text> = Key::new("part_number");
+        /// Its firmware.
+        pub const FIRMWARE_VERSION: Key<Text> = Key::new("firmware_version");
+        /// That of its hottest part. In °C.
+        pub const TEMPERATURE: Key<Signed> = Key::new("temperature");
+        /// The highest at which it is meant to run. In °C.
+        pub const MAX_TEMPERATURE: Key<Signed> = Key::new("max_temperature");
+        /// What it draws. In W.
+        pub const POWER: Key<Real> = Key::new("power");
+        /// The size of its memory. In bytes.
+        pub const MEMORY: Key<Unsigned> = Key::new("memory");
+        /// Errors that it has corrected.
+        pub const CORRECTED_ERRORS: Key<Unsigned> = Key::new("corrected_errors");
+        /// Errors that it could not correct.
+        pub const UNCORRECTED_ERRORS: Key<Unsigned> = Key::new("uncorrected_errors");
     }
 }
 

@@ -35,6 +35,8 @@ enum Join {
     Driver(&'static str),
     /// It has the address of a drive.
     Drive,
+    /// It has the address of any function.
+    Address,
 }
 
 pub const FUNCTION: Origin = Origin(pci_function::KIND_NAME, Join::Itself);
@@ -55,6 +57,8 @@ pub const NVML_STATUS: Origin = Origin(nvml_status::KIND_NAME, Join::Below(&NVML
 pub const SMI: Origin = Origin(gpu::KIND_NAME, Join::Gpu(gpus::AMD));
 pub const SMI_STATUS: Origin = Origin(gpu_status::KIND_NAME, Join::Below(&SMI));
 pub const SMI_CONDITION: Origin = Origin(gpu_condition::KIND_NAME, Join::Below(&SMI));
+/// The host makes none for a device that another source reads.
+pub const DECLARED: Origin = Origin(declared_card::KIND_NAME, Join::Address);
 const DRIVE: Origin = Origin("drive", Join::Drive);
 const KFD: Origin = Origin(kfd_node::KIND_NAME, Join::Gpu(gpus::AMD));
 const NVIDIA: Origin = Origin(nvidia_gpu::KIND_NAME, Join::Below(&FUNCTION));
@@ -69,13 +73,15 @@ pub type Fact = &'static [(&'static Origin, &'static str)];
 
 pub const PRODUCT_NAME: Fact =
     &[(&NVML, "name"), (&SMI, "name"), (&DRIVE, "model"), (&VPD, "product_name")];
-pub const PART_NUMBER: Fact = &[(&NVML, "part_number"), (&VPD, "part_number")];
+pub const PART_NUMBER: Fact =
+    &[(&NVML, "part_number"), (&VPD, "part_number"), (&DECLARED, "part_number")];
 pub const SERIAL_NUMBER: Fact = &[
     (&NVML, "serial_number"),
     (&SMI, "serial_number"),
     (&DRIVE, "serial_number"),
     (&VPD, "serial_number"),
     (&DEVLINK, "board_serial_number"),
+    (&DECLARED, "serial_number"),
 ];
 /// A UUID or a GUID.
 pub const UNIQUE_ID: Fact =
@@ -87,6 +93,7 @@ pub const FIRMWARE_VERSION: Fact = &[
     (&DRIVE, "firmware_version"),
     (&RDMA, "firmware_version"),
     (&ETHTOOL, "firmware_version"),
+    (&DECLARED, "firmware_version"),
 ];
 pub const DRIVER: Fact = &[(&FUNCTION, "driver")];
 pub const DRIVER_VERSION: Fact = &[
@@ -109,6 +116,11 @@ pub const REPAIRS: [(&str, Fact); 5] = [
 /// Whether asking for it starts a vendor's library. Its details are asked for only if it is there.
 pub fn is_a_librarys(kind: &str) -> bool {
     [NVML.0, SMI.0].contains(&kind)
+}
+
+/// Of a `declared-card` that has no address, and so no other source.
+pub fn declared_value(card: &Object, fact: Fact) -> Option<&Value> {
+    fact.iter().filter(|it| it.0.0 == DECLARED.0).find_map(|it| card.value(it.1))
 }
 
 fn job_port<'a>(nic: &Nic<'a>) -> Option<&'a Object> {
@@ -156,6 +168,7 @@ impl<'a> Devices<'a> {
                 at_its_address()
             }
             Join::Drive => class::is_drive(function).then(at_its_address)?,
+            Join::Address => at_its_address(),
             Join::Nic(of) => of(self.nics.iter().find(|it| it.address == Some(address))?),
             Join::Driver(name) => {
                 function.get(pci_function::DRIVER).filter(|it| *it == name)?;

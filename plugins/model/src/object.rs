@@ -69,7 +69,7 @@ impl Object {
 
     fn with_reading(mut self, key: &str, value: Reading<Value>) -> Self {
         self.attributes.retain(|attribute| attribute.key != key);
-        self.attributes.push(Attribute::uncatalogued(key.into(), Class::Identity, value));
+        self.attributes.push(Attribute::uncatalogued(key.into(), Class::State, value));
         self
     }
 }

@@ -10,6 +10,12 @@ pub mod system {
         /// What to ask for.
         pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: false, name: KIND_NAME };
     }
+    /// A [bundle](security.md#bundles) that is installed, or in a plugin folder. A report gets these only if its manifest prefetches the kind.
+    pub mod bundle {
+        pub use probe_host_model::catalogue::system::bundle::*;
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: true, name: KIND_NAME };
+    }
     /// A device that the caller left out with `--exclude`, with all behind it.
     pub mod excluded_device {
         pub use probe_host_model::catalogue::system::excluded_device::*;
@@ -247,6 +253,12 @@ pub mod system {
     /// What NVIDIA's driver says of a `pci-function` that it drives. Reading this wakes a sleeping GPU.
     pub mod nvidia_gpu {
         pub use probe_host_model::catalogue::system::nvidia_gpu::*;
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: true, name: KIND_NAME };
+    }
+    /// A card that a plugin's [roles](checks.md#roles) describe. A report gets these only if its manifest prefetches the kind.
+    pub mod declared_card {
+        pub use probe_host_model::catalogue::system::declared_card::*;
         /// What to ask for.
         pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: true, name: KIND_NAME };
     }

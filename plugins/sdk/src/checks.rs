@@ -12,3 +12,8 @@ pub fn all() -> Vec<Check> {
 pub fn run(names: &[String]) -> Vec<Finding> {
     host::checks::run_coded(names)
 }
+
+/// The names of the limits that other plugins' checks declare. The host gives them the profiles' values.
+pub fn limits() -> Vec<String> {
+    host::checks::limits()
+}

@@ -46,6 +46,7 @@ pub mod options;
 pub mod output;
 mod problems;
 pub mod reads;
+mod rises;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod testing;
 pub mod text;
@@ -64,5 +65,6 @@ pub use probe_host_model::{
     Value, class, device, document, join, key as value, lookups, repeats, sizes, versions,
 };
 pub use problems::Problems;
+pub use rises::Rises;
 #[cfg(not(target_arch = "wasm32"))]
 use testing::imports as host;

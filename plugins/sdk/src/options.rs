@@ -37,3 +37,14 @@ pub fn files(name: &str) -> Vec<NamedFile> {
 pub fn missing_files(name: &str) -> Vec<String> {
     host::options::missing_files(name)
 }
+
+/// How many of a `profile` option's [`files`] are the config's. They stand first.
+pub fn configured_files(name: &str) -> usize {
+    host::options::configured_files(name) as usize
+}
+
+/// A limit that one of the plugin's checks declares: what the site's profiles say, or else its default.
+pub fn limit(name: &str) -> Result<f64, crate::Failure> {
+    host::options::limit(name)
+        .ok_or_else(|| crate::Failure::Incomplete(format!("no check declares the limit {name}")))
+}

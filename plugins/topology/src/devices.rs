@@ -6,7 +6,7 @@ use probe_host_sdk::{
     Children, Object,
     catalogue::{
         nvml::nvml_gpu,
-        system::{kfd_node, netdev, numa_node, pci_function, rdma_device},
+        system::{declared_card, kfd_node, netdev, numa_node, pci_function, rdma_device},
     },
     class,
     gpus::{self, DirectPath, GpuCard, Layer, nvidia::NvLinks},
@@ -45,6 +45,9 @@ pub struct Device<'a> {
     #[serde(rename = "pci_address")]
     pub address: PciAddress,
     pub model: Option<String>,
+    /// These two are of a card that a plugin describes.
+    pub serial_number: Option<&'a str>,
+    pub firmware_version: Option<&'a str>,
     pub driver: Option<&'a str>,
     /// The bridge right above it.
     pub parent: Option<&'a str>,
@@ -189,6 +192,8 @@ impl<'a> Device<'a> {
             role,
             address,
             model: function.and_then(join::model),
+            serial_number: None,
+            firmware_version: None,
             driver: text(pci_function::DRIVER),
             parent: text(pci_function::UPSTREAM),
             slot: None,
@@ -224,6 +229,14 @@ impl<'a> Device<'a> {
             is_down: false,
             rate: None,
         }
+    }
+
+    pub fn describe(&mut self, declared: &'a [Object]) {
+        let is_it =
+            |it: &&Object| PciAddress::of(it, declared_card::PCI_ADDRESS) == Some(self.address);
+        let Some(card) = declared.iter().find(is_it) else { return };
+        self.serial_number = card.get(declared_card::SERIAL_NUMBER);
+        self.firmware_version = card.get(declared_card::FIRMWARE_VERSION);
     }
 
     pub fn connect(&mut self, pci: &PciTree, links: &Links, slots: &'a [Object]) {

@@ -62,6 +62,7 @@ fn run() -> Result<(), Failure> {
         Nvml::default()
     };
     let gpus = GpuCard::all(in_kernel.with(Layer::Nvml, &nvml.gpus));
+    let declared = probe_host_sdk::catalogue::system::declared_card::KIND.all().objects;
     let mut nics = network.nics(&pci);
     purposes.overrule(&mut nics);
     purposes.note_unknown(&nics);
@@ -70,6 +71,7 @@ fn run() -> Result<(), Failure> {
     let links = Links::ask(&pci, devices.iter().map(|device| device.address), &mut fault);
     let slots = pci_slot::KIND.all().keeping_fault(&mut fault);
     devices.iter_mut().for_each(|device| device.connect(&pci, &links, &slots));
+    devices.iter_mut().for_each(|device| device.describe(&declared));
     if shows_links {
         add_nvlinks(&mut devices, &gpus, &nvml);
     }

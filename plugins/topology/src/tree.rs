@@ -81,6 +81,8 @@ fn device_branch(depth: usize, device: &Device) -> Branch {
     let label = Vec::from_iter(names.chain(device.netdevs.iter().copied())).join(" ");
     let remarks = [
         device.slot.map(|slot| format!("slot {slot}")),
+        device.serial_number.map(|it| format!("serial {it}")),
+        device.firmware_version.map(|it| format!("firmware {it}")),
         device.partitions.filter(|&count| count > 1).map(|count| format!("{count} partitions")),
         (device.nvlinks.as_ref().filter(|it| it.up > 0)).map(|it| format!("{} NVLinks up", it.up)),
         (device.driver.is_none() && device.is_on_pci).then(|| "no driver".into()),

@@ -133,3 +133,8 @@ fn compiled(name: &str, ending: &str, flags: &[&str]) -> PathBuf {
     }
     file
 }
+
+/// The examples in Rust, as `cargo xtask test` builds them.
+pub fn fresh_examples_dir() -> PathBuf {
+    fresh_plugins_dir().with_file_name("fresh-examples")
+}

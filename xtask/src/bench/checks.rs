@@ -45,3 +45,16 @@ pub fn add_cards(node: &Tree) {
         node.link(&format!("sys/class/accel/accel{number}"), &folder);
     }
 }
+
+/// A plugin folder with one signed bundle of 255 MiB, whose key is trusted under the folder `config`.
+pub fn largest_bundle() -> Result<Tree> {
+    let (sh, site, binary) = (&Shell::new()?, Tree::default(), binary());
+    sh.change_dir(site.root());
+    sh.set_var("XDG_CONFIG_HOME", site.path("config"));
+    cmd!(sh, "ssh-keygen -q -t ed25519 -N '' -f key").run()?;
+    cmd!(sh, "{binary} plugin new acme --kind manifest").ignore_stderr().run()?;
+    site.bytes("acme/data/large", vec![1; 255 << 20]);
+    cmd!(sh, "{binary} bundle pack acme --key key --output acme.bundle").run()?;
+    cmd!(sh, "{binary} bundle trust acme key.pub").ignore_stdout().run()?;
+    Ok(site)
+}

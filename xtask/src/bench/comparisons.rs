@@ -128,7 +128,7 @@ pub const COMPARISONS: &[Comparison] = &[
             .within(Wrapper::default().with_variable("XDG_CACHE_HOME", cache.root()))
             .keeping(cache))
     }),
-    comparison("health with ten installed check plugins, beside health alone", 2.0, || {
+    comparison("health with ten installed check plugins, beside health alone", 1.5, || {
         let (node, site) = (server::with_rails(8), checks::install_ten()?);
         checks::add_cards(&node);
         let (arguments, cache) =
@@ -198,6 +198,14 @@ pub const COMPARISONS: &[Comparison] = &[
     }),
     growth("events on a log of 32 MB, beside itself on 3.2 MB", || {
         tenfold("run events --sysroot", |scale| Ok(kernel_log::tree(3200 * scale)))
+    }),
+    figure("health with a bundle of 255 MiB, beside openssl's SHA-256 of it", || {
+        let site = checks::largest_bundle()?;
+        let peer = format!("openssl sha256 '{}'", site.path("acme.bundle").display());
+        let wrapper = Wrapper::default().with_variable("XDG_CONFIG_HOME", site.path("config"));
+        Ok(Stage::new(on("run health --fail-on never --plugin-dir", &site), peer)
+            .within(wrapper)
+            .keeping(site))
     }),
     growth("health on 5,000 mounts, beside itself on 500", || {
         crowded(|count| {

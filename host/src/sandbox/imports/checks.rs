@@ -16,6 +16,7 @@ type RunChecks = Box<dyn FnOnce(&[String]) -> Vec<Checked> + Send>;
 pub struct Peers {
     pub checks: Vec<ListedCheck>,
     pub reads: Vec<Read>,
+    pub limits: Vec<String>,
     /// Runs the checks of these names. Their time is not the caller's, so it can be done only once.
     pub run: Option<RunChecks>,
 }
@@ -38,6 +39,10 @@ impl checks::Host for Guest<ReportJob> {
             can_fail: self.job.brief.can_fail,
         });
         Ok(own.chain(self.job.brief.peers.checks.iter().cloned()).collect())
+    }
+
+    fn limits(&mut self) -> Result<Vec<String>> {
+        Ok(self.job.brief.peers.limits.clone())
     }
 
     fn run(&mut self, names: Vec<String>) -> Result<Vec<checks::Finding>> {

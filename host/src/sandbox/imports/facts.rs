@@ -1,15 +1,20 @@
 //! A report's questions: to a source, to any source by the kind's name, and to an earlier snapshot.
 
+use probe_host_model::catalogue::system::kernel;
 use wasmtime::{Result, StoreContextMut, component::Linker, ensure};
 
 use super::{
-    Earlier, Guest, ReportJob,
+    Brief, Earlier, Guest, ReportJob,
     api::{earlier, facts, faults, types},
 };
 use crate::{
+    inventory::Inventory,
     model::{Answer, Cause, Fault, Question, Read, document::size_in_memory},
     plugins::api,
-    sources::{Source, reads, system::files},
+    sources::{
+        Source, reads,
+        system::{self, files},
+    },
 };
 
 pub fn link(linker: &mut Linker<Guest<ReportJob>>, source: &'static Source) -> Result<()> {
@@ -153,6 +158,19 @@ impl earlier::Host for Guest<ReportJob> {
     fn seconds_ago(&mut self, option: String) -> Result<Option<u64>> {
         self.job.arguments(&option);
         Ok(self.job.brief.earlier.get(&option).map(|earlier| earlier.seconds_ago))
+    }
+
+    fn has_rebooted(&mut self, option: String) -> Result<bool> {
+        let Brief { inventory, earlier, .. } = &self.job.brief;
+        let Some(Earlier { facts: Ok(then), .. }) = earlier.get(&option) else { return Ok(false) };
+        // This tells too little to need the permission for `system`.
+        let boot = |it: &Inventory| {
+            let mut kernel =
+                it.for_another().ask(&system::SOURCE, &Question::all(system::kinds::KERNEL.name));
+            kernel.objects.pop()?.get(kernel::BOOT_ID).map(String::from)
+        };
+        self.budget.questions.spend(1)?;
+        Ok(boot(then).zip(boot(inventory)).is_some_and(|(then, now)| then != now))
     }
 
     fn objects(&mut self, option: String, kind: String) -> Result<types::Answer> {

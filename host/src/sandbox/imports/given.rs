@@ -6,7 +6,10 @@ use super::{
     Guest, ReportJob,
     api::{bundle, options},
 };
-use crate::plugins::{Arguments, NamedFile};
+use crate::{
+    model::lookups,
+    plugins::{Arguments, NamedFile},
+};
 
 impl ReportJob {
     /// The arguments, for a plugin that asks for this option.
@@ -40,6 +43,16 @@ impl options::Host for Guest<ReportJob> {
             .collect())
     }
 
+    fn configured_files(&mut self, name: String) -> Result<u32> {
+        Ok(self.job.arguments(&name).configured_files as u32)
+    }
+
+    fn limit(&mut self, name: String) -> Result<Option<f64>> {
+        let (plugin, stated) = (&self.job.brief.plugin, &self.job.brief.arguments.limits);
+        let default = plugin.manifest.limits().find(|it| *it.0 == name).map(|it| it.1);
+        Ok(default.map(|default| *stated.get(&lookups::plain(&name)).unwrap_or(default)))
+    }
+
     fn missing_files(&mut self, name: String) -> Result<Vec<String>> {
         Ok(self.job.arguments(&name).missing_files.get(&name).cloned().unwrap_or_default())
     }
@@ -47,6 +60,10 @@ impl options::Host for Guest<ReportJob> {
 
 impl bundle::Host for Guest<ReportJob> {
     fn file(&mut self, name: String) -> Result<Option<Vec<u8>>> {
-        Ok(self.job.brief.plugin.data.get(&name).cloned())
+        let Some(file) = self.job.brief.plugin.data.get(&name) else { return Ok(None) };
+        let contents = file
+            .bytes()
+            .map_err(|why| wasmtime::format_err!("its data/{name} has been changed: {why}"))?;
+        Ok(Some(contents.into()))
     }
 }

@@ -1,5 +1,6 @@
 //! The kernel's view: sysfs, the ethtool ioctl and devlink. It needs no root.
 
+mod bundles;
 pub mod cables;
 mod caller;
 mod clock;
@@ -52,6 +53,8 @@ use crate::model::{Attribute, Cause, Fault, Kind, Object, PciAddress, Question};
 pub mod kinds {
     use crate::model::Kind;
 
+    pub const BUNDLE: &Kind = &super::bundles::BUNDLE;
+    pub const DECLARED_CARD: &Kind = &super::reads::CARD;
     pub const CLOCK: &Kind = &super::clock::CLOCK;
     pub const EXCLUDED: &Kind = &super::exclusions::EXCLUDED;
     pub const KERNEL: &Kind = &super::kernel::KERNEL;
@@ -65,7 +68,10 @@ pub static SOURCE: Source = Source {
     library: None,
     takes_hints: false,
     access: Access::Free,
-    parts: &[Part { kinds: || PROBES.iter().map(|probe| probe.kind).collect(), open }],
+    parts: &[
+        Part { kinds: || PROBES.iter().map(|probe| probe.kind).collect(), open },
+        reads::CARDS,
+    ],
 };
 
 /// How the objects of one kind are read, for each device of a family.
@@ -81,6 +87,8 @@ enum Read {
     Device(fn(&Device) -> Vec<Attribute>),
     /// The same, with what the user has said.
     Configured(fn(&Device, &Settings) -> Vec<Attribute>),
+    /// Objects that the host has told of.
+    Told(fn(&Settings) -> Vec<Object>),
     /// One child, which is read only for the parents asked about.
     Detail(fn(&Device) -> Vec<Attribute>),
     /// Any number of children, likewise.
@@ -97,6 +105,7 @@ static PROBES: &[Probe] = {
     &[
         // A capture asks in this order, so reads that can stall come last and cost no others their time.
         probe(&caller::CALLER, Machine, Configured(caller::read)),
+        probe(&bundles::BUNDLE, Machine, Told(bundles::all)),
         probe(&exclusions::EXCLUDED, Exclusions, Device(exclusions::read)),
         probe(&kernel::KERNEL, Machine, Device(kernel::read)),
         probe(&job_limits::LIMITS, Machine, Children(job_limits::read)),
@@ -148,6 +157,7 @@ impl Probe {
         match self.read {
             Read::Device(read) => itself(read(device)),
             Read::Configured(read) => itself(read(device, settings)),
+            Read::Told(read) => read(settings),
             Read::Detail(read) => vec![self.kind.detail_of(&device.id, read(device))],
             Read::Children(read) | Read::Together(_, read) => read(device),
         }

@@ -26,9 +26,22 @@ const ALONE: (usize, usize) = (0, 1);
 
 /// The chip's ids and the card's, since makers of one chip have their own firmware.
 pub fn gpu_board(gpu: &GpuCard) -> String {
-    let id = |key| gpu.pci.and_then(|pci| pci.get(key)).unwrap_or_default();
+    board_of(gpu.pci)
+}
+
+fn board_of(function: Option<&Object>) -> String {
+    let id = |key| function.and_then(|pci| pci.get(key)).unwrap_or_default();
     let card = [pci_function::SUBSYSTEM_VENDOR_ID, pci_function::SUBSYSTEM_ID].map(id);
-    format!("{}:{:04x}:{:04x}", gpu.pci.and_then(join::ids).unwrap_or_default(), card[0], card[1])
+    format!("{}:{:04x}:{:04x}", function.and_then(join::ids).unwrap_or_default(), card[0], card[1])
+}
+
+/// Of the cards that plugins describe. One with no address has its kind for a board.
+pub fn of_declared(node: &Node) -> impl Iterator<Item = Firmware> {
+    node.declared().gpus().iter().filter_map(|it| {
+        let board = it.address.map(|it| board_of(node.tree.get(it))).or(it.identity.ids.clone())?;
+        let (device, version) = (it.name.clone(), Some(it.identity.firmware.get()?.into()));
+        Some(Firmware { device, board, version, place: ALONE })
+    })
 }
 
 /// Of the GPUs whose driver shows it.
@@ -53,7 +66,8 @@ pub fn gpu_firmware(node: &Node) -> (Vec<Firmware>, Option<Fault>) {
         let (device, version) = (Subject::gpu(gpu.address), Some(own.firmware.get()?.into()));
         Some(Firmware { device, board: gpu_board(gpu), version, place: own.place_on_board })
     };
-    (gpus.map(firmware).chain(node.gpus.iter().filter_map(in_library)).collect(), answer.fault)
+    let ours = gpus.map(firmware).chain(node.gpus.iter().filter_map(in_library));
+    (ours.chain(of_declared(node)).collect(), answer.fault)
 }
 
 fn judge(node: &Node, verdict: &mut Verdict) {
@@ -70,6 +84,7 @@ fn judge(node: &Node, verdict: &mut Verdict) {
             gpu.needs(&[&gpu.identity.firmware], verdict);
         }
     }
+    node.declared().gpus().iter().for_each(|it| _ = it.needs(&[&it.identity.firmware], verdict));
     let keys = [rdma_device::FIRMWARE_VERSION.name, rdma_device::BOARD_ID.name];
     let nics = node.nics.iter().filter(|&nic| verdict.could_read(&nic.into(), nic.rdma, &keys));
     let gpus = gpus.into_iter().map(|it| (node.profile.board(&it.board).firmware, it));

@@ -53,7 +53,11 @@ fn judge(node: &Node, verdict: &mut Verdict) {
             }
             None => Some(own[0].pci_address.as_ref()),
         };
-        let Some(subject) = address.and_then(|it| subject_at(node, it, cards)) else { continue };
+        let subject = match own[0].serial_number.as_ref().filter(|_| address == Some(None)) {
+            Some(serial) => node.declared().with_serial(serial).map(|it| it.name.clone()),
+            None => address.and_then(|it| subject_at(node, it, cards)),
+        };
+        let Some(subject) = subject else { continue };
         let observed = format!("{}: {}", counted(close.len() as u64, "failure"), dates(close));
         verdict.problem("lemon", Fail, subject).saw(observed, &expected).advise(
             "replace it: `probe-host health --ticket` has its past. To put it back in service, run `probe-host acknowledge --check recurring`",
@@ -105,7 +109,7 @@ pub fn rests_on(own: &Episode, strike: &Episode) -> bool {
 }
 
 fn device_of(episode: &Episode) -> Option<&String> {
-    episode.card.as_ref().or(episode.pci_address.as_ref())
+    episode.card.as_ref().or(episode.pci_address.as_ref()).or(episode.serial_number.as_ref())
 }
 
 /// The first of each run of episodes that overlap.

@@ -309,7 +309,7 @@ fn identity(it: &Episode) -> impl PartialEq {
     (
         &it.check_name,
         &it.code,
-        it.card.as_ref().or(it.pci_address.as_ref()),
+        it.card.as_ref().or(it.pci_address.as_ref()).or(it.serial_number.as_ref()),
         it.port.unwrap_or_default(),
     )
 }

@@ -1,6 +1,7 @@
 //! A GPU's one reading. Each vendor's file fills it, so no check asks whose GPU it is.
 
 pub mod amd;
+pub mod declared;
 mod gpu;
 mod nvidia;
 

@@ -1,6 +1,9 @@
 //! The device that a ticket is for, even if it has left the bus or stopped answering.
 
-use probe_host_sdk::ledger::{Card, Nameplate};
+use probe_host_sdk::{
+    catalogue::system::declared_card,
+    ledger::{Card, Nameplate},
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{ledger, nameplate::Nameplates, prelude::*};
@@ -103,6 +106,29 @@ fn gone(nameplate: Nameplate) -> Label {
 }
 
 impl Label {
+    /// Of a `declared-card` that has no address.
+    pub fn off_pci(card: &Object) -> Self {
+        let text = |key| card.get(key).map(Into::into);
+        let nameplate = Nameplate {
+            model: Some(format!(
+                "{} {}",
+                shown(card.get(declared_card::DECLARED_KIND)),
+                shown(card.get(declared_card::NAME))
+            )),
+            part_number: text(declared_card::PART_NUMBER),
+            serial_number: text(declared_card::SERIAL_NUMBER),
+            firmware_version: text(declared_card::FIRMWARE_VERSION),
+            ..Nameplate::default()
+        };
+        Self { nameplate, ..Self::default() }
+    }
+
+    /// Its address, or with none its name.
+    pub fn place(&self) -> &str {
+        let it = &self.nameplate;
+        it.model.as_ref().filter(|_| it.pci_address.is_empty()).unwrap_or(&it.pci_address)
+    }
+
     pub fn fields(&self) -> Vec<(&'static str, Option<String>)> {
         let it = self.nameplate.clone();
         let driver = it
@@ -118,8 +144,11 @@ impl Label {
             ),
             (false, false) => None,
         };
-        let place =
-            [("Device", it.model), ("PCI address", Some(it.pci_address)), ("Slot", it.slot)];
+        let place = [
+            ("Device", it.model),
+            ("PCI address", Some(it.pci_address).filter(|it| !it.is_empty())),
+            ("Slot", it.slot),
+        ];
         let numbers = [
             ("Part number", it.part_number),
             ("Serial number", it.serial_number),

@@ -66,11 +66,14 @@ pub fn write(node: &Node, findings: &[Finding]) -> Vec<Ticket> {
                 .map(|it| Some(then.label(it, &now)))
                 .collect()
         };
-        labels.extend(labels.is_empty().then_some(None));
+        labels.extend(
+            labels
+                .is_empty()
+                .then(|| node.declared().off_pci(&failure.subject).map(Label::off_pci)),
+        );
         let Finding { check, subject, observed, expected, .. } = failure;
         for label in labels {
-            let place =
-                label.as_ref().map(|it| (it.nameplate.pci_address.clone(), it.has_left_the_bus));
+            let place = label.as_ref().map(|it| (it.place().to_owned(), it.has_left_the_bus));
             let (_, findings) =
                 devices.entry((place.is_none(), place)).or_insert((label, Vec::new()));
             findings.push(format!("{check}: {subject}: {observed}, expected {expected}"));
@@ -124,6 +127,10 @@ fn episodes_of(device: Option<&Label>, node: &Node, all: &[Episode]) -> Vec<Stri
         if device.is_some_and(|it| it.has_left_the_bus) { here.next_back() } else { here.next() };
     let is_its = |it: &&Episode| match card {
         Some(card) => it.card.as_ref() == Some(&card.card),
+        None if nameplate.is_some_and(|it| it.pci_address.is_empty()) => {
+            it.serial_number.is_some()
+                && nameplate.is_some_and(|own| own.serial_number == it.serial_number)
+        }
         None => it.pci_address.as_ref() == nameplate.map(|it| &it.pci_address) && it.has_failed,
     };
     let line = |it: &Episode| {
@@ -212,7 +219,7 @@ impl Ticket {
     }
 
     pub fn table(&self) -> Table {
-        let about = self.device.as_ref().map_or("the node", |it| &it.nameplate.pci_address);
+        let about = self.device.as_ref().map_or("the node", Label::place);
         let rows = self.fields().into_iter().map(|(name, value)| [name.into(), value.into()]);
         Table::new(
             &format!("ticket for {about} of {}", shown(self.node.as_ref())),

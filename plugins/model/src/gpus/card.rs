@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{Layer, Layers, is_gpu, layer::LAYERS};
 use crate::{
     Object,
-    catalogue::system::pci_function,
+    catalogue::system::{declared_card, pci_function},
     join::{PciAddress, PciTree},
 };
 
@@ -19,6 +19,8 @@ pub struct GpuCard<'a> {
     pub pci: Option<&'a Object>,
     /// The function whose link is the slot's.
     pub slot_end: Option<&'a Object>,
+    /// What a plugin's roles say of it.
+    pub declared: Option<&'a Object>,
     /// A card that is not split has one, and one that no layer sees has none.
     pub instances: Vec<GpuInstance<'a>>,
 }
@@ -54,7 +56,17 @@ impl<'a> GpuCard<'a> {
                 cards.entry(address.map(card_of)).or_default().attach(row.layer, address, object);
             }
         }
-        cards.into_iter().map(|(address, card)| Self { address, ..card }).collect()
+        let mut off_pci = Vec::new();
+        for declared in layers.declared {
+            let Some(address) = PciAddress::of(declared, declared_card::PCI_ADDRESS) else {
+                off_pci.push(Self { declared: Some(declared), ..Self::default() });
+                continue;
+            };
+            let card = cards.entry(Some(address)).or_default();
+            (card.pci, card.slot_end, card.declared) =
+                (tree.get(address), tree.get(tree.card_end(address)), Some(declared));
+        }
+        cards.into_iter().map(|(address, card)| Self { address, ..card }).chain(off_pci).collect()
     }
 
     /// A layer's objects for the card, one for each instance that the layer sees.

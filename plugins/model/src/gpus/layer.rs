@@ -105,6 +105,7 @@ impl fmt::Display for Layer {
 #[derive(Clone, Copy, Default)]
 pub struct Layers<'a> {
     pub(super) pci: &'a [Object],
+    pub(super) declared: &'a [Object],
     objects: [&'a [Object]; LAYERS.len()],
 }
 
@@ -118,6 +119,11 @@ impl<'a> Layers<'a> {
     pub fn with(mut self, layer: Layer, objects: &'a [Object]) -> Self {
         self.objects[layer as usize] = objects;
         self
+    }
+
+    /// Adds the `declared-card` objects. Each is then a card, whatever its PCI class.
+    pub fn with_declared(self, declared: &'a [Object]) -> Self {
+        Self { declared, ..self }
     }
 
     pub(super) fn of(&self, layer: Layer) -> &'a [Object] {

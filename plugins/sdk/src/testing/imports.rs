@@ -115,6 +115,10 @@ pub mod checks {
         })
     }
 
+    pub fn limits() -> Vec<String> {
+        Vec::new()
+    }
+
     pub fn run_coded(_names: &[String]) -> Vec<super::Finding> {
         Vec::new()
     }
@@ -160,6 +164,18 @@ pub mod options {
         RUN.with_borrow_mut(|(host, _)| host.asked_for(name).options.contains_key(name))
     }
 
+    pub fn configured_files(_name: &str) -> u32 {
+        0
+    }
+
+    pub fn limit(name: &str) -> Option<f64> {
+        RUN.with_borrow(|(host, _)| {
+            let mut checks = host.manifest.iter().flat_map(|it| &it.checks);
+            let default = checks.find_map(|it| it.limits.get(name))?;
+            Some(*host.limits.get(name).unwrap_or(default))
+        })
+    }
+
     pub fn values(name: &str) -> Vec<String> {
         RUN.with_borrow_mut(|(host, _)| {
             host.asked_for(name).options.get(name).cloned().unwrap_or_default()
@@ -186,6 +202,10 @@ pub mod options {
 
 pub mod earlier {
     use super::RUN;
+
+    pub fn has_rebooted(_option: &str) -> bool {
+        RUN.with_borrow(|(host, _)| host.has_rebooted)
+    }
 
     pub fn seconds_ago(option: &str) -> Option<u64> {
         RUN.with_borrow_mut(|(host, _)| Some(host.asked_for(option).earlier.get(option)?.0))

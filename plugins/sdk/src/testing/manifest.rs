@@ -31,6 +31,8 @@ pub struct PluginOption {
 pub struct Check {
     pub name: String,
     pub rule: String,
+    #[serde(default)]
+    pub limits: BTreeMap<String, f64>,
 }
 
 #[derive(Deserialize)]

@@ -37,6 +37,8 @@ pub struct Host {
     stored_faults: Vec<probe_host_model::Fault>,
     /// Each snapshot's age in seconds, and its objects.
     earlier: BTreeMap<String, (u64, Vec<Object>)>,
+    has_rebooted: bool,
+    limits: BTreeMap<String, f64>,
     wants_data: bool,
     manifest: Option<Manifest>,
     /// The options that the report has looked at.
@@ -124,6 +126,17 @@ impl Host {
     /// Gives a `snapshot` option.
     pub fn with_earlier(mut self, option: &str, seconds_ago: u64, objects: Vec<Object>) -> Self {
         self.earlier.insert(option.into(), (seconds_ago, objects));
+        self
+    }
+
+    /// Says that the node has booted since those snapshots.
+    pub fn after_a_reboot(self) -> Self {
+        Self { has_rebooted: true, ..self }
+    }
+
+    /// Changes a check's limit, as a profile would.
+    pub fn with_limit(mut self, name: &str, value: f64) -> Self {
+        self.limits.insert(name.into(), value);
         self
     }
 

@@ -14,7 +14,7 @@ CREATE TABLE episode (number INTEGER PRIMARY KEY, check_name TEXT NOT NULL, code
   lifetime TEXT, is_held INT, evidence INT, profiles TEXT, boot INT, first_tick REAL, last_tick REAL, news_tick REAL,
   end_tick REAL, revision INT);
 -- Two rounds that see one problem at once open one episode.
-CREATE UNIQUE INDEX open_episodes ON episode (check_name, code, coalesce(card, pci_address, ''), coalesce(port, 0))
+CREATE UNIQUE INDEX open_episodes ON episode (check_name, code, coalesce(card, pci_address, serial_number, ''), coalesce(port, 0))
   WHERE ended IS NULL;
 CREATE INDEX current_episodes ON episode (number) WHERE (ended IS NULL OR is_strike);
 

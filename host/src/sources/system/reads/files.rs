@@ -1,4 +1,4 @@
-//! Reads a file for a plugin, if any user could, and never twice.
+//! Reads a file for a plugin, if it may, and never twice.
 
 use std::{
     collections::HashMap,
@@ -11,7 +11,7 @@ use std::{
 
 use super::rules;
 use crate::{
-    model::{ReadKey, ReadType, Reading, Reason, Value},
+    model::{PciAddress, Read, ReadKey, ReadType, Reading, Reason, Value},
     sources::system::{
         devices::Devices,
         sysfs::{self, Dir},
@@ -24,10 +24,12 @@ const MAX_BYTES: usize = 4096;
 const OTHERS_MAY_READ: u32 = 0o004;
 const OTHERS_MAY_ENTER: u32 = 0o001;
 
+/// A real path, and the driver among whose devices it may be read as root.
+type Asked = (PathBuf, Option<String>);
+
 pub struct Files {
     devices: Devices,
-    /// By real path.
-    contents: Mutex<HashMap<PathBuf, Reading<Vec<u8>>>>,
+    contents: Mutex<HashMap<Asked, Reading<Vec<u8>>>>,
 }
 
 impl Files {
@@ -48,15 +50,36 @@ impl Files {
         Ok(())
     }
 
-    pub fn value(&self, folder: &Dir, key: &ReadKey) -> Reading<Value> {
-        let (above, name) = key.file.rsplit_once('/').unwrap_or(("", &key.file));
+    pub fn excludes(&self, function: PciAddress) -> bool {
+        self.devices.excludes(function)
+    }
+
+    pub fn value(&self, folder: &Dir, key: &ReadKey, read: &Read) -> Reading<Value> {
+        self.parsed(folder, &key.file, key.read_type, read.driver.clone().filter(|_| key.root))
+    }
+
+    pub fn text(&self, folder: &Dir, file: &str) -> Reading<String> {
+        match self.parsed(folder, file, ReadType::Text, None)? {
+            Value::Text(text) => Ok(text),
+            _ => Err(Reason::Malformed.because("it is not text")),
+        }
+    }
+
+    fn parsed(
+        &self,
+        folder: &Dir,
+        file: &str,
+        read_type: ReadType,
+        as_root_of: Option<String>,
+    ) -> Reading<Value> {
+        let (above, name) = file.rsplit_once('/').unwrap_or(("", file));
         let dir = if above.is_empty() { folder.clone() } else { self.below(folder, above)? };
-        let path = dir.path().join(name);
+        let asked = (dir.path().join(name), as_root_of);
         // The lock is not held over the read, which may never return.
-        let known = locked(&self.contents).get(&path).cloned();
-        let contents = known.unwrap_or_else(|| self.read(&dir, name));
-        locked(&self.contents).insert(path.clone(), contents.clone());
-        let value = sysfs::parsed(&path, &contents?, |text| parse(key.read_type, text))?;
+        let known = locked(&self.contents).get(&asked).cloned();
+        let contents = known.unwrap_or_else(|| self.read(&dir, name, asked.1.as_deref()));
+        locked(&self.contents).insert(asked.clone(), contents.clone());
+        let value = sysfs::parsed(&asked.0, &contents?, |text| parse(read_type, text))?;
         if let Value::Text(text) = value { sysfs::filled(text).map(Into::into) } else { Ok(value) }
     }
 
@@ -69,18 +92,30 @@ impl Files {
         }
     }
 
-    fn read(&self, dir: &Dir, name: &str) -> Reading<Vec<u8>> {
+    fn read(&self, dir: &Dir, name: &str, as_root_of: Option<&str>) -> Reading<Vec<u8>> {
         let path = &dir.path().join(name);
         let failed = |error| sysfs::absence(path, &error);
         self.check_place(path)?;
+        if as_root_of.is_some() && driver_above(dir).as_deref() != as_root_of {
+            return denied(path, "it does not belong to a device of the read's driver");
+        }
+        let check_mode = |metadata: &Metadata| match metadata {
+            it if !it.is_file() => denied(path, "it is not a regular file"),
+            it if it.mode() & OTHERS_MAY_READ == 0 && as_root_of.is_none() => {
+                denied(path, "it is not world-readable, which takes `root` and a signed bundle")
+            }
+            _ => Ok(()),
+        };
         // Before it is opened, since opening a device can do harm, and again in case it has been swapped.
-        check_mode(path, &path.symlink_metadata().map_err(failed)?)?;
+        check_mode(&path.symlink_metadata().map_err(failed)?)?;
         let mut above = dir.path().ancestors().take_while(|it| *it != self.sys().path());
-        if !above.all(|it| it.metadata().is_ok_and(|it| it.mode() & OTHERS_MAY_ENTER != 0)) {
+        if as_root_of.is_none()
+            && !above.all(|it| it.metadata().is_ok_and(|it| it.mode() & OTHERS_MAY_ENTER != 0))
+        {
             return denied(path, "not every user can enter its folder");
         }
         dir.with_file(name, |file| {
-            check_mode(path, &file.metadata().map_err(failed)?)?;
+            check_mode(&file.metadata().map_err(failed)?)?;
             let mut contents = Vec::new();
             file.take(MAX_BYTES as u64 + 1).read_to_end(&mut contents).map_err(failed)?;
             if contents.len() > MAX_BYTES {
@@ -99,12 +134,17 @@ impl Files {
     }
 }
 
-fn check_mode(path: &Path, metadata: &Metadata) -> Reading<()> {
-    match metadata {
-        it if !it.is_file() => denied(path, "it is not a regular file"),
-        it if it.mode() & OTHERS_MAY_READ == 0 => denied(path, "it is not world-readable"),
-        _ => Ok(()),
+/// Of the nearest device that a real folder lies in. What is below a bridge is not the bridge's.
+pub fn driver_above(dir: &Dir) -> Option<String> {
+    for folder in dir.path().ancestors().take(dir.lineage().count()) {
+        let name = folder.file_name()?.to_str()?;
+        match folder.join("driver").read_link() {
+            Ok(driver) => return driver.file_name()?.to_str().map(Into::into),
+            Err(_) if name.parse::<PciAddress>().is_ok() => return None,
+            Err(_) => {}
+        }
     }
+    None
 }
 
 fn denied<T>(path: &Path, why: &str) -> Reading<T> {

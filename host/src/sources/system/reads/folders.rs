@@ -1,6 +1,9 @@
 //! The folders that a pattern names.
 
-use std::io::{self, ErrorKind};
+use std::{
+    collections::HashSet,
+    io::{self, ErrorKind},
+};
 
 use super::files::Files;
 use crate::{
@@ -10,9 +13,11 @@ use crate::{
 
 /// At any level of a pattern. The links in sysfs form circles, so each `*` can multiply them.
 const MAX_FOLDERS: usize = 4096;
+const WILDCARDS: [char; 2] = ['*', '#'];
 
+#[derive(Clone)]
 pub struct Folder {
-    /// What each `*` has matched. With none, the last name of the pattern.
+    /// The names that each `*` and `#` stood in. With none, the last name of the pattern.
     pub name: String,
     /// Its real path, by which the watchdog knows a device that hangs.
     pub id: String,
@@ -20,7 +25,18 @@ pub struct Folder {
 }
 
 /// In order, without the excluded ones, and without those that a link has led out of bounds.
-pub fn matching(pattern: &str, files: &Files) -> Result<Vec<Folder>, Fault> {
+/// A folder that several paths lead to counts once.
+pub fn matching(patterns: &[String], files: &Files) -> Result<Vec<Folder>, Fault> {
+    let (mut all, mut seen) = (Vec::new(), HashSet::new());
+    for pattern in patterns {
+        all.extend(
+            matching_one(pattern, files)?.into_iter().filter(|it| seen.insert(it.id.clone())),
+        );
+    }
+    Ok(all)
+}
+
+fn matching_one(pattern: &str, files: &Files) -> Result<Vec<Folder>, Fault> {
     let steps = Vec::from_iter(pattern.trim_end_matches('/').split('/').skip(2));
     let mut found = vec![(Vec::new(), files.sys().clone())];
     for step in &steps {
@@ -37,7 +53,7 @@ pub fn matching(pattern: &str, files: &Files) -> Result<Vec<Folder>, Fault> {
                 else {
                     continue;
                 };
-                let own = step.contains('*').then_some(name);
+                let own = step.contains(WILDCARDS).then_some(name);
                 below.push((Vec::from_iter(matched.iter().cloned().chain(own)), next));
             }
             if below.len() > MAX_FOLDERS {
@@ -57,7 +73,7 @@ pub fn matching(pattern: &str, files: &Files) -> Result<Vec<Folder>, Fault> {
 }
 
 fn names_in(dir: &Dir, step: &str) -> io::Result<Vec<String>> {
-    if !step.contains('*') {
+    if !step.contains(WILDCARDS) {
         return Ok(vec![step.into()]);
     }
     let names = dir.entries()?.into_iter().filter_map(|name| name.into_string().ok());
@@ -67,20 +83,41 @@ fn names_in(dir: &Dir, step: &str) -> io::Result<Vec<String>> {
 }
 
 fn fits(pattern: &str, name: &str) -> bool {
-    let mut pieces = pattern.split('*');
-    let (start, end) = (pieces.next().unwrap_or_default(), pieces.next_back().unwrap_or_default());
-    let middle = name.strip_prefix(start).and_then(|rest| rest.strip_suffix(end));
-    middle.is_some_and(|middle| {
-        pieces.try_fold(middle, |rest, piece| Some(rest.split_once(piece)?.1)).is_some()
-    })
+    let name = name.as_bytes();
+    // For each length of the name's start, whether the pattern so far fits that.
+    let mut fitting = Vec::from_iter((0..=name.len()).map(|length| length == 0));
+    for sign in pattern.bytes() {
+        let mut next = vec![sign == b'*' && fitting[0]];
+        for (index, &byte) in name.iter().enumerate() {
+            next.push(match sign {
+                b'*' => fitting[index + 1] || next[index],
+                b'#' => byte.is_ascii_digit() && (fitting[index] || next[index]),
+                _ => byte == sign && fitting[index],
+            });
+        }
+        fitting = next;
+    }
+    fitting[name.len()]
 }
 
 #[test]
-fn a_star_stands_for_any_part_of_a_name() {
-    for (pattern, name) in [("*", "a"), ("card*", "card"), ("*-*-1", "card0-DP-1"), ("a*a", "aa")] {
+fn a_star_is_any_part_of_a_name_and_a_hash_is_a_number() {
+    for (pattern, name) in [
+        ("*", "a"),
+        ("card*", "card"),
+        ("*-*-1", "card0-DP-1"),
+        ("a*a", "aa"),
+        ("accel#", "accel10"),
+    ] {
         assert!(fits(pattern, name), "{pattern}");
     }
-    for (pattern, name) in [("card*", "renderD128"), ("a*a", "a"), ("*-*-1", "card0-1")] {
+    for (pattern, name) in [
+        ("card*", "renderD128"),
+        ("a*a", "a"),
+        ("*-*-1", "card0-1"),
+        ("accel#", "accel_controlD0"),
+        ("accel#", "accel"),
+    ] {
         assert!(!fits(pattern, name), "{pattern}");
     }
 }

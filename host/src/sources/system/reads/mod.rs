@@ -1,19 +1,22 @@
 //! The files that plugins declare under `[[reads]]`. Its kinds come with the questions.
 
+mod cards;
 mod files;
 mod folders;
+mod places;
 mod rules;
 
 use std::sync::Arc;
 
-pub use self::rules::{check, check_count};
-use self::{files::Files, folders::Folder};
-use super::{devices::Devices, none_stalled, pci, watchdog::Watchdog};
+use self::files::Files;
+pub use self::{
+    cards::CARD,
+    places::identify,
+    rules::{check, check_count},
+};
+use super::{devices::Devices, none_stalled, watchdog::Watchdog};
 use crate::{
-    model::{
-        Answer, Attribute, Cause, Class, Fault, Object, PciAddress, Question, Read, Reading, Trait,
-        Traits,
-    },
+    model::{Answer, Cause, Fault, Object, Question, Read},
     sources::{Access, Opened, Part, Session, Settings, Sink, Source},
 };
 
@@ -28,39 +31,91 @@ pub static SOURCE: Source = Source {
     parts: &[Part { kinds: Vec::new, open }],
 };
 
+/// Of the source `system`. It has a worker of its own, so that a vendor's files cost no other fact its time.
+pub const CARDS: Part = Part { kinds: || vec![&CARD], open };
+
+/// Whether a question needs no worker.
+pub fn is_surely_empty(question: &Question, settings: &Settings) -> bool {
+    question.kind == CARD.name && settings.installed.reads.is_empty()
+}
+
 struct Reads {
     files: Arc<Files>,
     watchdog: Watchdog,
+    with_roles: Vec<Read>,
 }
 
 fn open(settings: &Settings, _: &mut Sink) -> Opened {
-    let files = Files::new(Devices::new(settings)?).into();
-    Ok(Box::new(Reads { files, watchdog: Watchdog::within(settings.timeout) }))
+    let (files, watchdog) =
+        (Files::new(Devices::new(settings)?).into(), Watchdog::within(settings.timeout));
+    Ok(Box::new(Reads { files, watchdog, with_roles: settings.installed.reads.clone() }))
 }
 
 impl Session for Reads {
     fn answer(&mut self, question: &Question, sink: &mut Sink) -> Result<(), Fault> {
-        let Some(read) = question.read.clone().map(Arc::new) else { return Ok(()) };
-        let activity = format!("while reading {} objects", read.kind);
+        let activity = format!("while reading {} objects", question.kind);
         sink.activity(&activity);
-        let folders = folders::matching(&read.folders, &self.files)?;
-        check_count(&read, folders.len())?;
-        let jobs = folders.into_iter().map(|folder| (folder, read.clone(), self.files.clone()));
+        let Some(read) = &question.read else { return self.send_cards(sink) };
+        self.read(read.clone(), |objects| {
+            objects.into_iter().for_each(|object| sink.object(object));
+            sink.activity(&activity);
+        })
+    }
+}
 
-        let mut size = 0;
-        let stalled = self.watchdog.run(
+impl Reads {
+    fn send_cards(&mut self, sink: &mut Sink) -> Result<(), Fault> {
+        let (mut found, mut outcome) = (Vec::new(), Ok(()));
+        for mut read in self.with_roles.clone() {
+            read.keys.retain(|_, it| it.role.is_some());
+            let mut objects = Vec::new();
+            outcome = outcome.and(self.read(read.clone(), |batch| objects.extend(batch)));
+            found.push((read, objects));
+        }
+        cards::among(&found, self.files.sys()).into_iter().for_each(|it| sink.object(it));
+        outcome
+    }
+
+    fn read(&mut self, read: Read, mut deliver: impl FnMut(Vec<Object>)) -> Result<(), Fault> {
+        let (read, files) = (Arc::new(read), &self.files);
+        let jobs = folders::matching(&read.folders, files)?
+            .into_iter()
+            .map(|it| (it, read.clone(), files.clone()));
+        let (mut jobs_of_ours, mut objects) = (Vec::new(), Vec::new());
+        let mut stalled = self.watchdog.run(
             jobs.collect(),
             |(folder, ..)| &folder.id,
-            |(folder, read, files)| object(folder, read, files),
+            |(folder, read, files)| places::locate(folder, read, files),
+            |jobs, batch| {
+                for (job, object) in jobs.iter().zip(batch).filter_map(|(job, it)| Some((job, it?)))
+                {
+                    jobs_of_ours.push(job.clone());
+                    objects.push(object);
+                }
+            },
+        )?;
+        check_count(&read, objects.len())?;
+        identify(&mut objects);
+
+        let mut size = 0;
+        stalled.extend(self.watchdog.run(
+            jobs_of_ours.into_iter().zip(objects).collect(),
+            |((folder, ..), _)| &folder.id,
+            |((folder, read, files), object)| {
+                let mut object = object.clone();
+                let values = read
+                    .keys
+                    .iter()
+                    .map(|(name, key)| key.attribute(name, files.value(&folder.dir, key, read)));
+                object.attributes.extend(values);
+                object
+            },
             |_, objects| {
                 let batch = Answer { objects, fault: None };
                 size += batch.size_in_memory();
-                if size <= MAX_BYTES {
-                    batch.objects.into_iter().for_each(|object| sink.object(object));
-                }
-                sink.activity(&activity);
+                deliver(if size <= MAX_BYTES { batch.objects } else { Vec::new() });
             },
-        )?;
+        )?);
         if size > MAX_BYTES {
             let limit = MAX_BYTES >> 20;
             return Err(
@@ -68,26 +123,5 @@ impl Session for Reads {
             );
         }
         none_stalled(&stalled)
-    }
-}
-
-fn object(folder: &Folder, read: &Read, files: &Files) -> Object {
-    let ours = |key: &str, added, value: Reading<String>| Attribute {
-        traits: Traits::NONE.with(added),
-        ..Attribute::uncatalogued(key.into(), Class::Configuration, value)
-    };
-    let above = folder.dir.lineage().find(|name| name.parse::<PciAddress>().is_ok());
-    let address = above.map_or_else(|| pci::address_behind(&folder.dir), |it| Ok(it.into()));
-    let ours = [
-        ours(Read::FOLDER, Trait::Numbered, Ok(folder.name.clone())),
-        ours(Read::PCI_ADDRESS, Trait::Function, address),
-    ];
-    let theirs =
-        read.keys.iter().map(|(name, key)| key.attribute(name, files.value(&folder.dir, key)));
-    Object {
-        id: format!("{}/{}", read.kind, folder.name),
-        kind: read.kind.clone().into(),
-        parent: None,
-        attributes: ours.into_iter().chain(theirs).collect(),
     }
 }
