@@ -13,6 +13,7 @@ use probe_host::{
         system::{
             self,
             cables::{self, Page},
+            uplinks,
         },
     },
 };
@@ -24,6 +25,8 @@ pub const TARGETS: &[Named] = &[
     ("kernel-log", kernel_log),
     ("event-rules", event_rules),
     ("cable-module", cable_module),
+    ("lldp", lldp),
+    ("switch-replies", switch_replies),
     ("vpd", || one_file("vpd", "pci-vpd")),
     ("config-space", || one_file("config", "pci-config")),
     ("declared-reads", declared_reads),
@@ -34,6 +37,35 @@ pub const TARGETS: &[Named] = &[
         any_file(nvidia::NvidiaNode::of(machine).machine.board.tree)
     }),
 ];
+
+/// As a frame, and as lldpd's answer.
+fn lldp() -> Target {
+    let frame = b"\x02\x07\x04\x02\0\0\0\0\x01\x04\x05\x05swp3\x06\x02\0\x78\x0a\x04leaf\xfe\x06\0\x80\xc2\x0b\x08\x08\0\0";
+    let json = br#"{"lldp":[{"interface":[{"name":"a","chassis":[{"id":[{"value":"b"}]}],"port":[{"id":[{"value":"c"}]}],
+"unknown-tlvs":[{"unknown-tlv":[{"oui":"00,80,C2","subtype":"11","value":"08,08"}]}]}]}]}"#;
+    Target::new([frame.to_vec(), json.to_vec()], |bytes| {
+        let ends = uplinks::lldpd::parse(bytes).into_iter().flat_map(|it| it.into_values());
+        ends.chain(uplinks::lldp::parse(bytes)).for_each(assert_plain);
+    })
+}
+
+/// The input has each reply's difference from its request.
+fn switch_replies() -> Target {
+    let mut reply = [0; uplinks::mad::BYTES];
+    (reply[3], reply[66], reply[81]) = (0x80, 2, 7);
+    Target::new([reply.repeat(4)], |bytes| {
+        let mut changes = bytes.iter().chain(std::iter::repeat(&0));
+        let end = uplinks::mad::neighbour(1, |get| {
+            Ok(get.request().map(|it| it ^ changes.next().unwrap()))
+        });
+        end.into_iter().for_each(assert_plain);
+    })
+}
+
+fn assert_plain(end: uplinks::End) {
+    let texts = [Some(end.id), Some(end.port), end.name, end.description, end.port_description];
+    assert!(texts.iter().flatten().all(|it| !it.is_empty() && !it.contains(char::is_control)));
+}
 
 /// Reads one kind, or all, as a worker does.
 fn read(source: &Source, tree: &Tree, kind: Option<&str>) {
@@ -51,6 +83,7 @@ fn ask(source: &Source, tree: &Tree, questions: impl Iterator<Item = Question>) 
         ledger: None,
         event_rules: Vec::new(),
         installed: Default::default(),
+        is_timeout_stated: true,
         deadline: None,
     };
     let mut discard = drop;

@@ -1,5 +1,6 @@
 //! Snapshots, and what is done with many of them.
 
+pub mod cabling;
 pub mod comparisons;
 pub mod exports;
 pub mod folders;
@@ -13,6 +14,7 @@ pub const MODULES: &[&[crate::Case]] = &[
     snapshots::CASES,
     comparisons::CASES,
     folders::CASES,
+    cabling::CASES,
     queries::CASES,
     exports::CASES,
     old_data::CASES,

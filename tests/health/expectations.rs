@@ -85,7 +85,7 @@ fn what_is_not_known_does_not_fail() {
     only(&excluding, "kind = 'rdma-device', count = 2").are("unknown expect", "--exclude");
     only("", "kind = 'nvml-gpu', count = 8").none();
     only("", "kind = 'netdev', where.name = 'eth9', key = 'mtu', value = 9000")
-        .are("unknown expect", "no such object");
+        .are("fail expect", "there is none");
     tree.value("sys/class/net/ens1/mtu", "garbled");
     for terms in [
         "key = 'mtu', value = 9000",

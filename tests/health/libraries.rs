@@ -15,7 +15,9 @@ crate::cases![
 fn asked_on(tree: &Tree, flags: &str) -> String {
     let document = report_on(tree, &format!("health --format json {flags}")).json();
     let sources = document["sources"].as_object().unwrap().keys().map(String::as_str);
-    let mut sources = Vec::from_iter(sources.filter(|it| !["system", "kmsg"].contains(it)));
+    let mut sources = Vec::from_iter(
+        sources.filter(|it| !["system", "kmsg", "storage", "bmc", "ledger"].contains(it)),
+    );
     sources.sort();
     sources.join(" ")
 }

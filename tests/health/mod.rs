@@ -5,6 +5,7 @@ pub mod cards_and_links;
 pub mod event_rules;
 pub mod exclusions;
 pub mod expectations;
+pub mod fabric_settings;
 pub mod file_systems;
 pub mod findings;
 pub mod guest;
@@ -48,6 +49,7 @@ pub const MODULES: &[&[crate::Case]] = &[
     rdma::CASES,
     tickets::CASES,
     file_systems::CASES,
+    fabric_settings::CASES,
     site_rules::CASES,
     whole_node::CASES,
 ];

@@ -166,10 +166,12 @@ fn a_source_that_no_chosen_check_needs_is_not_started() {
     };
     assert_eq!(run("--only pcie-link,acs"), (1, false));
     assert_eq!(
-        run("--skip sources,layers --skip gpu-memory,fabric-provider,kernel-log"),
+        run(
+            "--skip sources,layers --skip gpu-memory,fabric-provider,kernel-log,drives,file-systems,bmc"
+        ),
         (1, false)
     );
-    assert_eq!(run(""), (7, true));
+    assert_eq!(run(""), (8, true));
 }
 
 fn a_kernel_that_stalls_makes_no_check_ok() {

@@ -63,6 +63,7 @@ fn live(fault: &str, seconds: u64) -> Target {
         ledger: None,
         event_rules: Vec::new(),
         installed: Default::default(),
+        is_timeout_stated: true,
         deadline: None,
     };
     Target::Live { name: None, host_name: None, settings: settings.into() }

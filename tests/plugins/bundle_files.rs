@@ -48,10 +48,12 @@ fn only_its_own_plugins_read_a_bundles_data() {
     site.pack("1", reader("tables/firmware.txt"), "--key acme");
     site.run("bundle install 1.bundle").exits(0).prints("data/tables/firmware.txt");
     assert_eq!(site.run("run demo").succeeds_quietly().stdout, "supported: 2.4");
+    site.run("run demo --plugin-dir draft").exits(0).prints("supported: 2.4");
+    site.tree.remove("draft/bundle.toml");
     site.run("run demo --plugin-dir draft").exits(1).says("trapped");
     for name in ["../bundle.toml", "../profiles/eight.toml", "/etc/passwd"] {
         site.pack("2", reader(name), "--key acme");
-        site.run("bundle install 2.bundle").exits(0);
+        site.run("bundle install 2.bundle --allow-replace").exits(0);
         site.run("run demo").exits(1).says("trapped");
     }
 }
@@ -176,7 +178,7 @@ fn its_size_and_its_files_are_bounded() {
         if packed.status != Some(0) {
             return packed;
         }
-        site.run("bundle install 2.bundle --allow-unsigned")
+        site.run("bundle install 2.bundle --allow-unsigned --allow-replace")
     };
     at_the_limit(255, "256 MiB", |mebibytes| {
         fs::File::create(site.tree.path("draft/data/large"))

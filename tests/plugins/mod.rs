@@ -14,6 +14,14 @@ pub mod reads;
 pub mod roles;
 pub mod site_policy;
 
+use std::{
+    io::{BufRead, BufReader},
+    path::Path,
+    process::{Child, Stdio},
+};
+
+use crate::support::{need, tool};
+
 pub const MODULES: &[&[crate::Case]] = &[
     limits::CASES,
     other_languages::CASES,
@@ -29,3 +37,22 @@ pub const MODULES: &[&[crate::Case]] = &[
     examples::CASES,
     hostile::CASES,
 ];
+
+/// Opening a leased file waits for its holder, who lets go only when it is waited for.
+fn stall(file: &Path) -> Child {
+    let lease = "import fcntl, signal, sys
+signal.signal(signal.SIGIO, signal.SIG_IGN)
+file = open(sys.argv[1], 'r+')
+fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+print(flush=True)
+sys.stdin.read()";
+    let mut holder = tool("python3", "-c");
+    holder.arg(lease).arg(file).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut holder = holder.spawn().unwrap();
+    let is_held = BufReader::new(holder.stdout.take().unwrap()).lines().next().is_some();
+    need(
+        is_held
+            .then_some(holder)
+            .ok_or(rig::Missing { what: "file leases".into(), is_excused: true }),
+    )
+}

@@ -2,16 +2,14 @@
 
 use std::{
     fs::{self, Permissions},
-    io::{BufRead, BufReader},
     os::unix::fs::{PermissionsExt, symlink},
-    process::Stdio,
 };
 
 use rig::{Tree, server};
 use serde_json::{Value, json};
 
 use crate::support::{
-    BINARY, Outcome, Run, need, read,
+    BINARY, Outcome, Run, read,
     site::Site,
     tool,
     verdicts::Alarms,
@@ -97,7 +95,10 @@ fn each_folder_is_an_object_with_typed_values() {
     let machine = Machine::with(CARD);
     let answer = machine.answer("");
     let second = json!({ "folder": "accel1", "pci_address": server::rail(1).gpu, "firmware": "2.4", "heat": -5, "serial": "ACME0001" });
-    assert_eq!(answer["objects"][1], json!({ "id": "acme-card/accel1", "values": second }));
+    assert_eq!(
+        answer["objects"][1],
+        json!({ "id": format!("acme-card/{}", server::rail(1).gpu), "values": second })
+    );
     assert_eq!(
         answer["keys"]["heat"],
         json!({ "type": "signed", "class": "state", "unit": "mC", "traits": ["drifts"] })
@@ -240,21 +241,7 @@ fn exclusion_redaction_and_policy_apply() {
 
 fn a_file_that_stalls_costs_only_its_value() {
     let machine = Machine::with(CARD);
-    // Opening a leased file waits for its holder, who here never lets go.
-    let lease = "import fcntl, signal, sys
-signal.signal(signal.SIGIO, signal.SIG_IGN)
-file = open(sys.argv[1], 'r+')
-fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_WRLCK)
-print(flush=True)
-sys.stdin.read()";
-    let mut holder = tool("python3", "-c");
-    holder.arg(lease).arg(machine.node.path(&format!("{FIRST}/fw")));
-    let mut holder = holder.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let is_held = BufReader::new(holder.stdout.take().unwrap()).lines().next().is_some();
-    need(
-        is_held.then_some(()).ok_or(rig::Missing { what: "file leases".into(), is_excused: true }),
-    );
-
+    let mut holder = super::stall(&machine.node.path(&format!("{FIRST}/fw")));
     let answer = machine.answer("--timeout 5");
     holder.wait().unwrap();
     assert!(answer["fault"]["message"].as_str().unwrap().contains("accel0/fw"), "{answer}");

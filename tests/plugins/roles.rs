@@ -262,7 +262,11 @@ fn a_manifest_that_cannot_work_is_refused() {
 fn a_file_that_hangs_costs_only_its_own_value() {
     let node = VendorNode::plain();
     node.ship("1", READ);
-    node.tree.hang(&format!("{}/errors", folder_of(0)));
+    let mut holder = super::stall(&node.tree.path(&format!("{}/errors", folder_of(0))));
     node.set(1, "errors", 1);
-    node.alarms("health --timeout 5").are("fail gpu-memory, unknown gpu-memory", CARDS[1]);
+    let alarms = node.alarms("health --timeout 5").0;
+    let of_memory = alarms.iter().filter(|it| it["check"] == "gpu-memory");
+    let of_memory = Vec::from_iter(of_memory.map(|it| [&it["status"], &it["pci_addresses"][0]]));
+    assert_eq!(of_memory, [["fail", CARDS[1]], ["unknown", CARDS[0]]]);
+    holder.wait().unwrap();
 }

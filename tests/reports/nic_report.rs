@@ -301,6 +301,7 @@ fn only_gids_in_use_are_listed() {
         ledger: None,
         event_rules: Vec::new(),
         installed: Default::default(),
+        is_timeout_stated: true,
         deadline: None,
         sysroot: Some(tree.root().into()),
         exclude: Vec::new(),

@@ -19,7 +19,7 @@ crate::cases![
     nvml_structs_and_numbers_match_the_header,
     fabric_structs_and_names_match_the_header,
     ethtool_structs_match_the_header,
-    nvme_and_ipmi_structs_match_the_headers,
+    the_kernels_other_structs_match_their_headers,
     a_wrong_offset_is_noticed
 ];
 
@@ -90,10 +90,16 @@ fn ethtool_structs_match_the_header() {
         .exits(0);
 }
 
-fn nvme_and_ipmi_structs_match_the_headers() {
+fn the_kernels_other_structs_match_their_headers() {
     for (header, layouts, constants) in [
         ("linux/nvme_ioctl.h", nvme::LAYOUTS, nvme::CONSTANTS),
         ("linux/ipmi.h", bmc::ffi::LAYOUTS, bmc::ffi::CONSTANTS),
+        (
+            "rdma/ib_user_mad.h",
+            probe_host::sources::system::uplinks::umad::LAYOUTS,
+            probe_host::sources::system::uplinks::umad::CONSTANTS,
+        ),
+        ("linux/dcbnl.h", &[], probe_host::sources::system::qos::CONSTANTS),
     ] {
         let header = &format!("sys/ioctl.h>\n#include <{header}");
         compile_assertions(header, Path::new("."), layouts).exits(0);

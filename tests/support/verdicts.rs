@@ -35,8 +35,9 @@ pub fn alarms(tree: &Tree, flags: &str) -> Alarms {
 
 impl Alarms {
     pub fn of(health: &Outcome) -> Self {
-        let findings = health.json()["findings"].take();
-        let all = findings.as_array().unwrap().iter();
+        let document = health.json();
+        assert!(document["data"]["status"].is_string(), "{health:#?}");
+        let all = document["findings"].as_array().into_iter().flatten();
         all.clone()
             .filter(|it| it["plugin"] == "health")
             .for_each(assert_its_code_is_in_the_manual);

@@ -16,6 +16,7 @@ const SYSTEM_PACKAGES: &[&str] = &[
     "chromium",
     "clang",
     "clinfo",
+    "clpeak",
     "clustershell",
     "cmark-gfm",
     "curl",
@@ -23,6 +24,7 @@ const SYSTEM_PACKAGES: &[&str] = &[
     "e2fsprogs",
     "ethtool",
     "hyperfine",
+    "iperf3",
     "ipmitool",
     "iproute2",
     "jq",
@@ -33,6 +35,7 @@ const SYSTEM_PACKAGES: &[&str] = &[
     "libdrm-dev",
     "libfabric-bin",
     "libfabric-dev",
+    "libhsa-runtime-dev",
     "libhsa-runtime64-1",
     "libhwloc15",
     "lld",
@@ -41,6 +44,7 @@ const SYSTEM_PACKAGES: &[&str] = &[
     "mdadm",
     "miller",
     "munge",
+    "nftables",
     "nvme-cli",
     "openssh-client",
     "pciutils",
@@ -91,6 +95,13 @@ const TRIXIE_PACKAGES: &[&str] = &["libamd-smi0", "libamd-smi-dev"];
 /// ROCm 7. It runs on the C library of [`SID_PACKAGES`], and on the system's LLVM 22.
 const EXPERIMENTAL_PACKAGES: &[&str] = &["libhsa-runtime64-1", "libamdhip64-7", "libamd-comgr3"];
 
+/// A simulated InfiniBand fabric with its real manager and tools, and a daemon that speaks LLDP.
+#[rustfmt::skip]
+const SWITCH_PACKAGES: &[&str] = &[
+    "ibsim-utils", "libumad2sim0", "opensm", "libopensm9", "libosmcomp5", "libosmvendor5", "infiniband-diags", "libibmad5",
+    "libibnetdisc5", "lldpd",
+];
+
 /// QEMU 10, which has a NIC with SR-IOV.
 const QEMU_PACKAGES: &[&str] = &["qemu-system-x86", "qemu-system-common", "qemu-system-data"];
 #[rustfmt::skip]
@@ -115,6 +126,8 @@ pub fn install(sh: &Shell) {
         // Installing these packages would start servers.
         unpack_suite(sh, "bookworm", &["prometheus", "prometheus-node-exporter"]),
         unpack(sh, "registry", "bookworm", &["docker-registry"]),
+        unpack(sh, "switches", "bookworm", SWITCH_PACKAGES),
+        install_packages(sh, &["libevent-2.1-7", "libibumad-dev", "libsnmp40", "libwrap0"]),
         conda(sh, &rig::lab_dir(), "oras", &["oras=1.2.3"]).map(drop),
         install_packages(sh, QEMU_LIBRARIES),
         unpack(sh, "qemu", "bookworm-backports", QEMU_PACKAGES),
@@ -124,6 +137,14 @@ pub fn install(sh: &Shell) {
         unpack(sh, "nvidia-open", "sid", &["nvidia-open-kernel-dkms"]),
         conda(sh, &rig::lab_dir(), "rocm63", &["rocr-runtime=6.3.3", "hip-runtime-amd=6.3.3"])
             .map(drop),
+        // Only CUDA's headers. What the package depends on has NVIDIA's libraries.
+        conda(
+            sh,
+            &rig::lab_dir(),
+            "cuda-headers",
+            &["--no-deps", "cuda-cudart-dev_linux-64=13.2.75"],
+        )
+        .map(drop),
         conda(sh, &rig::lab_dir(), "fabric26", &["libfabric1=2.6.0"]).map(drop),
         conda(
             sh,

@@ -11,7 +11,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use clap::{Args, builder::NonEmptyStringValueParser};
 
-use super::{HostFlags, INCOMPLETE, Invocation, SUCCESS};
+use super::{HostFlags, INCOMPLETE, Invocation, SUCCESS, flags::Requested};
 use crate::{
     discovery::{self, Extension, Search},
     exit::UsageError,
@@ -20,7 +20,7 @@ use crate::{
     model::{Installed, Question, Read, RuleSet},
     output,
     snapshot::{self, Snapshot},
-    sources::{self, Access, SOURCES, Settings, Source, system::kinds::CLOCK},
+    sources::{self, SOURCES, Settings, Source, system::kinds::CLOCK},
 };
 
 #[derive(Args)]
@@ -29,9 +29,8 @@ pub struct CaptureLine {
     /// The node's name [default: Slurm's, else the host name]
     #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     pub node: Option<String>,
-    /// Read the cables' modules too, which is slow and can stall a NIC
-    #[arg(long, conflicts_with = "from")]
-    pub cables: bool,
+    #[command(flatten)]
+    pub requested: Requested,
     /// Apply this profile's rules for the kernel log, and store the processes, sysctls and files that it names
     #[arg(long, value_name = "FILE", conflicts_with = "from")]
     pub profile: Vec<PathBuf>,
@@ -43,7 +42,7 @@ pub struct CaptureLine {
 }
 
 pub fn execute(line: CaptureLine, invocation: Invocation) -> Result<u8> {
-    let CaptureLine { node, cables: with_cables, profile, state, flags } = line;
+    let CaptureLine { node, requested, profile, state, flags } = line;
     let invocation = &invocation.with(flags).with_state(&state);
     let pattern = invocation.flags.output.as_deref();
     let pattern = pattern
@@ -53,12 +52,18 @@ pub fn execute(line: CaptureLine, invocation: Invocation) -> Result<u8> {
         UsageError("a snapshot is always JSON, so capture takes no other --format".into())
     );
     let mut snapshot = match invocation.snapshot()? {
-        Some(earlier) => earlier,
+        Some(earlier) => {
+            ensure!(
+                requested.is_empty(),
+                UsageError("--from cannot be used with --cables or --uplinks".into())
+            );
+            earlier
+        }
         None => {
             let search = invocation.search();
             let declared = declared_by(&search, &search.extensions(), &profile, invocation)?;
             let baselines = baselines(invocation);
-            Snapshot { baselines, ..take(invocation, "capture", declared, with_cables, |_| true)? }
+            Snapshot { baselines, ..take(invocation, "capture", declared, requested, |_| true)? }
         }
     };
     snapshot.withhold(&|source| invocation.config.denial("capture", source));
@@ -139,13 +144,12 @@ pub fn take(
     invocation: &Invocation,
     reader: &str,
     Declared { reads, event_rules, named, installed }: Declared,
-    with_cables: bool,
+    requested: Requested,
     is_asked: impl Fn(&Question) -> bool,
 ) -> Result<Snapshot> {
     let time = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
     let denial = |source: &Source| invocation.config.denial(reader, source.name);
-    let wanted =
-        SOURCES.iter().copied().filter(|source| with_cables || source.access != Access::OnRequest);
+    let wanted = SOURCES.iter().copied().filter(|source| requested.allows(source));
     let settings = Settings { event_rules, installed, ..invocation.source_settings()? };
     let sources = Live::new(settings).capture(wanted, &reads, &named, is_asked, denial);
     Ok(Snapshot { node: invocation.node_name(), time, sources, ..Snapshot::default() })

@@ -20,14 +20,13 @@ const SQLITE_ENDINGS: [&str; 3] = ["sqlite", "sqlite3", "db"];
 #[command(mut_arg("format", |it| it.help("`sqlite` or `jsonl` [default: by the name of --output]")))]
 #[command(mut_arg("output", |it| it.help("A file that ends in .sqlite or .db, or a folder for JSON Lines").value_name("PATH")))]
 pub struct ExportLine {
-    /// Read this node's cable modules too, which is slow and can stall a NIC
-    #[arg(long)]
-    pub cables: bool,
+    #[command(flatten)]
+    pub requested: super::flags::Requested,
     #[command(flatten)]
     pub flags: HostFlags,
 }
 
-pub fn execute(invocation: &Invocation, with_cables: bool) -> Result<u8> {
+pub fn execute(invocation: &Invocation, requested: super::flags::Requested) -> Result<u8> {
     let usage = || {
         UsageError("name a SQLite file or a folder for JSON Lines, as in --output fleet.sqlite or --output tables/".into())
     };
@@ -49,7 +48,7 @@ pub fn execute(invocation: &Invocation, with_cables: bool) -> Result<u8> {
             Some(_) => bail!(usage()),
         },
     };
-    let reader = Reader::new(invocation, Purpose::Export, with_cables)?;
+    let reader = Reader::new(invocation, Purpose::Export, requested)?;
     write(invocation, &reader, path, is_sqlite)
         .with_context(|| format!("cannot export to {}", path.display()))
 }

@@ -4,7 +4,14 @@ use std::{path::PathBuf, time::Duration};
 
 use clap::{Arg, Args};
 
-use crate::config::{LibraryName, Seconds};
+use crate::{
+    config::{LibraryName, Seconds},
+    hostlist,
+    sources::{
+        Access, Source,
+        system::{cables, uplinks},
+    },
+};
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Host options")]
@@ -41,6 +48,9 @@ pub struct HostFlags {
     #[arg(long, value_name = "SNAPSHOT")]
     pub from: Option<PathBuf>,
 
+    /// Of a folder of snapshots, take only these nodes, such as n[001-032]
+    #[arg(long, value_name = "HOSTLIST", value_parser = |list: &str| hostlist::expand(list).map(Hosts))]
+    pub nodes: Vec<Hosts>,
     /// Replace serials, addresses and host names with pseudonyms
     #[arg(long)]
     pub redact: bool,
@@ -50,7 +60,15 @@ pub struct HostFlags {
     pub redact_key: Option<PathBuf>,
 }
 
+#[derive(Clone)]
+pub struct Hosts(pub Vec<String>);
+
 impl HostFlags {
+    /// Those of `--nodes`.
+    pub fn chosen_nodes(&self) -> Vec<String> {
+        self.nodes.iter().flat_map(|it| it.0.clone()).collect()
+    }
+
     /// Adds flags from further along the command line. Lists grow, and single values are replaced.
     pub fn followed_by(self, later: Self) -> Self {
         Self {
@@ -62,6 +80,7 @@ impl HostFlags {
             exclude: [self.exclude, later.exclude].concat(),
             sysroot: later.sysroot.or(self.sysroot),
             from: later.from.or(self.from),
+            nodes: [self.nodes, later.nodes].concat(),
             redact: later.redact || self.redact,
             redact_key: later.redact_key.or(self.redact_key),
         }
@@ -73,6 +92,29 @@ pub struct StateFlags {
     /// The folder of the nodes' ledgers [default: /var/lib/probe-host for root; none under --sysroot]
     #[arg(long, value_name = "DIR")]
     pub state_dir: Option<PathBuf>,
+}
+
+// The sources that are read only if the user says so.
+#[derive(Args, Clone, Copy, Default)]
+pub struct Requested {
+    /// Read the cables' modules too, which is slow and can stall a NIC
+    #[arg(long)]
+    cables: bool,
+    /// Ask each port's switch who it is. On a keyed fabric that raises a trap
+    #[arg(long)]
+    uplinks: bool,
+}
+
+impl Requested {
+    pub fn allows(self, source: &Source) -> bool {
+        source.access != Access::OnRequest
+            || self.cables && source.name == cables::SOURCE.name
+            || self.uplinks && source.name == uplinks::SOURCE.name
+    }
+
+    pub fn is_empty(self) -> bool {
+        !(self.cables || self.uplinks)
+    }
 }
 
 // For a command that asks no source. A doc comment here would replace the command's own.
@@ -115,7 +157,10 @@ pub fn seconds(text: &str) -> Result<Duration, String> {
 #[test]
 fn a_plugin_can_take_none_of_the_hosts_flags() {
     let host = HostFlags::augment_args(clap::Command::new("run"));
-    for flag in host.get_arguments().filter_map(Arg::get_long).chain(["help"]) {
+    // A plugin that has an option `nodes` keeps it.
+    for flag in
+        host.get_arguments().filter_map(Arg::get_long).filter(|it| *it != "nodes").chain(["help"])
+    {
         let manifest = format!(
             "name = 'demo'\nversion = '1'\nvendor = 'v'\nsummary = 's'\nkind = 'report'
             options = [{{ name = '{flag}', type = 'flag', help = 'h' }}]"

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use serde::Serialize;
 
-use super::{DIFFERENT, Invocation, SUCCESS, TROUBLE, present::Presenter};
+use super::{DIFFERENT, Invocation, SUCCESS, TROUBLE, flags::Hosts, present::Presenter};
 use crate::{
     comparison::{
         digest::Digest,
@@ -39,9 +39,6 @@ pub struct FleetLine {
     all: bool,
 }
 
-#[derive(Clone)]
-struct Hosts(Vec<String>);
-
 #[derive(Serialize)]
 struct Survey {
     count: usize,
@@ -59,7 +56,7 @@ struct Broken {
 
 pub fn execute(line: &FleetLine, invocation: &Invocation) -> Result<u8> {
     let presenter = Presenter::new(invocation)?;
-    let files = folder::files_of(&line.paths)?;
+    let files = folder::of_nodes(folder::files_of(&line.paths)?, &invocation.flags.chosen_nodes())?;
     ensure!(!files.is_empty() || !line.expect.is_empty(), "there are no files to compare");
 
     let denied = Vec::from_iter(invocation.config.denied_sources("fleet"));

@@ -24,7 +24,7 @@ use crate::{
     redaction,
     runner::Runner,
     scope::Scope,
-    snapshot::Snapshot,
+    snapshot::{Snapshot, folder},
     sources::{self, Settings, ledger::Place, system},
 };
 
@@ -110,6 +110,10 @@ impl Invocation {
 
     /// The file or folder of `--from`.
     pub fn from(&self) -> Result<Option<&Path>> {
+        ensure!(
+            self.flags.nodes.is_empty() || self.flags.from.as_ref().is_some_and(|it| it.is_dir()),
+            UsageError("--nodes needs --from with a folder".into())
+        );
         let HostFlags { from: Some(file), sysroot, lib, exclude, .. } = &self.flags else {
             return Ok(None);
         };
@@ -120,6 +124,11 @@ impl Invocation {
             )
         );
         Ok(Some(file))
+    }
+
+    /// The snapshots in a folder, of the nodes that the user has chosen.
+    pub fn files_in(&self, path: &Path) -> Result<Vec<PathBuf>> {
+        folder::of_nodes(folder::files_in(path)?, &self.flags.chosen_nodes())
     }
 
     /// The snapshot of `--from`.
@@ -205,6 +214,7 @@ impl Invocation {
             exclude: configured.chain(&flags.exclude).cloned().collect(),
             libraries: self.libraries()?,
             timeout: self.timeout().unwrap_or(sources::DEFAULT_TIME),
+            is_timeout_stated: self.timeout().is_some(),
             guard: config.guard.clone(),
             ledger: self.ledger_place(),
             deadline: self.deadline,

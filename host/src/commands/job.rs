@@ -9,17 +9,17 @@ use std::{
 
 use anyhow::{Result, ensure};
 
-use super::{Invocation, SUCCESS, capture, present::Presenter};
+use super::{Invocation, SUCCESS, capture, flags::Requested, present::Presenter};
 use crate::{
     discovery::Extension,
     exit::UsageError,
     inventory::Target,
     model::{Provenance, Question},
     output,
-    plugins::{Arguments, Plugin, PluginOption},
+    plugins::{Arguments, OptionKind, Plugin, PluginOption},
     runner::{Baseline, Baselines, FolderRequest, Memory, Outcome, Report, Request},
     sandbox::Failure,
-    snapshot::{Snapshot, folder},
+    snapshot::Snapshot,
     sources::{self, kmsg},
 };
 
@@ -38,6 +38,10 @@ pub struct Job {
 
 impl Job {
     pub fn new(plugin: Plugin, mut arguments: Arguments, invocation: Invocation) -> Result<Self> {
+        // A verdict on a job's nodes must not leave one out.
+        if plugin.manifest.options.iter().any(|it| it.kind == OptionKind::ExpectedNodes) {
+            arguments.expected_nodes.extend(invocation.flags.chosen_nodes());
+        }
         let search = invocation.search();
         for option in &plugin.manifest.options {
             let Some(typed) = arguments.profiles.get(&option.name) else { continue };
@@ -118,7 +122,7 @@ impl Job {
     }
 
     fn on_folder(&self, path: &Path, wants_text: bool) -> Result<Outcome> {
-        let files = &folder::files_in(path)?;
+        let files = &self.invocation.files_in(path)?;
         let baselines = self.named_snapshots().map(|(option, path)| Baselines::index(option, path));
         let baselines = &baselines.collect::<Result<Vec<_>>>()?;
         let (plugin, extensions, arguments) =
@@ -185,7 +189,14 @@ impl Job {
             named: Vec::new(),
             installed: self.arguments.installed.clone(),
         };
-        Ok(capture::take(&self.invocation, &manifest.name, declared, false, is_asked)?.into())
+        Ok(capture::take(
+            &self.invocation,
+            &manifest.name,
+            declared,
+            Requested::default(),
+            is_asked,
+        )?
+        .into())
     }
 }
 

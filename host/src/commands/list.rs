@@ -41,7 +41,7 @@ fn row(Listed { plugin, shadowed_by }: &Listed) -> [String; 6] {
         manifest.name.clone(),
         manifest.kind.to_string(),
         manifest.version.clone(),
-        if plugin.sources.is_empty() { "-".into() } else { source_names(plugin).join(",") },
+        if plugin.sources.is_empty() { "-".into() } else { source_names(plugin).join(", ") },
         plugin.origin.to_string(),
         match shadowed_by {
             Some(winner) => format!("(shadowed by {winner})"),

@@ -171,7 +171,7 @@ fn dispatch(Cli { command, flags }: Cli, words: &[OsString]) -> Result<u8> {
         Command::Diff { line, flags } => diff::execute(&line, &invocation.for_listing(flags)?),
         Command::Fleet { line, flags } => fleet::execute(&line, &invocation.for_listing(flags)?),
         Command::Query { line, flags } => query::execute(&line, &invocation.with(flags)),
-        Command::Export(line) => export::execute(&invocation.with(line.flags), line.cables),
+        Command::Export(line) => export::execute(&invocation.with(line.flags), line.requested),
         Command::Plugin(command) => plugin::execute(command, invocation),
         Command::Bundle(command) => bundle::execute(command, invocation),
         Command::Completions { shell } => completions::execute(shell, &invocation),

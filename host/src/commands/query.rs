@@ -30,14 +30,13 @@ pub struct QueryLine {
     /// List the tables and their columns
     #[arg(long, conflicts_with = "sql")]
     tables: bool,
-    /// Allow reading this node's cable modules, which is slow and can stall a NIC
-    #[arg(long)]
-    cables: bool,
+    #[command(flatten)]
+    pub requested: super::flags::Requested,
 }
 
 pub fn execute(line: &QueryLine, invocation: &Invocation) -> Result<u8> {
     let presenter = Presenter::new(invocation)?;
-    let reader = Reader::new(invocation, Purpose::Query, line.cables)?;
+    let reader = Reader::new(invocation, Purpose::Query, line.requested)?;
     let Some(sql) = &line.sql else {
         return list(&reader.whole_schema()?, presenter.about(None)).map(|()| SUCCESS);
     };

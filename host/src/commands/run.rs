@@ -70,7 +70,11 @@ pub fn command_for(plugin: &Plugin) -> Command {
         .args(Arguments::declared_by(manifest));
     let command =
         if takes_a_state_dir(plugin) { StateFlags::augment_args(command) } else { command };
-    HostFlags::augment_args(command).about(&manifest.summary)
+    let command = HostFlags::augment_args(command).about(&manifest.summary);
+    match manifest.options.iter().any(|it| it.name == "nodes") {
+        true => command.mut_arg("nodes", |it| it.long("only-nodes")),
+        false => command,
+    }
 }
 
 fn takes_a_state_dir(plugin: &Plugin) -> bool {

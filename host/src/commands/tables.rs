@@ -5,9 +5,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
-use super::{INCOMPLETE, Invocation, SUCCESS, capture};
+use super::{INCOMPLETE, Invocation, SUCCESS, capture, flags::Requested};
 use crate::{
     config::Config,
     discovery::{self, Extension, Search},
@@ -24,7 +24,7 @@ use crate::{
         folder::{self, Origins},
         format,
     },
-    sources::{self, Access},
+    sources,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -45,7 +45,7 @@ pub struct Reader<'a> {
 
 enum Input<'a> {
     Live {
-        with_cables: bool,
+        requested: Requested,
     },
     /// With its text, since a pipe can be read only once.
     File(&'a Path, String),
@@ -77,15 +77,16 @@ impl Purpose {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(invocation: &'a Invocation, purpose: Purpose, with_cables: bool) -> Result<Self> {
+    pub fn new(invocation: &'a Invocation, purpose: Purpose, requested: Requested) -> Result<Self> {
         let input = match invocation.from()? {
-            None => Input::Live { with_cables },
+            None => Input::Live { requested },
             Some(path) if path.is_dir() && purpose == Purpose::Query => {
                 let runner = invocation.runner()?;
-                let latest = Latest::among(&folder::files_in(path)?, |it| runner.shown_name(it))?;
+                let latest =
+                    Latest::among(&invocation.files_in(path)?, |it| runner.shown_name(it))?;
                 Input::Folder(latest.files())
             }
-            Some(path) if path.is_dir() => Input::Folder(folder::files_in(path)?),
+            Some(path) if path.is_dir() => Input::Folder(invocation.files_in(path)?),
             Some(path) => {
                 Input::File(path, format::read_text(path).with_context(|| unusable(path))?)
             }
@@ -138,7 +139,7 @@ impl<'a> Reader<'a> {
             kinds,
         };
         let (snapshot, file) = match input {
-            Input::Live { with_cables } => (self.capture(&job, *with_cables)?, None),
+            Input::Live { requested } => (self.capture(&job, *requested)?, None),
             Input::File(path, text) => {
                 (job.open(text, path).with_context(|| unusable(path))?, Some(*path))
             }
@@ -169,17 +170,16 @@ impl<'a> Reader<'a> {
         Ok((Provenance { sources: states.collect(), node: snapshot.node }, status))
     }
 
-    fn capture(&self, job: &Job, with_cables: bool) -> Result<Snapshot> {
-        let is_on_request = |kind: &&str| {
-            sources::kind_named(kind).is_some_and(|it| it.0.access == Access::OnRequest)
-        };
-        ensure!(
-            with_cables || self.purpose == Purpose::Export || !job.kinds.iter().any(is_on_request),
-            UsageError(
-                "reading the cables' modules is slow and can stall a NIC; add --cables to allow it"
-                    .into()
-            )
-        );
+    fn capture(&self, job: &Job, requested: Requested) -> Result<Snapshot> {
+        let mut sources = job.kinds.iter().filter_map(|it| sources::kind_named(it)).map(|it| it.0);
+        if let Some(source) =
+            sources.find(|it| !requested.allows(it) && self.purpose == Purpose::Query)
+        {
+            bail!(UsageError(format!(
+                "reading the {0} can disturb the hardware; add --{0} to allow it",
+                source.name
+            )));
+        }
         let asks_all = job.tables.iter().any(|table| table.kinds().is_none());
         let is_asked =
             |it: &Question| it.hints.is_empty() && (asks_all || job.kinds.contains(&*it.kind));
@@ -187,7 +187,7 @@ impl<'a> Reader<'a> {
             self.invocation,
             job.reader,
             capture::declared_by(&self.search, &self.extensions, &[], self.invocation)?,
-            with_cables,
+            requested,
             is_asked,
         )
     }

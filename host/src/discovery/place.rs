@@ -43,7 +43,7 @@ impl Place {
 
     pub fn all_in(folder: &Path, scope: Scope) -> Vec<Self> {
         let files = files_in(folder, "wasm").into_iter().map(Self::File);
-        dropped_in(folder, scope).chain(files).collect()
+        files.chain(dropped_in(folder, scope)).collect()
     }
 
     /// For a folder that the user has named, which may be a bundle's own.

@@ -7,9 +7,11 @@ use std::{
 
 use super::{Answerer, Recent};
 use crate::{
+    ledger,
     model::{Answer, Cause, Fault, Kind, Question, Read, Status},
+    output,
     snapshot::{Recorded, RecordedPart},
-    sources::{self, Access, Settings, Source, reads},
+    sources::{self, Access, Settings, Source, reads, system::uplinks},
     worker::{self, Worker},
 };
 
@@ -92,9 +94,11 @@ impl Live {
             let worker = self.worker(id);
             let status = Status { fault: worker.opening_fault(), ..worker.status().clone() };
             let answers = questions.into_iter().filter(|_| status.fault.is_none());
-            let answers = answers
-                .filter_map(|(ticket, it)| Some(Recorded::new(it, worker.take_answer(ticket)?)))
-                .collect();
+            let answers =
+                Vec::from_iter(answers.filter_map(|(ticket, it)| {
+                    Some(Recorded::new(it, worker.take_answer(ticket)?))
+                }));
+            answers.iter().for_each(|it| remember(&self.settings, &it.question, &it.answer));
             sources.entry(id.0.into()).or_default().push(RecordedPart { kinds, status, answers });
         }
         sources
@@ -115,6 +119,15 @@ impl Live {
 
     fn worker(&mut self, id: PartId) -> &mut Worker {
         self.workers.entry(id).or_insert_with(|| Worker::start(id.0, id.1, &self.settings))
+    }
+}
+
+/// The ledger keeps the uplinks, for when their links are down.
+fn remember(settings: &Settings, question: &Question, answer: &Answer) {
+    if let Some(place) = settings.ledger.as_ref().filter(|_| question.kind == uplinks::UPLINK.name)
+        && let Err(error) = ledger::keep_uplinks(place, &answer.objects)
+    {
+        output::warn(format_args!("cannot keep the uplinks in the ledger: {error:#}"));
     }
 }
 
@@ -148,7 +161,13 @@ impl Answerer for Live {
         }
         let answer = self.wait_for((source.name, part), question);
         self.recent.keep(&self.settings, question, &answer);
+        remember(&self.settings, question, &answer);
         answer
+    }
+
+    fn is_at_hand(&self, source: &Source, question: &Question) -> bool {
+        self.asked.iter().any(|it| it.0 == source.name)
+            || self.recent.answer(&self.settings, question).is_some()
     }
 
     fn waited(&self) -> Duration {

@@ -68,6 +68,9 @@ trait Answerer: Send {
 
     fn ask(&mut self, source: &'static Source, question: &Question) -> Answer;
 
+    /// Whether the answer needs no new reading.
+    fn is_at_hand(&self, source: &Source, question: &Question) -> bool;
+
     /// For how long `ask` has waited for sources, in all.
     fn waited(&self) -> Duration {
         Duration::ZERO
@@ -164,6 +167,16 @@ impl Inventory {
             }
         }
         self
+    }
+
+    /// Keeps a source from it.
+    pub fn withhold(&mut self, source: &'static Source, why: Fault) {
+        self.denied.entry(source.name).or_insert((why, false));
+    }
+
+    pub fn is_at_hand(&self, source: &Source, question: &Question) -> bool {
+        !self.denied.contains_key(source.name)
+            && locked(&self.shared).facts.is_at_hand(source, question)
     }
 
     pub fn prefetch(&mut self, source: &'static Source, question: &Question) {

@@ -84,6 +84,11 @@ impl Answerer for Replay {
         answer
     }
 
+    fn is_at_hand(&self, source: &Source, question: &Question) -> bool {
+        let parts = self.snapshot.sources.get(source.name).into_iter().flatten();
+        parts.flat_map(|it| &it.answers).any(|it| it.question.kind == question.kind)
+    }
+
     fn open(&mut self, sources: &[&'static Source]) {
         for source in sources {
             for kind in source.kinds() {

@@ -4,6 +4,7 @@ mod baselines;
 mod folder;
 mod rows;
 mod takeover;
+mod uplinks;
 
 use std::{
     path::PathBuf,
@@ -20,6 +21,7 @@ use rusqlite::{Connection, TransactionBehavior};
 pub use self::{
     baselines::{Baselines, NewBaselines, Pace, Role},
     folder::has_other_nodes,
+    uplinks::keep_uplinks,
 };
 use crate::{
     sources::ledger::{Moment, Place, database},

@@ -38,6 +38,9 @@ pub struct Manifest {
     /// For each source, the kinds to start gathering while the sandbox is set up.
     #[serde(default)]
     pub prefetch: BTreeMap<String, Vec<String>>,
+    /// If it has any, a snapshot in a folder shows it no objects of other kinds, which saves decoding them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub only_kinds: Vec<String>,
     #[serde(default)]
     pub options: Vec<PluginOption>,
     /// The oldest release of probe-host that it runs on.

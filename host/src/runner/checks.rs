@@ -13,11 +13,13 @@ use crate::{
     discovery::{self, Extension},
     inventory::Inventory,
     model::{
-        Read,
+        Cause, Read,
         document::{Content, Entry, Metric, size_of_metric},
+        lookups,
     },
     plugins::{Check, OptionKind, Plugin, api},
     sandbox::{Brief, Checked, Earlier, Failure, ListedCheck, Peers},
+    sources::system::uplinks,
     threads::locked,
 };
 
@@ -52,6 +54,9 @@ pub fn peers(runner: &Runner, brief: &Brief, extensions: Arc<[Extension]>) -> Pe
         .flat_map(|it| it.limits.keys().cloned())
         .collect();
     let stated = brief.arguments.limits.clone();
+    let only =
+        brief.arguments.values.get("only").into_iter().flatten().flat_map(|it| it.split(','));
+    let only = Vec::from_iter(only.map(lookups::plain));
     let (runner, inventory) = (runner.clone(), brief.inventory.for_another());
     let (earlier, deadline) = (copies(&brief.earlier, |_| true), brief.deadline);
     let run = move |names: &[String]| {
@@ -60,6 +65,17 @@ pub fn peers(runner: &Runner, brief: &Brief, extensions: Arc<[Extension]>) -> Pe
         };
         let as_the_caller_has_it = |mut it: Brief| {
             Arc::make_mut(&mut it.arguments).limits = stated.clone();
+            if !it
+                .plugin
+                .manifest
+                .checks
+                .iter()
+                .any(|check| only.iter().any(|name| check.is_named(name)))
+            {
+                let why = Cause::Denied
+                    .because("a plugin's check may ask the switches only if --only names it");
+                it.inventory.withhold(&uplinks::SOURCE, why);
+            }
             Brief { deadline, ..it }
         };
         let job = |it| (it, brief_of(&runner, it, &inventory, &earlier).map(as_the_caller_has_it));

@@ -112,7 +112,11 @@ impl Runner {
 
     /// An error means that the file is no snapshot.
     fn run_on_file(&self, request: &FolderRequest, file: &Path) -> Result<NodeRun> {
-        let mut snapshot = Snapshot::of_kinds(&format::read_text(file)?, |_| true)?;
+        let only = &request.plugin.manifest.only_kinds;
+        // Redaction looks for every identity in every text.
+        let is_wanted =
+            |kind: &str| only.is_empty() || self.redacts() || only.iter().any(|it| it == kind);
+        let mut snapshot = Snapshot::of_kinds(&format::read_text(file)?, is_wanted)?;
         let name = snapshot.node.get_or_insert_with(|| folder::name_by_file(file));
         let shown = self.shown_name(name);
         Ok(self

@@ -38,6 +38,22 @@ pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
+/// The files of these nodes, or with no nodes all. It names those that have none.
+pub fn of_nodes(files: Vec<PathBuf>, hosts: &[String]) -> Result<Vec<PathBuf>> {
+    if hosts.is_empty() {
+        return Ok(files);
+    }
+    let (wanted, mut labels) =
+        (HashSet::<_>::from_iter(hosts.iter().map(|it| it.to_lowercase())), labels_of(&files)?);
+    labels.retain(|it| spellings(&it.node).iter().any(|it| wanted.contains(it)));
+    ensure!(!labels.is_empty(), "there is no snapshot of any node that --nodes names");
+    let missing = hostlist::fold(not_among(hosts.iter(), labels.iter().map(|it| &*it.node)));
+    if !missing.is_empty() {
+        output::warn(format_args!("--nodes names {}, with no snapshot", sanitiser::line(&missing)));
+    }
+    Ok(labels.into_iter().map(|it| it.file).collect())
+}
+
 fn collect(path: &Path, files: &mut Vec<PathBuf>) -> Result<()> {
     if !path.is_dir() {
         files.push(path.into());

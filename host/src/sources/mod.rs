@@ -46,6 +46,7 @@ pub static SOURCES: &[&Source] = &[
     &system::processes::SOURCE,
     &system::files::SOURCE,
     &system::cables::SOURCE,
+    &system::uplinks::SOURCE,
     &amdsmi::SOURCE,
     &hsa::SOURCE,
     &hip::SOURCE,
@@ -183,6 +184,8 @@ pub struct Settings {
     pub exclude: Vec<String>,
     pub libraries: BTreeMap<String, OsString>,
     pub timeout: Duration,
+    /// If not, a source that is known to need longer may take that.
+    pub is_timeout_stated: bool,
     pub guard: Guard,
     pub ledger: Option<ledger::Place>,
     /// Beside our own.

@@ -105,6 +105,7 @@ fn run() -> Result<u8, Failure> {
         Status::Skip
     };
     devices::identify(&mut findings, &node, !output::wants_text() && !folder::is_one_of_many());
+    checks::uplinks::name_switches(&mut findings, &node);
     let worst = verdict::worst_of(&findings).max(mildest);
     findings.iter().for_each(output::finding);
     metrics::add(worst, &findings, &outcomes);

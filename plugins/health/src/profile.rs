@@ -8,7 +8,7 @@ use site_profile::Purposes;
 use toml::Spanned;
 
 use crate::{
-    checks::firmware,
+    checks::{fabric_settings::Stated, firmware},
     counts::Counts,
     expectation::Expectation,
     prelude::*,
@@ -64,6 +64,8 @@ pub struct Profile {
     events: Vec<toml::Table>,
     #[serde(skip_serializing_if = "Recurring::is_unstated")]
     pub recurring: Recurring,
+    #[serde(skip_serializing_if = "Stated::is_empty")]
+    pub fabric: Stated,
 }
 
 /// So many failures within so many days make a lemon.
@@ -223,6 +225,7 @@ impl Profile {
                 count: later.recurring.count.or(self.recurring.count),
                 days: later.recurring.days.or(self.recurring.days),
             },
+            fabric: later.fabric.or(self.fabric),
             gpus: later.gpus.or(self.gpus),
             accelerators: later.accelerators.or(self.accelerators),
             drives: later.drives.or(self.drives),
@@ -336,6 +339,7 @@ impl Profile {
             expect: self.expect.clone(),
             events: self.events.clone(),
             recurring: self.recurring,
+            fabric: self.fabric.clone(),
             ..Self::default()
         }
     }

@@ -73,8 +73,16 @@ fn entries<'a>(history: &'a History) -> Vec<Entry<'a>> {
         what: format!("the node was last seen up at {}", pair[0].last_seen),
         details: Vec::new(),
     });
+    let moves = history.moves.iter().map(|it| Entry {
+        date: &it.date,
+        rank: 1,
+        word: "moved".into(),
+        what: format!("the cable of {}: {} -> {}", it.to.port, it.from, it.to),
+        details: Vec::new(),
+    });
     let mut all = Vec::from_iter(
         reboots
+            .chain(moves)
             .chain(history.departures.iter().map(departure))
             .chain(history.episodes.iter().map(episode)),
     );
@@ -84,9 +92,10 @@ fn entries<'a>(history: &'a History) -> Vec<Entry<'a>> {
 
 fn episode<'a>(it: &Shown<'a>) -> Entry<'a> {
     let worst = if it.has_failed { Status::Fail } else { it.status };
-    let device = it.pci_address.map(|address| {
-        it.serial_number.map_or(address.into(), |it| format!("{address}, serial {it}"))
-    });
+    let parts =
+        [it.pci_address.map(String::from), it.serial_number.map(|it| format!("serial {it}"))];
+    let device =
+        parts.into_iter().flatten().reduce(|address, serial| format!("{address}, {serial}"));
     let end = match it.ended.zip(it.stored.ending()) {
         Some((date, how)) => ("ended:", format!("{date}, {how}")),
         None => ("open:", format!("{}, last seen {}", it.status, it.last_seen)),

@@ -4,11 +4,12 @@ mod layout;
 
 use probe_host_sdk::{
     Failure,
-    catalogue::ledger::{ledger as head, ledger_boot, ledger_card, ledger_episode},
+    catalogue::ledger::{ledger as head, ledger_boot, ledger_card, ledger_episode, ledger_uplink},
     ledger::{self, Boot, Card, Ending, Episode, Head},
     metrics::Labels,
     options, output,
     output::Status,
+    uplinks::Uplink,
 };
 use serde::Serialize;
 
@@ -24,6 +25,15 @@ struct History<'a> {
     boots: &'a [Boot],
     /// The cards that were replaced, and those whose loss was acknowledged.
     departures: Vec<Departure<'a>>,
+    /// The cables that were found in another place.
+    moves: Vec<Move>,
+}
+
+#[derive(Serialize)]
+struct Move {
+    date: String,
+    from: Uplink,
+    to: Uplink,
 }
 
 #[derive(Serialize)]
@@ -83,6 +93,7 @@ fn run() -> Result<(), Failure> {
         episodes: episodes.iter().filter(is_wanted).map(Shown::of).collect(),
         boots: if after.is_none() { &boots } else { &[] },
         departures: cards.iter().filter(|_| after.is_none()).filter_map(Departure::of).collect(),
+        moves: if after.is_none() { moves() } else { Vec::new() },
     };
     output::document(&history, |it| layout::text(it, after.is_none()));
     if head.is_some() && !output::wants_text() {
@@ -95,6 +106,20 @@ fn run() -> Result<(), Failure> {
         );
     }
     Ok(())
+}
+
+fn moves() -> Vec<Move> {
+    let rows = ledger_uplink::KIND.all().objects;
+    let all = Vec::from_iter(
+        rows.iter().filter_map(|it| Some((Uplink::of(it)?, it.get(ledger_uplink::ENDED)))),
+    );
+    let place = |it: &Uplink| (it.pci_address.clone().unwrap_or(it.port.clone()), it.port_number);
+    let of = |(index, (from, ended)): (usize, &(Uplink, Option<&str>))| {
+        let date = (*ended)?.into();
+        let to = all[index + 1..].iter().find(|it| place(&it.0) == place(from))?.0.clone();
+        Some(Move { date, from: from.clone(), to })
+    };
+    all.iter().enumerate().filter_map(of).collect()
 }
 
 /// A tick may lose its last digit on its way through text. Two rounds are further apart than this.

@@ -10,6 +10,9 @@ probe_host_sdk::formatter!(render);
 
 const STYLE: &str = include_str!("style.css");
 
+/// The unit of a column whose texts are drawn as colours.
+const GROUP: &str = "group";
+
 fn render(document: &str) -> serde_json::Result<String> {
     let document = Document::parse(document)?;
     let title = document.title();
@@ -28,7 +31,13 @@ fn render(document: &str) -> serde_json::Result<String> {
 "#
     );
     for table in &document.tables {
-        if table.is_map { draw_map(&mut page, table) } else { write(&mut page, &[table.block()]) }
+        match table.is_map {
+            true if table.columns.iter().any(|it| it.unit == GROUP) => {
+                draw_groups(&mut page, table)
+            }
+            true => draw_map(&mut page, table),
+            false => write(&mut page, &[table.block()]),
+        }
     }
     if !document.tree.is_empty() {
         page += "<figure class=\"tree\">\n";
@@ -58,6 +67,35 @@ fn draw_map(page: &mut String, table: &Table) {
             encode_double_quoted_attribute(all.trim_end()),
             encode_text(label)
         );
+    }
+    *page += "</div></details>\n";
+}
+
+/// A strip for each row, with a square for each group. Neighbouring groups get colours that are far apart.
+fn draw_groups(page: &mut String, table: &Table) {
+    const GOLDEN_ANGLE: usize = 137;
+    let mut hues = std::collections::BTreeMap::new();
+    *page += &format!(
+        "<details open><summary>{}</summary><div class=\"body groups\">\n",
+        encode_text(&table.title)
+    );
+    for row in &table.rows {
+        let text = |place: usize| row.get(place).and_then(|it| it.as_str()).unwrap_or_default();
+        let is_marked = matches!(text(1), "fail" | "warn");
+        *page += if is_marked { "<div class=\"marked\">" } else { "<div>" };
+        for (place, column) in table.columns.iter().enumerate().filter(|it| it.1.unit == GROUP) {
+            let (group, next) =
+                (text(place).trim_start_matches('!'), hues.len() * GOLDEN_ANGLE % 360);
+            let look = match text(place) {
+                "" => String::new(),
+                own if own != group => " class=\"odd\"".into(),
+                _ => format!(" style=\"--hue:{}\"", hues.entry(group).or_insert(next)),
+            };
+            let title = format!("{} {}: {group}", text(0), column.title);
+            *page += &format!("<i{look} title=\"{}\"></i>", encode_double_quoted_attribute(&title));
+        }
+        page.extend(is_marked.then(|| format!("<b>{}</b>", encode_text(text(0)))));
+        *page += "</div>\n";
     }
     *page += "</div></details>\n";
 }

@@ -7,7 +7,7 @@ use probe_host_sdk::{
     catalogue::system::{pci_function, rdma_port},
     gpus::{GpuCard, Layers},
     join::{self, PciTree},
-    nics, output,
+    nics, output, uplinks,
     value::Text,
 };
 use serde::Serialize;
@@ -38,7 +38,17 @@ fn run() -> Result<(), Failure> {
 
     let of_gpus = |key: Key<Text>| agreed(gpus.iter().map(|it| it.get(key).map(Into::into)));
     let ports = || fabric.iter().flat_map(|nic| &nic.ports);
+    // Two exchanged rails do not change the lowest leaf, and a silent one could.
+    let known = uplinks::known();
+    let leaves = fabric
+        .iter()
+        .map(|nic| known.iter().find(|it| nic.address.is_some_and(|at| it.is_at(at, None))));
+    let leaf = leaves
+        .collect::<Option<Vec<_>>>()
+        .and_then(|all| all.into_iter().min_by_key(|it| &it.switch_id));
     let facts = [
+        ("fabric.leaf-group", leaf.map(|it| it.switch().into())),
+        ("gpu.clique", agreed(uplinks::nvlink_domains(&functions).into_iter().map(Some))),
         ("gpu.count", Some(gpus.len().to_string())),
         ("gpu.model", agreed(gpus.iter().map(|it| join::model(it)))),
         ("gpu.driver", of_gpus(pci_function::DRIVER)),

@@ -493,6 +493,15 @@ pub mod system {
         /// The interface that it belongs to.
         pub const NETDEV: Key<Text> = Key::new("netdev");
     }
+    /// What the subnet manager has given an InfiniBand `rdma-port`.
+    pub mod rdma_port_subnet {
+        use crate::key::*;
+        pub const KIND_NAME: &str = "rdma-port-subnet";
+        /// The first half of its GID.
+        pub const PREFIX: Key<Text> = Key::new("prefix");
+        /// Its partition keys, in order. One below 0x8000 is a limited member's.
+        pub const PKEYS: Key<Texts> = Key::new("pkeys");
+    }
     /// The PCI Express link of a `pci-function`. Reading it can wake a suspended device.
     pub mod pci_link {
         use crate::key::*;
@@ -645,6 +654,17 @@ pub mod system {
         pub const FEC_CORRECTED_BITS: Key<Unsigned> = Key::new("fec_corrected_bits");
         /// Why the link is down, as in `no cable`.
         pub const DOWN_REASON: Key<Text> = Key::new("down_reason");
+    }
+    /// How an Ethernet `netdev` keeps RoCE from losing packets.
+    pub mod netdev_qos {
+        use crate::key::*;
+        pub const KIND_NAME: &str = "netdev-qos";
+        /// The priorities that have priority flow control on.
+        pub const PFC: Key<Numbers> = Key::new("pfc");
+        /// Where it takes a packet's priority from: `dscp` or `pcp`.
+        pub const TRUST: Key<Text> = Key::new("trust");
+        /// The priorities on which it both reports and obeys congestion marks. Only NVIDIA's own driver tells.
+        pub const ECN: Key<Numbers> = Key::new("ecn");
     }
     /// What the driver of a `pci-function` tells devlink. Each version adds a text under the driver's name for it, after `fixed.`, `running.` or `stored.`.
     pub mod devlink {
@@ -1302,6 +1322,54 @@ pub mod cables {
         pub const BIAS: Key<Real> = Key::new("bias");
         /// Whether the host has turned its laser off.
         pub const IS_DISABLED: Key<Flag> = Key::new("is_disabled");
+    }
+}
+
+/// The kinds of the source `uplinks`.
+pub mod uplinks {
+    /// A port, and what is at the other end of its cable. If that is silent, `switch_id` is absent and says why.
+    pub mod uplink {
+        use crate::key::*;
+        pub const KIND_NAME: &str = "uplink";
+        /// Such as `mlx5_0/1` or `ens0`.
+        pub const PORT: Key<Text> = Key::new("port");
+        /// The address of its PCI function.
+        pub const PCI_ADDRESS: Key<Text> = Key::new("pci_address");
+        /// Which of that function's ports it is, from 1.
+        pub const PORT_NUMBER: Key<Unsigned> = Key::new("port_number");
+        /// `infiniband` or `lldp`.
+        pub const PROTOCOL: Key<Text> = Key::new("protocol");
+        /// Values of [`PROTOCOL`].
+        pub mod protocol {
+            pub const INFINIBAND: &str = "infiniband";
+            pub const LLDP: &str = "lldp";
+        }
+        /// Whether it has a link.
+        pub const HAS_LINK: Key<Flag> = Key::new("has_link");
+        /// The switch's GUID, or its chassis id.
+        pub const SWITCH_ID: Key<Text> = Key::new("switch_id");
+        /// The name that its site has given it.
+        pub const SWITCH_NAME: Key<Text> = Key::new("switch_name");
+        /// How it describes itself.
+        pub const SWITCH_DESCRIPTION: Key<Text> = Key::new("switch_description");
+        /// Its port.
+        pub const SWITCH_PORT: Key<Text> = Key::new("switch_port");
+        /// How it describes that port.
+        pub const SWITCH_PORT_DESCRIPTION: Key<Text> = Key::new("switch_port_description");
+        /// Its local identifier on an InfiniBand subnet.
+        pub const SWITCH_LID: Key<Unsigned> = Key::new("switch_lid");
+        /// The priorities for which it says that it has PFC on.
+        pub const SWITCH_PFC: Key<Numbers> = Key::new("switch_pfc");
+        /// What the switch's port has counted of bad symbols. Like the next four, it stops at its maximum.
+        pub const SYMBOL_ERRORS: Key<Unsigned> = Key::new("symbol_errors");
+        /// How often that port has retrained.
+        pub const LINK_RECOVERIES: Key<Unsigned> = Key::new("link_recoveries");
+        /// How often it has gone down.
+        pub const LINK_DOWNS: Key<Unsigned> = Key::new("link_downs");
+        /// The damaged packets that it has received.
+        pub const RECEIVE_ERRORS: Key<Unsigned> = Key::new("receive_errors");
+        /// The packets that it could not send to this node.
+        pub const TRANSMIT_DISCARDS: Key<Unsigned> = Key::new("transmit_discards");
     }
 }
 
@@ -2976,5 +3044,26 @@ pub mod ledger {
         pub const FIRST_SEEN: Key<Text> = Key::new("first_seen");
         /// When it was last known to be up. This can be an eighth of a window early.
         pub const LAST_SEEN: Key<Text> = Key::new("last_seen");
+    }
+    /// Where a port's cable has led, from one `uplink` reading until another found it elsewhere.
+    pub mod ledger_uplink {
+        use crate::key::*;
+        pub const KIND_NAME: &str = "ledger-uplink";
+        /// The port's name.
+        pub const PORT: Key<Text> = Key::new("port");
+        /// The address of its PCI function.
+        pub const PCI_ADDRESS: Key<Text> = Key::new("pci_address");
+        /// Its number there, from 1.
+        pub const PORT_NUMBER: Key<Unsigned> = Key::new("port_number");
+        /// The switch's GUID, or its chassis id.
+        pub const SWITCH_ID: Key<Text> = Key::new("switch_id");
+        /// The switch's name.
+        pub const SWITCH_NAME: Key<Text> = Key::new("switch_name");
+        /// The switch's port.
+        pub const SWITCH_PORT: Key<Text> = Key::new("switch_port");
+        /// When it was first seen there.
+        pub const FIRST_SEEN: Key<Text> = Key::new("first_seen");
+        /// When it was found elsewhere.
+        pub const ENDED: Key<Text> = Key::new("ended");
     }
 }

@@ -24,6 +24,7 @@ pub mod sizes;
 pub mod snapshot;
 pub mod text;
 mod traits;
+pub mod uplinks;
 mod value;
 pub mod versions;
 

@@ -142,6 +142,12 @@ pub mod system {
         /// What to ask for.
         pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: false, name: KIND_NAME };
     }
+    /// What the subnet manager has given an InfiniBand `rdma-port`.
+    pub mod rdma_port_subnet {
+        pub use probe_host_model::catalogue::system::rdma_port_subnet::*;
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: true, name: KIND_NAME };
+    }
     /// The PCI Express link of a `pci-function`. Reading it can wake a suspended device.
     pub mod pci_link {
         pub use probe_host_model::catalogue::system::pci_link::*;
@@ -193,6 +199,12 @@ pub mod system {
     /// What the driver of a `netdev` knows of its link's signal. An interface whose driver says none of this has none.
     pub mod link_quality {
         pub use probe_host_model::catalogue::system::link_quality::*;
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: true, name: KIND_NAME };
+    }
+    /// How an Ethernet `netdev` keeps RoCE from losing packets.
+    pub mod netdev_qos {
+        pub use probe_host_model::catalogue::system::netdev_qos::*;
         /// What to ask for.
         pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: true, name: KIND_NAME };
     }
@@ -375,6 +387,16 @@ pub mod cables {
         pub use probe_host_model::catalogue::cables::cable_lane::*;
         /// What to ask for.
         pub const KIND: crate::Kind = crate::Kind { ask: crate::host::cables::objects, is_later: true, name: KIND_NAME };
+    }
+}
+
+/// The kinds of the source `uplinks`.
+pub mod uplinks {
+    /// A port, and what is at the other end of its cable. If that is silent, `switch_id` is absent and says why.
+    pub mod uplink {
+        pub use probe_host_model::catalogue::uplinks::uplink::*;
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::uplinks::objects, is_later: true, name: KIND_NAME };
     }
 }
 
@@ -695,6 +717,12 @@ pub mod ledger {
     /// A boot that the ledger has seen.
     pub mod ledger_boot {
         pub use probe_host_model::catalogue::ledger::ledger_boot::*;
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::ledger::objects, is_later: true, name: KIND_NAME };
+    }
+    /// Where a port's cable has led, from one `uplink` reading until another found it elsewhere.
+    pub mod ledger_uplink {
+        pub use probe_host_model::catalogue::ledger::ledger_uplink::*;
         /// What to ask for.
         pub const KIND: crate::Kind = crate::Kind { ask: crate::host::ledger::objects, is_later: true, name: KIND_NAME };
     }

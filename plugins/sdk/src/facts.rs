@@ -32,3 +32,9 @@ pub fn unit_of(kind: &str, key: &str) -> Option<String> {
 pub fn named(kind: &str, name: &str) -> Answer {
     host::facts::named(kind, name).into()
 }
+
+/// Whether a kind has been read already, as into a snapshot, so that asking for it disturbs nothing.
+pub fn is_at_hand(kind: crate::Kind) -> bool {
+    kind.import();
+    host::facts::is_at_hand(kind.name)
+}

@@ -22,7 +22,12 @@ pub fn results() -> Option<AllResults> {
 
 /// Folds names as Slurm does: `n[1-3,7]`.
 pub fn host_list<'a>(nodes: impl IntoIterator<Item = &'a NodeResult>) -> String {
-    host::folder::host_list(&Vec::from_iter(nodes.into_iter().map(|node| node.name.clone())))
+    names_as_a_list(nodes.into_iter().map(|node| &*node.name))
+}
+
+/// The same for any names.
+pub fn names_as_a_list<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    host::folder::host_list(&Vec::from_iter(names.into_iter().map(String::from)))
 }
 
 impl NodeResult {

@@ -50,6 +50,7 @@ mod rises;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod testing;
 pub mod text;
+pub mod uplinks;
 
 #[cfg(target_arch = "wasm32")]
 use bindings::report::probe_host::api as host;

@@ -57,6 +57,12 @@ pub const RETRANSMITS: Names = &[
     &["packet_seq_err", "local_ack_timeout_err"],
     &["seq_err_naks_rcvd", "to_retransmits"],
 ];
+/// Ticks in which an InfiniBand port had data to send, and no credit for it.
+pub const WAITS: Names = &[&["port_xmit_wait"]];
+pub const PORT_DISCARDS: Names = &[&["port_xmit_discards"]];
+pub const WIRE_DISCARDS: Names = &[&["rx_discards_phy", "tx_discards_phy"]];
+/// Of an `uplink`.
+pub const SWITCH_ERRORS: Names = &[&["symbol_errors", "receive_errors"]];
 pub const INTERFACE_ERRORS: Names = &[&["rx_errors", "tx_errors"]];
 pub const PORT_ERRORS: Names = &[&["port_rcv_errors", "symbol_error"]];
 

@@ -1,17 +1,19 @@
 //! What each port has carried between two readings.
 
 mod counters;
+mod outliers;
 mod ports;
 
 use probe_host_sdk::{
     Earlier, Failure, Object,
     catalogue::system::{clock, kernel},
+    folder,
     metrics::{self, Labels},
     options,
     output::{self, Table},
     text::{self, shown},
 };
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use self::ports::Port;
 
@@ -20,13 +22,17 @@ probe_host_sdk::report!(run);
 /// A snapshot's time is in whole seconds, and is from before its counters were read.
 const CLOCK_TOLERANCE_SECONDS: f64 = 5.0;
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 struct Traffic {
     seconds: f64,
     ports: Vec<Port>,
 }
 
-fn run() -> Result<(), Failure> {
+fn run() -> Result<u8, Failure> {
+    folder::results().map_or_else(|| measure().map(|()| 0), |it| Ok(outliers::sum_up(&it.nodes)))
+}
+
+fn measure() -> Result<(), Failure> {
     let earlier = Earlier::named_by("since");
     let earlier = earlier.ok_or(Failure::Usage(
         "traffic needs two readings; name an earlier snapshot with --since".into(),
@@ -91,6 +97,8 @@ fn lay_out(traffic: &Traffic) -> String {
             events(it.marks_per_second),
             events(it.retransmits_per_second),
             events(it.errors_per_second),
+            events(it.waits_per_second),
+            events(it.discards_per_second),
         ]
     };
     let header = [
@@ -104,6 +112,8 @@ fn lay_out(traffic: &Traffic) -> String {
         "MARKS",
         "RETRANS",
         "ERRORS",
+        "WAITS",
+        "DISCARDS",
     ];
     text::table(header, traffic.ports.iter().map(row))
         + &format!(
@@ -126,6 +136,8 @@ fn table(traffic: &Traffic) -> Table {
             number(it.marks_per_second),
             number(it.retransmits_per_second),
             number(it.errors_per_second),
+            number(it.waits_per_second),
+            number(it.discards_per_second),
         ]
     };
     let columns = [
@@ -139,6 +151,8 @@ fn table(traffic: &Traffic) -> Table {
         ("congestion marks", "/s"),
         ("retransmits", "/s"),
         ("errors", "/s"),
+        ("waits", "/s"),
+        ("discards", "/s"),
     ];
     Table::new(&format!("over {:.1} s", traffic.seconds), columns, traffic.ports.iter().map(row))
 }
@@ -161,6 +175,8 @@ fn add_metrics(port: &Port) {
         ("mark", port.marks_per_second),
         ("retransmit", port.retransmits_per_second),
         ("error", port.errors_per_second),
+        ("wait", port.waits_per_second),
+        ("discard", port.discards_per_second),
     ] {
         labels.with("event", Some(event)).gauge(
             "events_per_second",

@@ -8,16 +8,18 @@ use probe_host_sdk::{
         ethtool_counters, netdev, netdev_counters, rdma_device, rdma_port, rdma_port_counters,
         rdma_port_driver_counters,
     },
-    join, nics,
+    catalogue::uplinks::uplink,
+    facts, join, nics,
     text::shown,
+    uplinks::{self, Uplink},
 };
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::counters::{self, Readings};
 
 const LOOPBACK_LINK_TYPE: u64 = 772;
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Port {
     pub name: String,
     pub interface: Option<String>,
@@ -30,6 +32,13 @@ pub struct Port {
     pub marks_per_second: Option<f64>,
     pub retransmits_per_second: Option<f64>,
     pub errors_per_second: Option<f64>,
+    pub waits_per_second: Option<f64>,
+    pub discards_per_second: Option<f64>,
+    /// Those that the switch has counted, if both readings have the uplinks.
+    pub switch_errors_per_second: Option<f64>,
+    /// What like ports share: the board, or the driver.
+    pub board: Option<String>,
+    pub uplink: Option<Uplink>,
     #[serde(skip)]
     pub is_of_interest: bool,
 }
@@ -80,6 +89,7 @@ pub fn all(earlier: &Earlier, seconds: f64, fault: &mut Option<Fault>) -> Vec<Po
             ),
             pci_address: address.map(Into::into),
             rate_gbps: port.get(rdma_port::RATE).filter(|_| is_active),
+            board: device.get(rdma_device::BOARD_ID).map(Into::into).or(Some("RDMA".into())),
             is_of_interest: true,
             ..meter.port(Some(port), interface)
         });
@@ -90,7 +100,25 @@ pub fn all(earlier: &Earlier, seconds: f64, fault: &mut Option<Fault>) -> Vec<Po
             .filter(|it| !shown_already.contains(&it.id))
             .map(|it| meter.port(None, Some(it))),
     );
+    add_uplinks(&mut rows, earlier, seconds);
     rows
+}
+
+/// It asks no switch.
+fn add_uplinks(ports: &mut [Port], earlier: &Earlier, seconds: f64) {
+    let known = uplinks::known();
+    let both = facts::is_at_hand(uplink::KIND)
+        .then(|| [earlier.all(uplink::KIND), uplink::KIND.all()].map(|it| it.objects));
+    for port in ports {
+        let is_its = |name: &str| name == port.name || Some(name) == port.interface.as_deref();
+        let [then, now] = [0, 1].map(|when| {
+            both.as_ref()?[when].iter().find(|it| it.get(uplink::PORT).is_some_and(is_its))
+        });
+        let of_one_cable = then.zip(now).filter(|(then, now)| Uplink::of(then) == Uplink::of(now));
+        port.switch_errors_per_second =
+            Readings(of_one_cable).rise(counters::SWITCH_ERRORS).map(|it| it / seconds);
+        port.uplink = known.iter().find(|it| is_its(&it.port)).cloned();
+    }
 }
 
 impl Counters {
@@ -148,6 +176,14 @@ impl Meter {
                 standard.rise(counters::PORT_ERRORS),
                 own.rise(counters::INTERFACE_ERRORS),
             )),
+            waits_per_second: per_second(standard.rise(counters::WAITS)),
+            discards_per_second: per_second(larger(
+                standard.rise(counters::PORT_DISCARDS),
+                ethtool.rise(counters::WIRE_DISCARDS),
+            )),
+            switch_errors_per_second: None,
+            board: interface.and_then(|it| it.get(netdev::DRIVER)).map(Into::into),
+            uplink: None,
             is_of_interest: is_physical || !is_loopback && larger(in_gbps, out_gbps) > Some(0.0),
         }
     }

@@ -2,6 +2,7 @@
 //! struct shows, and the vendors' own tools give the right answers.
 
 pub mod board;
+pub mod fabric;
 pub mod gpus;
 pub mod guest;
 pub mod kernels;

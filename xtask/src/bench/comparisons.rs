@@ -9,7 +9,7 @@ use rig::{
     nics, nvidia, server,
 };
 
-use super::{binary, checks, crowd::Crowd, kernel_log, ledger};
+use super::{binary, checks, crowd::Crowd, fabric, kernel_log, ledger};
 
 pub struct Comparison {
     pub name: &'static str,
@@ -206,6 +206,23 @@ pub const COMPARISONS: &[Comparison] = &[
         Ok(Stage::new(on("run health --fail-on never --plugin-dir", &site), peer)
             .within(wrapper)
             .keeping(site))
+    }),
+    comparison("uplinks on 8 InfiniBand ports, beside smpquery and perfquery", 0.5, || {
+        let (script, [scratch, node]) = fabric::simulated()?;
+        let crowd = Crowd::new(&script)?;
+        let [launcher, peer] = ["ours ", "theirs"]
+            .map(|it| format!("{}{}/{it}", crowd.launcher(), scratch.root().display()));
+        Ok(Stage { launcher, crowds: vec![crowd], ..Stage::new("run uplinks", peer) }
+            .keeping(scratch)
+            .keeping(node))
+    }),
+    comparison("uplinks on 10,000 nodes, beside fleet", 1.0, || {
+        let nodes = fabric::cluster(10_000)?;
+        Ok(Stage {
+            is_long: true,
+            ..Stage::new(on("run uplinks --from", &nodes), ours(&on("fleet", &nodes)))
+                .keeping(nodes)
+        })
     }),
     growth("health on 5,000 mounts, beside itself on 500", || {
         crowded(|count| {

@@ -18,7 +18,7 @@ impl Crowd {
     /// The script runs in an empty folder.
     pub fn new(script: &str) -> Result<Self> {
         let mut keeper = Command::new("unshare")
-            .args(["--mount", "--pid", "--fork", "--mount-proc", "sh", "-ec"])
+            .args(["--mount", "--net", "--pid", "--fork", "--mount-proc", "sh", "-ec"])
             .arg(format!("mount -t tmpfs none /mnt; cd /mnt; {script}; echo; exec cat"))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -31,7 +31,7 @@ impl Crowd {
 
     /// What stands before a command that is to run there.
     pub fn launcher(&self) -> String {
-        format!("nsenter --mount --pid --target {} ", self.first_process)
+        format!("nsenter --mount --net --pid --target {} ", self.first_process)
     }
 }
 

@@ -4,6 +4,7 @@ mod checks;
 mod comparisons;
 mod crowd;
 mod endurance;
+mod fabric;
 mod kernel_log;
 mod ledger;
 

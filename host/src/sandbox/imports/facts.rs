@@ -146,6 +146,13 @@ impl facts::Host for Guest<ReportJob> {
         }))
     }
 
+    fn is_at_hand(&mut self, kind: String) -> Result<bool> {
+        let whom = self.job.question_for(&kind);
+        Ok(whom.is_some_and(|(source, question)| {
+            self.job.brief.inventory.is_at_hand(source, &question)
+        }))
+    }
+
     fn named(&mut self, kind: String, name: String) -> Result<types::Answer> {
         let whole = self.job.question_for(&kind);
         self.ask_if_known(

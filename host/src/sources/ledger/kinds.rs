@@ -180,3 +180,25 @@ table! {
         "last_seen", State + Drifts = Text;
     }
 }
+
+table! {
+    /// Where a port's cable has led, from one `uplink` reading until another found it elsewhere.
+    UPLINK = "ledger-uplink", since "1.2", const UPLINK_COLUMNS: Column {
+        /// The port's name.
+        "port", State + Drifts = Text;
+        /// The address of its PCI function.
+        "pci_address", State + Drifts = Text;
+        /// Its number there, from 1.
+        "port_number", State + Drifts = Unsigned;
+        /// The switch's GUID, or its chassis id.
+        "switch_id", Identity + Drifts = Text;
+        /// The switch's name.
+        "switch_name", Identity + Drifts + HostName = Text;
+        /// The switch's port.
+        "switch_port", Identity + Drifts = Text;
+        /// When it was first seen there.
+        "first_seen", State + Drifts = Text;
+        /// When it was found elsewhere.
+        "ended", State + Drifts = Text;
+    }
+}

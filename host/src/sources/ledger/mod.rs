@@ -12,7 +12,7 @@ use nix::sys::statfs::{self, FsType};
 use probe_host_model::ledger::{Card, Episode, row};
 use rusqlite::{Connection, Row, types::ValueRef};
 
-use self::kinds::{BOOT, CARD, Column, EPISODE, LEDGER};
+use self::kinds::{BOOT, CARD, Column, EPISODE, LEDGER, UPLINK};
 pub use self::{
     moment::{Moment, date},
     place::Place,
@@ -25,7 +25,7 @@ pub static SOURCE: Source = Source {
     library: None,
     takes_hints: false,
     access: Access::Free,
-    parts: &[Part { kinds: || vec![&LEDGER, &EPISODE, &CARD, &BOOT], open }],
+    parts: &[Part { kinds: || vec![&LEDGER, &EPISODE, &CARD, &BOOT, &UPLINK], open }],
 };
 
 /// The episodes that a verdict needs. They are the children of the ledger's own object.
@@ -59,6 +59,7 @@ impl Session for Reader {
             kind if kind == LEDGER.name => Ok(vec![head.clone()]),
             kind if kind == EPISODE.name => episodes(database, question.parents.is_some()),
             kind if kind == CARD.name => cards(database),
+            kind if kind == UPLINK.name => uplinks(database),
             _ => boots(database, moment),
         };
         objects.map_err(unreadable)?.into_iter().for_each(|it| sink.object(it));
@@ -69,7 +70,7 @@ impl Session for Reader {
 /// To learn whether every row can be read, and understood.
 pub fn read_all(database: &Connection, place: &Place, folder: &Path) -> Result<()> {
     let moment = Moment::now(database, place)?;
-    head(database, &moment, folder).and(boots(database, &moment))?;
+    head(database, &moment, folder).and(boots(database, &moment)).and(uplinks(database))?;
     let is_sound = episodes(database, false)?.iter().all(|it| row::<Episode>(it).is_ok())
         && cards(database)?.iter().all(|it| row::<Card>(it).is_ok());
     ensure!(is_sound, database::Broken("a row makes no sense"));
@@ -79,6 +80,11 @@ pub fn read_all(database: &Connection, place: &Place, folder: &Path) -> Result<(
 fn cards(database: &Connection) -> Result<Vec<Object>> {
     let sql = "SELECT card || '/' || stay AS id, NULL AS parent, * FROM card ORDER BY card, stay";
     objects(database, &CARD, kinds::CARD_COLUMNS, sql, [])
+}
+
+fn uplinks(database: &Connection) -> Result<Vec<Object>> {
+    let sql = "SELECT CAST(number AS TEXT) AS id, NULL AS parent, * FROM uplink ORDER BY number";
+    objects(database, &UPLINK, kinds::UPLINK_COLUMNS, sql, [])
 }
 
 fn head(database: &Connection, moment: &Moment, folder: &Path) -> Result<Object> {

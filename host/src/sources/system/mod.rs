@@ -27,6 +27,7 @@ mod pci_details;
 mod pci_names;
 mod platform;
 pub mod processes;
+pub mod qos;
 mod rdma;
 mod rdma_files;
 pub mod reads;
@@ -34,6 +35,7 @@ pub mod rocm;
 mod sensors;
 pub mod storage;
 mod sysfs;
+pub mod uplinks;
 mod usage;
 mod vpd;
 mod watchdog;
@@ -127,6 +129,7 @@ static PROBES: &[Probe] = {
         probe(&rdma_files::FILES, RdmaDevices, Detail(rdma_files::read)),
         probe(&rdma::PORT, RdmaPorts, Device(rdma::port)),
         probe(&rdma::GID, RdmaPorts, Children(rdma::gids)),
+        probe(&qos::SUBNET, RdmaPorts, Children(qos::subnet)),
         probe(&pci::LINK, PciFunctions, Detail(pci::link)),
         probe(&config_space::CONFIG, PciFunctions, Detail(config_space::read)),
         probe(&pci_details::ERRORS, PciFunctions, Detail(pci_details::errors)),
@@ -136,6 +139,7 @@ static PROBES: &[Probe] = {
         probe(&kfd::RENDER_NODE, KfdNodes, Detail(kfd::render_node)),
         probe(&ethtool::ETHTOOL, Netdevs, Detail(ethtool::read)),
         probe(&ethtool::quality::QUALITY, Netdevs, Children(ethtool::quality::read)),
+        probe(&qos::QOS, Netdevs, Children(qos::qos)),
         probe(&devlink::DEVLINK, PciFunctions, Detail(devlink::read)),
         probe(&clock::CLOCK, Machine, Device(clock::read)),
         probe(&net::COUNTERS, Netdevs, Detail(net::counters)),

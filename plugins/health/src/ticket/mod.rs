@@ -26,6 +26,8 @@ pub struct Ticket {
     machine: Machine,
     /// `None` for failures that name no device.
     device: Option<Label>,
+    /// The switch and the port at the other end of each of its cables.
+    uplinks: Vec<String>,
     findings: Vec<String>,
     events: Vec<String>,
     /// The device's episodes in the ledger, the latest last.
@@ -91,6 +93,7 @@ pub fn write(node: &Node, findings: &[Finding]) -> Vec<Ticket> {
     );
     // A card that went with a boot has left its last words in the earlier log.
     let events_then = earlier.as_ref().map_or(Vec::new(), |it| it.all(event::KIND).objects);
+    let uplinks = probe_host_sdk::uplinks::known();
     let ticket = |(device, findings): (Option<Label>, _)| {
         let gone = device.as_ref().filter(|it| it.has_left_the_bus);
         let is_taken = gone
@@ -101,7 +104,10 @@ pub fn write(node: &Node, findings: &[Finding]) -> Vec<Ticket> {
             events = events_of(device.as_ref(), &events_then, ", in the earlier snapshot");
         }
         let episodes = episodes_of(device.as_ref(), node, &episodes);
+        let address = device.as_ref().and_then(|it| PciAddress::parse(&it.nameplate.pci_address));
+        let its_own = uplinks.iter().filter(|it| address.is_some_and(|at| it.is_at(at, None)));
         Ticket {
+            uplinks: its_own.map(ToString::to_string).collect(),
             node: facts::node_name(),
             date: date.clone(),
             machine: machine.clone(),
@@ -212,6 +218,7 @@ impl Ticket {
         date.into_iter()
             .chain(of_node)
             .chain(self.device.iter().flat_map(Label::fields))
+            .chain(self.uplinks.iter().map(|it| ("Cabled to", Some(it.clone()))))
             .chain(findings)
             .chain(events)
             .chain(episodes)

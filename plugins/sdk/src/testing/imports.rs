@@ -12,7 +12,10 @@ macro_rules! sources {
         }
     )*};
 }
-sources!(system, kmsg, cables, amdsmi, hsa, hip, nvml, ur, ledger, storage, bmc, processes, files);
+sources!(
+    system, kmsg, cables, amdsmi, hsa, hip, nvml, ur, ledger, uplinks, storage, bmc, processes,
+    files
+);
 
 pub mod fabric {
     pub fn objects(kind: &str, parents: Option<&[String]>) -> crate::Answer {
@@ -62,6 +65,13 @@ fn objects(
 pub mod facts {
     use super::RUN;
     use crate::facts::Description;
+
+    pub fn is_at_hand(kind: &str) -> bool {
+        RUN.with_borrow(|(host, _)| {
+            host.objects.iter().any(|it| it.kind == kind)
+                || host.snapshot.as_ref().is_some_and(|it| it.kinds.contains_key(kind))
+        })
+    }
 
     pub fn node_name() -> Option<String> {
         None

@@ -26,3 +26,8 @@ CREATE TABLE card (card TEXT NOT NULL, stay INT NOT NULL, ids TEXT, chip TEXT, i
 -- `snapshot` is a snapshot's file, with only the kinds that are compared. `span` is its writer's window, in seconds.
 CREATE TABLE baseline (role TEXT NOT NULL, boot INT NOT NULL, tick REAL NOT NULL, span REAL NOT NULL,
   snapshot BLOB NOT NULL);
+
+-- `place` is the port's PCI address and number, or with no address its name.
+CREATE TABLE uplink (number INTEGER PRIMARY KEY, place TEXT NOT NULL, port TEXT NOT NULL, pci_address TEXT,
+    port_number INT NOT NULL, switch_id TEXT NOT NULL, switch_name TEXT, switch_port TEXT NOT NULL,
+    first_seen TEXT NOT NULL, ended TEXT);
