@@ -7,6 +7,7 @@ mod clusters;
 mod commands;
 mod health;
 mod ledger;
+mod load;
 mod monitoring;
 mod plugins;
 mod project;
@@ -42,6 +43,7 @@ fn main() -> std::process::ExitCode {
     // The slowest first, here and in each area.
     let areas = [
         monitoring::MODULES,
+        load::MODULES,
         ledger::MODULES,
         health::MODULES,
         plugins::MODULES,

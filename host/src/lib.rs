@@ -7,7 +7,8 @@
 //!
 //! This library serves the binary and its tests. It is not a stable interface.
 
-pub mod agent;
+pub mod actions;
+mod agent;
 pub mod authoring;
 pub mod bundles;
 pub mod commands;

@@ -99,6 +99,7 @@ impl Health {
             arguments,
             node,
             baselines: &[],
+            acting: Default::default(),
             wants_text: false,
             listener,
         };
@@ -258,6 +259,7 @@ fn each_run_has_a_budget_and_a_listener_of_its_own() {
             arguments: Arc::default(),
             node,
             baselines: &[],
+            acting: Default::default(),
             wants_text: true,
             listener,
         };

@@ -197,8 +197,7 @@ fn the_hosts_work_for_a_plugin_is_the_plugins_time() {
 
 fn wasi() {
     let timer = r#"(import "wasi:clocks/monotonic-clock@0.2.0" "subscribe-duration" (func $timer (param i64) (result i32)))"#;
-    // A timer takes two handles.
-    at_the_limit(5000, "10000 WASI handles", |count| {
+    at_the_limit(10_000, "10000 WASI handles", |count| {
         run(&[timer], &repeated(count, "(drop (call $timer (i64.const 0)))"))
     });
     let random =

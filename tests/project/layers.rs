@@ -34,7 +34,7 @@ const LAYERS: [&[&str]; 8] = [
     ],
     &["sources"],
     &["config", "plugins", "redaction", "snapshot", "worker"],
-    &["inventory", "ledger"],
+    &["actions", "inventory", "ledger"],
     &["authoring", "bundles", "comparison", "discovery", "query", "sandbox"],
     &["runner"],
     &["agent"],

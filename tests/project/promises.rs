@@ -164,7 +164,8 @@ fn released_json_keys_stay() {
 }
 
 fn runs_on_one_snapshot(plugin: &probe_host::plugins::Plugin) -> bool {
-    !plugin.sources.is_empty() && plugin.manifest.options.iter().all(|option| !option.sampled)
+    let samples = plugin.manifest.options.iter().any(|option| option.sampled);
+    !(plugin.sources.is_empty() || samples || plugin.is_a_test())
 }
 
 fn json_keys(release: &Release) -> Vec<String> {

@@ -5,7 +5,7 @@ use std::{path::Path, process::Command};
 use probe_host::sources::{
     amdsmi, bmc,
     c_abi::Layout,
-    fabric, hip, nvml,
+    cuda, fabric, hip, hsa, nvml,
     system::{ethtool, storage::nvme},
 };
 use rig::Tree;
@@ -20,6 +20,7 @@ crate::cases![
     fabric_structs_and_names_match_the_header,
     ethtool_structs_match_the_header,
     the_kernels_other_structs_match_their_headers,
+    the_calls_that_put_devices_under_load_match_their_headers,
     a_wrong_offset_is_noticed
 ];
 
@@ -107,6 +108,47 @@ fn the_kernels_other_structs_match_their_headers() {
     }
 }
 
+fn the_calls_that_put_devices_under_load_match_their_headers() {
+    let signature = |(name, types): &(&str, &[&str])| {
+        let types = Vec::from_iter(types.iter().map(|it| in_c(it))).join(", ");
+        format!(
+            "__builtin_types_compatible_p(__typeof__(&{name}), CUresult (*)({}))",
+            if types.is_empty() { "void" } else { &types }
+        )
+    };
+    let include = need(rig::lab("cuda-headers")).join("targets/x86_64-linux/include");
+    compile(
+        "cuda.h",
+        &include,
+        cuda::SIGNATURES.iter().map(signature).chain(equalities(cuda::CONSTANTS)).collect(),
+    )
+    .exits(0);
+    compile(
+        "cuda.h",
+        &include,
+        vec![signature(&("cuMemAlloc_v2", &["*mut CUdeviceptr", "c_uint"]))],
+    )
+    .exits(1);
+
+    let (header, here) = ("stdbool.h>\n#include <hsa/hsa_ext_amd.h", Path::new("."));
+    compile(header, here, equalities(hsa::copies::CONSTANTS)).exits(0);
+    // These structs are only the starts of libfabric's.
+    let header = "rdma/fi_endpoint.h>\n#include <rdma/fi_cm.h>\n#include <rdma/fi_errno.h";
+    let places = conditions_of(fabric::operations::LAYOUTS)
+        .into_iter()
+        .filter(|it| !it.starts_with("sizeof(struct"));
+    compile(header, here, places.chain(equalities(fabric::operations::CONSTANTS)).collect())
+        .exits(0);
+}
+
+fn in_c(rust: &str) -> String {
+    match (rust.strip_prefix("*mut "), rust.strip_prefix("*const ")) {
+        (Some(inner), _) => in_c(inner) + " *",
+        (_, Some(inner)) => in_c(inner) + " const *",
+        _ => rust.replace("c_uint", "unsigned").replace("usize", "size_t").replace("c_", ""),
+    }
+}
+
 fn a_wrong_offset_is_noticed() {
     let fields = &[("n_stats", 0, 4)];
     let wrong = Layout { c_name: "struct ethtool_stats", size: 8, fields, pointers: &[false] };
@@ -118,6 +160,10 @@ fn equalities(constants: &[(&str, u64)]) -> Vec<String> {
 }
 
 fn compile_assertions(header: &str, include: &Path, layouts: &[Layout]) -> Outcome {
+    compile(header, include, conditions_of(layouts))
+}
+
+fn conditions_of(layouts: &[Layout]) -> Vec<String> {
     let mut conditions = Vec::new();
     let mut assert = |condition| conditions.push(condition);
     for Layout { c_name, size, fields, .. } in layouts {
@@ -128,7 +174,7 @@ fn compile_assertions(header: &str, include: &Path, layouts: &[Layout]) -> Outco
             assert(format!("sizeof((({c_name} *)0)->{field}) == {size}"));
         }
     }
-    compile(header, include, conditions)
+    conditions
 }
 
 fn compile(header: &str, include: &Path, conditions: Vec<String>) -> Outcome {

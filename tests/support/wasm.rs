@@ -132,14 +132,8 @@ fn component(world: &str, manifest: &str, imports: &str, functions: &str, string
     resolve.push_dir(rig::root().join("wit")).unwrap();
     let package = resolve.push_str("worlds.wit", WORLDS).unwrap();
     let world = resolve.select_world(&[package], Some(world)).unwrap();
-    wit_component::embed_component_metadata(
-        &mut module,
-        &resolve,
-        world,
-        StringEncoding::UTF8,
-        false,
-    )
-    .unwrap();
+    wit_component::embed_component_metadata(&mut module, &resolve, world, StringEncoding::UTF8)
+        .unwrap();
     ComponentEncoder::default().module(&module).unwrap().validate(true).encode().unwrap()
 }
 

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::{Command, CommandFactory};
 use clap_complete::Shell;
 
-use super::{Cli, Invocation, SUCCESS, run};
+use super::{Cli, Invocation, SUCCESS, run, test};
 use crate::{
     output,
     plugins::{Origin, Plugin, PluginKind},
@@ -23,7 +23,7 @@ pub fn execute(shell: Shell, invocation: &Invocation) -> Result<u8> {
     output::write(&script, None).map(|()| SUCCESS)
 }
 
-/// The whole command line, with each report as a subcommand of `run`.
+/// The whole command line, with each report as a subcommand of `run` or `test`.
 pub fn command_with(plugins: impl Iterator<Item = Plugin>) -> Command {
     let reports = plugins.filter(|plugin| plugin.manifest.kind == PluginKind::Report);
     let reports = reports.map(|mut plugin| {
@@ -35,7 +35,15 @@ pub fn command_with(plugins: impl Iterator<Item = Plugin>) -> Command {
                     Default::default();
             }
         }
-        run::command_for(&plugin)
+        let command = run::command_for(&plugin);
+        (
+            plugin.is_a_test(),
+            if plugin.is_a_test() { test::with_flags(&plugin, command) } else { command },
+        )
     });
-    Cli::command().mut_subcommand("run", |run| run.subcommands(reports))
+    let (tests, reports): (Vec<_>, Vec<_>) = reports.partition(|it| it.0);
+    let add = |all: Vec<(bool, Command)>| {
+        |verb: Command| verb.subcommands(all.into_iter().map(|it| it.1))
+    };
+    Cli::command().mut_subcommand("run", add(reports)).mut_subcommand(run::TEST, add(tests))
 }

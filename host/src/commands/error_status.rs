@@ -1,6 +1,6 @@
 //! The exit status for an error that comes before a command starts, such as a mistyped flag.
 //!
-//! For `health` and `check`, statuses 1 and 2 are verdicts, and a typo must drain no node.
+//! For `health`, `check` and `test`, statuses 1 and 2 are verdicts, and a typo must drain no node.
 
 use std::ffi::OsString;
 
@@ -14,7 +14,7 @@ pub fn among(words: &[OsString]) -> Option<u8> {
     let cli = Cli::command();
     for word in without_flags_values(words, &cli) {
         match cli.find_subcommand(word).map(Command::get_name) {
-            Some("check") => return of_builtin(&HEALTH.into()),
+            Some("check" | "test") => return of_builtin(&HEALTH.into()),
             Some("run" | "watch") => {}
             Some(_) => return None,
             None if of_builtin(word).is_some() => return of_builtin(word),

@@ -138,13 +138,14 @@ impl Invocation {
 
     /// The node of `--from`, or else this one.
     pub fn node(&self) -> Result<Target> {
-        Ok(match self.snapshot()? {
-            Some(snapshot) => Target::Replayed(snapshot.into()),
-            None => Target::Live {
-                name: self.node_name(),
-                host_name: self.host_name(),
-                settings: self.source_settings()?.into(),
-            },
+        self.snapshot()?.map_or_else(|| self.this_node(), |it| Ok(Target::Replayed(it.into())))
+    }
+
+    pub fn this_node(&self) -> Result<Target> {
+        Ok(Target::Live {
+            name: self.node_name(),
+            host_name: self.host_name(),
+            settings: self.source_settings()?.into(),
         })
     }
 
@@ -228,9 +229,9 @@ impl Invocation {
 
     /// The libraries that are named, and so need no search.
     fn libraries(&self) -> Result<BTreeMap<String, OsString>> {
-        let mut named = BTreeMap::from_iter(sources::SOURCES.iter().filter_map(|source| {
-            let variable = format!("PROBE_HOST_LIB_{}", source.name.to_uppercase());
-            Some((source.name.to_owned(), input::path_in(&variable)?))
+        let mut named = BTreeMap::from_iter(sources::library_names().filter_map(|name| {
+            let variable = format!("PROBE_HOST_LIB_{}", name.to_uppercase());
+            Some((name.to_owned(), input::path_in(&variable)?))
         }));
         named.extend(self.flags.lib.iter().cloned());
         for (source, (pinned, rule)) in &self.config.pinned_libraries {

@@ -24,7 +24,7 @@ use crate::{
 };
 
 pub struct Job {
-    plugin: Arc<Plugin>,
+    pub plugin: Arc<Plugin>,
     arguments: Arc<Arguments>,
     extensions: Arc<[Extension]>,
     pub invocation: Invocation,
@@ -95,7 +95,7 @@ impl Job {
                 let (node, baselines, sample) = self.node_and_baselines()?;
                 self.sample = sample;
                 baselines.iter().filter_map(|it| it.snapshot.as_ref().err()).for_each(output::warn);
-                let request = Request::new(&self.plugin, &self.extensions, &self.arguments, &node);
+                let request = self.request(&node);
                 let Memory { baselines, keeping } = Memory::for_a_reader(&request, baselines);
                 let wants_text = presenter.wants_text();
                 self.invocation.runner()?.run(Request {
@@ -110,6 +110,10 @@ impl Job {
             matches!(outcome.report, Ok(Report { failure: Some(Failure::Usage(_)), .. }));
         before_output()?;
         present(&self.plugin, outcome, presenter)
+    }
+
+    pub fn request<'a>(&'a self, node: &'a Target) -> Request<'a> {
+        Request::new(&self.plugin, &self.extensions, &self.arguments, node)
     }
 
     /// Each `snapshot` option that the user has given.

@@ -91,6 +91,11 @@ impl Judge {
         self
     }
 
+    pub fn only(mut self, check: &str) -> Self {
+        Arc::make_mut(&mut self.arguments).values.insert("only".into(), vec![check.into()]);
+        self
+    }
+
     /// `interval` is the time to the next round.
     pub fn recall(&self, node: &Target, interval: Duration, purpose: Purpose) -> Memory {
         Memory::recall(&self.request(node, &[]), &self.serving, interval, purpose)

@@ -23,6 +23,7 @@ mod serve;
 mod sources;
 mod start;
 mod tables;
+mod test;
 mod watch;
 
 use std::{env, ffi::OsString, path::PathBuf};
@@ -73,6 +74,14 @@ enum Command {
         flags: HostFlags,
         #[command(subcommand)]
         report: ReportLine,
+    },
+    /// Put GPUs or rails under load, and name the one that is slow or corrupts: `test copies`, `test rails`
+    #[command(subcommand_value_name = "TEST", arg_required_else_help = true)]
+    Test {
+        #[command(flatten)]
+        flags: HostFlags,
+        #[command(subcommand)]
+        test: ReportLine,
     },
     /// Run `health` repeatedly, and serve the result over HTTP for monitoring
     Serve(serve::ServeLine),
@@ -160,6 +169,9 @@ fn dispatch(Cli { command, flags }: Cli, words: &[OsString]) -> Result<u8> {
         Command::Report(words) => start::run_report(invocation, &words),
         Command::Watch { watch, flags, report: ReportLine::Words(words) } => {
             watch::execute(watch, invocation.with(flags), &words)
+        }
+        Command::Test { flags, test: ReportLine::Words(words) } => {
+            test::execute(invocation.with(flags), &words)
         }
         Command::Serve(line) => serve::execute(line.clone(), invocation.with(line.flags)),
         Command::Check(line) => judge::check(&line, invocation.with(line.flags.clone())),

@@ -1,6 +1,6 @@
 //! The last step of every command: its result, in the format and the place that the user chose.
 
-use std::iter;
+use std::{iter, path::PathBuf};
 
 use anyhow::{Result, ensure};
 use probe_host_model::text::Grid;
@@ -29,6 +29,8 @@ pub struct Presenter<'a> {
     maker: Option<Maker>,
     tables: Vec<Table>,
     audience: Audience,
+    /// A second file for the result, but for its ending.
+    copy: Option<PathBuf>,
 }
 
 impl<'a> Presenter<'a> {
@@ -44,6 +46,7 @@ impl<'a> Presenter<'a> {
             maker: None,
             tables: Vec::new(),
             audience: Audience::Anyone,
+            copy: None,
         })
     }
 
@@ -75,6 +78,10 @@ impl<'a> Presenter<'a> {
         Self { audience, ..self }
     }
 
+    pub fn keeping_a_copy(self, copy: Option<PathBuf>) -> Self {
+        Self { copy, ..self }
+    }
+
     /// For a listing.
     pub fn showing(self, tables: Vec<Table>) -> Self {
         Self { tables, ..self }
@@ -100,12 +107,19 @@ impl<'a> Presenter<'a> {
     }
 
     pub fn present(self, report: &str, mut content: Content) -> Result<()> {
-        let Self { invocation, formatter, provenance, maker, tables, audience } = self;
+        let Self { invocation, formatter, provenance, maker, tables, audience, copy } = self;
         content.tables.extend(tables);
         let file = invocation.flags.output.as_deref();
+        let keep = |text: &str, ending: &str| {
+            copy.iter().try_for_each(|it| {
+                output::write_for(audience, text, Some(&it.with_extension(ending)))
+            })
+        };
         let formatter = match (formatter, &content.text) {
             (Some(formatter), _) => formatter,
-            (None, Some(text)) => return output::write_layout(audience, text, file),
+            (None, Some(text)) => {
+                return output::write_layout(audience, text, file).and(keep(text, "txt"));
+            }
             (None, None) if content.has_data() => {
                 invocation.search().find(PluginKind::Formatter, FALLBACK_FORMATTER)?
             }
@@ -118,7 +132,7 @@ impl<'a> Presenter<'a> {
             Document { report, maker: maker.as_ref(), provenance: &provenance, content: &content };
         let text = invocation.runner()?.format(&formatter, &document, Box::new(output::note))?;
         let audience = if formatter.manifest.is_public { Audience::Anyone } else { audience };
-        output::write_for(audience, &text, file)
+        output::write_for(audience, &text, file).and(keep(&text, &formatter.manifest.name))
     }
 }
 

@@ -6,15 +6,18 @@ use std::{
     path::PathBuf,
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::{ArgMatches, Args, Command, FromArgMatches};
 
 use super::{HostFlags, Invocation, flags::StateFlags, job::Job};
 use crate::{
     discovery::Search,
+    exit::UsageError,
     plugins::{Arguments, Plugin, PluginKind},
     sources::ledger,
 };
+
+pub const TEST: &str = "test";
 
 /// `words` are the report's name and everything after it.
 pub fn execute(invocation: Invocation, words: &[OsString]) -> Result<u8> {
@@ -33,6 +36,18 @@ pub fn with_report(
     let plugin_dirs = &[invocation.flags.plugin_dir.clone(), plugin_dirs_among(words)].concat();
     let plugin = Search::new(plugin_dirs, &invocation.config).find(PluginKind::Report, &name)?;
 
+    match (verb == TEST, plugin.is_a_test()) {
+        (true, false) => {
+            bail!(UsageError(format!("{name} is no test; use `probe-host run {name}`")))
+        }
+        (false, true) => {
+            return Ok(super::report_error(
+                &plugin.refusal_as_a_report(),
+                plugin.manifest.error_status.map(u8::from),
+            ));
+        }
+        _ => {}
+    }
     let error_status = plugin.manifest.error_status.map(u8::from);
     let outcome = extend(&plugin, command_for(&plugin))
         .bin_name(format!("probe-host {verb} {name}"))
@@ -78,6 +93,6 @@ pub fn command_for(plugin: &Plugin) -> Command {
 }
 
 fn takes_a_state_dir(plugin: &Plugin) -> bool {
-    plugin.sources.iter().any(|it| it.name == ledger::SOURCE.name)
+    (plugin.is_a_test() || plugin.sources.iter().any(|it| it.name == ledger::SOURCE.name))
         && plugin.manifest.options.iter().all(|it| it.name.replace('_', "-") != "state-dir")
 }

@@ -126,8 +126,7 @@ checked!(SourceName(String), from "String": String, |name| {
 });
 
 checked!(LibraryName(String), from "String": String, |name| {
-    let sources = sources::all().filter(|source| source.library.is_some());
-    source_among(name, " with a library", sources.map(|source| source.name))
+    source_among(name, " with a library", sources::library_names())
 });
 
 fn source_among(

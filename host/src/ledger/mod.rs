@@ -4,6 +4,7 @@ mod baselines;
 mod folder;
 mod rows;
 mod takeover;
+mod tests;
 mod uplinks;
 
 use std::{
@@ -21,6 +22,7 @@ use rusqlite::{Connection, TransactionBehavior};
 pub use self::{
     baselines::{Baselines, NewBaselines, Pace, Role},
     folder::has_other_nodes,
+    tests::keep_test,
     uplinks::keep_uplinks,
 };
 use crate::{
@@ -71,6 +73,21 @@ pub fn begin(place: &Place, pace: Pace) -> Result<Begun> {
             ensure!(folder::set_aside_if_broken(&folder, &place, Some(&error))?, error);
             read()
         })
+    })
+}
+
+/// For a writer that is no round. `write` is given the date, and all that it does is one transaction.
+fn add_to(
+    place: &Place,
+    write: impl FnOnce(&Connection, &str) -> Result<()> + Send + 'static,
+) -> Result<()> {
+    let begun = begin(place, Pace::default())?;
+    within_time(move || {
+        let mut database = database::open(&begun.folder)?;
+        database::limit_size(&database)?;
+        let step = database.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        write(&step, &begun.moment.date)?;
+        Ok(step.commit()?)
     })
 }
 

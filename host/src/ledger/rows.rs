@@ -41,12 +41,13 @@ pub fn write(database: &Connection, changes: &Changes, is_an_acknowledgement: bo
             awaits_acknowledgement = awaits_acknowledgement AND NOT ?2",
         (is_an_acknowledgement, changes.settles_loss),
     )?;
-    let Marks { memory, cpus, cores, bmc_record, panic } = &changes.marks;
-    let [memory, cpus, cores] = [memory, cpus, cores].map(|it| it.map(u64::cast_signed));
+    let Marks { memory, cpus, cores, bmc_record, panic, test_result } = &changes.marks;
+    let [memory, cpus, cores, test_result] =
+        [memory, cpus, cores, test_result].map(|it| it.map(u64::cast_signed));
     database.execute(
         "UPDATE node SET memory = coalesce(?1, memory), cpus = coalesce(?2, cpus), cores = coalesce(?3, cores),
-            bmc_record = coalesce(?4, bmc_record), panic = coalesce(?5, panic)",
-        (memory, cpus, cores, bmc_record, panic),
+            bmc_record = coalesce(?4, bmc_record), panic = coalesce(?5, panic), test_result = coalesce(?6, test_result)",
+        (memory, cpus, cores, bmc_record, panic, test_result),
     )?;
     let open: i64 =
         database
@@ -58,7 +59,7 @@ pub fn write(database: &Connection, changes: &Changes, is_an_acknowledgement: bo
     Ok(())
 }
 
-fn insert(database: &Connection, how: &str, kind: &Kind, row: &impl Serialize) -> Result<()> {
+pub fn insert(database: &Connection, how: &str, kind: &Kind, row: &impl Serialize) -> Result<()> {
     let names = Vec::from_iter(kind.rows.iter().map(|it| it.key));
     let sql =
         format!("INSERT {how} ({}) VALUES (?{})", names.join(", "), ", ?".repeat(names.len() - 1));

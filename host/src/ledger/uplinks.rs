@@ -2,13 +2,9 @@
 
 use anyhow::Result;
 use probe_host_model::uplinks::Uplink;
-use rusqlite::TransactionBehavior;
 
-use super::{Pace, begin, within_time};
-use crate::{
-    model::Object,
-    sources::ledger::{Place, database},
-};
+use super::add_to;
+use crate::{model::Object, sources::ledger::Place};
 
 /// Of cables that have moved.
 const MAX_ENDED: i64 = 1000;
@@ -18,11 +14,7 @@ pub fn keep_uplinks(place: &Place, objects: &[Object]) -> Result<()> {
     if heard.is_empty() {
         return Ok(());
     }
-    let begun = begin(place, Pace::default())?;
-    within_time(move || {
-        let (mut database, date) = (database::open(&begun.folder)?, &begun.moment.date);
-        database::limit_size(&database)?;
-        let step = database.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    add_to(place, move |step, date| {
         for Uplink { port, pci_address, port_number, switch_id, switch_name, switch_port } in &heard
         {
             let place =
@@ -56,6 +48,6 @@ pub fn keep_uplinks(place: &Place, objects: &[Object]) -> Result<()> {
             (SELECT number FROM uplink WHERE ended IS NOT NULL ORDER BY number DESC LIMIT -1 OFFSET ?)",
             [MAX_ENDED],
         )?;
-        Ok(step.commit()?)
+        Ok(())
     })
 }

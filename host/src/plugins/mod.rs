@@ -18,7 +18,8 @@ use std::{
     sync::{Arc, LazyLock},
 };
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
+use probe_host_model::finding::Status;
 
 pub use self::{
     arguments::{Arguments, NamedFile},
@@ -28,10 +29,15 @@ pub use self::{
     manifest::{Check, Manifest, PluginKind, Serving, check_name},
     option::{OptionKind, PluginOption},
     outline::{MANIFEST_FILE, MANIFEST_SECTION, Outline, with_no_code},
-    permissions::Permissions,
+    permissions::{Permissions, TEST_CHECK},
     version::Version,
 };
-use crate::{input, model::Read, sources::Source};
+use crate::{
+    exit::UsageError,
+    input,
+    model::Read,
+    sources::{Source, actions},
+};
 
 /// A Python component is 18 MB.
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -45,7 +51,6 @@ pub struct Plugin {
     pub runs_checks: bool,
     /// Whether it sums up a folder of snapshots by itself.
     pub sums_up: bool,
-    pub uses_wasi: bool,
     /// Its bundle's data files, by name.
     pub data: Arc<BTreeMap<String, Blob>>,
     pub origin: Origin,
@@ -96,9 +101,13 @@ impl Plugin {
         let outline = Outline::of(&bytes)?;
         let mut manifest = outline.manifest()?;
         let (sources, has_code) = (outline.permissions(&manifest)?, outline.has_code());
-        let uses_wasi = outline.imports.iter().any(|import| api::is_wasi(import));
         let [runs_checks, sums_up] =
             [api::CHECKS, api::FOLDER].map(|it| api::is_imported(it, &outline.imports));
+        if api::is_imported(actions::SOURCE.name, &outline.imports) {
+            // Its statuses 1 and 2 are verdicts, and a test that has broken must drain no node.
+            manifest.error_status =
+                manifest.error_status.or(Status::Unknown.exit_status().try_into().ok());
+        }
         manifest.reads.iter_mut().filter(|_| !origin.is_vouched_for()).for_each(Read::give_up_root);
         // Hashing a built-in's code would only slow every start.
         let digest = blake3::hash(if let Origin::Builtin(it) = origin {
@@ -108,23 +117,24 @@ impl Plugin {
         });
         drop(bytes);
         let data = Arc::default();
-        Ok(Self {
-            manifest,
-            sources,
-            runs_checks,
-            sums_up,
-            uses_wasi,
-            data,
-            origin,
-            wasm,
-            has_code,
-            digest,
-        })
+        Ok(Self { manifest, sources, runs_checks, sums_up, data, origin, wasm, has_code, digest })
     }
 
     /// Two plugins with the same shadow one another.
     pub fn key(&self) -> (PluginKind, &str) {
         (self.manifest.kind, &self.manifest.name)
+    }
+
+    /// Whether it can put devices under load.
+    pub fn is_a_test(&self) -> bool {
+        self.sources.iter().any(|it| it.name == actions::SOURCE.name)
+    }
+
+    pub fn refusal_as_a_report(&self) -> anyhow::Error {
+        let name = &self.manifest.name;
+        anyhow!(UsageError(format!(
+            "{name} puts devices under load, so it runs only as `probe-host test {name}`"
+        )))
     }
 
     pub fn permissions(&self) -> Permissions {

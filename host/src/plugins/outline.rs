@@ -5,10 +5,12 @@ use wasm_encoder::{Component, CustomSection};
 use wasmtime::wasmparser::{Parser, Payload};
 
 use super::{Manifest, api};
-use crate::sources::Source;
+use crate::sources::{Source, actions};
 
 pub const MANIFEST_SECTION: &str = "probe-host.manifest";
 
+/// Those that `test` adds.
+const TEST_FLAGS: [&str; 3] = ["folder", "node", "nodes"];
 pub const MANIFEST_FILE: &str = "plugin.toml";
 
 /// The plugin that is only this manifest.
@@ -58,6 +60,14 @@ impl<'a> Outline<'a> {
             return Ok(Vec::new());
         }
         let sources = api::permissions(manifest.kind, &self.imports)?;
+        ensure!(
+            !api::is_imported(actions::SOURCE.name, &self.imports)
+                || manifest.checks.is_empty()
+                    && manifest.serve.is_none()
+                    && manifest.options.iter().all(|it| !TEST_FLAGS.contains(&&*it.name)),
+            "it imports actions, so it is a test, and can have no [[checks]], no [serve], and none of the options {}",
+            TEST_FLAGS.join(", ")
+        );
         api::check_exports(manifest.kind, &self.exports).map(|()| sources)
     }
 

@@ -3,7 +3,7 @@
 use super::{Manifest, OptionKind};
 use crate::{
     model::{EventRule, Read},
-    sources::{Source, reads},
+    sources::{Source, actions, reads},
 };
 
 const FAIL_THE_NODE: &str = "fail the node";
@@ -11,6 +11,8 @@ const FAIL_THE_NODE: &str = "fail the node";
 const LOG_CHECK: &str = "kernel-log";
 /// And the one that judges a count of uncorrected errors.
 const MEMORY_CHECK: &str = "gpu-memory";
+/// And the one that has the results of tests.
+pub const TEST_CHECK: &str = "tests";
 
 pub struct Permissions {
     pub reads: Vec<String>,
@@ -20,6 +22,8 @@ pub struct Permissions {
 
 impl Permissions {
     pub fn of(manifest: &Manifest, sources: &[&Source], runs_checks: bool) -> Self {
+        let of_tests =
+            sources.iter().any(|it| it.name == actions::SOURCE.name).then(|| TEST_CHECK.into());
         let sources = sources.iter().map(|source| source.name);
         let mut reads =
             Vec::from_iter(sources.filter(|it| *it != reads::SOURCE.name).map(String::from));
@@ -43,6 +47,7 @@ impl Permissions {
                 .map(|it| it.name.clone())
                 .chain(of_events)
                 .chain(of_roles)
+                .chain(of_tests)
                 .collect(),
         }
     }

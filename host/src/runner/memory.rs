@@ -21,6 +21,8 @@ use crate::{
 pub enum Purpose {
     Look,
     Keep,
+    /// Keeps what a round with few checks has found. The baselines stay, for the checks that did not run.
+    Note,
     Acknowledge(Acknowledgement),
 }
 
@@ -100,6 +102,7 @@ impl Recall<'_> {
                 .iter()
                 .any(|it| takes(it, &self.serving.devices_baseline)),
             is_an_acknowledgement: matches!(purpose, Purpose::Acknowledge(_)),
+            moves_baselines: !matches!(purpose, Purpose::Note),
         };
         let (is_kept, mut memory) =
             (!matches!(purpose, Purpose::Look), self.memory(&begun.baselines, purpose));
@@ -114,7 +117,7 @@ impl Recall<'_> {
         let checks_of = |it: &Extension| Vec::from_iter(it.checks.iter().map(|it| it.name.clone()));
         let terms = RoundTerms {
             is_kept: !matches!(purpose, Purpose::Look),
-            is_baseline_due: baselines.is_one_due,
+            is_baseline_due: baselines.is_one_due && !matches!(purpose, Purpose::Note),
             acknowledgement: if let Purpose::Acknowledge(it) = purpose { Some(it) } else { None },
             refused_checks: self
                 .extensions
@@ -173,6 +176,7 @@ struct Keeper {
     /// Whether a plugin counts devices by a baseline. The report itself has the ledger's cards.
     keeps_devices: bool,
     is_an_acknowledgement: bool,
+    moves_baselines: bool,
 }
 
 impl Keeper {
@@ -208,7 +212,9 @@ impl Keeper {
             (Role::Acknowledged, is_an_acknowledgement),
             (Role::Devices, is_due && keeps_devices && changes.has_all_cards),
         ];
-        let roles = Vec::from_iter(roles.into_iter().filter(|it| it.1).map(|it| it.0));
+        let roles = Vec::from_iter(
+            roles.into_iter().filter(|it| it.1 && self.moves_baselines).map(|it| it.0),
+        );
         let reading =
             (!roles.is_empty()).then(|| facts.recorded(&self.kinds, true)).filter(is_whole);
         ensure!(

@@ -34,8 +34,8 @@ use crate::{
     plugins::{Arguments, HEALTH, Manifest, Plugin},
     redaction::Redactor,
     sandbox::{
-        Brief, Earlier, Failure, Keeping, LedgerUse, Listener, Peers, ReportJob, Sandbox, Stage,
-        limits::Limits,
+        Acting, Brief, Earlier, Failure, Keeping, LedgerUse, Listener, Peers, ReportJob, Sandbox,
+        Stage, limits::Limits,
     },
     sources::{self, Source, ledger, reads},
 };
@@ -58,6 +58,7 @@ pub struct Request<'a> {
     pub node: &'a Target,
     pub baselines: &'a [Baseline],
     pub keeping: Keeping,
+    pub acting: Acting,
     /// Whether the report's own layout is wanted, and not data for a formatter.
     pub wants_text: bool,
     pub listener: Listener,
@@ -81,6 +82,7 @@ impl<'a> Request<'a> {
             node,
             baselines: &[],
             keeping,
+            acting: Acting::Forbidden,
             wants_text: false,
             listener,
         }
@@ -176,6 +178,7 @@ impl Runner {
             node,
             baselines,
             keeping,
+            acting,
             wants_text,
             listener,
         } = request;
@@ -204,7 +207,8 @@ impl Runner {
             brief.peers = checks::peers(self, &brief, extensions);
         }
 
-        let (job, ending) = self.sandbox.report(Brief { stage, wants_text, ..brief }, listener);
+        let (job, ending) =
+            self.sandbox.report(Brief { stage, acting, wants_text, ..brief }, listener);
         Ok(Finished { job, ending })
     }
 
@@ -265,8 +269,10 @@ impl Runner {
             keeping: LedgerUse::FactsOnly.into(),
             deadline: None,
             stage: Stage::Alone,
+            acting: Acting::Forbidden,
             wants_text: false,
-            can_fail: self.lets_fail(&manifest.name) || manifest.checks.is_empty(),
+            can_fail: self.lets_fail(&manifest.name)
+                || manifest.checks.is_empty() && !plugin.is_a_test(),
             is_a_check: false,
         }
     }

@@ -11,10 +11,9 @@ mod kept;
 pub mod limits;
 mod wasi;
 
-use std::{sync::Arc, time::Instant};
+use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use tokio::runtime::Runtime;
 use wasmtime::{
     Store, Trap, UpdateDeadline,
     component::{InstancePre, Linker, ResourceTableError},
@@ -24,8 +23,8 @@ pub use self::{
     bindings::exports::probe_host::api::reporter::Failure,
     compile::Precompiled,
     imports::{
-        Acknowledgement, Brief, Checked, Earlier, Keeping, LedgerUse, ListedCheck, Listener,
-        NodeResult, Peers, ReportJob, Results, RoundTerms, SharedFinding, Stage,
+        Acknowledgement, Acting, Brief, Checked, Earlier, Keeping, LedgerUse, ListedCheck,
+        Listener, NodeResult, Peers, ReportJob, Results, RoundTerms, SharedFinding, Stage,
     },
 };
 use self::{
@@ -47,7 +46,6 @@ pub struct Sandbox {
     is_on_stdout: bool,
     compiler: Compiler,
     clock: Clock,
-    wasi_runtime: Kept<(), Arc<Runtime>>,
     reports: Linked<ReportJob>,
     formatters: Linked<()>,
 }
@@ -57,16 +55,8 @@ type Linked<Job> = Kept<blake3::Hash, InstancePre<Guest<Job>>>;
 impl Sandbox {
     /// It starts no engine and no thread until a plugin runs, so workers can still be forked.
     pub fn new(limits: Limits, guard: Guard, is_on_stdout: bool) -> Self {
-        let (clock, wasi_runtime, reports, formatters) = Default::default();
-        Self {
-            limits,
-            is_on_stdout,
-            compiler: Compiler::new(guard),
-            clock,
-            wasi_runtime,
-            reports,
-            formatters,
-        }
+        let (clock, reports, formatters) = Default::default();
+        Self { limits, is_on_stdout, compiler: Compiler::new(guard), clock, reports, formatters }
     }
 
     /// Runs a report. The job comes back whatever happens, since it owns the workers.
@@ -76,6 +66,9 @@ impl Sandbox {
         listener: Listener,
     ) -> (ReportJob, Result<Result<u8, Failure>>) {
         let (plugin, job) = (&brief.plugin.clone(), ReportJob::new(brief));
+        if plugin.is_a_test() && matches!(job.brief.acting, Acting::Forbidden) {
+            return (job, Err(plugin.refusal_as_a_report()));
+        }
         let link = |linker: &mut _| imports::link_report(linker, &plugin.sources);
         let linked = match self.load(plugin, job.brief.deadline, &self.reports, link) {
             Ok(linked) => linked,
@@ -126,12 +119,14 @@ impl Sandbox {
         link: impl FnOnce(&mut Linker<Guest<Job>>) -> wasmtime::Result<()>,
     ) -> Result<InstancePre<Guest<Job>>> {
         let linked = kept.get_or_make(plugin.digest, || {
-ensure!(plugin.has_code, "it is only a manifest, so it has no report of its own; `health`, `gpu-report` and `query` show what it reads");
-let component = self.compiler.load(plugin, deadline)?;
-let mut linker = Linker::new(component.engine());
-            if plugin.uses_wasi {
-                wasi::link(&mut linker)?;
-            }
+            ensure!(
+                plugin.has_code,
+                "it is only a manifest, so it has no report of its own; \
+                 `health`, `gpu-report` and `query` show what it reads"
+            );
+            let component = self.compiler.load(plugin, deadline)?;
+            let mut linker = Linker::new(component.engine());
+            wasi::link(&mut linker, &component)?;
             link(&mut linker)?;
             Ok(linker.instantiate_pre(&component)?)
         });
@@ -163,19 +158,8 @@ let mut linker = Linker::new(component.engine());
         store.epoch_deadline_callback(|store| {
             store.data().budget.check_time().map(|()| UpdateDeadline::Continue(1))
         });
-        let result =
-            self.clock.tick_for(&engine).context("cannot start its clock").and_then(|_ticking| {
-                if !plugin.uses_wasi {
-                    return call(&mut store, linked);
-                }
-                let start = || Ok(wasi::runtime().context("cannot start WASI's thread")?.into());
-                let runtime = self.wasi_runtime.get_or_make((), start)?;
-                let _in_runtime = runtime.enter();
-                let result = call(&mut store, linked);
-                // A sleep that was cut short may be the last thing that it did.
-                store.data().budget.check_time()?;
-                result
-            });
+        let result = (self.clock.tick_for(&engine).context("cannot start its clock"))
+            .and_then(|_ticking| call(&mut store, linked));
 
         let mut guest = store.into_data();
         let printed = guest.wasi.take().map_or(Ok(()), |wasi| guest.tell(&wasi.printed()));
@@ -191,9 +175,6 @@ fn explain(error: anyhow::Error) -> anyhow::Error {
         _ if matches!(error.downcast_ref(), Some(ResourceTableError::Full)) => {
             anyhow!("it exceeded its limit of {} WASI handles", limits::WASI_HANDLES)
         }
-        _ => match error.downcast_ref() {
-            Some(wasmtime_wasi::I32Exit(_)) => anyhow!("it called exit; it must return its status"),
-            None => error,
-        },
+        _ => error,
     }
 }

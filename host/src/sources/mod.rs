@@ -1,9 +1,11 @@
 //! Where facts come from. Everything below this module runs in a worker process.
 
+pub mod actions;
 pub mod amdsmi;
 pub mod bmc;
 pub mod c_abi;
 mod call;
+pub mod cuda;
 mod environment;
 pub mod fabric;
 #[cfg(test)]
@@ -59,9 +61,15 @@ pub static SOURCES: &[&Source] = &[
 /// Vendor runtimes take seconds to start on a node with many GPUs, and PSM2 can stall for 15.
 pub const DEFAULT_TIME: Duration = Duration::from_secs(20);
 
-/// Those, and the one whose kinds plugins declare.
+/// Those, the one whose kinds plugins declare, and the one that tests act through.
 pub fn all() -> impl Iterator<Item = &'static Source> {
-    SOURCES.iter().copied().chain([&reads::SOURCE])
+    SOURCES.iter().copied().chain([&reads::SOURCE, &actions::SOURCE])
+}
+
+/// The names by which a user can choose a library's file.
+pub fn library_names() -> impl Iterator<Item = &'static str> {
+    let of_sources = SOURCES.iter().filter(|it| it.library.is_some()).map(|it| it.name);
+    of_sources.chain([cuda::LIBRARY.source])
 }
 
 pub fn named(name: &str) -> Option<&'static Source> {

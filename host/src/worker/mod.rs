@@ -10,7 +10,7 @@ mod protocol;
 mod supervisor;
 
 pub use child::{is_this_process, serve};
-pub use supervisor::{Worker, advance, end_all};
+pub use supervisor::{Ticket, Worker, advance, end_all};
 
 /// The first argument of a worker process.
 const MARKER: &str = "--host-worker";

@@ -85,6 +85,11 @@ impl Worker {
         ticket
     }
 
+    /// Starts its deadline anew.
+    pub fn allow(&mut self, time: Duration) {
+        (self.timeout, self.waited) = (time, Duration::ZERO);
+    }
+
     /// The answer, once there is no more of it to wait for.
     pub fn answer(&self, Ticket(index): Ticket) -> Option<Answer> {
         if index < self.finished {

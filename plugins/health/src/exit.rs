@@ -2,16 +2,6 @@
 
 use crate::prelude::*;
 
-/// As monitoring plugins have it.
-pub fn number_of(status: Status) -> u8 {
-    match status {
-        Status::Ok | Status::Skip => 0,
-        Status::Warn => 1,
-        Status::Fail => 2,
-        Status::Unknown => 3,
-    }
-}
-
 /// The mildest verdict that `--fail-on` minds.
 pub fn threshold() -> Option<Status> {
     match options::text("fail-on").as_deref() {
@@ -23,5 +13,5 @@ pub fn threshold() -> Option<Status> {
 }
 
 pub fn status_for(verdict: Status) -> u8 {
-    if threshold().is_some_and(|it| verdict >= it) { number_of(verdict) } else { 0 }
+    if threshold().is_some_and(|it| verdict >= it) { verdict.exit_status() } else { 0 }
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use probe_host_sdk::text::one_line;
+use probe_host_sdk::text;
 
 use crate::{prelude::*, roster::CHECKS};
 
@@ -27,7 +27,7 @@ fn sameness(finding: &Finding) -> impl Ord {
 fn block(alike: &[&Finding]) -> String {
     let first = alike[0];
     if !first.status.is_a_problem() {
-        return head(first.status.name(), &first.check, &first.observed);
+        return text::finding_block(first.status, &first.check, &first.observed, []);
     }
     let label = |place| if place == 0 { "also:" } else { "" };
     let others =
@@ -46,12 +46,7 @@ pub fn problem(
     let rest = [("expected:", expected), ("next:", advice)];
     let lines = facts.iter().map(|(label, text)| (*label, &**text)).chain(rest);
     let lines = lines.chain(plugin_of(check).map(|name| ("plugin:", name)));
-    let lines = lines.map(|(label, text)| format!("{:26}{label:10}{}\n", "", one_line(text)));
-    head(&status.name().to_uppercase(), check, subject) + &String::from_iter(lines)
-}
-
-fn head(status: &str, check: &str, rest: &str) -> String {
-    format!("{status:8} {check:16} {}\n", one_line(rest))
+    text::finding_block(status, check, subject, lines)
 }
 
 /// As in `1 fail, 17 ok`.

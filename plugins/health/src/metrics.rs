@@ -2,11 +2,11 @@
 
 use probe_host_sdk::{catalogue::system::bundle, metrics::Labels};
 
-use crate::{devices::address_of, exit, prelude::*};
+use crate::{devices::address_of, prelude::*};
 
 pub fn add(verdict: Status, findings: &[Finding], outcomes: &[Outcome]) {
     let help = "The verdict: 0 ok, 1 warn, 2 fail, 3 unknown.";
-    Labels::default().gauge("status", help, Some(exit::number_of(verdict).into()));
+    Labels::default().gauge("status", help, Some(verdict.exit_status().into()));
     let time = clock::KIND.all().objects.pop().and_then(|it| it.get(clock::TIME));
     Labels::default().gauge("timestamp_seconds", "When the node was read.", time.map(f64::floor));
 

@@ -4,7 +4,7 @@ use std::num::NonZero;
 
 use probe_host_sdk::options::NamedFile;
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
-use site_profile::Purposes;
+use site_profile::{Purposes, Speeds};
 use toml::Spanned;
 
 use crate::{
@@ -66,6 +66,8 @@ pub struct Profile {
     pub recurring: Recurring,
     #[serde(skip_serializing_if = "Stated::is_empty")]
     pub fabric: Stated,
+    #[serde(skip_serializing_if = "Speeds::is_unstated")]
+    tests: Speeds,
 }
 
 /// So many failures within so many days make a lemon.
@@ -226,6 +228,7 @@ impl Profile {
                 days: later.recurring.days.or(self.recurring.days),
             },
             fabric: later.fabric.or(self.fabric),
+            tests: later.tests.or(self.tests),
             gpus: later.gpus.or(self.gpus),
             accelerators: later.accelerators.or(self.accelerators),
             drives: later.drives.or(self.drives),
@@ -340,6 +343,7 @@ impl Profile {
             events: self.events.clone(),
             recurring: self.recurring,
             fabric: self.fabric.clone(),
+            tests: self.tests,
             ..Self::default()
         }
     }

@@ -2913,6 +2913,8 @@ pub mod ledger {
         pub const BMC_RECORD: Key<Text> = Key::new("bmc_record");
         /// The digest of the last `kernel-panic` that has been.
         pub const PANIC: Key<Text> = Key::new("panic");
+        /// The number of the last `ledger-test-result` that has been.
+        pub const TEST_RESULT: Key<Unsigned> = Key::new("test_result");
     }
     /// One problem of one device, from its first sight to its end.
     pub mod ledger_episode {
@@ -2956,7 +2958,7 @@ pub mod ledger {
         pub const HAS_FAILED: Key<Flag> = Key::new("has_failed");
         /// Whether it counts towards `recurring`: a failure of the device's own hardware, which nobody has forgiven.
         pub const IS_STRIKE: Key<Flag> = Key::new("is_strike");
-        /// What can end it: `present`, `counted`, `logged`, `rate` or `remembered`.
+        /// What can end it: `present`, `counted`, `logged`, `rate`, `remembered` or `tested`.
         pub const LIFETIME: Key<Text> = Key::new("lifetime");
         /// Whether an acknowledgement of something else has put it out of its check's sight.
         pub const IS_HELD: Key<Flag> = Key::new("is_held");
@@ -3065,5 +3067,57 @@ pub mod ledger {
         pub const FIRST_SEEN: Key<Text> = Key::new("first_seen");
         /// When it was found elsewhere.
         pub const ENDED: Key<Text> = Key::new("ended");
+    }
+    /// A copy or a flow of a [test](tests.md)'s latest run, with at least one end on this node.
+    pub mod ledger_measurement {
+        use crate::key::*;
+        pub const KIND_NAME: &str = "ledger-measurement";
+        /// The test's name.
+        pub const TEST: Key<Text> = Key::new("test");
+        /// When it ended.
+        pub const DATE: Key<Text> = Key::new("date");
+        /// The GPU or the port that has sent, or `host`.
+        pub const SOURCE: Key<Text> = Key::new("source");
+        /// The one that has received.
+        pub const TARGET: Key<Text> = Key::new("target");
+        /// For a flow, the node that has sent.
+        pub const SOURCE_NODE: Key<Text> = Key::new("source_node");
+        /// The node that has received.
+        pub const TARGET_NODE: Key<Text> = Key::new("target_node");
+        /// `done`, `wrong-data`, `hung`, `no-answer`, `off-the-wire`, `no-path`, `not-run` or `absent`.
+        pub const OUTCOME: Key<Text> = Key::new("outcome");
+        /// What went wrong.
+        pub const DETAIL: Key<Text> = Key::new("detail");
+        /// How much was moved and verified. In bytes.
+        pub const BYTES: Key<Unsigned> = Key::new("bytes");
+        /// For a copy its best pass, and for a flow its average after the warm-up. In bytes/s.
+        pub const RATE: Key<Real> = Key::new("rate");
+    }
+    /// A test's latest result for one device.
+    pub mod ledger_test_result {
+        use crate::key::*;
+        pub const KIND_NAME: &str = "ledger-test-result";
+        /// It rises with each result.
+        pub const NUMBER: Key<Unsigned> = Key::new("number");
+        /// The test's name.
+        pub const TEST: Key<Text> = Key::new("test");
+        /// When it ran.
+        pub const DATE: Key<Text> = Key::new("date");
+        /// The GPU or the port.
+        pub const DEVICE: Key<Text> = Key::new("device");
+        /// Its address.
+        pub const PCI_ADDRESS: Key<Text> = Key::new("pci_address");
+        /// The port's number on that device.
+        pub const PORT: Key<Unsigned> = Key::new("port");
+        /// `ok`, `warn` or `fail`.
+        pub const STATUS: Key<Text> = Key::new("status");
+        /// The finding's code.
+        pub const CODE: Key<Text> = Key::new("code");
+        /// What was seen.
+        pub const OBSERVED: Key<Text> = Key::new("observed");
+        /// What should have been.
+        pub const EXPECTED: Key<Text> = Key::new("expected");
+        /// The next step.
+        pub const ADVICE: Key<Text> = Key::new("advice");
     }
 }

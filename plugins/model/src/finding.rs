@@ -78,6 +78,16 @@ impl Status {
         Self::RISING.iter().take_while(|it| **it != self).count() as u8
     }
 
+    /// As monitoring plugins have it.
+    pub fn exit_status(self) -> u8 {
+        match self {
+            Self::Ok | Self::Skip => 0,
+            Self::Warn => 1,
+            Self::Fail => 2,
+            Self::Unknown => 3,
+        }
+    }
+
     /// Whether someone should look at it.
     pub fn is_a_problem(self) -> bool {
         self > Self::Ok

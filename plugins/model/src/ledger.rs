@@ -35,6 +35,7 @@ pub struct Marks {
     pub cores: Option<u64>,
     pub bmc_record: Option<String>,
     pub panic: Option<String>,
+    pub test_result: Option<u64>,
 }
 
 /// One problem, from its first sight to its end.
@@ -87,6 +88,8 @@ named_cases!(
         Rate = "rate",
         /// Only the ledger shows it.
         Remembered = "remembered",
+        /// A test has shown it, and only that test can show that it is gone.
+        Tested = "tested",
     }
 );
 

@@ -1,6 +1,7 @@
 //! What the host and the plugins must agree on: objects and their values, and how the sources' views of one device
 //! are joined. Plugins reach it through the SDK.
 
+pub mod actions;
 #[rustfmt::skip]
 #[expect(clippy::module_inception, reason = "the source `ledger` has a kind of its own name")]
 pub mod catalogue;

@@ -726,4 +726,16 @@ pub mod ledger {
         /// What to ask for.
         pub const KIND: crate::Kind = crate::Kind { ask: crate::host::ledger::objects, is_later: true, name: KIND_NAME };
     }
+    /// A copy or a flow of a [test](tests.md)'s latest run, with at least one end on this node.
+    pub mod ledger_measurement {
+        pub use probe_host_model::catalogue::ledger::ledger_measurement::*;
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::ledger::objects, is_later: true, name: KIND_NAME };
+    }
+    /// A test's latest result for one device.
+    pub mod ledger_test_result {
+        pub use probe_host_model::catalogue::ledger::ledger_test_result::*;
+        /// What to ask for.
+        pub const KIND: crate::Kind = crate::Kind { ask: crate::host::ledger::objects, is_later: true, name: KIND_NAME };
+    }
 }

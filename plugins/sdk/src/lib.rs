@@ -22,6 +22,7 @@
 // On Wasm an answer is converted, and in a test it is not.
 #![cfg_attr(not(target_arch = "wasm32"), allow(clippy::useless_conversion))]
 
+pub mod actions;
 #[doc(hidden)]
 pub mod bindings;
 pub mod bundle;

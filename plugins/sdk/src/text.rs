@@ -2,7 +2,10 @@
 
 use std::{borrow::Cow, fmt::Display};
 
-use probe_host_model::text::Grid;
+use probe_host_model::{
+    finding::{Finding, Status},
+    text::Grid,
+};
 
 pub use probe_host_model::text::{UNKNOWN, is_control};
 
@@ -32,6 +35,31 @@ pub fn grid(
     let cell = |cell: &str| one_line(cell).replace('\t', " ");
     let rows = rows.into_iter().map(|row| row.into_iter().map(|it| cell(it.as_ref())).collect());
     Grid::new(rows.collect(), least_width).text(crate::host::terminal::width().map(usize::from))
+}
+
+/// A finding as `health` prints it: its first line, and then one for each label.
+pub fn finding_block<'a>(
+    status: Status,
+    check: &str,
+    subject: &str,
+    lines: impl IntoIterator<Item = (&'a str, &'a str)>,
+) -> String {
+    let status =
+        if status.is_a_problem() { status.name().to_uppercase() } else { status.name().into() };
+    let lines =
+        lines.into_iter().map(|(label, text)| format!("{:26}{label:10}{}\n", "", one_line(text)));
+    format!("{status:8} {check:16} {}\n{}", one_line(subject), String::from_iter(lines))
+}
+
+/// The same with what was observed and expected, and the next step, as far as it has those.
+pub fn finding(it: &Finding) -> String {
+    let lines = [("observed:", &*it.observed), ("expected:", &it.expected), ("next:", &it.advice)];
+    finding_block(
+        it.status,
+        &it.check,
+        &it.subject,
+        lines.into_iter().filter(|it| !it.1.is_empty()),
+    )
 }
 
 /// `LABEL: value` lines in nested sections.

@@ -1,4 +1,6 @@
-//! What `health` and `topology` share of a site's profile: the file, and the NICs' purposes in it.
+//! What the built-ins share of a site's profile: the file, the NICs' purposes, and the tests' limits.
+
+mod speeds;
 
 use std::collections::BTreeMap;
 
@@ -13,6 +15,8 @@ use serde::{
     Deserialize, Deserializer, Serialize,
     de::{DeserializeOwned, Error},
 };
+
+pub use self::speeds::{Speeds, read_speeds, usual};
 
 const MAX_BYTES: usize = 1 << 20;
 

@@ -70,19 +70,7 @@ pub fn table_of_ports(node: &Node) -> Table {
 }
 
 pub fn findings(all: &[Found]) -> String {
-    let block = |Found { finding: it, .. }: &Found| {
-        let lines =
-            [("observed:", &it.observed), ("expected:", &it.expected), ("next:", &it.advice)];
-        let lines = lines.map(|(label, text)| format!("{:26}{label:10}{}\n", "", one_line(text)));
-        format!(
-            "{:8} {:16} {}\n{}",
-            it.status.name().to_uppercase(),
-            it.check,
-            one_line(&it.subject),
-            lines.concat()
-        )
-    };
-    all.iter().map(block).collect()
+    all.iter().map(|it| text::finding(&it.finding)).collect()
 }
 
 /// Nodes against rails. A rail is a column by its PCI position among its node's.

@@ -95,13 +95,7 @@ fn run() -> Result<u8, Failure> {
     output::document(&Cabling { status, brief, ports: own.map(|it| &*it.ports), topology }, |it| {
         text(it, own, &found)
     });
-    Ok(match status {
-        _ if options::flag("slurm") => 0,
-        Status::Ok | Status::Skip => 0,
-        Status::Warn => 1,
-        Status::Fail => 2,
-        Status::Unknown => 3,
-    })
+    Ok(if options::flag("slurm") { 0 } else { status.exit_status() })
 }
 
 fn member_of(run: NodeResult) -> Member {

@@ -14,7 +14,7 @@ use std::{
 
 use crate::{Missing, Tree, c_program, file, kernels::Kernel, lab, program};
 
-const MODULES: &str = "virtio_pci 9pnet_virtio 9p crc32_generic rdma_rxe igb igbvf nvme crc32c_generic ext4 xfs raid1 ipmi_si ipmi_devintf fuse autofs4";
+const MODULES: &str = "virtio_pci 9pnet_virtio 9p crc32_generic rdma_rxe rdma_ucm veth igb igbvf nvme crc32c_generic ext4 xfs raid1 ipmi_si ipmi_devintf fuse autofs4";
 const PATIENCE: Duration = Duration::from_secs(300);
 /// It cannot write the first block of its file system's journal.
 pub const FAILING_DRIVE: usize = 1;

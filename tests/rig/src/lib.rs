@@ -14,6 +14,7 @@ pub mod namespace;
 pub mod nics;
 pub mod nvidia;
 pub mod pcie;
+pub mod rails;
 pub mod server;
 mod tree;
 

@@ -7,6 +7,7 @@ mod endurance;
 mod fabric;
 mod kernel_log;
 mod ledger;
+mod load;
 
 use std::path::{Path, PathBuf};
 
@@ -46,6 +47,9 @@ pub fn run(sh: &Shell, other_build: Option<&Path>, filter: &str) -> Result<()> {
     println!("\n{table}");
     if other_build.is_none() && ledger::NAME.contains(filter) {
         println!("{}", ledger::measure_writes()?);
+    }
+    if other_build.is_none() && load::NAME.contains(filter) {
+        println!("{}", load::measure()?);
     }
     if other_build.is_none() && endurance::NAME.contains(filter) {
         println!("{}", endurance::measure()?);

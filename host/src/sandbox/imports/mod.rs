@@ -1,5 +1,6 @@
 //! The host's side of each interface that a plugin can import.
 
+mod actions;
 mod checks;
 mod facts;
 mod findings;
@@ -20,6 +21,7 @@ use wasmtime::{
 };
 
 pub use self::{
+    actions::Acting,
     checks::{Checked, ListedCheck, Peers},
     folder::{NodeResult, Results, SharedFinding, Stage},
     round::{Acknowledgement, Keeping, LedgerUse, RoundTerms},
@@ -72,6 +74,7 @@ pub struct Brief {
     pub peers: Peers,
     pub keeping: Keeping,
     pub stage: Stage,
+    pub acting: Acting,
     pub wants_text: bool,
     /// False if policy caps it at `warn`.
     pub can_fail: bool,
@@ -138,7 +141,12 @@ pub fn link_report(
     api::round::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
     api::findings::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
     api::output::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest)?;
-    sources.iter().try_for_each(|source| facts::link(linker, source))
+    sources.iter().try_for_each(|source| {
+        match source.name == crate::sources::actions::SOURCE.name {
+            true => api::actions::add_to_linker::<_, HasSelf<_>>(linker, |guest| guest),
+            false => facts::link(linker, source),
+        }
+    })
 }
 
 impl<Job> api::log::Host for Guest<Job> {

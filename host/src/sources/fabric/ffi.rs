@@ -43,6 +43,8 @@ pub struct Fabric {
     to_string: unsafe extern "C" fn(*const c_void, u32) -> *const c_char,
     error_string: unsafe extern "C" fn(i32) -> *const c_char,
     get_parameters: unsafe extern "C" fn(*mut *mut u8, *mut i32) -> i32,
+    /// `fi_fabric`.
+    pub open_fabric: *mut u8,
 }
 
 impl Fabric {
@@ -61,6 +63,7 @@ impl Fabric {
                 to_string: library.function("fi_tostr")?,
                 error_string: library.function("fi_strerror")?,
                 get_parameters: library.function("fi_getparams")?,
+                open_fabric: library.function("fi_fabric")?,
             })
         }
     }

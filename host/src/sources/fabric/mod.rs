@@ -1,18 +1,19 @@
 //! What libfabric's providers offer.
 
 pub mod abi;
+pub mod endpoint;
 mod ffi;
 mod hints;
 mod kinds;
 pub mod names;
+pub mod operations;
 mod record;
 mod sections;
 
 use std::{env, fs};
 
-pub use self::kinds::ENTRY;
+pub use self::{ffi::Fabric, kinds::ENTRY};
 use self::{
-    ffi::Fabric,
     kinds::{HINTS, LIBRARY_KIND, REFUSAL, TEXTS, VARIABLE},
     record::Record,
     sections::SECTIONS,
@@ -62,7 +63,7 @@ struct Libfabric {
     answers: Vec<(Hints, Result<Vec<Record>, u32>)>,
 }
 
-fn open(settings: &Settings, sink: &mut Sink) -> Opened {
+pub fn load(settings: &Settings, sink: &mut Sink) -> Result<Fabric, Fault> {
     if system::excludes_a_nic(settings) {
         return Err(system::off_under_exclude("its providers open every NIC"));
     }
@@ -75,6 +76,11 @@ fn open(settings: &Settings, sink: &mut Sink) -> Opened {
             .advising("choose a version from 1.9 to 2.x with --lib")
     })?;
     fabric.release().into_iter().for_each(|release| sink.version(release));
+    Ok(fabric)
+}
+
+fn open(settings: &Settings, sink: &mut Sink) -> Opened {
+    let fabric = load(settings, sink)?;
     sink.advise("leave out the provider at fault with `-p ^NAME` or FI_PROVIDER=^NAME; `probe-host run fabric-info -l` lists them".into());
 
     Ok(Box::new(Libfabric {

@@ -20,7 +20,7 @@ use crate::{
 const MAX_NAME_BYTES: usize = 256;
 
 /// Every handle is a struct of one `uint64_t`, which is passed as that integer is.
-type Handle = u64;
+pub type Handle = u64;
 type Collect = unsafe extern "C" fn(Handle, *mut c_void) -> u32;
 
 /// A kind of handle, by the functions that list them for an agent and that read one.
@@ -40,7 +40,7 @@ pub const POOLS: Family = Family {
 };
 
 /// An initialised runtime.
-pub struct Runtime(Library);
+pub struct Runtime(pub Library);
 
 impl Runtime {
     pub fn init(library: Library) -> Result<Self, CallError> {
@@ -118,7 +118,7 @@ impl Deref for Agent {
 pub struct Subject {
     function: &'static str,
     getter: Option<Getter>,
-    handle: Handle,
+    pub handle: Handle,
 }
 
 impl Subject {

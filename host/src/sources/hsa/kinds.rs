@@ -6,7 +6,7 @@ use crate::{
     sources::system::known,
 };
 
-const CPU: u32 = 0;
+pub const CPU: u32 = 0;
 pub const GPU: u32 = 1;
 pub const DEVICE_TYPE: u32 = 17;
 const AGENT_CACHE_SIZES: u32 = 18;
@@ -246,7 +246,7 @@ fn uuid(agent: &Subject) -> Reading<String> {
     only_if(!uuid.ends_with("-XX"), "it has none").map(|()| uuid)
 }
 
-fn pci_address(gpu: &Subject) -> Reading<String> {
+pub fn pci_address(gpu: &Subject) -> Reading<String> {
     Ok(PciAddress::new(gpu.get::<u32>(0xa00f)?, gpu.get::<u32>(0xa006)? as u16).to_string())
 }
 

@@ -1,5 +1,6 @@
 //! The agents of AMD's HSA runtime, ROCr.
 
+pub mod copies;
 mod ffi;
 mod kinds;
 mod status;
@@ -38,6 +39,10 @@ struct Hsa {
 }
 
 fn open(settings: &Settings, sink: &mut Sink) -> Opened {
+    Ok(Box::new(start(settings, sink)?))
+}
+
+fn start(settings: &Settings, sink: &mut Sink) -> Result<Hsa, Fault> {
     rocm::prepare(settings, sink)?;
     let library = LIBRARY.open(settings, sink)?;
     sink.activity("in hsa_init");
@@ -51,7 +56,7 @@ fn open(settings: &Settings, sink: &mut Sink) -> Opened {
         Ok(agents) if agents.is_empty() => {
             Err(status::fault("the runtime found no agent, not even a CPU", settings))
         }
-        Ok(agents) => Ok(Box::new(Hsa { runtime, agents })),
+        Ok(agents) => Ok(Hsa { runtime, agents }),
         Err(error) => Err(status::fault(error, settings)),
     }
 }

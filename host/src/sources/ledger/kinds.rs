@@ -1,4 +1,4 @@
-//! The ledger's tables, as kinds. All keys drift, since no two nodes share a past.
+//! The ledger's tables, as kinds. Nearly all keys drift, since no two nodes share a past.
 
 use self::Column::*;
 use crate::model::table;
@@ -44,6 +44,8 @@ table! {
         "bmc_record", State + Drifts + ModelName = Text;
         /// The digest of the last `kernel-panic` that has been.
         "panic", State + Drifts + ModelName = Text;
+        /// The number of the last `ledger-test-result` that has been.
+        "test_result", State + Drifts = Unsigned;
     }
 }
 
@@ -88,7 +90,7 @@ table! {
         "has_failed", State + Drifts = Flag;
         /// Whether it counts towards `recurring`: a failure of the device's own hardware, which nobody has forgiven.
         "is_strike", State + Drifts = Flag;
-        /// What can end it: `present`, `counted`, `logged`, `rate` or `remembered`.
+        /// What can end it: `present`, `counted`, `logged`, `rate`, `remembered` or `tested`.
         "lifetime", State + Drifts + ModelName = Text;
         /// Whether an acknowledgement of something else has put it out of its check's sight.
         "is_held", State + Drifts = Flag;
@@ -200,5 +202,59 @@ table! {
         "first_seen", State + Drifts = Text;
         /// When it was found elsewhere.
         "ended", State + Drifts = Text;
+    }
+}
+
+table! {
+    /// A copy or a flow of a [test](tests.md)'s latest run, with at least one end on this node.
+    MEASUREMENT = "ledger-measurement", since "1.2", const MEASUREMENT_COLUMNS: Column {
+        /// The test's name.
+        "test", State + Drifts + ModelName = Text;
+        /// When it ended.
+        "date", State + Drifts = Text;
+        /// The GPU or the port that has sent, or `host`.
+        "source", State + Drifts = Text;
+        /// The one that has received.
+        "target", State + Drifts = Text;
+        /// For a flow, the node that has sent.
+        "source_node", Identity + Drifts + HostName = Text;
+        /// The node that has received.
+        "target_node", Identity + Drifts + HostName = Text;
+        /// `done`, `wrong-data`, `hung`, `no-answer`, `off-the-wire`, `no-path`, `not-run` or `absent`.
+        "outcome", State + Drifts + ModelName = Text;
+        /// What went wrong.
+        "detail", State + Drifts = Text;
+        /// How much was moved and verified.
+        "bytes" ["bytes"], State + Drifts = Unsigned;
+        /// For a copy its best pass, and for a flow its average after the warm-up.
+        "rate" ["bytes/s"], State + Drifts = Real;
+    }
+}
+
+table! {
+    /// A test's latest result for one device.
+    TEST_RESULT = "ledger-test-result", since "1.2", named ["test {test} of {device}"], const TEST_RESULT_COLUMNS: Column {
+        /// It rises with each result.
+        "number", State + Drifts = Unsigned;
+        /// The test's name.
+        "test", State + Drifts + ModelName = Text;
+        /// When it ran.
+        "date", State + Drifts = Text;
+        /// The GPU or the port.
+        "device", State + Drifts = Text;
+        /// Its address.
+        "pci_address", State + Drifts = Text;
+        /// The port's number on that device.
+        "port", State + Drifts = Unsigned;
+        /// `ok`, `warn` or `fail`.
+        "status", State + ModelName = Text;
+        /// The finding's code.
+        "code", State + Drifts + ModelName = Text;
+        /// What was seen.
+        "observed", State + Drifts + Personal = Text;
+        /// What should have been.
+        "expected", State + Drifts + Personal = Text;
+        /// The next step.
+        "advice", State + Drifts + Personal = Text;
     }
 }

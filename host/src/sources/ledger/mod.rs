@@ -12,7 +12,7 @@ use nix::sys::statfs::{self, FsType};
 use probe_host_model::ledger::{Card, Episode, row};
 use rusqlite::{Connection, Row, types::ValueRef};
 
-use self::kinds::{BOOT, CARD, Column, EPISODE, LEDGER, UPLINK};
+use self::kinds::{BOOT, CARD, Column, EPISODE, LEDGER, MEASUREMENT, TEST_RESULT, UPLINK};
 pub use self::{
     moment::{Moment, date},
     place::Place,
@@ -25,7 +25,10 @@ pub static SOURCE: Source = Source {
     library: None,
     takes_hints: false,
     access: Access::Free,
-    parts: &[Part { kinds: || vec![&LEDGER, &EPISODE, &CARD, &BOOT, &UPLINK], open }],
+    parts: &[Part {
+        kinds: || vec![&LEDGER, &EPISODE, &CARD, &BOOT, &UPLINK, &MEASUREMENT, &TEST_RESULT],
+        open,
+    }],
 };
 
 /// The episodes that a verdict needs. They are the children of the ledger's own object.
@@ -60,6 +63,8 @@ impl Session for Reader {
             kind if kind == EPISODE.name => episodes(database, question.parents.is_some()),
             kind if kind == CARD.name => cards(database),
             kind if kind == UPLINK.name => uplinks(database),
+            kind if kind == MEASUREMENT.name => measurements(database),
+            kind if kind == TEST_RESULT.name => test_results(database),
             _ => boots(database, moment),
         };
         objects.map_err(unreadable)?.into_iter().for_each(|it| sink.object(it));
@@ -71,6 +76,7 @@ impl Session for Reader {
 pub fn read_all(database: &Connection, place: &Place, folder: &Path) -> Result<()> {
     let moment = Moment::now(database, place)?;
     head(database, &moment, folder).and(boots(database, &moment)).and(uplinks(database))?;
+    measurements(database).and(test_results(database))?;
     let is_sound = episodes(database, false)?.iter().all(|it| row::<Episode>(it).is_ok())
         && cards(database)?.iter().all(|it| row::<Card>(it).is_ok());
     ensure!(is_sound, database::Broken("a row makes no sense"));
@@ -87,10 +93,21 @@ fn uplinks(database: &Connection) -> Result<Vec<Object>> {
     objects(database, &UPLINK, kinds::UPLINK_COLUMNS, sql, [])
 }
 
+fn measurements(database: &Connection) -> Result<Vec<Object>> {
+    let sql = "SELECT CAST(rowid AS TEXT) AS id, NULL AS parent, * FROM measurement ORDER BY rowid";
+    objects(database, &MEASUREMENT, kinds::MEASUREMENT_COLUMNS, sql, [])
+}
+
+fn test_results(database: &Connection) -> Result<Vec<Object>> {
+    let sql =
+        "SELECT test || '/' || device AS id, NULL AS parent, * FROM test_result ORDER BY number";
+    objects(database, &TEST_RESULT, kinds::TEST_RESULT_COLUMNS, sql, [])
+}
+
 fn head(database: &Connection, moment: &Moment, folder: &Path) -> Result<Object> {
     let is_volatile = IN_MEMORY.contains(&statfs::statfs(folder)?.filesystem_type());
     let sql = "SELECT NULL AS id, NULL AS parent, ?1 AS folder, ?2 AS is_volatile, ?3 AS date, ?4 AS tick, ?5 AS boot,
-        set_aside, awaits_acknowledgement, memory, cpus, cores, bmc_record, panic FROM node";
+        set_aside, awaits_acknowledgement, memory, cpus, cores, bmc_record, panic, test_result FROM node";
     let values = (folder.to_string_lossy(), is_volatile, &moment.date, moment.tick, moment.boot);
     let head = objects(database, &LEDGER, kinds::LEDGER_COLUMNS, sql, values)?.pop();
     Ok(head.ok_or(database::Broken("it has lost its head"))?)

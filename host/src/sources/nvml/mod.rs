@@ -40,7 +40,7 @@ const LIBRARY: LibrarySpec = LibrarySpec {
     // The unversioned name is often the toolkit's stub.
     sonames: &["libnvidia-ml.so.1"],
     anchor: "nvmlInit_v2",
-    folders: || FOLDERS.iter().map(PathBuf::from).collect(),
+    folders,
     statuses: status::STATUSES,
 };
 
@@ -53,6 +53,10 @@ const FOLDERS: &[&str] = &[
     "/run/nvidia/driver/usr/lib/x86_64-linux-gnu",
     "/run/nvidia/driver/usr/lib64",
 ];
+
+pub fn folders() -> Vec<PathBuf> {
+    FOLDERS.iter().map(PathBuf::from).collect()
+}
 
 /// A higher count is garbage.
 const MAX_GPUS: u32 = 256;

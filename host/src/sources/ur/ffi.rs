@@ -19,7 +19,7 @@ const MAX_COUNT: usize = 1 << 20;
 const SPARE_BYTES: usize = 256;
 
 /// As the loader has it.
-type Raw = usize;
+pub type Raw = usize;
 
 /// One that the loader gave out, with what it is a handle of. It is opaque, and never shown.
 #[derive(Clone, Copy)]
@@ -75,7 +75,7 @@ pub const PLATFORM_BACKEND: Printer = Printer("urPrintPlatformBackend");
 pub const BACKEND: Printer = Printer("urPrintBackend");
 
 pub struct Loader {
-    library: Library,
+    pub library: Library,
     /// Until 2025.2, `urPlatformGet` took an array of adapters.
     takes_adapter_array: bool,
 }

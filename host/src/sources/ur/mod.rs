@@ -1,5 +1,6 @@
 //! The adapters, platforms and devices of oneAPI's Unified Runtime.
 
+pub mod copies;
 mod device;
 mod ffi;
 mod installation;
@@ -68,6 +69,10 @@ struct Ur {
 }
 
 fn open(settings: &Settings, sink: &mut Sink) -> Opened {
+    Ok(Box::new(start(settings, sink)?))
+}
+
+fn start(settings: &Settings, sink: &mut Sink) -> Result<Ur, Fault> {
     system::refuse_exclusions(settings, &GPU_DRIVERS)?;
     let selector = take_selector()?;
     let library = LIBRARY.open(settings, sink)?;
@@ -104,7 +109,7 @@ fn open(settings: &Settings, sink: &mut Sink) -> Opened {
         places: HashMap::new(),
     };
     ur.list(&ADAPTER, None, Ok(adapters), sink);
-    Ok(Box::new(ur))
+    Ok(ur)
 }
 
 /// Takes the selector out of the environment. The loader crashes on some valid ones, and loads only the adapters that it names.

@@ -19,10 +19,6 @@ pub const CHECK: Check =
 
 const EXPECTED: &str = "no slowdown, within its own limits";
 const FINE: &str = "none is too hot or throttled";
-const COOLING: &str =
-    "check the fans, the airflow and the heat sink; if its neighbours are cool, return the card";
-const POWER: &str = "check the power supplies and their cables, and the BMC's log";
-const EITHER: &str = "check the cooling and the power supplies, and the BMC's log";
 
 fn judge(node: &Node, verdict: &mut Verdict) {
     verdict.skip(if node.gpus.is_empty() { NO_GPU } else { UNREAD_GPUS });
@@ -31,9 +27,10 @@ fn judge(node: &Node, verdict: &mut Verdict) {
         let mut symptoms = Symptoms::default();
         let slowdowns = library.slowdowns(gpu, verdict);
         for (brake, observed) in slowdowns.iter().flatten() {
-            symptoms.add("throttled", Warn, observed, advice_for(*brake));
+            symptoms.add("throttled", Warn, observed, brake.advice());
         }
-        too_hot(gpu).for_each(|observed| symptoms.add("too-hot", Warn, observed, COOLING));
+        too_hot(gpu)
+            .for_each(|observed| symptoms.add("too-hot", Warn, observed, Brake::Heat.advice()));
         let past = gpu.heat.slowdown_times.iter().find_map(|(brake, it)| {
             Some((*brake, baseline.as_ref()?.excess(it.object?, it.key, limits::SLOWDOWN_TIME)?))
         });
@@ -43,7 +40,7 @@ fn judge(node: &Node, verdict: &mut Verdict) {
                 "{cause} has slowed it for {} since the baseline",
                 counters::span(it.rise / 1000)
             );
-            symptoms.add(it.code, it.status, observed, advice_for(*brake));
+            symptoms.add(it.code, it.status, observed, brake.advice());
         }
         for [now, limit] in [&gpu.heat.margin, &gpu.heat.chip, &gpu.heat.memory] {
             gpu.needs(&[now, limit], verdict);
@@ -55,14 +52,6 @@ fn judge(node: &Node, verdict: &mut Verdict) {
             Ok(_) => verdict.ok(&gpu.name, FINE),
             Err(why) => verdict.skip_part(why),
         }
-    }
-}
-
-fn advice_for(brake: Brake) -> &'static str {
-    match brake {
-        Brake::Heat => COOLING,
-        Brake::Power => POWER,
-        Brake::Either => EITHER,
     }
 }
 

@@ -54,6 +54,7 @@ checks! {
     fabric_provider,
     sources,
     expect,
+    tests,
     recurring,
 }
 

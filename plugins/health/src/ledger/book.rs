@@ -111,7 +111,9 @@ impl<'a> Book<'a> {
                 // A person's reason belongs to what the person has mended.
                 match evidence.ending(episode).filter(|_| !ledger.is_acknowledged_now()) {
                     Some(ending) => end(episode, ending, self.head),
-                    None if evidence.other_problem(episode) >= Some(episode.status) => {
+                    None if episode.lifetime != Lifetime::Tested
+                        && evidence.other_problem(episode) >= Some(episode.status) =>
+                    {
                         _ = self.masked.insert(place)
                     }
                     None => {}
@@ -231,6 +233,7 @@ impl<'a> Book<'a> {
                 || refused.clone().any(|name| *name == it.check_name)
                 || it.lifetime == Lifetime::Rate && node.profile.has_no_limit(&it.code)
                 || node.ignores(address_of(it))
+                || it.lifetime == Lifetime::Tested && node.profile.ignores_name(&it.subject)
                 || it.pci_address.as_ref().is_some_and(|it| node.facts.exclusions.may_hide(it))
         };
         let unseen = episodes.iter().enumerate().filter(|(place, it)| {
@@ -357,6 +360,9 @@ fn finding_of(alike: &[&Episode], check: &Listed) -> Finding {
         Lifetime::Rate => "it ends one window after it was last seen",
         Lifetime::Logged => {
             "it ends with a reboot after which the device passes, or with `probe-host acknowledge`"
+        }
+        Lifetime::Tested => {
+            "it ends when the device passes that test, or with `probe-host acknowledge`"
         }
         _ if it.profiles.is_empty() => {
             "it ends when the check passes, or with `probe-host acknowledge`"

@@ -23,6 +23,12 @@ impl Evidence<'_, '_> {
                 && address.map(|it| it.first_function())
                     == address_of(episode).map(|it| it.first_function())
         };
+        if episode.lifetime == Lifetime::Tested {
+            let has_passed = own.is_some_and(|it| {
+                it.recoveries.contains(&(episode.code.clone(), address_of(episode)))
+            });
+            return has_passed.then_some(Ending::Passed);
+        }
         let is_a_later_boot = episode.boot != self.head.boot;
         if !is_a_later_boot && own.is_some_and(|it| it.recoveries.iter().any(is_it)) {
             return Some(Ending::Recovered);

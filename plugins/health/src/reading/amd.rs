@@ -3,7 +3,6 @@
 use probe_host_sdk::{
     catalogue::amdsmi::{gpu, gpu_condition::*, gpu_status, gpu_throttling},
     gpus::AMD,
-    value::Unsigned,
 };
 
 use super::*;
@@ -119,12 +118,7 @@ impl Library for Smi {
         use gpu_throttling::{BY_BOARD, BY_HEAT, KIND};
         let shares = verdict.take_later(KIND.children_of(gpu.own)).pop();
         verdict.could_read(&gpu.name, shares.as_ref(), &[BY_BOARD.name, BY_HEAT.name]);
-        let slowdown = |(key, cause, brake)| {
-            let percent: u64 = shares.as_ref()?.get::<Unsigned>(key).filter(|&it| it > 0)?;
-            Some((brake, format!("{cause} throttles it for {percent}% of the time")))
-        };
-        let causes = [(BY_BOARD, "its board", Brake::Either), (BY_HEAT, "heat", Brake::Heat)];
-        let found = Vec::from_iter(causes.into_iter().filter_map(slowdown));
+        let found = shares.as_ref().map(gpus::slowdowns).unwrap_or_default();
         let is_known = !found.is_empty() || gpu.heat.chip[0].get().is_some();
         is_known.then_some(found).ok_or("the driver gives no temperature")
     }

@@ -7,6 +7,8 @@ mod nvidia;
 
 use crate::prelude::*;
 
+pub use probe_host_sdk::gpus::Brake;
+
 pub use self::gpu::*;
 pub const VENDORS: [Vendor; 2] = [amd::VENDOR, nvidia::VENDOR];
 
@@ -105,13 +107,6 @@ fn note(title: &str, fault: &Fault, has_only_displays: bool, verdict: &mut Verdi
         Cause::NoLibrary if has_only_displays => verdict.skip_part("the GPU only drives a display"),
         _ => verdict.lost(title, fault),
     }
-}
-
-#[derive(Clone, Copy)]
-pub enum Brake {
-    Heat,
-    Power,
-    Either,
 }
 
 pub struct Broken {

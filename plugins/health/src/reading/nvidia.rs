@@ -322,19 +322,13 @@ impl Library for Nvidia {
     }
 
     fn slowdowns(&self, gpu: &Gpu, verdict: &mut Verdict) -> Result<Vec<(Brake, String)>, &str> {
-        use status::clock_reasons::*;
         let reasons = at(status_of(gpu), status::CLOCK_REASONS);
         gpu.needs(&[&reasons], verdict);
-        let set = &reasons.get().ok_or("the driver does not say why a GPU's clocks are low")?.names;
-        // The last is also set with either of the hardware's other two, which say more.
-        let all = [
-            (Brake::Power, POWER_BRAKE),
-            (Brake::Heat, HARDWARE_THERMAL_SLOWDOWN),
-            (Brake::Heat, SOFTWARE_THERMAL_SLOWDOWN),
-            (Brake::Either, HARDWARE_SLOWDOWN),
-        ];
-        let all = all.into_iter().map(|(brake, reason)| (brake, reason.to_owned()));
-        Ok(all.filter(|(_, reason)| set.contains(reason)).collect())
+        reasons
+            .get()
+            .and(reasons.object)
+            .map(gpus::slowdowns)
+            .ok_or("the driver does not say why a GPU's clocks are low")
     }
 
     fn link_errors(&self, gpu: &Gpu) -> Vec<LinkErrors> {

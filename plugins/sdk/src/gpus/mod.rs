@@ -4,6 +4,7 @@ mod amd;
 mod job;
 mod missing;
 pub mod nvidia;
+mod slowdowns;
 #[cfg(test)]
 mod tests;
 
@@ -13,4 +14,5 @@ pub use self::{
     amd::{missing_from, override_notes, xgmi_nodes},
     job::Job,
     missing::{Blame, Missing},
+    slowdowns::{Brake, slowdowns},
 };

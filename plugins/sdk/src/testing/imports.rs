@@ -105,6 +105,62 @@ pub mod facts {
     }
 }
 
+/// A test host is a snapshot, and so has no devices to load.
+pub mod actions {
+    use crate::{
+        Answer,
+        actions::{Flow, Party},
+    };
+
+    fn refuse() -> ! {
+        panic!("a test host has no devices to put under load")
+    }
+
+    pub fn is_live() -> bool {
+        false
+    }
+
+    pub fn is_copying() -> bool {
+        refuse()
+    }
+
+    pub fn gpus() -> Answer {
+        refuse()
+    }
+
+    pub fn start_copy(_: Option<&str>, _: Option<&str>, _: u64, _: u32) {
+        refuse()
+    }
+
+    pub fn finish_copy() -> Answer {
+        refuse()
+    }
+
+    pub fn ports(_: &[String]) -> Answer {
+        refuse()
+    }
+
+    pub fn meet() -> Result<Party, String> {
+        refuse()
+    }
+
+    pub fn share(_: &str) -> Result<Vec<Option<String>>, String> {
+        refuse()
+    }
+
+    pub fn transfer(_: &[Flow], _: u64, _: u32) -> Result<Answer, String> {
+        refuse()
+    }
+
+    pub fn conclude(_: &str, _: &super::Finding) {
+        refuse()
+    }
+
+    pub fn progress(_: &str) {
+        refuse()
+    }
+}
+
 /// No other plugin is installed.
 pub mod checks {
     use crate::checks::Check;

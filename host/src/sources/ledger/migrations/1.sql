@@ -2,7 +2,7 @@
 
 -- It has one row. `uptime` is as it was at `tick`.
 CREATE TABLE node (tick REAL NOT NULL, uptime REAL, acknowledgements INT NOT NULL, set_aside TEXT,
-  awaits_acknowledgement INT NOT NULL, memory INT, cpus INT, cores INT, bmc_record TEXT, panic TEXT);
+  awaits_acknowledgement INT NOT NULL, memory INT, cpus INT, cores INT, bmc_record TEXT, panic TEXT, test_result INT);
 INSERT INTO node (tick, acknowledgements, awaits_acknowledgement) VALUES (0, 0, 0);
 
 CREATE TABLE boot (number INTEGER PRIMARY KEY, boot_id TEXT NOT NULL, started TEXT, first_seen TEXT NOT NULL,
@@ -31,3 +31,10 @@ CREATE TABLE baseline (role TEXT NOT NULL, boot INT NOT NULL, tick REAL NOT NULL
 CREATE TABLE uplink (number INTEGER PRIMARY KEY, place TEXT NOT NULL, port TEXT NOT NULL, pci_address TEXT,
     port_number INT NOT NULL, switch_id TEXT NOT NULL, switch_name TEXT, switch_port TEXT NOT NULL,
     first_seen TEXT NOT NULL, ended TEXT);
+
+-- Each test's latest run.
+CREATE TABLE measurement (test TEXT NOT NULL, date TEXT, source TEXT, target TEXT, source_node TEXT, target_node TEXT,
+    outcome TEXT, detail TEXT, bytes INT, rate REAL);
+
+CREATE TABLE test_result (number INTEGER PRIMARY KEY AUTOINCREMENT, test TEXT NOT NULL, date TEXT, device TEXT NOT NULL,
+    pci_address TEXT, port INT, status TEXT, code TEXT, observed TEXT, expected TEXT, advice TEXT, UNIQUE (test, device));
