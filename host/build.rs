@@ -1,9 +1,7 @@
 //! Does at build time what would otherwise slow every start.
 
 use std::{
-    env,
-    ffi::OsStr,
-    fs,
+    env, fs,
     hash::{DefaultHasher, Hash, Hasher},
     path::{Path, PathBuf},
 };
@@ -12,12 +10,14 @@ use anyhow::{Context, Result};
 
 #[path = "src/sandbox/engine.rs"]
 mod engine;
+#[expect(dead_code, reason = "only the xtask marks them as built")]
+mod fingerprint;
 
 const DRAFTS: &str = "PROBE_HOST_DRAFT_BUILTINS";
 
 fn main() -> Result<()> {
     // `include_dir!` does not notice new files.
-    for folder in ["../plugins/model", "../plugins/sdk/src", "template", "wit"] {
+    for folder in ["model-source", "sdk-source", "template", "wit"] {
         println!("cargo::rerun-if-changed={folder}");
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);
@@ -39,15 +39,19 @@ fn builtins_folder() -> Result<PathBuf> {
 
 /// Warns if they lack an edit to their source code, which this build would otherwise ignore in silence.
 fn committed_builtins() -> Result<PathBuf> {
-    let sources = fingerprint::Sources::of(&checkout()?)?;
-    sources.files().for_each(|file| println!("cargo::rerun-if-changed={}", file.display()));
-    if !sources.are_built()? {
-        println!(
-            "cargo::warning=this build lacks your changes to plugins/ or wit/; \
-             run them with `cargo xtask try ARGUMENTS`, or build them in with `cargo xtask plugins`"
-        );
+    let host = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
+    // In a packaged crate, the link has become a folder, and the plugins' source code is not there.
+    if let Some(checkout) = host.parent().filter(|_| host.join("wit").is_symlink()) {
+        let sources = fingerprint::Sources::of(checkout)?;
+        sources.files().for_each(|file| println!("cargo::rerun-if-changed={}", file.display()));
+        if !sources.are_built()? {
+            println!(
+                "cargo::warning=this build lacks your changes to plugins/ or wit/; \
+                 run them with `cargo xtask try ARGUMENTS`, or build them in with `cargo xtask plugins`"
+            );
+        }
     }
-    Ok(checkout()?.join("host/builtins"))
+    Ok(host.join("builtins"))
 }
 
 /// Writes each built-in's native code, and the list that `plugins::builtin` includes.
@@ -64,26 +68,12 @@ fn precompile_builtins(out: &Path, target: &str) -> Result<()> {
         let name = wasm.file_stem().context("a built-in has no name")?;
         let native = out.join(name).with_extension("cwasm");
         precompile_if_changed(&engine, &fs::read(&wasm)?, &native)?;
-        let comes_first = comes_first(name)?;
+        let comes_first = include_str!("builtins/comes-first.txt").lines().any(|it| name == it);
         list += &format!(
             "Builtin {{ name: {name:?}, comes_first: {comes_first}, wasm: include_bytes!({wasm:?}), native: as_code!({native:?}) }},"
         );
     }
     Ok(fs::write(out.join("builtins.rs"), format!("&[{list}]"))?)
-}
-
-/// A built-in comes after the installed plugins unless its crate says otherwise, so that a new one shadows nobody's.
-fn comes_first(name: &OsStr) -> Result<bool> {
-    let file = checkout()?.join("plugins").join(name).join("Cargo.toml");
-    println!("cargo::rerun-if-changed={}", file.display());
-    let manifest: toml::Table = toml::from_str(&fs::read_to_string(file)?)?;
-    let stated = || manifest.get("package")?.get("metadata")?.get("comes-first")?.as_bool();
-    Ok(stated().unwrap_or_default())
-}
-
-fn checkout() -> Result<PathBuf> {
-    let host = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
-    Ok(host.parent().context("the host is in no checkout")?.into())
 }
 
 /// Work on one plugin then waits for no other.

@@ -76,19 +76,13 @@ fn read(source: &Source, tree: &Tree, kind: Option<&str>) {
 fn ask(source: &Source, tree: &Tree, questions: impl Iterator<Item = Question>) {
     let settings = Settings {
         sysroot: Some(tree.root().into()),
-        exclude: Vec::new(),
-        libraries: Default::default(),
         timeout: DEFAULT_TIME,
-        guard: Default::default(),
-        ledger: None,
-        event_rules: Vec::new(),
-        installed: Default::default(),
         is_timeout_stated: true,
-        deadline: None,
+        ..Settings::default()
     };
     let mut discard = drop;
     let sink = &mut Sink::new(&mut discard);
-    let mut session = source.open(&source.parts[0], &settings, sink).unwrap();
+    let mut session = (source.parts[0].open)(&settings, sink).unwrap();
     questions.for_each(|question| drop(session.answer(&question, sink)));
 }
 

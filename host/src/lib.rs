@@ -3,7 +3,7 @@
 //! Data moves one way: [`sources`] run in a [`worker`] each and fill the [`inventory`]; the [`runner`]
 //! has a report read it in the [`sandbox`] and make a document; a formatter turns that into text,
 //! which leaves through the [`sanitiser`]. A [`snapshot`] is an inventory in a file, for replay and
-//! [`comparison`]. `docs/architecture.md` has the layers, which `tests/project/layers.rs` holds.
+//! [`comparison`]. `dev/architecture.md` has the layers, which `tests/project/layers.rs` holds.
 //!
 //! This library serves the binary and its tests. It is not a stable interface.
 

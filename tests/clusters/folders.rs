@@ -126,7 +126,7 @@ fn a_broken_file_costs_only_its_node() {
     cluster.0.folder("snapshots");
     cluster.run(HEALTH).exits(3).says("there are no snapshots in snapshots");
     cluster.add(&server::with_rails(1), "n[1-3]");
-    assert_eq!(cluster.run(HEALTH).succeeds_quietly().stdout, "3 nodes: 3 ok\n");
+    assert_eq!(cluster.run(HEALTH).succeeds_quietly().stdout, "verdict: ok (3 nodes: 3 ok)\n");
     let whole = read(cluster.0.path("snapshots/n3.json"));
     cluster.0.bytes("snapshots/n3.json", &whole[..1000]);
     cluster.0.bytes("snapshots/n4.json.zst", "");
@@ -269,7 +269,7 @@ fn pages_lead_with_the_verdict_and_other_formats_have_no_tables() {
         cluster.command(arguments).args(["--format", format]).outcome().stdout
     };
     assert_layout("health-folder.md", &printed(HEALTH, "markdown"));
-    assert_layout("fleet.md", &printed("fleet snapshots", "markdown"));
+    assert_layout("sql.md", &printed("fleet snapshots", "markdown"));
     let alone = printed(&format!("{HEALTH}/n11.json"), "markdown");
     let rows = Vec::from_iter(alone.lines().filter(|line| line.starts_with("| ")));
     assert!(

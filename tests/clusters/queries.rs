@@ -116,7 +116,7 @@ fn the_manuals_ten_questions_find_the_planted_answers() {
         );
     });
 
-    let page = read(rig::root().join("docs/fleet.md"));
+    let page = read(rig::root().join("docs/sql.md"));
     let queries = page.split("```sql\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
     let answers = Vec::from_iter(queries.map(|sql| rows_of(&cluster, sql)));
     let (gpu, usual) =
@@ -520,7 +520,7 @@ fn duckdb_reads_a_month_as_the_manual_says() {
     symlink(BINARY, cluster.0.path("bin/probe-host")).unwrap();
     let types = |heading: &str| {
         let mut sh = tool_in(&Default::default(), "/bin/sh", "-ec");
-        sh.arg(guide::steps("fleet.md", heading))
+        sh.arg(guide::steps("sql.md", heading))
             .env("PATH", format!("{}:{path}", cluster.0.path("clock").display()));
         sh.env("HOME", cluster.0.root()).current_dir(cluster.0.root()).outcome().exits(0)
     };

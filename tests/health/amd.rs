@@ -21,6 +21,7 @@ crate::cases![
     heat_and_bad_pages_are_pinned_on_their_gpu,
     a_logged_fault_stands_until_a_later_record_ends_it,
     an_xgmi_link_that_is_down_fails_and_a_disabled_one_does_not,
+    the_load_is_a_metric_unless_the_firmware_gives_none,
     throttling_by_heat_warns_and_by_the_power_cap_does_not,
 ];
 
@@ -136,6 +137,20 @@ fn metrics(counts: [u32; 4], links: [u16; 8]) -> Vec<u8> {
     table
 }
 
+fn the_load_is_a_metric_unless_the_firmware_gives_none() {
+    let (tree, mut table) = (gpus::node(&[MI210; 8]), metrics([1; 4], [1; 8]));
+    // `average_gfx_activity` and `average_umc_activity`.
+    table[12..16].copy_from_slice(&[73, 0, 0xff, 0xff]);
+    tree.bytes(&format!("{FOLDER}/gpu_metrics"), table);
+    let text = probe_host_in(&on(&tree), "gpu-report --format prometheus").outcome().stdout;
+    let samples =
+        text.lines().filter_map(|it| it.strip_prefix("probe_host_gpu_report_utilization"));
+    assert_eq!(
+        Vec::from_iter(samples),
+        [format!(r#"_ratio{{part="gpu",pci_address="{GPU}"}} 0.73"#)]
+    );
+}
+
 fn an_xgmi_link_that_is_down_fails_and_a_disabled_one_does_not() {
     let tree = gpus::node(&[MI210; 8]);
     let mut links = [0xffff, 1, 1, 1, 1, 1, 1, 1];
@@ -146,7 +161,7 @@ fn an_xgmi_link_that_is_down_fails_and_a_disabled_one_does_not() {
     {
         fs::write(function.path().join("gpu_metrics"), metrics([1; 4], links)).unwrap();
     }
-    probe_host_in(&on(&tree), "run health --only gpu-links")
+    probe_host_in(&on(&tree), "run health --only gpu-links --all")
         .outcome()
         .exits(0)
         .prints("no xGMI link down");

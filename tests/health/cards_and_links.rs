@@ -238,7 +238,9 @@ fn data_direct_needs_its_redirects() {
     }
     let config = format!("sys/bus/pci/devices/{port}/config");
     machine.tree.bytes(&config, &std::fs::read(machine.tree.path(&config)).unwrap()[..64]);
-    crate::support::report_on(&machine.tree, "health --only acs").exits(0).prints("only root");
+    crate::support::report_on(&machine.tree, "health --only acs --all")
+        .exits(0)
+        .prints("only root");
 }
 
 fn data_direct_pairs_each_gpu_with_its_nic() {

@@ -287,7 +287,9 @@ fn only_what_came_after_the_snapshot_counts() {
 fn a_wrapped_log_changes_no_status() {
     let tree = server::with_rails(1);
     write_log(&tree, 5000, &["eth0: link becomes ready"]);
-    report_on(&tree, "health --only kernel-log").succeeds_quietly().prints("the log has wrapped");
+    report_on(&tree, "health --only kernel-log --all")
+        .succeeds_quietly()
+        .prints("the log has wrapped");
     assert_eq!(events(&tree)["log"]["has_wrapped"], true);
     write_log(&tree, 0, &["eth0: link becomes ready"]);
     assert_eq!(events(&tree)["log"]["has_wrapped"], false);

@@ -8,6 +8,7 @@ pub mod expectations;
 pub mod fabric_settings;
 pub mod file_systems;
 pub mod findings;
+pub mod first_screen;
 pub mod guest;
 pub mod guest_node;
 pub mod kernel_log;
@@ -31,6 +32,7 @@ pub const MODULES: &[&[crate::Case]] = &[
     guest_node::CASES,
     lost_evidence::CASES,
     findings::CASES,
+    first_screen::CASES,
     public_machines::CASES,
     planted_faults::CASES,
     nvidia::CASES,

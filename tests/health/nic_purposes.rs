@@ -397,7 +397,8 @@ fn a_frontend_cannot_make_up_for_a_lost_rail_in_a_count() {
     alarms(tree, &profile(tree, "active-ports = 8"))
         .are("fail device-count, fail port-state", "\"7\"");
     machine.take_out(&machine.rails[3].part);
-    alarms(tree, &profile(tree, "fabric-nics = 8")).are("fail device-count", "\"7\"");
+    alarms(tree, &profile(tree, "fabric-nics = 8"))
+        .are("fail device-count", "\"7, and nothing in port");
     alarms(tree, &profile(tree, "fabric-nics = 9")).are("fail device-count", "");
 }
 

@@ -40,14 +40,14 @@ fn with_narrow_link() -> Tree {
     tree
 }
 
-const BRIEF: &str = "fail pcie-link: link from 0000:22:00.0 to 0000:23:00.0 (GPU 0000:23:00.0): 32 GT/s x8, expected 32 GT/s x16";
+const BRIEF: &str = "fail pcie-link: link from 0000:22:00.0 to 0000:23:00.0 (GPU 1, H100 SXM5 80GB): 32 GT/s x8, expected 32 GT/s x16";
 
 fn the_layout_is_as_reviewed() {
     let tree = with_narrow_link();
     assert_eq!(health(&tree, "--brief").exits(2).stdout, format!("{BRIEF}\n"));
     tree.value("proc/sys/kernel/numa_balancing", 1);
     assert_eq!(health(&tree, "--brief").stdout, format!("{BRIEF} (+1 more)\n"));
-    assert_layout("health.txt", &report_on(&tree, "health").exits(2).stdout);
+    assert_layout("health.txt", &report_on(&tree, "health --all").exits(2).stdout);
 }
 
 fn a_node_with_no_gpu_and_no_rdma_is_not_ill() {

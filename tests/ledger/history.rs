@@ -1,13 +1,12 @@
 //! The past, in `history`, snapshots, SQL, `diff` and tickets.
 
-use regex_lite::Regex;
 use rig::{Tree, life::DAY, nvidia::NvidiaNode, server};
 use serde_json::json;
 
 use crate::support::{
     Run, assert_layout,
     ledger::{Watched, problems_in},
-    nvidia, probe_host, read,
+    nvidia, probe_host, read, without_dates,
 };
 
 crate::cases![
@@ -19,13 +18,6 @@ crate::cases![
     a_ticket_has_the_past_of_a_card_that_is_gone,
     a_ticket_has_a_gpus_module_and_repairs,
 ];
-
-fn without_dates(text: &str) -> String {
-    Regex::new(r"\d{4}-\d\d-\d\dT[\d:]{8}Z")
-        .unwrap()
-        .replace_all(text, "YYYY-MM-DDThh:mm:ssZ")
-        .into()
-}
 
 fn it_is_one_timeline() {
     let node = Watched::new(2);

@@ -55,16 +55,10 @@ fn live(fault: &str, seconds: u64) -> Target {
         (source.name.to_owned(), PathBuf::into_os_string(file))
     };
     let settings = Settings {
-        sysroot: None,
-        exclude: Vec::new(),
         libraries: sources::SOURCES.iter().map(library).collect(),
         timeout: Duration::from_secs(seconds),
-        guard: Default::default(),
-        ledger: None,
-        event_rules: Vec::new(),
-        installed: Default::default(),
         is_timeout_stated: true,
-        deadline: None,
+        ..Settings::default()
     };
     Target::Live { name: None, host_name: None, settings: settings.into() }
 }

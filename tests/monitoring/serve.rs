@@ -32,6 +32,7 @@ crate::cases![
     prometheus_fires_the_shipped_alert_and_clears_it_only_after_a_repair,
     promtool_passes_the_rules_tests,
     it_serves_three_pages_and_nothing_else,
+    the_page_has_its_date_and_the_history,
     only_flaps_age_out_and_a_person_acknowledges_the_rest,
     a_restart_forgets_nothing_and_a_tree_leaves_no_file,
     our_own_trouble_drains_nothing_and_hides_nothing,
@@ -194,6 +195,21 @@ fn promtool_passes_the_rules_tests() {
         .outcome()
         .exits(0)
         .prints("SUCCESS");
+}
+
+fn the_page_has_its_date_and_the_history() {
+    let node = Watched::new(2);
+    node.set_width(0, "8");
+    node.is("fail pcie-link");
+    node.set_width(0, "16");
+    let server = Server::start(node.command(&format!("serve --interval 0.1 {SKIP}")));
+    assert_eq!(server.problems(), [""; 0]);
+    let (page, document) = (server.get("/").1, server.get("/health").1);
+    let timeline = page.split_once("class=\"body timeline\"").unwrap().1;
+    assert!(timeline.contains(">fail</b> pcie-link") && timeline.contains("ended: 20"), "{page}");
+    assert!(page.contains("</h1>\n<p><time>20"), "{page}");
+    let date = serde_json::from_str::<Value>(&document).unwrap()["date"].take();
+    assert!(humantime::parse_rfc3339(date.as_str().unwrap()).unwrap().elapsed().is_ok());
 }
 
 fn it_serves_three_pages_and_nothing_else() {

@@ -54,7 +54,7 @@ fn a_node_is_drained_and_resumed_but_not_one_that_a_person_drained() {
     assert_eq!(
         with_health_check(&cluster, "", &format!("{OPTIONS}\nRESUME=yes"), script),
         "drain new fans\n\
-        drain probe-host: fail pcie-link: link from 0000:12:00.0 to 0000:13:00.0 (GPU 0000:13:00.0): 32 GT/s x8, expected 32 GT/s x16\n\
+        drain probe-host: fail pcie-link: link from 0000:12:00.0 to 0000:13:00.0 (GPU 0, H100 SXM5 80GB): 32 GT/s x8, expected 32 GT/s x16\n\
         none\n\
         drain new fans\n\
         drain probe-host: waiting for a riser\n"

@@ -56,7 +56,7 @@ fn the_guide_works_word_for_word_and_a_panic_shows_its_message() {
 
 fn the_guide_leads_from_nothing_to_a_drained_node() {
     let reader = Reader::with_toolchains();
-    let (home, steps) = (&reader.home, |heading| guide::steps("checks.md", heading));
+    let (home, steps) = (&reader.home, |heading| guide::steps("write-a-check.md", heading));
     reader.types(&steps("Making the bundle")).exits(0).prints("test result: ok. 2 passed");
 
     let [program] = slurm::shipped(home, "", "", ["health-check"]);
@@ -76,7 +76,7 @@ fn the_guide_leads_from_nothing_to_a_drained_node() {
     home.remove("bin/probe-host");
     let outcome = slurm::run(home, &settings, &script).exits(0).prints("acme can fail the node");
     let outcome = outcome
-        .prints(&guide::block("checks.md", "Trying it with no card", "text"))
+        .prints(&guide::block("write-a-check.md", "Trying it with no card", "text"))
         .prints("status 2");
     let outcome = outcome.prints(
         "n1 idle none\nn2 drain probe-host: fail acme-firmware: accel0: 2.3.7, expected >=2.4, !=2.9.1",

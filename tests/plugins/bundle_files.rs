@@ -129,7 +129,7 @@ fn a_bundle_that_is_gone_costs_only_its_own_checks() {
         run("health").exits(2);
 
         site.run(removal).exits(0);
-        run("health --skip own")
+        run("health --skip own --all")
             .exits(3)
             .prints("cannot use tools:eight")
             .prints("ok       pcie-link");

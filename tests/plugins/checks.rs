@@ -84,11 +84,11 @@ fn findings_join_the_verdict_and_all_its_options() {
     cluster.add("idle", "");
 
     cluster
-        .health("")
+        .health("--all")
         .exits(2)
         .prints("plugin:   acme")
         .prints("skip     idle-check       nothing to check");
-    cluster.health("--brief").exits(2).prints("fail acme-check: card: old firmware");
+    cluster.health("--brief").exits(2).prints("fail acme-check: card (GPU 0, H100 SXM5 80GB): old");
     cluster.health("--list").exits(0).prints("the rule of acme-check");
     cluster.health("--from node.json").exits(2);
     cluster.health("--only ACME_check").exits(2);
@@ -285,7 +285,10 @@ fn policy_caps_a_plugin_and_no_profile_lifts_the_cap() {
     for pattern in ["ACME", "*"] {
         cluster.site.system_config(&format!("policy.warn-only = ['{pattern}']"));
         cluster.alarms("--profile site.toml").are("warn acme-check", "old firmware");
-        Alarms::of(&cluster.site.run("run acme --format json")).are("warn acme-check", "");
+        assert_eq!(
+            cluster.site.run("run acme --format json").json()["findings"][0]["status"],
+            "warn"
+        );
     }
     cluster
         .node

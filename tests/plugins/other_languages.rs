@@ -44,7 +44,10 @@ fn the_python_example_runs_and_is_compiled_once() {
 
 fn the_python_check_joins_the_verdict() {
     let reader = Reader::with_toolchains();
-    reader.types(&guide::steps("checks.md", "A check in Python")).exits(0).prints("site-zswap");
+    reader
+        .types(&guide::steps("write-a-check.md", "A check in Python"))
+        .exits(0)
+        .prints("site-zswap");
     for (enabled, status, line) in [("N", 0, "ok"), ("Y", 1, "warn site-zswap: zswap: on")] {
         reader.home.value("node/sys/module/zswap/parameters/enabled", enabled);
         let health =

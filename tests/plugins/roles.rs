@@ -28,9 +28,9 @@ fn key(name: &str, role: &str, unit: &str) -> String {
 
 fn the_guide_leads_from_nothing_to_a_failed_node_with_no_code() {
     let (reader, steps) =
-        (Reader::with("/usr/bin:/bin"), guide::steps("checks.md", "A card with no code"));
+        (Reader::with("/usr/bin:/bin"), guide::steps("write-a-check.md", "A card with no code"));
     assert!(steps.lines().count() < 10 && !steps.contains("&&"));
-    let shown = guide::block("checks.md", "A card with no code", "text");
+    let shown = guide::block("write-a-check.md", "A card with no code", "text");
     reader.types(&steps).exits(2).prints(&shown);
     reader.types("probe-host run acme --plugin-dir .").exits(1).says("it is only a manifest");
     reader

@@ -1,4 +1,4 @@
-//! The host's modules stand in layers, as `docs/architecture.md` shows them.
+//! The host's modules stand in layers, as `dev/architecture.md` shows them.
 
 use std::{
     collections::{BTreeMap, BTreeSet},

@@ -1,12 +1,20 @@
-//! The manual's links lead somewhere.
+//! The manual's links lead somewhere, and the README's steps work.
 
 use std::path::{Path, PathBuf};
 
 use regex_lite::Regex;
 
-use crate::support::read;
+use crate::support::{
+    guide::{self, Reader},
+    read,
+};
 
-crate::cases![every_link_has_its_file_and_heading, the_readme_lists_every_page];
+crate::cases![
+    every_link_has_its_file_and_heading,
+    the_readme_lists_every_page,
+    the_readmes_sample_prints_what_it_shows,
+    the_readmes_plugin_runs
+];
 
 fn pages() -> Vec<PathBuf> {
     let files = rig::root().join("docs").read_dir().unwrap().map(|it| it.unwrap().path());
@@ -24,8 +32,9 @@ fn anchors(page: &Path) -> Vec<String> {
 
 fn every_link_has_its_file_and_heading() {
     let link = Regex::new(r"\]\(([^)#: ]*)(?:#([^)]+))?\)").unwrap();
+    let others = ["README.md", "CHANGELOG.md", "dev/architecture.md", "dev/testing.md"];
     let (mut broken, mut count) = (Vec::new(), 0);
-    for page in pages().into_iter().chain([rig::root().join("README.md")]) {
+    for page in pages().into_iter().chain(others.map(|it| rig::root().join(it))) {
         for found in link.captures_iter(&read(&page)) {
             let file =
                 if found[1].is_empty() { page.clone() } else { page.with_file_name(&found[1]) };
@@ -47,4 +56,16 @@ fn the_readme_lists_every_page() {
             "{page:?}"
         );
     }
+}
+
+fn the_readmes_sample_prints_what_it_shows() {
+    let [steps, shown] =
+        ["sh", "text"].map(|it| guide::block("../README.md", "Find what is wrong", it));
+    let outcome = Reader::with("/usr/bin:/bin").types(&format!("cd \"$CHECKOUT\"; {steps}"));
+    assert_eq!(outcome.exits(2).stdout, shown);
+}
+
+fn the_readmes_plugin_runs() {
+    let steps = guide::steps("../README.md", "Drop in a plugin");
+    Reader::with_toolchains().types(&steps).exits(0).prints("MTU\n").prints("\nlo ");
 }

@@ -26,6 +26,8 @@ crate::cases![
     a_released_snapshot_opens_whole_and_meets_its_profile,
     a_released_check_has_its_reads_and_its_bundles_data_and_profile,
     a_released_profiles_expectations_hold_and_fail_as_they_did,
+    a_released_ledger_has_its_episodes_cables_and_measurements,
+    a_released_bundle_has_its_roles_and_its_rules_for_the_log,
     released_json_keys_stay,
     the_catalogue_only_grows,
     a_kind_says_since_which_release_there_is_one,
@@ -80,11 +82,12 @@ fn a_released_bundle_trust_and_config_are_obeyed() {
 
 fn a_released_snapshot_opens_whole_and_meets_its_profile() {
     for release in releases() {
-        let stored = tool("zstd", "-dc").arg(release.file("node.json.zst")).outcome().json();
+        let stored = tool("zstd", "-dc").arg(release.file("node.json.zst")).outcome().stdout;
         let copied = release.on_node("capture --output -").exits(0).stdout;
-        // A copy's faults gain their codes.
+        // The faults of a copy of an older one gain their codes.
         let codes = regex_lite::Regex::new(r#"("cause":"[a-z-]+"),"code":"[a-z-]+""#).unwrap();
-        let copied: Value = serde_json::from_str(&codes.replace_all(&copied, "$1")).unwrap();
+        let [stored, copied]: [Value; 2] =
+            [stored, copied].map(|it| serde_json::from_str(&codes.replace_all(&it, "$1")).unwrap());
         assert!(copied["sources"] == stored["sources"], "{release}");
         let checks = "--only device-count,port-state,mtu --brief";
         let verdict = release.on_node(&format!("run health --profile profile.toml {checks}"));
@@ -121,18 +124,60 @@ fn a_released_profiles_expectations_hold_and_fail_as_they_did() {
     }
 }
 
+/// On that node one GPU has failed `test copies`, and another has logged an Xid that the log has since lost.
+fn a_released_ledger_has_its_episodes_cables_and_measurements() {
+    assert!(releases().count() > 2);
+    for release in releases().skip(2) {
+        let (tree, state) = (Tree::default(), Tree::unpack(&release.file("tested.tar.zst")));
+        tree.value("proc/sys/kernel/hostname", "n3");
+        tree.folder("sys/class");
+        let mut capture = probe_host("capture --output again.json --sysroot . --state-dir");
+        capture.arg(state.root()).current_dir(tree.root()).outcome().exits(0);
+        for snapshot in [release.file("tested.json.zst"), tree.path("again.json")] {
+            let node = format!("--from {}", snapshot.display());
+            let rows = |sql: &str| {
+                let mut query = probe_host(&format!("query --format csv {node}"));
+                query.arg(sql).outcome().exits(0).stdout.replace('\n', " ")
+            };
+            assert_eq!(
+                rows("select check_name c from ledger_episode where ended is null order by 1"),
+                "c kernel-log tests "
+            );
+            assert_eq!(
+                rows("select switch_name s from ledger_uplink order by 1"),
+                "s leaf0 leaf1 leaf2 "
+            );
+            assert_eq!(
+                rows("select distinct outcome o from ledger_measurement order by 1"),
+                "o done wrong-data "
+            );
+            release.run(&format!("history {node}")).prints("Xid 79").prints("serial 1650000000001");
+        }
+        let health = release.run("health --format json --from tested.json.zst");
+        Alarms::of(&health.exits(2)).are("fail kernel-log, fail tests", "Xid 79");
+        release.run("test copies --from tested.json.zst").exits(2).prints("2 of 3 GPUs passed");
+    }
+}
+
+fn a_released_bundle_has_its_roles_and_its_rules_for_the_log() {
+    for release in releases().skip(2) {
+        let site = site_of(&release, &[("cards.bundle", "share/probe-host/bundles/cards.bundle")]);
+        let card = "tree/sys/bus/pci/devices/0000:19:00.0";
+        site.tree.values(card, &[("fatal_errors", &3), ("serial", &"SN7")]);
+        site.tree.link(&format!("{card}/driver"), "tree/sys/bus/pci/drivers/acme");
+        site.tree.value("tree/dev/kmsg", "3,1,1000000,-;acme 0000:19:00.0: firmware has stopped");
+        let health = site.run("health --only gpu-memory,kernel-log --format json --sysroot tree");
+        Alarms::of(&health).are("fail gpu-memory, fail kernel-log", "SN7");
+    }
+}
+
 /// Every line of a frozen list must still be true. On a failure it prints today's, from which a later release freezes its own.
 #[track_caller]
 fn assert_keeps(name: &str, today: impl IntoIterator<Item = String>) {
     let release = latest_release();
     let (today, promised) =
         (BTreeSet::from_iter(today), fs::read_to_string(release.file(name)).unwrap_or_default());
-    // A document lists the sources that were asked, and `health` no longer asks these of that node.
-    let is_unasked = |line: &str| {
-        ["fabric", "ur"].iter().any(|it| line.starts_with(&format!("health.sources.{it}")))
-    };
-    let broken =
-        Vec::from_iter(promised.lines().filter(|it| !today.contains(*it) && !is_unasked(it)));
+    let broken = Vec::from_iter(promised.lines().filter(|it| !today.contains(*it)));
     let today = Vec::from_iter(today).join("\n");
     assert!(
         !promised.is_empty() && broken.is_empty(),
@@ -173,8 +218,9 @@ fn json_keys(release: &Release) -> Vec<String> {
     let reports = builtins().filter(runs_on_one_snapshot);
     let others = ["health --list", "health --write-profile", "nic-report --all"].map(String::from);
     let reports = Vec::from_iter(reports.map(|plugin| plugin.manifest.name).chain(others));
-    // From release 1.1 there is a second snapshot, of a node with NVIDIA's GPUs, a log and a cable.
-    for node in ["node", "nvidia"].map(|it| release.file(&format!("{it}.json.zst"))) {
+    // Each release's snapshots show other facts, such as a cable or a history.
+    let names = ["node", "nvidia", "tested"].map(|it| format!("{it}.json.zst"));
+    for node in releases_from_1_1().flat_map(|it| names.each_ref().map(|name| it.file(name))) {
         for arguments in reports.iter().filter(|_| node.exists()) {
             let command = format!("run {arguments} --format json --from {}", node.display());
             let document = release.run(&command).json();

@@ -78,7 +78,8 @@ fn no_report_finds_fault_with_a_released_snapshot_for_its_age() {
     for release in releases() {
         let stored = tool("zstd", "-dc").arg(release.file("node.json.zst")).outcome().json();
         // A snapshot of any age has no cables unless they were asked for, and traffic needs two.
-        let reports = BUILTINS.iter().map(|it| Plugin::builtin(it).unwrap().manifest);
+        let reports = BUILTINS.iter().map(|it| Plugin::builtin(it).unwrap());
+        let reports = reports.filter(|it| !it.is_a_test()).map(|it| it.manifest);
         let commands = reports
             .filter(|it| {
                 it.kind == PluginKind::Report && !["cables", "traffic"].contains(&&*it.name)

@@ -424,5 +424,5 @@ fn an_infiniband_port_says_why_it_is_not_read() {
     assert!(
         !run(&machine.tree, "run cables mlx5_1").exits(0).prints(why).stdout.contains("mlx5_0")
     );
-    run(&machine.tree, "run health --only cables").exits(0).prints(why);
+    run(&machine.tree, "run health --only cables --all").exits(0).prints(why);
 }

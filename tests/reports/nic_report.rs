@@ -297,16 +297,10 @@ fn only_gids_in_use_are_listed() {
     );
     let timeout = probe_host::sources::DEFAULT_TIME;
     let settings = Settings {
-        guard: Default::default(),
-        ledger: None,
-        event_rules: Vec::new(),
-        installed: Default::default(),
         is_timeout_stated: true,
-        deadline: None,
         sysroot: Some(tree.root().into()),
-        exclude: Vec::new(),
-        libraries: [].into(),
         timeout,
+        ..Settings::default()
     };
     let mut values = Vec::new();
     let mut collect = |message| {

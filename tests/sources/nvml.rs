@@ -207,7 +207,7 @@ fn without_the_library_the_driver_says_what_it_has() {
 
     let health =
         |flags| report_on(tree, &format!("health --skip locked-memory,fabric-provider {flags}"));
-    health("").exits(0).prints("skip     gpu-state        off under --sysroot");
+    health("--all").exits(0).prints("skip     gpu-state        off under --sysroot");
     health("--only gpu-state").exits(0);
 }
 

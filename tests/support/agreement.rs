@@ -29,7 +29,8 @@ pub fn assert_on(snapshot: &Path) -> BTreeMap<String, Value> {
         data("health --ticket --only expect", &format!("--profile={}", profile.display()));
     let rows = tables.iter().flat_map(|it| list(&it["rows"]));
     let rows = BTreeMap::from_iter(
-        rows.map(|it| (it["pci_address"].as_str().unwrap().into(), it.clone())),
+        // A plugin's card may have no address.
+        rows.filter_map(|it| Some((it["pci_address"].as_str()?.into(), it.clone()))),
     );
 
     let is_a_row =

@@ -25,8 +25,8 @@ pub fn block(page: &str, heading: &str, language: &str) -> String {
 impl Reader {
     /// One who has the binary and the authors' tools on their `PATH`.
     pub fn with_toolchains() -> Self {
-        let what = "the toolchains that `cargo xtask test` provides".into();
-        let tools = env::var("PROBE_HOST_TEST_WASM_PATH");
+        let what = "the toolchains that `cargo xtask fetch` provides".into();
+        let tools = std::fs::read_to_string(rig::authors_path_file());
         Self::with(&need(tools.map_err(|_| Missing { what, is_excused: false })))
     }
 

@@ -180,7 +180,8 @@ impl Outcome {
 
 /// Compares with a reviewed file in `tests/expected`. `UPDATE_EXPECT=1` rewrites it.
 pub fn assert_layout(name: &str, text: &str) {
-    expect_test::expect_file![rig::root().join("tests/expected").join(name)].assert_eq(text);
+    expect_test::expect_file![rig::root().join("tests/expected").join(name)]
+        .assert_eq(&without_dates(text));
 }
 
 /// Waits for something that another process does. The limit only keeps a failure from hanging.
@@ -197,4 +198,11 @@ pub fn eventually<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
 
 pub fn read(path: impl AsRef<Path>) -> String {
     fs::read_to_string(path).unwrap()
+}
+
+pub fn without_dates(text: &str) -> String {
+    regex_lite::Regex::new(r"\d{4}-\d\d-\d\dT[\d:]{8}Z")
+        .unwrap()
+        .replace_all(text, "YYYY-MM-DDThh:mm:ssZ")
+        .into()
 }

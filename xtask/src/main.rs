@@ -17,7 +17,9 @@ use xshell::{Shell, cmd};
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Chore {
-    /// Fetch what the tests need, and run them all
+    /// Fetch what the tests need, so that `cargo test` runs them all
+    Fetch,
+    /// Do that, and run them
     Test {
         /// Test the plugins as their sources are now, and not the committed ones
         #[arg(long)]
@@ -61,6 +63,7 @@ fn main() -> Result<()> {
     let sh = &Shell::new()?;
     sh.change_dir(root());
     match Chore::parse() {
+        Chore::Fetch => fetch(sh, false),
         Chore::Test { draft, filter } => test(sh, draft, &filter),
         Chore::Try { arguments } => try_out(sh, &arguments),
         Chore::Catalogue => plugins::generate_catalogue(sh),
@@ -81,30 +84,32 @@ fn try_out(sh: &Shell, arguments: &[OsString]) -> Result<()> {
     Err(Command::new(root().join("target/quick/probe-host")).args(arguments).exec().into())
 }
 
-fn test(sh: &Shell, is_draft: bool, filter: &Option<String>) -> Result<()> {
+fn fetch(sh: &Shell, is_draft: bool) -> Result<()> {
     lab::install(sh);
-    let fresh = rig::fresh_plugins_dir();
-    match toolchain::for_wasm(sh) {
-        Ok(toolchain) => {
-            if is_draft {
-                plugins::draft(sh, &toolchain)?
-            } else {
-                plugins::build(sh, &toolchain, &fresh)?
-            }
-            let others = [toolchain::for_python(sh), toolchain::for_c(sh)].into_iter();
-            let others =
-                others.filter_map(|it| it.inspect_err(|e| eprintln!("warning: {e:#}")).ok());
-            let path = env::join_paths(env::split_paths(&toolchain.path()).chain(others))?;
-            sh.set_var("PROBE_HOST_TEST_WASM_PATH", path);
-        }
+    let (fresh, tools) = (rig::fresh_plugins_dir(), rig::authors_path_file());
+    sh.remove_path(&tools)?;
+    let toolchain = match toolchain::for_wasm(sh) {
+        Ok(toolchain) => toolchain,
         Err(error) if is_draft => return Err(error),
         Err(error) => {
             eprintln!("warning: {error:#}");
-            sh.remove_path(&fresh)?;
+            return Ok(sh.remove_path(&fresh)?);
         }
+    };
+    if is_draft {
+        plugins::draft(sh, &toolchain)?
+    } else {
+        plugins::build(sh, &toolchain, &fresh)?
     }
+    let others = [toolchain::for_python(sh), toolchain::for_c(sh)].into_iter();
+    let others = others.filter_map(|it| it.inspect_err(|e| eprintln!("warning: {e:#}")).ok());
+    let path = env::join_paths(env::split_paths(&toolchain.path()).chain(others))?;
+    Ok(sh.write_file(tools, path.as_encoded_bytes())?)
+}
+
+fn test(sh: &Shell, is_draft: bool, filter: &Option<String>) -> Result<()> {
+    fetch(sh, is_draft)?;
     cmd!(sh, "cargo test --locked --manifest-path plugins/Cargo.toml {filter...}").run()?;
-    let _strict = sh.var_os("CI").map(|_| sh.push_env("PROBE_HOST_TEST_STRICT", "1"));
     let skipped = if is_draft { &["--skip", "the_embedded_plugins_are_fresh"][..] } else { &[] };
     let rest = cmd!(sh, "cargo test --locked --no-fail-fast -- {filter...} {skipped...}");
     Ok(rest.args(["--skip", "the_plugins_pass_their_own_tests"]).run()?)

@@ -31,7 +31,20 @@ pub fn refresh(sh: &Shell) -> Result<()> {
     sh.remove_path(rig::fresh_plugins_dir())?;
     let builtins = crate::root().join("host/builtins");
     build(sh, &toolchain::for_wasm(sh)?, &builtins)?;
+    sh.write_file(builtins.join("comes-first.txt"), those_that_come_first(sh)?)?;
     Ok(fingerprint::Sources::of(&sh.current_dir())?.mark_as_built()?)
+}
+
+/// A built-in comes after the installed plugins unless its crate says otherwise, so that a new one shadows nobody's.
+fn those_that_come_first(sh: &Shell) -> Result<String> {
+    let mut names = String::new();
+    for folder in sh.read_dir("plugins")?.iter().filter(|dir| dir.join("plugin.toml").exists()) {
+        let manifest: toml::Table = sh.read_file(folder.join("Cargo.toml"))?.parse()?;
+        let stated = || manifest.get("package")?.get("metadata")?.get("comes-first")?.as_bool();
+        let name = folder.file_name().filter(|_| stated() == Some(true));
+        names.extend(name.map(|it| format!("{}\n", it.display())));
+    }
+    Ok(names)
 }
 
 /// Replaces the contents of `folder` with a component for each plugin.

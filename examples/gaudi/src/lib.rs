@@ -1,8 +1,8 @@
 //! Checks Intel's Gaudi cards. `plugin.toml` declares the files, their roles and the log's messages.
 
 use probe_host_sdk::{
-    Failure, Key, Kind, Object, Rises, options,
-    output::{self, Finding, Status},
+    Failure, Key, Kind, Rises, options,
+    output::{self, Outcome, Status},
     reads, text,
     value::{Text, Unsigned},
 };
@@ -13,7 +13,6 @@ const CARD: Kind = reads::kind("gaudi-card");
 const STATUS: Key<Text> = Key::new("status");
 const HARD_RESETS: Key<Unsigned> = Key::new("hard_resets");
 
-type Outcome = (Status, &'static str, &'static str);
 const FINE: Outcome = (Status::Ok, "ok", "");
 const UNREAD: Outcome = (Status::Unknown, "no-evidence", "check the kernel log");
 
@@ -21,7 +20,7 @@ fn run() -> Result<(), Failure> {
     let (rises, allowed) = (Rises::since("since", CARD), options::limit("gaudi-hard-resets")?);
     for card in &CARD.all().required()? {
         let status = card.get(STATUS);
-        report(card, "gaudi-state", outcome_of(status), text::shown(status), "Operational");
+        output::judged(card, "gaudi-state", outcome_of(status), text::shown(status), "Operational");
 
         let resets = rises.of(card, HARD_RESETS);
         let outcome = match resets {
@@ -32,7 +31,7 @@ fn run() -> Result<(), Failure> {
             None => UNREAD,
         };
         let observed = format!("{} hard resets", text::shown(resets));
-        report(card, "gaudi-resets", outcome, observed, &format!("at most {allowed}"));
+        output::judged(card, "gaudi-resets", outcome, observed, &format!("at most {allowed}"));
     }
     Ok(())
 }
@@ -48,24 +47,6 @@ fn outcome_of(status: Option<&str>) -> Outcome {
         Some(_) => (Status::Unknown, "no-evidence", "look again when the card has started"),
         None => UNREAD,
     }
-}
-
-fn report(
-    card: &Object,
-    check: &str,
-    (status, code, advice): Outcome,
-    observed: String,
-    expected: &str,
-) {
-    let (code, advice, expected) = (code.into(), advice.into(), expected.into());
-    let finding =
-        Finding { code, observed, expected, advice, ..Finding::about(card, check, status) };
-    output::text(&format!(
-        "{status:8} {check} {}: {}\n",
-        finding.subject,
-        text::one_line(&finding.observed)
-    ));
-    output::finding(&finding);
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! Checks AWS's Trainium chips. The built-in checks judge their uncorrected errors, by the roles in `plugin.toml`.
 
 use probe_host_sdk::{
-    Failure, Key, Kind, Object, Rises, options,
-    output::{self, Finding, Status},
+    Failure, Key, Kind, Rises, options,
+    output::{self, Outcome, Status},
     reads, text,
     value::Unsigned,
 };
@@ -14,7 +14,6 @@ const CORE: Kind = reads::kind("trainium-core");
 const REPAIRABLE_ERRORS: Key<Unsigned> = Key::new("repairable_errors");
 const HARDWARE_ERRORS: Key<Unsigned> = Key::new("hardware_errors");
 
-type Outcome = (Status, &'static str, &'static str);
 const FINE: Outcome = (Status::Ok, "ok", "");
 const UNREAD: Outcome = (Status::Unknown, "no-evidence", "check the kernel log");
 
@@ -32,7 +31,7 @@ fn run() -> Result<(), Failure> {
             // Older drivers have no such count.
             None => continue,
         };
-        report(
+        output::judged(
             chip,
             "trainium-repairs",
             outcome,
@@ -52,27 +51,9 @@ fn run() -> Result<(), Failure> {
             None => UNREAD,
         };
         let observed = format!("{} hardware errors", text::shown(count));
-        report(core, "trainium-cores", outcome, observed, &format!("at most {allowed}"));
+        output::judged(core, "trainium-cores", outcome, observed, &format!("at most {allowed}"));
     }
     Ok(())
-}
-
-fn report(
-    card: &Object,
-    check: &str,
-    (status, code, advice): Outcome,
-    observed: String,
-    expected: &str,
-) {
-    let (code, advice, expected) = (code.into(), advice.into(), expected.into());
-    let finding =
-        Finding { code, observed, expected, advice, ..Finding::about(card, check, status) };
-    output::text(&format!(
-        "{status:8} {check} {}: {}\n",
-        finding.subject,
-        text::one_line(&finding.observed)
-    ));
-    output::finding(&finding);
 }
 
 #[test]

@@ -1,9 +1,9 @@
 //! Checks the GPUs of Intel's xe driver. Some of its files are for root alone, so its bundle must be signed.
 
 use probe_host_sdk::{
-    Failure, Key, Kind, Object,
-    output::{self, Finding, Status},
-    reads, text,
+    Failure, Key, Kind,
+    output::{self, Outcome, Status},
+    reads,
     value::{Flag, Text},
 };
 
@@ -16,7 +16,6 @@ const SURVIVABILITY: Key<Text> = Key::new("survivability");
 const IS_DOWNGRADED: Key<Flag> = Key::new("is_downgraded");
 const CAUSES: [Key<Flag>; 2] = [Key::new("by_heat"), Key::new("by_the_board")];
 
-type Outcome = (Status, &'static str, &'static str);
 const FINE: Outcome = (Status::Ok, "ok", "");
 const UNREAD: Outcome = (Status::Unknown, "no-evidence", "run it as root, from a signed bundle");
 
@@ -36,7 +35,7 @@ fn run() -> Result<(), Failure> {
             }
             _ => (FINE, "it is at work"),
         };
-        report(gpu, "xe-state", outcome, observed.into(), "a GPU at work");
+        output::judged(gpu, "xe-state", outcome, observed.into(), "a GPU at work");
     }
     for part in &THROTTLE.all().required()? {
         let (outcome, observed) = match CAUSES.map(|it| part.get(it)) {
@@ -49,32 +48,14 @@ fn run() -> Result<(), Failure> {
             [None, None] => continue,
             _ => (FINE, "it is not throttled"),
         };
-        report(part, "xe-throttle", outcome, observed.into(), "no throttling by heat");
+        output::judged(part, "xe-throttle", outcome, observed.into(), "no throttling by heat");
     }
     Ok(())
 }
 
-fn report(
-    card: &Object,
-    check: &str,
-    (status, code, advice): Outcome,
-    observed: String,
-    expected: &str,
-) {
-    let (code, advice, expected) = (code.into(), advice.into(), expected.into());
-    let finding =
-        Finding { code, observed, expected, advice, ..Finding::about(card, check, status) };
-    output::text(&format!(
-        "{status:8} {check} {}: {}\n",
-        finding.subject,
-        text::one_line(&finding.observed)
-    ));
-    output::finding(&finding);
-}
-
 #[test]
 fn survivability_fails_and_heat_warns() {
-    use probe_host_sdk::testing::Host;
+    use probe_host_sdk::{Object, testing::Host};
     let codes = |objects: [Object; 2]| {
         Vec::from_iter(
             Host::default().with_objects(objects).run(run).findings.into_iter().map(|it| it.code),

@@ -130,11 +130,9 @@ impl Ports {
             |(node, name): &(usize, String)| match addresses[*node].as_ref().map(|it| it.get(name))
             {
                 Some(Some(Ok(address))) => Ok(address.bytes.clone()),
-                Some(Some(Err(why))) => Err(Measurement::ended(Outcome::NotRun, why)),
-                Some(None) => {
-                    Err(Measurement::ended(Outcome::NotRun, "the nodes do not run the same test"))
-                }
-                None => Err(Measurement::ended(Outcome::Absent, "a node has gone")),
+                Some(Some(Err(why))) => Err((Outcome::NotRun, &**why)),
+                Some(None) => Err((Outcome::NotRun, "the nodes do not run the same test")),
+                None => Err((Outcome::Absent, "a node has gone")),
             };
 
         let mut running = Vec::new();
@@ -164,7 +162,7 @@ impl Ports {
         let measurement = |flow @ [source, target]: &Flow| {
             let seen_at = |end: &(usize, String)| match (address_of(end), &seen[end.0]) {
                 (_, None) => Measurement::ended(Outcome::Absent, "a node has gone"),
-                (Err(trouble), _) => trouble,
+                (Err((outcome, why)), _) => Measurement::ended(outcome, why),
                 (_, Some(seen)) => seen.get(&end.1).cloned().unwrap_or_default(),
             };
             let [sent, received] = flow.each_ref().map(seen_at);

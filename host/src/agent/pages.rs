@@ -101,7 +101,7 @@ pub struct Verdict {
     pub provenance: Provenance,
     pub maker: Maker,
     pub content: Content,
-    /// Other reports' names, each with its metrics or why it has none.
+    /// Other reports' names, each with its metrics and tables, or why it has none.
     pub readings: Vec<(String, Result<Content>)>,
     pub took: Duration,
 }
@@ -131,8 +131,9 @@ impl Publisher {
 
     /// Gives a message for each report whose metrics are left out.
     pub fn publish(&mut self, formatters: &Formatters, verdict: Verdict) -> Result<Vec<String>> {
-        let Verdict { provenance, maker, content, readings, took } = verdict;
-
+        let Verdict { provenance, maker, mut content, mut readings, took } = verdict;
+        let others = readings.iter_mut().flat_map(|(_, it)| it);
+        content.tables.extend(others.flat_map(|it| std::mem::take(&mut it.tables)));
         let names = self.manifest.serve.clone().unwrap_or_default();
 
         let (time, problems) = (
@@ -195,7 +196,8 @@ impl Publisher {
             vec![vec![status.name().into(), brief.clone().into()]],
         )];
         let data = Some(to_raw_value(&json!({ "status": status, "brief": brief }))?);
-        let provenance = Provenance { node: self.node.clone(), ..Provenance::default() };
+        let date = last.map(|it| humantime::format_rfc3339_seconds(it.time).to_string());
+        let provenance = Provenance { date, ..Provenance::of(self.node.clone()) };
         self.pages(
             formatters,
             &provenance,

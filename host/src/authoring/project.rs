@@ -15,8 +15,9 @@ use crate::{
     plugins::{self, MANIFEST_FILE},
 };
 
-static SDK_SOURCE: Dir = include_dir!("$CARGO_MANIFEST_DIR/../plugins/sdk/src");
-static MODEL: Dir = include_dir!("$CARGO_MANIFEST_DIR/../plugins/model");
+// Through links, which `cargo package` follows.
+static SDK_SOURCE: Dir = include_dir!("$CARGO_MANIFEST_DIR/sdk-source");
+static MODEL: Dir = include_dir!("$CARGO_MANIFEST_DIR/model-source");
 static WIT: Dir = include_dir!("$CARGO_MANIFEST_DIR/wit");
 static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/template");
 
@@ -114,9 +115,10 @@ fn write_sdk(which: &str, sdk: &Path) -> io::Result<()> {
     if which == PYTHON_SDK {
         return copy(&WIT, sdk);
     }
-    for (copied, place) in [(&SDK_SOURCE, "src"), (&MODEL, "model"), (&WIT, "wit")] {
+    for (copied, place) in [(&SDK_SOURCE, "src"), (&MODEL, "model/src"), (&WIT, "wit")] {
         copy(copied, &sdk.join(place))?;
     }
+    fs::write(sdk.join("model/Cargo.toml"), include_str!("../../template/model-Cargo.toml.in"))?;
     fs::write(sdk.join("Cargo.toml"), include_str!("../../template/sdk-Cargo.toml.in"))
 }
 

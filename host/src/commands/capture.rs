@@ -5,7 +5,6 @@ use std::{
     ffi::OsString,
     os::unix::ffi::{OsStrExt, OsStringExt},
     path::{Path, PathBuf},
-    time::SystemTime,
 };
 
 use anyhow::{Context, Result, ensure};
@@ -147,7 +146,7 @@ pub fn take(
     requested: Requested,
     is_asked: impl Fn(&Question) -> bool,
 ) -> Result<Snapshot> {
-    let time = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
+    let time = crate::model::now();
     let denial = |source: &Source| invocation.config.denial(reader, source.name);
     let wanted = SOURCES.iter().copied().filter(|source| requested.allows(source));
     let settings = Settings { event_rules, installed, ..invocation.source_settings()? };

@@ -133,7 +133,7 @@ impl Job {
             (&self.plugin, self.extensions.clone(), self.arguments.clone());
         let request = FolderRequest { plugin, extensions, arguments, files, baselines, wants_text };
         Ok(Outcome {
-            provenance: Provenance::default(),
+            provenance: Provenance::of(None),
             report: self.invocation.runner()?.run_on_folder(&request),
         })
     }

@@ -41,6 +41,9 @@ pub struct JudgeFlags {
 
 #[derive(Args)]
 pub struct CheckLine {
+    /// List every check, and not only the problems
+    #[arg(long)]
+    all: bool,
     /// Print one line, fit for a Slurm drain reason
     #[arg(long)]
     brief: bool,
@@ -121,7 +124,7 @@ pub fn check(line: &CheckLine, invocation: Invocation) -> Result<u8> {
     invocation.refuse_a_snapshot()?;
 
     let presenter = Presenter::new(&invocation)?;
-    let flags = [("brief", line.brief), ("skip-warnings", line.skip_warnings)];
+    let flags = [("all", line.all), ("brief", line.brief), ("skip-warnings", line.skip_warnings)];
     let judge = Judge::new(invocation.search().profiles(&line.judge.profile)?, &invocation)?;
     let (judge, node) = (judge.with(&line.judge, &flags), invocation.node()?);
     let Memory { baselines, keeping } = judge.recall(&node, Duration::ZERO, Purpose::Keep);

@@ -38,7 +38,7 @@ impl<'a> Presenter<'a> {
     pub fn new(invocation: &'a Invocation) -> Result<Self> {
         let name = invocation.format().map(str::to_lowercase).filter(|name| name != "text");
         let formatter = name.map(|name| invocation.search().find(PluginKind::Formatter, &name));
-        let provenance = Provenance { node: invocation.node_name(), ..Provenance::default() };
+        let provenance = Provenance::of(invocation.node_name());
         Ok(Self {
             invocation,
             formatter: formatter.transpose()?,
@@ -52,7 +52,7 @@ impl<'a> Presenter<'a> {
 
     /// For a listing that is not of this node.
     pub fn about(self, node: Option<String>) -> Self {
-        self.with(Provenance { node, ..Provenance::default() })
+        self.with(Provenance::of(node))
     }
 
     pub fn with(self, provenance: Provenance) -> Self {
@@ -107,7 +107,7 @@ impl<'a> Presenter<'a> {
     }
 
     pub fn present(self, report: &str, mut content: Content) -> Result<()> {
-        let Self { invocation, formatter, provenance, maker, tables, audience, copy } = self;
+        let Self { invocation, formatter, mut provenance, maker, tables, audience, copy } = self;
         content.tables.extend(tables);
         let file = invocation.flags.output.as_deref();
         let keep = |text: &str, ending: &str| {
@@ -127,6 +127,7 @@ impl<'a> Presenter<'a> {
         };
         if !formatter.manifest.tables {
             content.tables.clear();
+            provenance.date = None;
         }
         let document =
             Document { report, maker: maker.as_ref(), provenance: &provenance, content: &content };

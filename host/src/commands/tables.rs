@@ -144,7 +144,7 @@ impl<'a> Reader<'a> {
                 (job.open(text, path).with_context(|| unusable(path))?, Some(*path))
             }
             Input::Folder(files) => {
-                return Ok((Provenance::default(), self.read_folder(&job, files, take)?));
+                return Ok((Provenance::of(None), self.read_folder(&job, files, take)?));
             }
         };
         let (snapshot, rows) =
@@ -167,7 +167,14 @@ impl<'a> Reader<'a> {
         let states = asked.filter_map(|(name, parts)| {
             Some((sources::named(name)?.name, snapshot::state_of(parts)))
         });
-        Ok((Provenance { sources: states.collect(), node: snapshot.node }, status))
+        Ok((
+            Provenance {
+                sources: states.collect(),
+                node: snapshot.node,
+                date: Some(snapshot.time),
+            },
+            status,
+        ))
     }
 
     fn capture(&self, job: &Job, requested: Requested) -> Result<Snapshot> {

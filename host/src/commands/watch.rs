@@ -6,7 +6,7 @@ use std::{
     num::NonZero,
     os::fd::AsFd,
     thread,
-    time::{Duration, Instant, SystemTime},
+    time::{Duration, Instant},
 };
 
 use anyhow::Result;
@@ -69,8 +69,7 @@ fn watch(mut job: Job, report: &str, interval: Duration, count: u64) -> Result<u
         thread::sleep(due.saturating_duration_since(Instant::now()));
         due = Instant::now() + interval;
         let outcome = job.run(|| {
-            let (now, seconds) =
-                (humantime::format_rfc3339_seconds(SystemTime::now()), interval.as_secs_f64());
+            let (now, seconds) = (crate::model::now(), interval.as_secs_f64());
             match (is_drawn, is_printed && round > 0) {
                 (true, _) => output::write_bytes(
                     format!("{CLEAR}{}, every {seconds} s: {now}\n\n", sanitiser::line(report))

@@ -83,6 +83,9 @@ impl Place {
         match self {
             Self::File(path) => is_so_named(path),
             Self::Builtin(_) | Self::Bundle(BundlePlace { form: Form::Installed, .. }) => true,
+            Self::Bundle(BundlePlace { path, form: Form::Unpacked, .. }) => {
+                is_so_named(path) || path.join(name).with_extension("wasm").exists()
+            }
             Self::Bundle(it) => it.listing().is_some() || is_so_named(&it.path),
         }
     }

@@ -110,6 +110,7 @@ pub struct Inventory {
 struct Shared {
     facts: Box<dyn Answerer>,
     node: Option<String>,
+    date: String,
     redactor: Option<Redactor>,
     /// One that only notes the identities that pass.
     learner: Option<Redactor>,
@@ -137,8 +138,9 @@ impl Inventory {
                 Box::new(Replay::new(snapshot.clone(), event_rules))
             }
         };
+        let date = node.snapshot().map_or_else(crate::model::now, |it| it.time.clone());
         let node = node.name().map(Into::into);
-        Self::of(Mutex::new(Shared { facts, node, redactor, learner: None }).into())
+        Self::of(Mutex::new(Shared { facts, node, date, redactor, learner: None }).into())
     }
 
     fn of(shared: Arc<Mutex<Shared>>) -> Self {
@@ -234,6 +236,10 @@ impl Inventory {
         node.as_ref().map(|node| redactor.as_ref().map_or(node.clone(), |it| it.node(node)))
     }
 
+    pub fn date(&self) -> String {
+        locked(&self.shared).date.clone()
+    }
+
     /// The plugins' kinds that a snapshot holds.
     pub fn reads(&self) -> Vec<Read> {
         locked(&self.shared).facts.reads()
@@ -253,7 +259,7 @@ impl Inventory {
     /// Ends the workers, and gives the state of each source that anyone has asked.
     pub fn close(self) -> Provenance {
         let node = self.node_name();
-        let Shared { facts, redactor, .. } = &mut *locked(&self.shared);
+        let Shared { facts, redactor, date, .. } = &mut *locked(&self.shared);
         let mut parts = facts.close();
         if let Some(redactor) = redactor {
             parts.iter_mut().for_each(|(_, status)| redactor.redact_status(status));
@@ -264,6 +270,6 @@ impl Inventory {
         let mut by_source = BTreeMap::<_, Vec<_>>::new();
         parts.iter().for_each(|(name, status)| by_source.entry(*name).or_default().push(status));
         let sources = by_source.into_iter().map(|(name, parts)| (name, SourceState::of(&parts)));
-        Provenance { node, sources: sources.collect() }
+        Provenance { node, date: Some(date.clone()), sources: sources.collect() }
     }
 }

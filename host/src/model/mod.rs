@@ -23,5 +23,5 @@ pub use self::{
     question::{Answer, Question},
     read::{Read, ReadKey, ReadType},
     role::Role,
-    state::{Provenance, SourceState, Status},
+    state::{Provenance, SourceState, Status, now},
 };

@@ -10,7 +10,22 @@ use super::{Cause, Fault};
 #[derive(Default, Serialize)]
 pub struct Provenance {
     pub node: Option<String>,
+    /// When the node was read. Only pages and `serve` give it, so that other output stays the same from run to run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub date: Option<String>,
     pub sources: BTreeMap<&'static str, SourceState>,
+}
+
+impl Provenance {
+    /// Of what is made now, and has asked no source.
+    pub fn of(node: Option<String>) -> Self {
+        Self { node, date: Some(now()), sources: BTreeMap::new() }
+    }
+}
+
+/// In RFC 3339's form.
+pub fn now() -> String {
+    humantime::format_rfc3339_seconds(std::time::SystemTime::now()).to_string()
 }
 
 /// What is known of one part of a source besides its answers.

@@ -77,7 +77,7 @@ pub struct Serving {
     pub status_metric: (String, String),
     /// One for each warning and failure.
     pub problem_metric: String,
-    /// The reports whose metrics are served beside the verdict, each with its flags.
+    /// The reports whose metrics and tables are served beside the verdict, each with its flags.
     pub readings: BTreeMap<String, Vec<String>>,
 }
 

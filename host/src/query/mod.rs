@@ -1,4 +1,4 @@
-//! Snapshots as tables: for SQL on them, and for export. `docs/fleet.md` describes the tables.
+//! Snapshots as tables: for SQL on them, and for export. `docs/sql.md` describes the tables.
 
 mod database;
 mod deadline;

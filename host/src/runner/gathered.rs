@@ -119,11 +119,11 @@ impl Gathered {
         let mut content = self.shared().1;
         if wants_text && self.nodes.iter().any(|it| it.text.is_some()) {
             let section = |it: &mut Kept| {
-                let text = it.text.take().or(it.error.clone()).unwrap_or_default();
-                let end = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
-                format!("==> {} <==\n{text}{end}", sanitiser::line(&it.node))
+                let text = it.text.take().or(it.error.clone()).filter(|it| !it.is_empty())?;
+                let end = if text.ends_with('\n') { "" } else { "\n" };
+                Some(format!("==> {} <==\n{text}{end}", sanitiser::line(&it.node)))
             };
-            content.text = Some(self.nodes.iter_mut().map(section).collect());
+            content.text = Some(self.nodes.iter_mut().filter_map(section).collect());
         }
         content.data = Some(to_raw_value(&Data { nodes: &self.nodes })?);
         Ok((content, self.nodes.iter().map(|it| it.status).max().unwrap_or_default()))

@@ -1,4 +1,4 @@
-//! One round of `serve`: a verdict, and other reports' metrics from the same reading.
+//! One round of `serve`: a verdict, and other reports' metrics and tables from the same reading.
 
 use std::sync::Arc;
 
@@ -15,7 +15,7 @@ use crate::{
 
 pub struct Round {
     pub outcome: Outcome,
-    /// Each other report's name, with its metrics or why it has none.
+    /// Each other report's name, with its metrics and tables, or why it has none.
     pub readings: Vec<(String, Result<Content>)>,
     /// The one that was given. It now knows each identity that was read.
     pub learner: Option<Redactor>,
@@ -38,11 +38,10 @@ impl Runner {
             // VPD is slow to read, and no metric comes from it.
             let finished =
                 self.run_over(reading.for_another().sparing(VPD.name), Stage::Alone, request);
-            let metrics = finished.and_then(|it| it.ending.map(|_| it.job.content.metrics));
-            (
-                plugin.manifest.name.clone(),
-                metrics.map(|metrics| Content { metrics, ..Content::default() }),
-            )
+            let content = finished.and_then(|it| it.ending.map(|_| it.job.content));
+            let kept =
+                |Content { metrics, tables, .. }| Content { metrics, tables, ..Content::default() };
+            (plugin.manifest.name.clone(), content.map(kept))
         };
         let readings = others.iter().map(metrics_of).collect();
         Ok(Round { outcome: verdict.close(), readings, learner: reading.swap_learner(None) })

@@ -1,12 +1,15 @@
 //! The files that derive from the catalogue. `cargo xtask plugins` rewrites them.
 
-use std::{collections::HashSet, fmt::Write};
+use std::{
+    collections::{BTreeMap, HashSet},
+    fmt::Write,
+};
 
 use expect_test::expect_file;
 
 use crate::{
     model::{Kind, Row},
-    sources::{SOURCES, Source},
+    sources::{SOURCES, Source, kmsg},
 };
 
 fn repository_file(path: &str) -> String {
@@ -97,7 +100,7 @@ fn the_manual_has_every_key() -> std::fmt::Result {
          <!-- Generated from the host's catalogue by `cargo xtask plugins`. -->\n\n\
          Every kind of object that a plugin can ask a source for. A key's meaning never changes.\n\
          Any attribute can be absent; [Writing plugins](plugins.md#objects) explains the reasons and the classes.\n\
-         The words after a class are its [traits](architecture.md#traits).\n",
+         The words after a class are its [traits](../dev/architecture.md#traits).\n",
     );
     for source in SOURCES {
         writeln!(page, "\n## Source `{}`", source.name)?;
@@ -122,4 +125,35 @@ fn the_manual_has_every_key() -> std::fmt::Result {
     }
     expect_file![repository_file("docs/catalogue.md")].assert_eq(&page);
     Ok(())
+}
+
+#[test]
+fn the_reference_of_the_log_rules_is_current() {
+    let mut types = BTreeMap::<_, Vec<String>>::new();
+    for rule in &kmsg::BUILT_IN.events {
+        for it in [rule].into_iter().chain(&rule.cases) {
+            let numbers = Vec::from_iter(it.codes.iter().map(u32::to_string)).join(", ");
+            let code = Some(&numbers)
+                .filter(|it| !it.is_empty())
+                .or(it.code.as_ref())
+                .or(rule.code.as_ref());
+            let (code, severity) = (code.map_or("any other", String::as_str), it.severity.name());
+            let advice = it.advice.as_deref().unwrap_or_default();
+            let row = format!("| {code} | {severity} | {} | {advice} |\n", it.meaning);
+            let name = it.event_type.as_ref().or(rule.event_type.as_ref()).or(rule.driver.as_ref());
+            let rows = types.entry(name.expect("each of ours has a type")).or_default();
+            rows.extend(Some(row).filter(|it| !rows.contains(it)));
+        }
+    }
+    let mut page = String::from(
+        "# The built-in log rules\n\n\
+         <!-- Generated from `host/src/sources/kmsg/rules` by `cargo xtask catalogue`. -->\n\n\
+         These are the [events](kernel-log.md) that probe-host knows, by type.\n",
+    );
+    for (name, rows) in types {
+        page +=
+            &format!("\n## {name}\n\n| Code | Severity | Meaning | Advice |\n|---|---|---|---|\n");
+        page += &rows.concat();
+    }
+    expect_file![repository_file("docs/log-rules.md")].assert_eq(&page);
 }

@@ -1,9 +1,10 @@
-//! The report as text: the hardware, the map of numbers, and what each layer sees.
+//! The report as tables: the hardware, the map of numbers, and what each layer sees.
 
 use probe_host_sdk::{
     gpus::{AMD, NVIDIA},
     links::Rate,
-    text::{UNKNOWN, one_line, shown, table},
+    output::{Column, Table},
+    text::{UNKNOWN, grid, one_line, shown},
 };
 
 use crate::{
@@ -12,10 +13,56 @@ use crate::{
     nvidia_layout,
 };
 
-pub fn text(report: &Report) -> String {
-    if report.gpus.is_empty() {
-        return String::new();
+/// A table, for the terminal or for a page.
+pub struct Sheet {
+    title: &'static str,
+    header: Vec<&'static str>,
+    rows: Vec<Vec<String>>,
+}
+
+impl Sheet {
+    pub fn new<const N: usize>(
+        title: &'static str,
+        header: [&'static str; N],
+        rows: impl Iterator<Item = [String; N]>,
+    ) -> Self {
+        Self { title, header: header.into(), rows: rows.map(Into::into).collect() }
     }
+
+    fn text(self) -> String {
+        grid([self.header.into_iter().map(Into::into).collect()].into_iter().chain(self.rows), 2)
+    }
+
+    fn table(self) -> Table {
+        let cell = |text: String| Some(text).filter(|it| it != UNKNOWN).into();
+        Table {
+            title: self.title.into(),
+            columns: self
+                .header
+                .into_iter()
+                .map(|it| Column { title: it.into(), unit: String::new() })
+                .collect(),
+            rows: self.rows.into_iter().map(|row| row.into_iter().map(cell).collect()).collect(),
+            is_map: false,
+        }
+    }
+}
+
+pub fn text(report: &Report) -> String {
+    let agreement = (!report.gpus.is_empty() && !report.layers.is_empty())
+        .then(|| agreement(report).join("\n") + "\n");
+    Vec::from_iter(sheets(report, |it| it.is_declared).map(Sheet::text).chain(agreement)).join("\n")
+}
+
+pub fn tables(report: &Report) -> impl Iterator<Item = Table> {
+    let layers =
+        Sheet::new("layers", ["WHAT THEY SEE"], agreement(report).into_iter().map(|it| [it]));
+    let layers = Some(layers).filter(|it| !it.rows.is_empty());
+    sheets(report, |it| it.nvidia.is_none()).chain(layers).map(Sheet::table)
+}
+
+/// One with no rows is left out.
+fn sheets(report: &Report, has_a_nameplate: fn(&&Card) -> bool) -> impl Iterator<Item = Sheet> {
     let has = |is_one: fn(&Card) -> bool| report.gpus.iter().any(is_one);
     let links = match (has(|it| it.is_amd), has(|it| it.nvidia.is_some())) {
         (false, true) => "NVLINK",
@@ -24,24 +71,16 @@ pub fn text(report: &Report) -> String {
     };
     let header =
         ["GPU", "PCI", "NAME", "TARGET", "VRAM", "DRIVER", "LINK", "NUMA", "ECC(CE/UE)", links];
-    let mut text = table(header, report.gpus.iter().map(hardware));
-
+    let hardware = Sheet::new("GPUs", header, report.gpus.iter().map(hardware));
     let partitions =
-        || report.gpus.iter().flat_map(|gpu| gpu.partitions.iter().map(move |it| (gpu, it)));
-    if partitions().next().is_some() {
-        let header = ["GPU", "PCI", "RENDER", "KFD", "SMI", "HSA", "HIP", "CUS", "MEMORY"];
-        text += &format!("\n{}", table(header, partitions().map(numbers)));
-    }
-    text += &nvidia_layout::tables(&report.gpus);
-    if has(|it| it.is_declared) {
-        let rows = report.gpus.iter().filter(|it| it.is_declared).map(declared);
-        text +=
-            &format!("\n{}", table(["GPU", "SERIAL", "PART", "FIRMWARE", "TEMP", "POWER"], rows));
-    }
-    if !report.layers.is_empty() {
-        text += &format!("\n{}\n", agreement(report).join("\n"));
-    }
-    text
+        report.gpus.iter().flat_map(|gpu| gpu.partitions.iter().map(move |it| (gpu, it)));
+    let header = ["GPU", "PCI", "RENDER", "KFD", "SMI", "HSA", "HIP", "CUS", "MEMORY"];
+    let partitions = Sheet::new("partitions", header, partitions.map(numbers));
+    let header = ["GPU", "SERIAL", "PART", "FIRMWARE", "TEMP", "POWER"];
+    let cards =
+        Sheet::new("cards", header, report.gpus.iter().filter(has_a_nameplate).map(nameplate));
+    let all = [hardware, partitions].into_iter().chain(nvidia_layout::sheets(&report.gpus));
+    all.chain([cards]).filter(|it| !it.rows.is_empty())
 }
 
 fn hardware(gpu: &Card) -> [String; 10] {
@@ -77,7 +116,7 @@ fn hardware(gpu: &Card) -> [String; 10] {
     ]
 }
 
-fn declared(gpu: &Card) -> [String; 6] {
+fn nameplate(gpu: &Card) -> [String; 6] {
     [
         gpu.index.to_string(),
         shown(gpu.serial_number),

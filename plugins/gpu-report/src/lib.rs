@@ -116,6 +116,7 @@ fn run() -> Result<(), Failure> {
     output::document(&report, layout::text);
     if !output::wants_text() {
         metrics::add(&report);
+        layout::tables(&report).for_each(|table| output::table(&table));
     }
 
     if let Some(fault) = kernel_fault.or(kfd.fault.clone()) {

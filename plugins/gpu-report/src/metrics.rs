@@ -19,6 +19,7 @@ pub fn add(report: &Report) {
             address => none.with("pci_address", address),
         };
         (labels
+            .with("index", Some(gpu.index))
             .with("model", gpu.name)
             .with("target", gpu.target.as_ref())
             .with("driver", gpu.driver))
@@ -51,9 +52,15 @@ pub fn add(report: &Report) {
 fn add_sensors(labels: &Labels, it: &Sensors) {
     let degrees = |value: Option<i64>| value.map(|it| it as f64);
     let hertz = |megahertz: Option<u64>| megahertz.map(|it| it as f64 * 1e6);
-    for (part, now, most, clock) in [
-        ("gpu", it.temperature, it.max_temperature, it.clock_mhz),
-        ("memory", it.memory_temperature, it.max_memory_temperature, it.memory_clock_mhz),
+    for (part, now, most, clock, busy) in [
+        ("gpu", it.temperature, it.max_temperature, it.clock_mhz, it.utilization_percent),
+        (
+            "memory",
+            it.memory_temperature,
+            it.max_memory_temperature,
+            it.memory_clock_mhz,
+            it.memory_utilization_percent,
+        ),
     ] {
         let labels = labels.with("part", Some(part));
         labels.gauge("temperature_celsius", "Its temperature.", degrees(now));
@@ -63,6 +70,11 @@ fn add_sensors(labels: &Labels, it: &Sensors) {
             degrees(most),
         );
         labels.gauge("clock_hertz", "Its clock.", hertz(clock));
+        labels.gauge(
+            "utilization_ratio",
+            "For how much of the time it was busy.",
+            busy.map(|it| it as f64 / 100.0),
+        );
     }
     labels.gauge(
         "temperature_margin_celsius",

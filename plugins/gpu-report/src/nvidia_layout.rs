@@ -1,25 +1,24 @@
 //! The tables of NVIDIA's GPUs: what each is, how it is doing, and its MIG instances.
 
-use probe_host_sdk::text::{shown, table};
+use probe_host_sdk::text::shown;
 
 use crate::{
     card::Card,
-    layout::{gibibytes, words},
+    layout::{Sheet, gibibytes, words},
     nvidia::{Details, Instance, Repairs},
 };
 
 type Gpu<'a> = (&'a Card<'a>, &'a Details<'a>);
 
 /// A table that would have no value is left out.
-pub fn tables(cards: &[Card]) -> String {
+pub fn sheets(cards: &[Card]) -> Vec<Sheet> {
     let gpus = || cards.iter().filter_map(|card| Some((card, card.nvidia.as_ref()?)));
-    let instances =
-        || gpus().flat_map(|(card, it)| it.mig_instances.iter().map(move |it| (card, it)));
+    let instances = gpus().flat_map(|(card, it)| it.mig_instances.iter().map(move |it| (card, it)));
     let mut tables = Vec::new();
     if gpus().any(|(_, it)| it.index.is_some() || it.device_file.is_some()) {
         let header =
             ["GPU", "NVML", "DEVICE", "UUID", "SERIAL", "PART", "VBIOS", "GSP", "INFOROM", "CUDA"];
-        tables.push(table(header, gpus().map(identity)));
+        tables.push(Sheet::new("identity", header, gpus().map(identity)));
     }
     if gpus().any(|(_, it)| it.index.is_some()) {
         let header = [
@@ -33,13 +32,11 @@ pub fn tables(cards: &[Card]) -> String {
             "RECOVERY",
             "HELD DOWN BY",
         ];
-        tables.push(table(header, gpus().map(state)));
+        tables.push(Sheet::new("state", header, gpus().map(state)));
     }
-    if instances().next().is_some() {
-        let header = ["GPU", "MIG", "PROFILE", "GI", "CI", "SMS", "MEMORY", "UUID"];
-        tables.push(table(header, instances().map(instance)));
-    }
-    tables.iter().flat_map(|table| ["\n", table]).collect()
+    let header = ["GPU", "MIG", "PROFILE", "GI", "CI", "SMS", "MEMORY", "UUID"];
+    tables.push(Sheet::new("MIG instances", header, instances.map(instance)));
+    tables
 }
 
 pub fn links(card: &Card) -> Option<String> {

@@ -23,6 +23,8 @@ pub struct Sensors<'a> {
     pub max_clock_mhz: Option<u64>,
     pub memory_clock_mhz: Option<u64>,
     pub clock_reasons: Option<&'a [String]>,
+    pub utilization_percent: Option<u64>,
+    pub memory_utilization_percent: Option<u64>,
 }
 
 impl<'a> Sensors<'a> {
@@ -52,6 +54,10 @@ impl<'a> Sensors<'a> {
             clock_mhz: get(nvidia, nvml_status::CLOCK),
             max_clock_mhz: get(nvidia, nvml_status::MAX_CLOCK),
             memory_clock_mhz: get(nvidia, nvml_status::MEMORY_CLOCK),
+            utilization_percent: get(nvidia, nvml_status::UTILIZATION)
+                .or(get(amd, gpu_condition::UTILIZATION)),
+            memory_utilization_percent: get(nvidia, nvml_status::MEMORY_UTILIZATION)
+                .or(get(amd, gpu_condition::MEMORY_UTILIZATION)),
             clock_reasons: get(nvidia, nvml_status::CLOCK_REASONS).map(|it| &it.names[..]),
         }
     }

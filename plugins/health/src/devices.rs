@@ -59,6 +59,48 @@ pub fn identify(findings: &mut [Finding], node: &Node, with_serials: bool) {
     }
 }
 
+/// Adds what people know a GPU by: its number, as `gpu-report` and the vendors' tools count, and its model.
+pub fn name_gpus(findings: &mut [Finding], node: &Node) {
+    let mut problems = findings
+        .iter_mut()
+        .filter(|it| it.status.is_a_problem() && !it.devices.is_empty())
+        .peekable();
+    if problems.peek().is_none() {
+        return;
+    }
+    let declared = declared_card::KIND.all().objects;
+    let all = GpuCard::all(node.facts.layers().with_declared(&declared));
+    for finding in problems {
+        let is_alone = finding.devices.len() == 1;
+        for address in finding.devices.iter().filter_map(address_of) {
+            let Some(index) = all.iter().position(|it| it.address == Some(address)) else {
+                continue;
+            };
+            let model = model_of(&all[index]).filter(|_| is_alone).map(|it| format!(", {it}"));
+            let name = format!("GPU {index}{}", model.unwrap_or_default());
+            let (subject, plain) = (&finding.subject, format!("GPU {address}"));
+            finding.subject = match subject.strip_suffix(&format!("({plain})")) {
+                // A link names its GPU, and often ends at it.
+                Some(link) if link.contains(&address.to_string()) => format!("{link}({name})"),
+                Some(link) => format!("{link}({name}, at {address})"),
+                None if subject.contains(&plain) => {
+                    subject.replacen(&plain, &format!("{plain} ({name})"), 1)
+                }
+                None if is_alone && all[index].declared.is_none() => format!("{subject} ({name})"),
+                None => continue,
+            };
+        }
+    }
+}
+
+/// The PCI ID Repository has the chip, and then the product: `GH100 [H100 SXM5 80GB]`.
+fn model_of(card: &GpuCard) -> Option<String> {
+    let in_kfd = || card.views(gpus::Layer::Kfd).next()?.get(kfd_node::DEVICE_NAME).map(Into::into);
+    let name = card.pci.and_then(join::model).or_else(in_kfd)?;
+    let product = name.split_once('[').and_then(|(_, rest)| rest.strip_suffix(']'));
+    Some(product.unwrap_or(&name).into())
+}
+
 /// The devices that are at fault.
 pub fn of(finding: &Finding, tree: &PciTree) -> Vec<DeviceId> {
     let mut devices = finding.devices.clone();

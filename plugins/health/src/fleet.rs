@@ -102,30 +102,50 @@ fn lay_out(fleet: &Fleet, results: &AllResults) -> String {
     } else {
         let problems =
             alike(&results.findings).into_iter().map(|alike| block(&alike, &results.nodes));
-        [format!("{}\n", fleet.brief)].into_iter().chain(problems).chain(unjudged).collect()
+        let verdict = format!("verdict: {} ({})\n", fleet.status, fleet.brief);
+        problems.chain(unjudged).chain([verdict]).collect()
     }
 }
 
 /// Those that differ only in what was observed stand together, so that counts that are each node's own do not fill the screen.
+/// So do those of several devices, if the same nodes have them.
 fn alike(findings: &[SharedFinding]) -> Vec<Vec<&SharedFinding>> {
-    repeats::group(findings, |shared| {
-        let it = &shared.finding;
-        (it.status, &it.check, &it.subject, &it.expected, &it.advice)
-    })
+    let of_subjects =
+        repeats::group(findings, |shared| (problem_of(shared), &shared.finding.subject));
+    let of_nodes = repeats::group(of_subjects, |alike| (problem_of(alike[0]), places(alike)));
+    of_nodes.into_iter().map(|it| it.concat()).collect()
+}
+
+fn problem_of(shared: &SharedFinding) -> impl Ord {
+    let it = &shared.finding;
+    (it.status, &it.check, &it.expected, repeats::pattern(&it.advice))
+}
+
+fn places(findings: &[&SharedFinding]) -> BTreeSet<u32> {
+    findings.iter().flat_map(|it| it.nodes.iter().copied()).collect()
 }
 
 fn block(alike: &[&SharedFinding], nodes: &[NodeResult]) -> String {
     let host_list = |findings: &[&SharedFinding]| {
-        let places = BTreeSet::from_iter(findings.iter().flat_map(|it| &it.nodes));
-        folder::host_list(places.into_iter().map(|&place| &nodes[place as usize]))
+        folder::host_list(places(findings).into_iter().map(|place| &nodes[place as usize]))
     };
-    let mut facts = vec![("nodes:", host_list(alike))];
-    for (place, one) in alike.iter().enumerate().take(SHOWN_OBSERVATIONS) {
-        let on =
-            if alike.len() > 1 { format!("on {}: ", host_list(&[one])) } else { String::new() };
-        facts.push((if place == 0 { "observed:" } else { "" }, on + &one.finding.observed));
+    let subjects = |findings: &[&SharedFinding]| {
+        let each = repeats::group(findings, |it| &it.finding.subject);
+        Vec::from_iter(each.iter().map(|it| it[0].finding.subject.clone()))
+    };
+    let all = subjects(alike);
+    let also = (all.len() > 1).then(|| ("also:", some_of(&all[1..])));
+    let mut facts = Vec::from_iter(also.into_iter().chain([("nodes:", host_list(alike))]));
+    let observations = repeats::group(alike.iter().copied(), |it| &it.finding.observed);
+    for (place, same) in observations.iter().enumerate().take(SHOWN_OBSERVATIONS) {
+        let on = match (observations.len(), subjects(same)) {
+            (1, _) => String::new(),
+            (_, own) if own.len() == all.len() => format!("on {}: ", host_list(same)),
+            (_, own) => format!("on {}, {}: ", host_list(same), some_of(&own)),
+        };
+        facts.push((if place == 0 { "observed:" } else { "" }, on + &same[0].finding.observed));
     }
-    let hidden = alike.len().saturating_sub(SHOWN_OBSERVATIONS);
+    let hidden = observations.len().saturating_sub(SHOWN_OBSERVATIONS);
     facts.extend(
         (hidden > 0).then(|| ("", format!("and {hidden} more, which --format json lists"))),
     );

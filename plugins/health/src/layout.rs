@@ -4,16 +4,24 @@ use std::cmp::Reverse;
 
 use probe_host_sdk::text;
 
-use crate::{prelude::*, roster::CHECKS};
+use crate::{prelude::*, reboot, roster::CHECKS};
 
 /// Slurm takes more, but `sinfo -R` shows only the start.
 const BRIEF_CHARS: usize = 200;
 
-/// The worst first, and the same problem of many devices once.
-pub fn whole(findings: &[Finding]) -> String {
+/// The worst first, and the same problem of many devices once. The verdict is last, where it cannot scroll away.
+pub fn whole(findings: &[Finding], verdict: Status) -> String {
     let mut findings = Vec::from_iter(findings);
     findings.sort_by_key(|finding| Reverse(finding.status));
-    repeats::group(findings, |it| sameness(it)).iter().map(|alike| block(alike)).collect()
+    let (groups, shows_all) = (repeats::group(findings, |it| sameness(it)), options::flag("all"));
+    let statuses = groups.iter().map(|alike| alike[0].status);
+    // A reboot is no problem, and often explains one.
+    let is_news = |it: &Finding| it.status.is_a_problem() || it.code == reboot::CODE;
+    let shown = groups.iter().filter(|alike| shows_all || is_news(alike[0]));
+    let are_some_hidden = shown.clone().count() < groups.len();
+    let hint = if are_some_hidden { "; --all lists every check" } else { "" };
+    let last = format!("verdict: {verdict} ({}){hint}\n", tally(statuses));
+    shown.map(|alike| block(alike)).chain([last]).collect()
 }
 
 /// What findings share if they differ only in their device. Why a value is unknown can name the device's file.

@@ -9,7 +9,6 @@ mod exclusions;
 mod exit;
 mod expectation;
 mod fleet;
-mod gaps;
 mod layout;
 mod ledger;
 mod limits;
@@ -105,6 +104,7 @@ fn run() -> Result<u8, Failure> {
         Status::Skip
     };
     devices::identify(&mut findings, &node, !output::wants_text() && !folder::is_one_of_many());
+    devices::name_gpus(&mut findings, &node);
     checks::uplinks::name_switches(&mut findings, &node);
     let worst = verdict::worst_of(&findings).max(mildest);
     findings.iter().for_each(output::finding);
@@ -126,7 +126,7 @@ fn lay_out(summary: &Summary, findings: &[Finding]) -> String {
     match &summary.tickets {
         Some(tickets) => ticket::lay_out(tickets),
         None if options::flag("brief") => format!("{}\n", summary.brief),
-        None => layout::whole(findings),
+        None => layout::whole(findings, summary.status),
     }
 }
 

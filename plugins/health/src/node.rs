@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 
 use probe_host_sdk::{
+    gaps::{Gap, Lack},
     gpus::{Layer, Layers},
     ledger::Card,
     links::Links,
@@ -12,8 +13,7 @@ use probe_host_sdk::{
 use crate::{
     config_space::ConfigSpaces,
     counts::Counts,
-    exclusions::Exclusions,
-    gaps::{self, Gap},
+    exclusions::{self, Exclusions},
     ledger::Ledger,
     prelude::*,
     profile::Board,
@@ -149,7 +149,14 @@ impl<'a> Node<'a> {
         accelerators.retain(|&address| is_kept(&at(address)));
         switches.retain(|&address| is_kept(&at(address)));
         gaps.retain(|gap| is_kept(&at(gap.switch)));
-        gaps.retain(|gap| !facts.exclusions.may_hide_below(gap.switch, gap.lack.card()));
+        gaps.retain(|gap| {
+            let card = if gap.lack == Lack::FabricNic {
+                exclusions::Card::Nic
+            } else {
+                exclusions::Card::Gpu
+            };
+            !facts.exclusions.may_hide_below(gap.switch, card)
+        });
         let [mut nics, mut minor_nics, mut plain_nics, mut ignored_nics]: [Vec<_>; _] =
             Default::default();
         for (nic, is_major) in all_nics.into_iter().zip(are_major) {

@@ -5,7 +5,7 @@ pub use std::collections::{BTreeMap, BTreeSet};
 pub use probe_host_sdk::{
     Answer, Cause, Children, Earlier, Failure, Fault, Key, Kind, Object, Reason,
     catalogue::system::*,
-    class,
+    class, gaps,
     gpus::{self, GpuCard},
     join::{self, PciAddress, PciTree},
     ledger::Lifetime,

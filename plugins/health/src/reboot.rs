@@ -7,6 +7,8 @@ use crate::prelude::*;
 /// The end of the year 9999, past which a date has no form.
 const LAST_SECOND: u64 = 253_402_300_799;
 
+pub const CODE: &str = "rebooted";
+
 pub fn finding(node: &Node) -> Option<Finding> {
     let earlier = Earlier::named_by("since")?;
     let kernels = [&earlier.all(kernel::KIND).objects.pop(), &node.facts.kernel];
@@ -18,11 +20,11 @@ pub fn finding(node: &Node) -> Option<Finding> {
         format!(" {} before this reading{at}", counters::span(uptime))
     });
     let texts = [format!("the node rebooted{when}"), String::new(), String::new()];
-    Some(verdict::finding("boot", "rebooted", Status::Skip, "node".into(), texts))
+    Some(verdict::finding("boot", CODE, Status::Skip, "node".into(), texts))
 }
 
 /// Of so many seconds before the node was read.
-pub fn date(seconds_ago: u64) -> Option<String> {
+fn date(seconds_ago: u64) -> Option<String> {
     let now = clock::KIND.all().objects.pop()?.get(clock::TIME)?;
     let seconds = (now as u64).checked_sub(seconds_ago).filter(|it| *it <= LAST_SECOND)?;
     Some(

@@ -60,7 +60,7 @@ pub fn table(history: &History) -> Table {
         if history.is_volatile { "history, which will not outlast a reboot" } else { "history" };
     Table::new(
         title,
-        [("date", ""), ("event", ""), ("what", ""), ("details", "")],
+        [("date", "date"), ("event", ""), ("what", ""), ("details", "")],
         entries(history).into_iter().map(row),
     )
 }

@@ -12,11 +12,16 @@ const STYLE: &str = include_str!("style.css");
 
 /// The unit of a column whose texts are drawn as colours.
 const GROUP: &str = "group";
+/// The unit of a first column that makes its table a timeline.
+const DATE: &str = "date";
 
 fn render(document: &str) -> serde_json::Result<String> {
     let document = Document::parse(document)?;
     let title = document.title();
     let title = encode_text(&title);
+    let date = String::from_iter(
+        document.date.iter().map(|it| format!("<p><time>{}</time></p>\n", encode_text(it))),
+    );
     let mut page = format!(
         r#"<!doctype html>
 <html lang="en">
@@ -27,35 +32,68 @@ fn render(document: &str) -> serde_json::Result<String> {
 <style>
 {STYLE}</style>
 <h1>{title}</h1>
-<main>
+{date}<main>
 "#
     );
-    for table in &document.tables {
-        match table.is_map {
-            true if table.columns.iter().any(|it| it.unit == GROUP) => {
-                draw_groups(&mut page, table)
-            }
-            true => draw_map(&mut page, table),
-            false => write(&mut page, &[table.block()]),
-        }
-    }
+    // The verdict and its maps, then what is wrong, and then the details.
+    let summary = 1 + document.tables.iter().skip(1).take_while(|it| it.is_map).count();
+    document.tables.iter().take(summary).for_each(|table| show(&mut page, table));
+    write(&mut page, document.problems().as_slice());
+    document.tables.iter().skip(summary).for_each(|table| show(&mut page, table));
     if !document.tree.is_empty() {
         page += "<figure class=\"tree\">\n";
         draw(&mut page, &document.tree);
         page += "</figure>\n";
     }
-    write(&mut page, &document.outline());
+    write(&mut page, &document.rest());
     Ok(page + "</main>\n</html>\n")
+}
+
+fn show(page: &mut String, table: &Table) {
+    match table.is_map {
+        true if table.columns.iter().any(|it| it.unit == GROUP) => draw_groups(page, table),
+        true => draw_map(page, table),
+        false if table.columns.first().is_some_and(|it| it.unit == DATE) => {
+            draw_timeline(page, table)
+        }
+        false => write(page, &[table.block()]),
+    }
+}
+
+fn open(page: &mut String, title: &str, class: &str) {
+    *page += &format!(
+        "<details open><summary>{}</summary><div class=\"body {class}\">\n",
+        encode_text(title)
+    );
+}
+
+fn text_at(row: &[serde_json::Value], place: usize) -> &str {
+    row.get(place).and_then(|it| it.as_str()).unwrap_or_default()
+}
+
+/// The latest first. A row is a date, a word that may be a status, what happened, and details.
+fn draw_timeline(page: &mut String, table: &Table) {
+    open(page, &table.title, "timeline");
+    for row in table.rows.iter().rev() {
+        let [date, word, what, details] = [0, 1, 2, 3].map(|it| encode_text(text_at(row, it)));
+        let class = match &*word {
+            "fail" => "bad",
+            "warn" => "doubtful",
+            _ => "absent",
+        };
+        *page += &format!(
+            "<div><i class=\"{class}\"></i><time>{date}</time> <b class=\"{class}\">{word}</b> {what}<small>{details}</small></div>\n"
+        );
+    }
+    page.extend(table.rows.is_empty().then_some("<div>Nothing has happened.</div>\n"));
+    *page += "</div></details>\n";
 }
 
 /// A tile for each row. Only one that is not well shows its name, and each shows all its cells when it is pointed at.
 fn draw_map(page: &mut String, table: &Table) {
-    *page += &format!(
-        "<details open><summary>{}</summary><div class=\"body map\">\n",
-        encode_text(&table.title)
-    );
+    open(page, &table.title, "map");
     for row in &table.rows {
-        let text = |place: usize| row.get(place).and_then(|it| it.as_str()).unwrap_or_default();
+        let text = |place| text_at(row, place);
         let (class, label) = match text(1) {
             "ok" | "skip" => ("ok", ""),
             status @ ("fail" | "warn") => (status, text(0)),
@@ -75,12 +113,9 @@ fn draw_map(page: &mut String, table: &Table) {
 fn draw_groups(page: &mut String, table: &Table) {
     const GOLDEN_ANGLE: usize = 137;
     let mut hues = std::collections::BTreeMap::new();
-    *page += &format!(
-        "<details open><summary>{}</summary><div class=\"body groups\">\n",
-        encode_text(&table.title)
-    );
+    open(page, &table.title, "groups");
     for row in &table.rows {
-        let text = |place: usize| row.get(place).and_then(|it| it.as_str()).unwrap_or_default();
+        let text = |place| text_at(row, place);
         let is_marked = matches!(text(1), "fail" | "warn");
         *page += if is_marked { "<div class=\"marked\">" } else { "<div>" };
         for (place, column) in table.columns.iter().enumerate().filter(|it| it.1.unit == GROUP) {
@@ -144,8 +179,11 @@ fn write(page: &mut String, blocks: &[Block]) {
                 *page += "</table>\n";
             }
             Block::Table { header, rows } => {
+                // On a phone, the cells of a finding stand below each other.
+                let class =
+                    if header.iter().any(|it| it == "advice") { " class=\"prose\"" } else { "" };
                 *page += &format!(
-                    "<table>\n<thead><tr>{}</tr></thead>\n",
+                    "<table{class}>\n<thead><tr>{}</tr></thead>\n",
                     String::from_iter(header.iter().map(|name| heading(name)))
                 );
                 for row in rows {

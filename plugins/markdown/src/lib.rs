@@ -12,6 +12,7 @@ const DEEPEST_HEADING: usize = 6;
 fn render(document: &str) -> serde_json::Result<String> {
     let document = Document::parse(document)?;
     let mut page = format!("# {}\n", escaped(&document.title()));
+    page.extend(document.date.iter().map(|date| format!("\n{}\n", escaped(date))));
     let tables = document.tables.iter().filter(|it| !it.is_map).map(Table::block);
     write(&mut page, &Vec::from_iter(tables.chain(document.outline())), 2);
     Ok(page)

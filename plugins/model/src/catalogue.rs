@@ -289,6 +289,8 @@ pub mod system {
         pub const NAME: Key<Text> = Key::new("name");
         /// The address of the first function in it.
         pub const ADDRESS: Key<Text> = Key::new("address");
+        /// The address of the bridge that leads to it, even if it is empty.
+        pub const PORT: Key<Text> = Key::new("port");
     }
     /// A node of KFD's topology: a CPU socket, a GPU, or a partition of one. In a container that was not given a GPU, its node has nothing but a number.
     pub mod kfd_node {
@@ -777,7 +779,7 @@ pub mod system {
         /// Whether the caller lacks that file, or may not open it.
         pub const IS_WITHHELD: Key<Flag> = Key::new("is_withheld");
     }
-    /// A card that a plugin's [roles](checks.md#roles) describe. A report gets these only if its manifest prefetches the kind.
+    /// A card that a plugin's [roles](write-a-check.md#roles) describe. A report gets these only if its manifest prefetches the kind.
     pub mod declared_card {
         use crate::key::*;
         pub const KIND_NAME: &str = "declared-card";
@@ -1439,7 +1441,7 @@ pub mod amdsmi {
         /// The same of its uncorrectable ones.
         pub const XGMI_UNCORRECTABLE: Key<Unsigned> = Key::new("xgmi_uncorrectable");
     }
-    /// The heat and the bad pages of a `gpu`. Only a card's first partition has one.
+    /// The heat, the load and the bad pages of a `gpu`. Only a card's first partition has one.
     pub mod gpu_condition {
         use crate::key::*;
         pub const KIND_NAME: &str = "gpu-condition";
@@ -1451,6 +1453,10 @@ pub mod amdsmi {
         pub const MEMORY_TEMPERATURE: Key<Signed> = Key::new("memory_temperature");
         /// Where it slows down for that. In °C.
         pub const MAX_MEMORY_TEMPERATURE: Key<Signed> = Key::new("max_memory_temperature");
+        /// How busy its compute units are. In %.
+        pub const UTILIZATION: Key<Unsigned> = Key::new("utilization");
+        /// How busy its memory's controllers are. In %.
+        pub const MEMORY_UTILIZATION: Key<Unsigned> = Key::new("memory_utilization");
         /// Pages of memory that have had errors, for life.
         pub const BAD_PAGES: Key<Unsigned> = Key::new("bad_pages");
         /// Those that wait to be taken out of use.
@@ -2104,6 +2110,10 @@ pub mod nvml {
         pub const SLOWDOWN_MARGIN: Key<Signed> = Key::new("slowdown_margin");
         /// The margin at which it shuts down. In °C.
         pub const SHUTDOWN_MARGIN: Key<Signed> = Key::new("shutdown_margin");
+        /// For how much of the last sample, of at most a second, a kernel ran. MIG hides it. In %.
+        pub const UTILIZATION: Key<Unsigned> = Key::new("utilization");
+        /// For how much of it the memory was read or written. In %.
+        pub const MEMORY_UTILIZATION: Key<Unsigned> = Key::new("memory_utilization");
         /// The power that it draws. In W.
         pub const POWER: Key<Real> = Key::new("power");
         /// The GPU's power limit. In W.

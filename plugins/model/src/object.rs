@@ -31,7 +31,7 @@ impl Object {
 
     /// The value of a key that is known only by name.
     pub fn value(&self, key: &str) -> Option<&Value> {
-        self.attributes.iter().find(|attribute| attribute.key == key)?.value.as_ref().ok()
+        self.reading(key)?.as_ref().ok()
     }
 
     /// Whether reading the attribute went wrong, as opposed to there being no such fact.
@@ -41,8 +41,31 @@ impl Object {
 
     /// Why the attribute has no value.
     pub fn absence<T>(&self, key: Key<T>) -> Option<&Absence> {
-        self.attributes.iter().find(|attribute| attribute.key == key.name)?.value.as_ref().err()
+        self.reading(key.name)?.as_ref().err()
     }
+
+    fn reading(&self, key: &str) -> Option<&Reading<Value>> {
+        Some(
+            &self
+                .attributes
+                .iter()
+                .find(|it| is_the_same(it.key.as_bytes(), key.as_bytes()))?
+                .value,
+        )
+    }
+}
+
+/// On Wasm, `==` calls a function that compares a byte at a time, and checks spend most of their time on keys.
+fn is_the_same(one: &[u8], other: &[u8]) -> bool {
+    fn ends<const N: usize>(bytes: &[u8]) -> Option<[&[u8; N]; 2]> {
+        Some([bytes.first_chunk()?, bytes.last_chunk()?])
+    }
+    one.len() == other.len()
+        && match one.len() {
+            4..8 => ends::<4>(one) == ends(other),
+            8..=16 => ends::<8>(one) == ends(other),
+            _ => one == other,
+        }
 }
 
 /// For tests.

@@ -15,8 +15,11 @@ fn rows<T: DeserializeOwned>(answer: impl Into<Answer>) -> Result<Vec<T>, Failur
     Ok(ledger::rows(answer.into())?)
 }
 
+/// A test's measurements, and what it made of them.
+pub type Results = (Vec<Measurement>, Vec<Finding>);
+
 /// Under `--from`, what the snapshot has of the test's latest run. Nothing else here may be called then.
-pub fn replayed(test: &str) -> Result<Option<(Vec<Measurement>, Vec<Finding>)>, Failure> {
+pub fn replayed(test: &str) -> Result<Option<Results>, Failure> {
     if host::actions::is_live() {
         return Ok(None);
     }

@@ -268,7 +268,7 @@ pub mod system {
         /// What to ask for.
         pub const KIND: crate::Kind = crate::Kind { ask: crate::host::system::objects, is_later: true, name: KIND_NAME };
     }
-    /// A card that a plugin's [roles](checks.md#roles) describe. A report gets these only if its manifest prefetches the kind.
+    /// A card that a plugin's [roles](write-a-check.md#roles) describe. A report gets these only if its manifest prefetches the kind.
     pub mod declared_card {
         pub use probe_host_model::catalogue::system::declared_card::*;
         /// What to ask for.
@@ -414,7 +414,7 @@ pub mod amdsmi {
         /// What to ask for.
         pub const KIND: crate::Kind = crate::Kind { ask: crate::host::amdsmi::objects, is_later: false, name: KIND_NAME };
     }
-    /// The heat and the bad pages of a `gpu`. Only a card's first partition has one.
+    /// The heat, the load and the bad pages of a `gpu`. Only a card's first partition has one.
     pub mod gpu_condition {
         pub use probe_host_model::catalogue::amdsmi::gpu_condition::*;
         /// What to ask for.

@@ -8,6 +8,11 @@ pub fn node_name() -> Option<String> {
     host::facts::node_name()
 }
 
+/// When the node was read, in RFC 3339's form.
+pub fn date() -> String {
+    host::facts::date()
+}
+
 /// The kinds' names.
 pub fn kinds() -> Vec<String> {
     host::facts::kinds()

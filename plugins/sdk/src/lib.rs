@@ -36,6 +36,7 @@ mod earlier;
 pub mod entry;
 pub mod facts;
 pub mod folder;
+pub mod gaps;
 pub mod gpus;
 mod kind;
 pub mod ledger;

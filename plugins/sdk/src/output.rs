@@ -6,7 +6,7 @@ use serde::{Serialize, Serializer};
 pub use crate::bindings::report::probe_host::api::output::{
     Branch, Cell, Column, Metric, Sample, Table,
 };
-use crate::host;
+use crate::{Object, host, text::one_line};
 
 impl Table {
     /// Each column is a title and a unit, which may be empty.
@@ -78,6 +78,23 @@ pub fn data(data: &impl Serialize) {
 /// Adds to the document's findings.
 pub fn finding(finding: &Finding) {
     host::findings::add(finding);
+}
+
+/// One way in which a check can end: its status, its code, and the next step.
+pub type Outcome = (Status, &'static str, &'static str);
+
+/// Adds a finding about an object, and a line of text for those who run the report by itself.
+pub fn judged(
+    object: &Object,
+    check: &str,
+    (status, code, advice): Outcome,
+    observed: String,
+    expected: &str,
+) {
+    let (code, advice, expected) = (code.into(), advice.into(), expected.into());
+    let it = Finding { code, observed, expected, advice, ..Finding::about(object, check, status) };
+    text(&format!("{status:8} {check} {}: {}\n", one_line(&it.subject), one_line(&it.observed)));
+    finding(&it);
 }
 
 /// Adds to the document's tree, in the order of a walk from the top.

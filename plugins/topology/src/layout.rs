@@ -51,8 +51,8 @@ fn tree(branches: &[Branch]) -> String {
 
         line += &one_line(format!("{}  {}", branch.label, branch.detail).trim_end());
         match branch.edge_status {
-            Status::Fail | Status::Warn => line + &format!("  [DEGRADED: {}]\n", branch.edge),
             _ if branch.edge.is_empty() => line + "\n",
+            Status::Fail | Status::Warn => line + &format!("  [DEGRADED: {}]\n", branch.edge),
             _ => line + &format!("  [{}]\n", branch.edge),
         }
     };

@@ -7,11 +7,12 @@ mod matrix;
 mod tree;
 
 use probe_host_sdk::{
-    Cause, Children, Failure, Fault, Problems,
+    Cause, Children, Failure, Fault, Object, Problems,
     catalogue::{
         nvml::{nvml_fabric, nvml_link, nvml_mig},
-        system::{kfd_link, kfd_node, numa_node, pci_function, pci_slot},
+        system::{excluded_device, kfd_link, kfd_node, numa_node, pci_function, pci_slot},
     },
+    gaps,
     gpus::{
         GpuCard, Layer, Layers, NVIDIA,
         nvidia::{NvLinks, Nvml},
@@ -26,6 +27,7 @@ use serde::Serialize;
 use self::{
     devices::{Device, Role},
     matrix::{Nearest, Row},
+    tree::EmptyPlace,
 };
 
 probe_host_sdk::report!(run);
@@ -90,7 +92,12 @@ fn run() -> Result<(), Failure> {
         choice::by_rank(&mut report.nearest, rank, &gpus, &nvml)?;
     }
 
-    let branches = tree::of(&devices, &pci, &links, &numa_nodes);
+    let gaps = if fault.is_none() {
+        empty_places(&devices, &pci, &nics, &numa_nodes, &slots)
+    } else {
+        Vec::new()
+    };
+    let branches = tree::of(&devices, &gaps, &pci, &links, &numa_nodes);
     if !output::wants_text() {
         branches.iter().for_each(output::branch);
         metrics::completeness(fault.is_none());
@@ -108,6 +115,22 @@ fn run() -> Result<(), Failure> {
         }
     });
     fault.map_or(Ok(()), |fault| Err(fault.into()))
+}
+
+fn empty_places(
+    devices: &[Device],
+    pci: &PciTree,
+    nics: &[nics::Nic],
+    numa_nodes: &[Object],
+    slots: &[Object],
+) -> Vec<EmptyPlace> {
+    let of = |roles: &[Role]| {
+        Vec::from_iter(devices.iter().filter(|it| roles.contains(&it.role)).map(|it| it.address))
+    };
+    let all = gaps::find(pci, &of(&[Role::Gpu, Role::Accelerator]), nics, &of(&[Role::NvSwitch]));
+    // What `--exclude` hides has not gone.
+    let is_hidden = !all.is_empty() && !excluded_device::KIND.all().objects.is_empty();
+    all.iter().filter(|_| !is_hidden).map(|it| EmptyPlace::of(it, pci, numa_nodes, slots)).collect()
 }
 
 fn add_nvlinks(devices: &mut [Device], cards: &[GpuCard], nvml: &Nvml) {

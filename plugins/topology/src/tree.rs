@@ -3,8 +3,10 @@
 use probe_host_sdk::{
     Object,
     catalogue::system::numa_node,
+    gaps::{self, Gap},
     join::{self, PciAddress, PciTree},
     links::{Excuse, Link, Links},
+    locality::Place,
     nics::Purpose,
     output::{Branch, Status},
 };
@@ -20,13 +22,55 @@ enum Step {
     Switch(PciAddress),
 }
 
+/// Where like switches have a device.
+pub struct EmptyPlace {
+    steps: Vec<Step>,
+    branch: Branch,
+}
+
+impl EmptyPlace {
+    pub fn of(gap: &Gap, pci: &PciTree, numa_nodes: &[Object], slots: &[Object]) -> Self {
+        let port = gap.empty_ports.first().or(pci.children(gap.switch).first());
+        let port = port.copied().unwrap_or(gap.switch);
+        let place = Place::of(port, pci, numa_nodes);
+        // Below the root port, each switch is two bridges.
+        let steps = steps_to(&place, true, place.bridges.iter().skip(1).step_by(2));
+        let places = Vec::from_iter(gap.empty_ports.iter().map(|&it| gaps::place(it, slots)));
+        let detail = format!(
+            "{} no {}, where identical switches have one",
+            places.join(" or ") + ":",
+            gap.lack.noun()
+        );
+        let branch =
+            branch(steps.len(), "EMPTY".into(), detail.trim_start_matches(": ").into(), None);
+        Self { steps, branch: Branch { edge_status: Status::Warn, ..branch } }
+    }
+}
+
 /// In the order of a walk from the top.
-pub fn of(devices: &[Device], pci: &PciTree, links: &Links, numa_nodes: &[Object]) -> Vec<Branch> {
-    let mut paths = Vec::from_iter(devices.iter().map(|device| (steps_to(device), device)));
+pub fn of(
+    devices: &[Device],
+    gaps: &[EmptyPlace],
+    pci: &PciTree,
+    links: &Links,
+    numa_nodes: &[Object],
+) -> Vec<Branch> {
+    let of_device = |device: &Device| {
+        let is_switch = |bridge: &&PciAddress| device.links.iter().any(|it| it.lower == **bridge);
+        let steps = steps_to(
+            &device.place,
+            device.is_on_pci,
+            device.place.bridges.iter().filter(is_switch),
+        );
+        let branch = device_branch(steps.len(), device);
+        (steps, branch)
+    };
+    let of_gaps = gaps.iter().map(|it| (it.steps.clone(), it.branch.clone()));
+    let mut paths = Vec::from_iter(devices.iter().map(of_device).chain(of_gaps));
     paths.sort_by(|(one, _), (other, _)| one.cmp(other));
 
     let (mut branches, mut open) = (Vec::new(), &[][..]);
-    for (steps, device) in &paths {
+    for (steps, leaf) in &paths {
         let shared = steps.iter().zip(open).take_while(|(own, open)| own == open).count();
         for (depth, step) in steps.iter().enumerate().skip(shared) {
             branches.push(match *step {
@@ -44,18 +88,21 @@ pub fn of(devices: &[Device], pci: &PciTree, links: &Links, numa_nodes: &[Object
                 }
             });
         }
-        branches.push(device_branch(steps.len(), device));
+        branches.push(leaf.clone());
         open = steps;
     }
     branches
 }
 
-fn steps_to(device: &Device) -> Vec<Step> {
-    let (place, (domain, bus)) = (&device.place, device.place.root_bus());
-    let is_switch = |bridge: &&PciAddress| device.links.iter().any(|it| it.lower == **bridge);
-    let host_bridge = device.is_on_pci.then_some(Step::HostBridge(domain, bus));
+fn steps_to<'a>(
+    place: &Place,
+    is_on_pci: bool,
+    switches: impl Iterator<Item = &'a PciAddress>,
+) -> Vec<Step> {
+    let (domain, bus) = place.root_bus();
+    let host_bridge = is_on_pci.then_some(Step::HostBridge(domain, bus));
     ([Step::NumaNode(place.numa_node.is_none(), place.numa_node)].into_iter().chain(host_bridge))
-        .chain(place.bridges.iter().filter(is_switch).map(|&bridge| Step::Switch(bridge)))
+        .chain(switches.map(|&bridge| Step::Switch(bridge)))
         .collect()
 }
 

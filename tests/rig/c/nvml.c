@@ -165,6 +165,7 @@ nvmlReturn_t nvmlDeviceGetTemperatureThreshold(nvmlDevice_t device, nvmlTemperat
 nvmlReturn_t nvmlDeviceGetMarginTemperature(nvmlDevice_t device, nvmlMarginTemperature_t *out) {
   VERSION(nvmlMarginTemperature_v1) SCAN("margin", "%d", &out->marginTemperature)
 }
+nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t device, nvmlUtilization_t *out) SCAN("utilization", "%u %u", &out->gpu, &out->memory)
 nvmlReturn_t nvmlDeviceGetPowerUsage(nvmlDevice_t device, unsigned *out) NUMBER("power")
 nvmlReturn_t nvmlDeviceGetEnforcedPowerLimit(nvmlDevice_t device, unsigned *out) NUMBER("power_limit")
 nvmlReturn_t nvmlDeviceGetPowerManagementDefaultLimit(nvmlDevice_t device, unsigned *out) NUMBER("default_power_limit")

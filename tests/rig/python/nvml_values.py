@@ -223,6 +223,8 @@ def read_status(it, gpu):
     ]:
         name = f"CLOCKS_EVENT_REASON_{reason}_SLOWDOWN"
         put(it, lambda name=name: field(gpu, name) // 10**6, key)
+    put(it, lambda: n.nvmlDeviceGetUtilizationRates(gpu).gpu, "utilization")
+    put(it, lambda: n.nvmlDeviceGetUtilizationRates(gpu).memory, "memory_utilization")
     put(it, lambda: n.nvmlDeviceGetPowerUsage(gpu) / 1000, "power")
     put(it, lambda: n.nvmlDeviceGetEnforcedPowerLimit(gpu) / 1000, "power_limit")
     put(

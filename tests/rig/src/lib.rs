@@ -83,7 +83,7 @@ pub fn lab(name: &str) -> Result<PathBuf, Missing> {
     })
 }
 
-/// Names the folder of real machines' public captures, which `docs/compatibility.md` lists.
+/// Names the folder of real machines' public captures, which `dev/testing.md` lists.
 const CAPTURES: &str = "PROBE_HOST_TEST_CAPTURES";
 
 /// One of those captures. They are optional, and CI keeps them beside the checkout.
@@ -91,7 +91,7 @@ pub fn capture(path: &str) -> Result<PathBuf, Missing> {
     let beside = ["../shared/machines", "../shared"].map(Into::into);
     let folders = env::var_os(CAPTURES).map_or(beside.into(), |it| vec![it]);
     let file = folders.iter().find_map(|it| root().join(it).join(path).canonicalize().ok());
-    let what = format!("the captures of docs/compatibility.md, for {path} in ${CAPTURES}");
+    let what = format!("the captures of dev/testing.md, for {path} in ${CAPTURES}");
     file.ok_or(Missing { what, is_excused: true })
 }
 
@@ -139,4 +139,9 @@ fn compiled(name: &str, ending: &str, flags: &[&str]) -> PathBuf {
 /// The examples in Rust, as `cargo xtask test` builds them.
 pub fn fresh_examples_dir() -> PathBuf {
     fresh_plugins_dir().with_file_name("fresh-examples")
+}
+
+/// Holds a `PATH` with the tools of plugins' authors, once `cargo xtask fetch` has run.
+pub fn authors_path_file() -> PathBuf {
+    fresh_plugins_dir().with_file_name("authors-path")
 }

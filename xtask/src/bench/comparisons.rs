@@ -1,6 +1,6 @@
 //! What is timed, beside what, and on which machine.
 
-use std::{path::PathBuf, process::Command};
+use std::process::Command;
 
 use anyhow::{Result, ensure};
 use rig::{
@@ -23,13 +23,13 @@ pub struct Comparison {
 pub struct Stage {
     pub arguments: String,
     pub peer: String,
-    /// What runs in place of our binary, to show how fast any program could be.
-    pub program: Option<PathBuf>,
     /// What stands before our binary on the command line.
     pub launcher: String,
     pub wrapper: Wrapper,
     /// Whether a run takes seconds, so that a few will do.
     pub is_long: bool,
+    /// Whether to compare the time on all CPUs together, and not the time on the clock.
+    pub counts_cpu_time: bool,
     /// Whether `fleet` finds differences, so that its status is 1.
     pub differs: bool,
     trees: Vec<Tree>,
@@ -94,16 +94,10 @@ pub const COMPARISONS: &[Comparison] = &[
     comparison("gpu-report on this machine's GPUs, beside nvidia-smi -q", 1.0, || {
         Ok(Stage::new("run gpu-report", format!("'{}' -q", nvidia::real_smi()?.display())))
     }),
-    comparison("urinfo -v on PoCL, beside clinfo -l", 1.3, || {
-        with_pocl(Stage::new("run urinfo -v", "clinfo -l"))
+    comparison("urinfo -v on PoCL, beside a C program that only finds its device", 1.15, || {
+        let peer = format!("'{}'", rig::c_program("ur_devices", &["-ldl"]).display());
+        with_pocl(Stage::new("run urinfo -v", peer))
     }),
-    figure(
-        "The floor: a C program that only finds PoCL's device through UR, beside clinfo -l",
-        || {
-            let program = Some(rig::c_program("ur_devices", &["-ldl"]));
-            with_pocl(Stage { program, ..Stage::new("", "clinfo -l") })
-        },
-    ),
     comparison("fabric-info on libfabric 1.17, beside fi_info", 1.03, || {
         Ok(Stage::new("run fabric-info", "fi_info"))
     }),
@@ -143,6 +137,11 @@ pub const COMPARISONS: &[Comparison] = &[
             ..stage.within(wrapper).keeping(node).keeping(site)
         })
     }),
+    comparison("health on 8 GPUs, beside gpu-report", 1.3, || {
+        let node = nvidia::NvidiaNode::hgx_h100();
+        let stage = Stage::new("run health --fail-on never", ours("run gpu-report"));
+        Ok(stage.within(node.wrapper()?).keeping(node.machine.board.tree))
+    }),
     comparison("check on 8 GPUs with a year's ledger, beside gpu-report", 1.5, || {
         let (node, state) = ledger::after_a_year()?;
         let check = on(&format!("{} --sysroot", on("check --state-dir", &state)), &node.tree);
@@ -164,7 +163,7 @@ pub const COMPARISONS: &[Comparison] = &[
     comparison("query of gpus on 10,000 nodes, beside fleet", 1.0, || {
         beside_fleet("query 'select model, count(*) from gpus group by 1' --from")
     }),
-    comparison("health on 10,000 nodes, beside fleet", 3.0, || beside_fleet(HEALTH)),
+    comparison("health on 10,000 nodes, beside fleet", 2.0, || beside_fleet(HEALTH)),
     comparison("topology on 517 functions, beside lspci -vvv on the same tree", 1.0, || {
         let tree = lspci::h100_server(1)?;
         let peer = format!(
@@ -185,13 +184,18 @@ pub const COMPARISONS: &[Comparison] = &[
     growth("health on 10,000 nodes, beside itself on 1,000", || {
         Ok(Stage { is_long: true, ..tenfold(HEALTH, |scale| fleet(1000 * scale, false))? })
     }),
-    growth("fleet on 3,000 nodes that share no interface name, beside itself on 300", || {
-        Ok(Stage {
-            is_long: true,
-            differs: true,
-            ..tenfold("fleet", |scale| fleet(300 * scale, true))?
-        })
-    }),
+    comparison(
+        "fleet on 3,000 nodes that share no interface name, beside itself on 300, in CPU time",
+        11.0,
+        || {
+            Ok(Stage {
+                is_long: true,
+                differs: true,
+                counts_cpu_time: true,
+                ..tenfold("fleet", |scale| fleet(300 * scale, true))?
+            })
+        },
+    ),
     growth("nic-report --stats on 128,000 counters, beside itself on 12,800", || {
         let stage = tenfold("run nic-report --stats --sysroot", |scale| Ok(counters(1600 * scale)));
         Ok(Stage { is_long: true, ..stage? })

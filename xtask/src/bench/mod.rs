@@ -62,8 +62,7 @@ fn measure(sh: &Shell, other_build: Option<&Path>, comparison: &Comparison) -> R
     let (wrapper, scratch) = (&stage.wrapper.0, Tree::default());
     let command_of =
         |binary: &Path| format!("{}'{}' {}", stage.launcher, binary.display(), stage.arguments);
-    let ours = stage.program.clone().unwrap_or_else(binary);
-    let commands = &[command_of(&ours), other_build.map_or(stage.peer, command_of)];
+    let commands = &[command_of(&binary()), other_build.map_or(stage.peer, command_of)];
     // No cache can be made there, so every run is a first run.
     let _no_cache = sh.push_env("XDG_CACHE_HOME", "/proc/no-cache");
 
@@ -78,9 +77,12 @@ fn measure(sh: &Shell, other_build: Option<&Path>, comparison: &Comparison) -> R
             .run()?;
         let round: serde_json::Value = serde_json::from_str(&sh.read_file(&results)?)?;
         for (index, times) in times.iter_mut().enumerate() {
-            let runs =
-                round["results"][index]["times"].as_array().context("hyperfine gave no times")?;
-            times.extend(runs.iter().filter_map(|seconds| seconds.as_f64()));
+            let result = &round["results"][index];
+            let runs = result["times"].as_array().context("hyperfine gave no times")?;
+            match result["user"].as_f64().zip(result["system"].as_f64()) {
+                Some((user, system)) if stage.counts_cpu_time => times.push(user + system),
+                _ => times.extend(runs.iter().filter_map(|seconds| seconds.as_f64())),
+            }
         }
     }
     let [ours, peer] = times.map(|seconds| median(seconds) * 1e3);

@@ -32,14 +32,14 @@ pub fn build(sh: &Shell, architecture: Architecture) -> Result<PathBuf> {
     cmd!(sh, "cargo fetch --quiet --locked").run()?;
     let checkout = format!("--remap-path-prefix={}=.", rig::root().display());
     let [major, minor] = GLIBC.map(|number| number.to_string());
-    cmd!(sh, "cargo zigbuild --locked --profile dist {flags...} --target {target}.{major}.{minor}")
+    cmd!(sh, "cargo zigbuild --locked --profile lto {flags...} --target {target}.{major}.{minor}")
         .env(
             "CARGO_ENCODED_RUSTFLAGS",
             [toolchain::flags_that_hide_folders(sh), checkout].join("\x1f"),
         )
         .run()?;
 
-    let binary = rig::root().join("target").join(target).join("dist/probe-host");
+    let binary = rig::root().join("target").join(target).join("lto/probe-host");
     let needs = cmd!(sh, "readelf --version-info {binary}").read()?;
     let version = |text: &str| {
         Vec::from_iter(text.split(['.', ')', ' ']).map_while(|it| it.parse::<u32>().ok()))

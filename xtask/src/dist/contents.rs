@@ -36,14 +36,17 @@ impl Contents<'_> {
         let parts = sh.create_dir(share.join("probe-host/deploy"))?;
         let manual = sh.create_dir(share.join("doc/probe-host"))?;
         for command in [
-            cmd!(sh, "cp --recursive deploy/slurm deploy/prometheus deploy/kubernetes {parts}"),
+            cmd!(
+                sh,
+                "cp --recursive deploy/slurm deploy/prometheus deploy/grafana deploy/kubernetes {parts}"
+            ),
             cmd!(
                 sh,
                 "install -D --mode 644 --target-directory {prefix}/lib/systemd/system deploy/systemd/probe-host.service"
             ),
             cmd!(
                 sh,
-                "cp --recursive --dereference README.md CHANGELOG.md docs examples wit {manual}"
+                "cp --recursive --dereference README.md CHANGELOG.md dev docs examples wit {manual}"
             ),
             cmd!(sh, "chmod -R u=rwX,go=rX {prefix}"),
         ] {

@@ -112,6 +112,10 @@ impl ReportJob {
 }
 
 impl facts::Host for Guest<ReportJob> {
+    fn date(&mut self) -> Result<String> {
+        Ok(self.job.brief.inventory.date())
+    }
+
     fn node_name(&mut self) -> Result<Option<String>> {
         Ok(self.job.brief.inventory.node_name())
     }

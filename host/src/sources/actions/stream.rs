@@ -99,10 +99,10 @@ impl Session for Port {
                     Ok(done) => {
                         reply(sink, &witnessed(done, || Some(count()?.wrapping_sub(before?))))
                     }
-                    Err(broken) => {
+                    Err((outcome, why)) => {
                         // Operations are still under way, so neither it nor its memory can be used again.
                         self.endpoint = None;
-                        reply(sink, &broken);
+                        reply(sink, &Measurement::ended(outcome, why));
                     }
                 }
             }
@@ -175,6 +175,9 @@ fn witnessed(done: Measurement, counted: impl Fn() -> Option<u64>) -> Measuremen
     done
 }
 
+/// How a flow has ended early, and why.
+type Breakdown = (Outcome, String);
+
 struct Flow<'a> {
     endpoint: &'a mut Endpoint,
     /// Of one message.
@@ -204,7 +207,7 @@ impl Flow<'_> {
         unsafe { self.endpoint.memory() }
     }
 
-    fn send(&mut self, time: Duration) -> Result<Measurement, Measurement> {
+    fn send(&mut self, time: Duration) -> Result<Measurement, Breakdown> {
         let (mut count, mut warm_since, mut timed) = (1usize, None::<Instant>, (0, Duration::ZERO));
         let mut start = None;
         while timed.0 == 0 || warm_since.is_some_and(|it| it.elapsed() < time) {
@@ -229,7 +232,7 @@ impl Flow<'_> {
         Ok(Measurement { rate: Some(timed.0 as f64 / timed.1.as_secs_f64()), ..self.done() })
     }
 
-    fn receive(&mut self) -> Result<Measurement, Measurement> {
+    fn receive(&mut self) -> Result<Measurement, Breakdown> {
         let mut wrong = None;
         loop {
             self.complete(vec![(false, COUNT)], Outcome::NoAnswer)?;
@@ -239,10 +242,7 @@ impl Flow<'_> {
                     wrong.map_or(self.done(), |why| Measurement::ended(Outcome::WrongData, why))
                 );
             } else if count > self.slots() {
-                return Err(Measurement::ended(
-                    Outcome::WrongData,
-                    "a message's header arrived wrong",
-                ));
+                return Err((Outcome::WrongData, "a message's header arrived wrong".into()));
             }
             // So that nothing old can pass, and no page is faulted in while the clock runs.
             let all = PATTERN.end..self.slot(count).start;
@@ -267,9 +267,9 @@ impl Flow<'_> {
         &mut self,
         operations: Vec<(bool, Range<usize>)>,
         silence: Outcome,
-    ) -> Result<(), Measurement> {
+    ) -> Result<(), Breakdown> {
         let outcome = if self.messages > 0 { Outcome::Hung } else { silence };
-        let broken = |why| Measurement::ended(outcome, why);
+        let broken = |why| (outcome, why);
         let (mut posted, mut completed, mut last_news) = (0, 0, Instant::now());
         while completed < operations.len() {
             while let Some((is_sending, part)) = operations.get(posted).cloned() {

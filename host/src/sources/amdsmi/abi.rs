@@ -223,6 +223,12 @@ c_structs! {
         _reserved: [u64; 7],
     }
 
+    struct Activity = "amdsmi_engine_usage_t" {
+        gfx_activity: u32,
+        umc_activity: u32,
+        _reserved: [u32; 14],
+    }
+
     struct BadPage = "amdsmi_retired_page_record_t" {
         _place: [u64; 2],
         status: u32,

@@ -7,8 +7,8 @@ use crate::{
 };
 
 kind! {
-    /// The heat and the bad pages of a `gpu`. Only a card's first partition has one.
-    CONDITION = "gpu-condition", since "1.1", fn condition_rows(started: &Started, gpu: Processor, pages: &Reading<Vec<abi::BadPage>>) {
+    /// The heat, the load and the bad pages of a `gpu`. Only a card's first partition has one.
+    CONDITION = "gpu-condition", since "1.1", fn condition_rows(started: &Started, gpu: Processor, pages: &Reading<Vec<abi::BadPage>>, activity: &Reading<Out<abi::Activity>>) {
         /// The temperature of its hottest spot.
         temperature: i64 ["°C"], State + Drifts = degrees(started, gpu, abi::HOTSPOT, abi::CURRENT);
         /// Where it slows down.
@@ -17,6 +17,10 @@ kind! {
         memory_temperature: i64 ["°C"], State + Drifts = degrees(started, gpu, abi::VRAM, abi::CURRENT);
         /// Where it slows down for that.
         max_memory_temperature: i64 ["°C"], Configuration = degrees(started, gpu, abi::VRAM, abi::CRITICAL);
+        /// How busy its compute units are.
+        utilization: u64 ["%"], State + Drifts = field(activity, |it| percent(it.gfx_activity));
+        /// How busy its memory's controllers are.
+        memory_utilization: u64 ["%"], State + Drifts = field(activity, |it| percent(it.umc_activity));
         /// Pages of memory that have had errors, for life.
         bad_pages: u64, Counter = count(pages, |_| true);
         /// Those that wait to be taken out of use.
@@ -44,7 +48,8 @@ kind! {
 }
 
 pub(super) fn condition(started: &Started, gpu: Processor) -> Vec<Attribute> {
-    condition_rows(started, gpu, &started.smi.bad_pages(gpu).map_err(Into::into))
+    let pages = started.smi.bad_pages(gpu).map_err(Into::into);
+    condition_rows(started, gpu, &pages, &started.get(ffi::ACTIVITY, gpu))
 }
 
 pub(super) fn throttling(started: &Started, gpu: Processor) -> Vec<Attribute> {
@@ -60,6 +65,11 @@ fn degrees(started: &Started, gpu: Processor, sensor: u32, metric: u32) -> Readi
     Some(started.smi.temperature(gpu, sensor, metric)?)
         .filter(|it| (1..200).contains(it))
         .ok_or_else(no_value)
+}
+
+/// No value is all ones, in 16 bits or in 32.
+fn percent(value: u32) -> Reading<u64> {
+    Some(value.into()).filter(|it| *it <= 100).ok_or_else(no_value)
 }
 
 fn count(pages: &Reading<Vec<abi::BadPage>>, is_counted: fn(u32) -> bool) -> Reading<u64> {

@@ -51,6 +51,7 @@ pub const ECC_TOTAL: Getter<abi::ErrorCount> = getter("amdsmi_get_gpu_total_ecc_
 pub const XGMI: Getter<abi::Xgmi> = getter("amdsmi_get_xgmi_info");
 pub const XGMI_LINKS: Getter<abi::XgmiLinks> = getter("amdsmi_get_gpu_xgmi_link_status");
 pub const BAD_PAGE_LIMIT: Getter<u32> = getter("amdsmi_get_gpu_bad_page_threshold");
+pub const ACTIVITY: Getter<abi::Activity> = getter("amdsmi_get_gpu_activity");
 pub const VIOLATIONS: Getter<abi::Violations> = getter("amdsmi_get_violation_status");
 
 // Which of these a library fills depends on its release. `Out` has room for any of them.

@@ -22,6 +22,8 @@ use std::{
 use flate2::bufread::MultiGzDecoder;
 use nix::libc;
 
+#[cfg(test)]
+pub use self::rules::BUILT_IN;
 use self::{rules::Classifier, summary::Summary};
 pub use self::{stored::judge_again, validation::check as check_rules};
 use super::{Access, Opened, Part, Session, Settings, Sink, Source, system};

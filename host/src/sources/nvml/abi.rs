@@ -72,6 +72,11 @@ c_structs! {
         marginTemperature: i32,
     }
 
+    struct Utilization = "nvmlUtilization_t" {
+        gpu: u32,
+        memory: u32,
+    }
+
     struct C2cMode = "nvmlC2cModeInfo_v1_t" {
         isC2cEnabled: u32,
     }

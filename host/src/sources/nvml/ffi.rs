@@ -81,6 +81,7 @@ pub const TEMPERATURE: Getter<u32, 1> = getter("nvmlDeviceGetTemperature");
 pub const TEMPERATURE_LIMIT: Getter<u32, 1> = getter("nvmlDeviceGetTemperatureThreshold");
 pub const MARGIN: Getter<abi::Margin> =
     versioned("nvmlDeviceGetMarginTemperature", abi::nvmlMarginTemperature_v1);
+pub const UTILIZATION: Getter<abi::Utilization> = getter("nvmlDeviceGetUtilizationRates");
 pub const POWER: Getter<u32> = getter("nvmlDeviceGetPowerUsage");
 pub const POWER_LIMIT: Getter<u32> = getter("nvmlDeviceGetEnforcedPowerLimit");
 pub const DEFAULT_POWER_LIMIT: Getter<u32> = getter("nvmlDeviceGetPowerManagementDefaultLimit");

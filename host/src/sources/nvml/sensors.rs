@@ -17,7 +17,7 @@ const REAL_LIMITS: RangeInclusive<u64> = 40..=150;
 
 kind! {
     /// How an `nvml-gpu` is doing. From Ada on, the limits that count are margins: they fall as the GPU heats up.
-    STATUS = "nvml-status", since "1.1", fn rows(device: &Device, fields: Fields) {
+    STATUS = "nvml-status", since "1.1", fn rows(device: &Device, fields: Fields, busy: Reading<[u32; 2]>) {
         /// What the driver asks for: `none`, `reset`, `reboot`, `drain peers`, `drain and reset` and others.
         recovery_action: Choice as abi::RECOVERY_ACTIONS, State = fields.recovery_action.map(|it| Choice::of(it, abi::RECOVERY_ACTIONS));
         /// The chip's temperature.
@@ -40,6 +40,10 @@ kind! {
         slowdown_margin: i64 ["°C"], Configuration = fields.slowdown_margin;
         /// The margin at which it shuts down.
         shutdown_margin: i64 ["°C"], Configuration = fields.shutdown_margin;
+        /// For how much of the last sample, of at most a second, a kernel ran. MIG hides it.
+        utilization: u64 ["%"], State + Drifts = busy.clone().map(|[gpu, _]| gpu.into());
+        /// For how much of it the memory was read or written.
+        memory_utilization: u64 ["%"], State + Drifts = busy.map(|[_, memory]| memory.into());
         /// The power that it draws.
         power: f64 ["W"], State + Drifts = watts(device.number(ffi::POWER));
         /// The GPU's power limit.
@@ -131,7 +135,8 @@ pub(super) fn read(gpu: &Gpu) -> Vec<Object> {
         hardware_thermal_slowdown,
         power_brake,
     };
-    gpu.detail(&STATUS, rows(&gpu.device, fields))
+    let busy = gpu.device.get(ffi::UTILIZATION).map(|it| [it.gpu, it.memory]);
+    gpu.detail(&STATUS, rows(&gpu.device, fields, busy))
 }
 
 /// Driver 550 has two flags instead.

@@ -107,8 +107,8 @@ fn is_our_corpse(process: libc::pid_t) -> bool {
 fn reads_that_hang_share_one_deadline_and_cost_the_others_nothing() {
     let jobs = Vec::from_iter((0..60).map(|number| (format!("test {number}"), number)));
     let results = read_each(jobs, Duration::from_secs(2), |number| {
-        while number % 3 == 0 {
-            thread::park();
+        if number % 3 == 0 {
+            thread::sleep(Duration::MAX);
         }
         *number
     });

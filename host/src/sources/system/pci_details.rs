@@ -70,12 +70,22 @@ kind! {
         /// Its name, which is often what the chassis is labelled with.
         name: String, Configuration = filled(slot.name.clone());
         /// The address of the first function in it.
-        address: String, Configuration = slot.dir.parse("address", |text| {
-            // A slot with a bus to itself may have no device number.
-            let device = if text.matches(':').count() == 1 { ":00" } else { "" };
-            format!("{text}{device}.0").parse::<PciAddress>().ok().map(|address| address.to_string())
+        address: String, Configuration = address_in(slot);
+        /// The address of the bridge that leads to it, even if it is empty.
+        port: String, Configuration + Redundant = address_in(slot).and_then(|it| {
+            let bus = it.rsplit_once(':').unwrap_or_default().0;
+            let bridge = slot.dir.link_name(&format!("../../../../class/pci_bus/{bus}/device"))?;
+            bridge.parse::<PciAddress>().map(|_| bridge).map_err(|_| Reason::Unsupported.because("it is on a root bus"))
         });
     }
+}
+
+fn address_in(slot: &Device) -> Reading<String> {
+    slot.dir.parse("address", |text| {
+        // A slot with a bus to itself may have no device number.
+        let device = if text.matches(':').count() == 1 { ":00" } else { "" };
+        format!("{text}{device}.0").parse::<PciAddress>().ok().map(|address| address.to_string())
+    })
 }
 
 /// From a line such as `TOTAL_ERR_FATAL 0`.

@@ -12,7 +12,7 @@
 
 use probe_host_sdk::locality::{Distance, Place};
 
-use crate::{gaps, prelude::*};
+use crate::prelude::*;
 
 pub const CHECK: Check = Check::new("affinity", "a fabric NIC on each GPU's NUMA node", judge);
 

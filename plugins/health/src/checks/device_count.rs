@@ -26,14 +26,13 @@
 //! **Codes:** `too-few-WHAT` and `too-many-WHAT` for a count of the profile, as in `too-few-gpus`; `lost-IDS` for a model
 //! that the baseline had, as in `lost-10de:2330`; `absent-rail`, `empty-place`.
 
-use probe_host_sdk::{device, ledger::Card};
-
-use crate::{
-    counts::Count,
+use probe_host_sdk::{
+    device,
     gaps::{Gap, Lack},
-    ledger,
-    prelude::*,
+    ledger::Card,
 };
+
+use crate::{counts::Count, ledger, prelude::*};
 
 pub const CHECK: Check = Check::new(
     "device-count",
@@ -90,7 +89,11 @@ fn judge(node: &Node, verdict: &mut Verdict) {
             verdict.unknown(what, cause);
         } else {
             let advice = if count.takes_in_others { REWRITE } else { ADVICE };
-            verdict.problem(&lack, Fail, what).saw(found, expected).advise(advice);
+            let places = emptied(node, name, &what.addresses);
+            verdict
+                .problem(&lack, Fail, what)
+                .saw(format!("{found}{places}"), expected)
+                .advise(advice);
         }
     }
     if verdict.has_problems() || unidentified > 0 {
@@ -108,6 +111,38 @@ fn judge(node: &Node, verdict: &mut Verdict) {
     if !verdict.has_problems() {
         node.gaps.iter().filter(|gap| !is_stated(gap)).for_each(|gap| report(gap, verdict));
     }
+}
+
+/// Where the missing devices were, going by what the node had at these addresses, or else by its shape.
+fn emptied(node: &Node, count: &str, gone: &[PciAddress]) -> String {
+    let slots = pci_slot::KIND.all().objects;
+    let remembered = gone.iter().map(|&address| {
+        let known = node.facts.ledger.in_service().find(|it| address_of(it) == Some(address));
+        let slot = known.and_then(|it| it.nameplate.slot.as_deref());
+        let slot = slot.or_else(|| node.tree.slot_name(address, &slots));
+        slot.map_or(address.to_string(), |slot| format!("slot {slot} ({address})"))
+    });
+    let lack = match count {
+        "gpus" | "accelerators" => Some(Lack::Gpu),
+        "fabric-nics" => Some(Lack::FabricNic),
+        _ => None,
+    };
+    let of_gaps =
+        node.gaps.iter().filter(|it| Some(it.lack) == lack).flat_map(|it| &it.empty_ports);
+    let places = Vec::from_iter(remembered.chain(of_gaps.map(|&it| gaps::place(it, &slots))));
+    // With no like switches to go by, it was in any of the slots that are empty.
+    let named =
+        |port| Some(gaps::place(port, &slots)).filter(|_| gaps::slot_of(port, &slots).is_some());
+    let empty = node
+        .tree
+        .iter()
+        .filter(|(port, it)| class::is_bridge(it) && node.tree.children(*port).is_empty());
+    let any = empty.filter(|_| places.is_empty() && lack.is_some()).filter_map(|it| named(it.0));
+    nothing_in(&[Vec::from_iter(any), places].concat())
+}
+
+fn nothing_in(places: &[String]) -> String {
+    if places.is_empty() { String::new() } else { format!(", and nothing in {}", some_of(places)) }
 }
 
 pub fn hidden_by_exclude() -> Obstacle {
@@ -144,11 +179,8 @@ fn report(gap: &Gap, verdict: &mut Verdict) {
     };
     let beside =
         if gpus.is_empty() { String::new() } else { format!(", beside GPU {}", list(gpus)) };
-    let empty = if empty_ports.is_empty() {
-        String::new()
-    } else {
-        format!(", and nothing in port {}", list(empty_ports))
-    };
+    let slots = pci_slot::KIND.all().objects;
+    let empty = nothing_in(&Vec::from_iter(empty_ports.iter().map(|&it| gaps::place(it, &slots))));
     verdict.problem("empty-place", Warn, Subject::at(format!("{devices} of switch {switch}{beside}"), empty_ports.iter().copied().chain([*switch]))).saw(format!("{found}{empty}"), format!("{expected}, as on identical switches")).advise(format!("check the kernel log, and reseat the card; if the node is designed that way, ignore {switch} in a profile"));
 }
 

@@ -16,7 +16,7 @@
 //! - An NVIDIA GPU has more than 20 million corrected errors, or more than 10,000 in SRAM. These are the thresholds of
 //!   Azure's node checks.
 //!
-//! A card that a plugin describes is judged by its [roles](checks.md#roles), here and in `gpu-slowdown` and `firmware`.
+//! A card that a plugin describes is judged by its [roles](write-a-check.md#roles), here and in `gpu-slowdown` and `firmware`.
 //!
 //! **Ignores** smaller numbers of corrected errors, and completed repairs. It also ignores a GPU's lifetime totals, because
 //! those remain after a repair.

@@ -12,7 +12,7 @@
 //! - It timed out before it had listed the kernel's devices.
 //! - The time of a whole `check` ran out before the source's own.
 //!
-//! **Ignores** NVML's [slow start](reports.md#when-nvml-finds-no-gpu) without persistence mode.
+//! **Ignores** NVML's [slow start](reports.md#when-a-library-finds-no-gpu) without persistence mode.
 //!
 //! **Codes:** `crashed`, `timed-out`.
 

@@ -13,7 +13,7 @@ use probe_host_sdk::{
 use serde::{Deserialize, Serialize};
 
 use self::labels::{Label, Past};
-use crate::{checks::device_count, devices::address_of, nameplate::Nameplates, prelude::*, reboot};
+use crate::{checks::device_count, devices::address_of, nameplate::Nameplates, prelude::*};
 
 const SHOWN_EPISODES: usize = 20;
 
@@ -21,7 +21,7 @@ const SHOWN_EPISODES: usize = 20;
 pub struct Ticket {
     node: Option<String>,
     /// When the node was read.
-    date: Option<String>,
+    date: String,
     #[serde(flatten)]
     machine: Machine,
     /// `None` for failures that name no device.
@@ -83,14 +83,7 @@ pub fn write(node: &Node, findings: &[Finding]) -> Vec<Ticket> {
     }
 
     let (machine, events) = (Machine::ask(), event::KIND.all().objects);
-    let (episodes, date) = (
-        ledger.all_episodes(),
-        ledger
-            .head
-            .as_ref()
-            .map(|it| it.date.clone())
-            .or_else(|| reboot::date(0).filter(|_| !node.facts.is_a_saved_tree())),
-    );
+    let (episodes, date) = (ledger.all_episodes(), facts::date());
     // A card that went with a boot has left its last words in the earlier log.
     let events_then = earlier.as_ref().map_or(Vec::new(), |it| it.all(event::KIND).objects);
     let uplinks = probe_host_sdk::uplinks::known();
@@ -214,8 +207,8 @@ impl Ticket {
         let findings = self.findings.iter().map(|it| ("Finding", Some(it.clone())));
         let events = self.events.iter().map(|it| ("Log event", Some(it.clone())));
         let episodes = self.episodes.iter().map(|it| ("Episode", Some(it.clone())));
-        let date = self.date.clone().map(|it| ("Date", Some(it)));
-        date.into_iter()
+        [("Date", Some(self.date.clone()))]
+            .into_iter()
             .chain(of_node)
             .chain(self.device.iter().flat_map(Label::fields))
             .chain(self.uplinks.iter().map(|it| ("Cabled to", Some(it.clone()))))

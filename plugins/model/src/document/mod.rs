@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Number, Value};
 pub use table::{Column, Table};
 
+use crate::repeats;
+
 /// What a formatter is given.
 #[derive(Deserialize)]
 #[non_exhaustive]
@@ -22,6 +24,8 @@ pub struct Document {
     pub vendor: Option<String>,
     /// The node that it is about, if that is known.
     pub node: Option<String>,
+    /// When that was read, in RFC 3339's form. Only a formatter whose manifest has `tables = true` gets it.
+    pub date: Option<String>,
     /// How each source that was asked fared, by its name.
     pub sources: BTreeMap<String, Source>,
     /// The report's own data, in any shape.
@@ -126,47 +130,55 @@ impl Document {
         self.node.as_ref().map_or(self.report.clone(), |node| format!("{} on {node}", self.report))
     }
 
-    /// The document but for its tables, for a person to read: findings first, and sources last. Tables stand in place of the data.
+    /// The document but for its tables, for a person to read: its problems, and then the rest.
     pub fn outline(&self) -> Vec<Block> {
+        self.problems().into_iter().chain(self.rest()).collect()
+    }
+
+    /// The findings that are problems, the worst first.
+    pub fn problems(&self) -> Option<Block> {
+        self.findings_of("findings", &["fail", "warn", "unknown"])
+    }
+
+    /// The other findings, the data unless tables stand in its place, and the sources.
+    pub fn rest(&self) -> Vec<Block> {
         let sources = self.sources.iter().map(|(name, it)| {
-            vec![
-                Some(name.clone()),
-                Some(it.state.clone()),
-                it.version.clone(),
-                it.library.clone(),
-                it.message.clone(),
-            ]
+            let texts = [&it.version, &it.library, &it.message].map(Clone::clone);
+            [Some(name.clone()), Some(it.state.clone())].into_iter().chain(texts).collect()
         });
-        let table = |title: &str, header: &[&str], rows: Vec<_>| {
-            let header = header.iter().map(|&name| name.into()).collect();
-            (!rows.is_empty())
-                .then(|| Block::Section(title.into(), vec![Block::Table { header, rows }]))
-        };
+        let header = ["source", "state", "version", "library", "message"];
+        let sources = section("sources", &header, sources.collect());
+        let others = self.findings_of("passed or skipped", &["ok", "skip"]);
+        let data = if self.tables.is_empty() { blocks(&self.data) } else { Vec::new() };
+        others.into_iter().chain(data).chain(sources).collect()
+    }
+
+    /// Those that differ only in their subject are one row.
+    fn findings_of(&self, title: &str, statuses: &[&str]) -> Option<Block> {
         let has_nodes = self.findings.iter().any(|it| it.nodes.is_some());
         let header = ["status", "check", "nodes", "subject", "observed", "expected", "advice"];
         let header = Vec::from_iter(header.into_iter().filter(|it| has_nodes || *it != "nodes"));
-        let with = |statuses: &[&str]| {
-            let of_one = |status| self.findings.iter().filter(move |it| it.status == status);
-            let row = |it: &Finding| {
-                let texts = [&it.status, &it.check].into_iter().chain(&it.nodes);
-                texts
-                    .chain([&it.subject, &it.observed, &it.expected, &it.advice])
-                    .cloned()
-                    .map(Some)
-                    .collect()
-            };
-            statuses.iter().copied().flat_map(of_one).map(row).collect()
+        let of_one = |status| self.findings.iter().filter(move |it| it.status == status);
+        let groups = repeats::group(statuses.iter().copied().flat_map(of_one), |it| {
+            (&it.status, &it.check, &it.nodes, &it.observed, &it.expected, &it.advice)
+        });
+        let row = |alike: Vec<&Finding>| {
+            let (it, subjects) =
+                (alike[0], Vec::from_iter(alike.iter().map(|it| &*it.subject)).join(", "));
+            let texts = [&it.status, &it.check].into_iter().chain(&it.nodes);
+            texts
+                .chain([&subjects, &it.observed, &it.expected, &it.advice])
+                .cloned()
+                .map(Some)
+                .collect()
         };
-        let problems = table("findings", &header, with(&["fail", "warn", "unknown"]));
-        let others = table("passed or skipped", &header, with(&["ok", "skip"]));
-        let data = if self.tables.is_empty() { blocks(&self.data) } else { Vec::new() };
-        let sources = table(
-            "sources",
-            &["source", "state", "version", "library", "message"],
-            sources.collect(),
-        );
-        problems.into_iter().chain(others).chain(data).chain(sources).collect()
+        section(title, &header, groups.into_iter().map(row).collect())
     }
+}
+
+fn section(title: &str, header: &[&str], rows: Vec<Vec<Option<String>>>) -> Option<Block> {
+    let header = header.iter().map(|&name| name.into()).collect();
+    (!rows.is_empty()).then(|| Block::Section(title.into(), vec![Block::Table { header, rows }]))
 }
 
 /// Calls `visit` with each value that is not a list or a map, and its path below `path`: `nics[0].bus.bdf`.

@@ -77,6 +77,10 @@ pub mod facts {
         None
     }
 
+    pub fn date() -> String {
+        "1970-01-01T00:00:00Z".into()
+    }
+
     pub fn kinds() -> Vec<String> {
         RUN.with_borrow(|(host, _)| {
             let stored = host.snapshot.iter().flat_map(|it| it.kinds.keys().cloned());

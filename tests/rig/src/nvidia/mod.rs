@@ -45,6 +45,7 @@ const H100: &[(&str, &str)] = &[
     ("TEMPERATURE_SLOWDOWN_TLIMIT.0", "-2"),
     ("TEMPERATURE_GPU_MAX_TLIMIT.0", "0"),
     ("GET_GPU_RECOVERY_ACTION.0", "0"),
+    ("utilization", "0 0"),
     ("power", "67740"),
     ("power_limit", "700000"),
     ("default_power_limit", "700000"),

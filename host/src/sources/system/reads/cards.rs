@@ -10,7 +10,7 @@ use crate::{
 };
 
 kind! {
-    /// A card that a plugin's [roles](checks.md#roles) describe. A report gets these only if its manifest prefetches the kind.
+    /// A card that a plugin's [roles](write-a-check.md#roles) describe. A report gets these only if its manifest prefetches the kind.
     CARD = "declared-card", since "1.2", named ["card {pci_address}", "card {name}"], fn rows(card: &Card) {
         /// Its folder's name, such as `accel0`.
         name: String, Configuration + Drifts = Ok(card.name.into());

@@ -34,7 +34,7 @@ c_structs! {
 
 pub const LAYOUTS: &[Layout] = &[Command::LAYOUT];
 const ADMIN_COMMAND: libc::Ioctl = libc::_IOWR::<Command>(b'N' as u32, 0x41);
-pub const CONSTANTS: &[(&str, u64)] = &[("NVME_IOCTL_ADMIN_CMD", ADMIN_COMMAND as u64)];
+pub const CONSTANTS: &[(&str, u64)] = &[("NVME_IOCTL_ADMIN_CMD", ADMIN_COMMAND)];
 
 const GET_LOG_PAGE: u8 = 2;
 const HEALTH_LOG: u32 = 2;

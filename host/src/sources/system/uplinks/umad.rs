@@ -46,8 +46,8 @@ const LID: usize = 28;
 const WELL_KNOWN_KEY: u32 = 0x8001_0000;
 
 pub const CONSTANTS: &[(&str, u64)] = &[
-    ("IB_USER_MAD_REGISTER_AGENT", REGISTER as u64),
-    ("IB_USER_MAD_ENABLE_PKEY", ENABLE_PKEY as u64),
+    ("IB_USER_MAD_REGISTER_AGENT", REGISTER),
+    ("IB_USER_MAD_ENABLE_PKEY", ENABLE_PKEY),
     ("sizeof(struct ib_user_mad_hdr)", HEADER as u64),
     ("__builtin_offsetof(struct ib_user_mad_hdr, status)", STATUS as u64),
     ("__builtin_offsetof(struct ib_user_mad_hdr, timeout_ms)", TIMEOUT as u64),
