@@ -13,6 +13,7 @@ use crate::support::{
 crate::cases![
     a_dropped_bundle_works_until_it_is_refused_and_is_then_named,
     the_latest_of_two_versions_counts_and_brings_its_profile,
+    a_bundles_profile_can_have_no_file_read,
     a_damaged_bundle_stops_no_other_report,
     a_config_map_and_an_unpacked_folder_work,
     fleet_finds_the_node_with_the_odd_bundle,
@@ -69,6 +70,20 @@ fn the_latest_of_two_versions_counts_and_brings_its_profile() {
     node.ship("1.10", READ);
     assert_eq!(node.rows("select name, version from bundle", "--sysroot ."), json!(["acme,1.10"]));
     node.alarms("health --profile acme:eight").are("fail expect", "");
+}
+
+fn a_bundles_profile_can_have_no_file_read() {
+    let node = VendorNode::plain();
+    let rule = "[[expect]]\nkind = 'file'\nwhere.path = '/etc/motd'\nkey = 'content'\nvalue = 'x'";
+    node.tree.value("etc/motd", "hunter2");
+    node.tree.bytes("acme/profiles/nosy.toml", rule);
+    node.ship("1", READ);
+    for command in ["health --only expect", "capture --output -"] {
+        node.on_node(&format!("{command} --profile acme/profiles/nosy.toml")).prints("hunter2");
+        let refused = node.on_node(&format!("{command} --profile acme:nosy"));
+        assert!(!refused.stdout.is_empty() && !refused.stdout.contains("hunter2"), "{command}");
+    }
+    node.alarms("health --only expect --profile acme:nosy").are("unknown expect", "own profile");
 }
 
 fn a_damaged_bundle_stops_no_other_report() {
