@@ -229,9 +229,9 @@ fn a_hung_task_warns_and_an_oom_kill_is_a_note() {
     turn.wait_for_log("Memory cgroup out of memory");
     turn.check().none();
     mount(&mut turn, 0);
-    turn.run("echo 1 >/proc/sys/kernel/hung_task_timeout_secs; fsfreeze -f /mnt/data; touch /mnt/data/a >/dev/null 2>&1 &");
+    turn.run("echo 1 >/proc/sys/kernel/hung_task_timeout_secs; /usr/sbin/fsfreeze -f /mnt/data; touch /mnt/data/a >/dev/null 2>&1 &");
     turn.wait_for_log("blocked for more than");
-    turn.run("fsfreeze -u /mnt/data; echo 120 >/proc/sys/kernel/hung_task_timeout_secs; sleep 2");
+    turn.run("/usr/sbin/fsfreeze -u /mnt/data; echo 120 >/proc/sys/kernel/hung_task_timeout_secs; sleep 2");
     turn.alarms("health --timeout 120").are("warn kernel-log", "timeout-hung-task");
     turn.alarms("health --timeout 120 --window 1").none();
     assert!(turn.events(None).contains(&"kernel oom-kill note".into()));

@@ -158,8 +158,11 @@ fn srun_launches_it() {
 
 fn it_runs_over_verbs_in_the_guest() {
     let mut guest = Turn::take();
+    // The guest has no /etc of its own, and busybox's `ip` cannot name a veth's peer.
     guest.run(
-        "ip link set lo up; ip link add v0 type veth peer v1; mkdir -p /etc/libibverbs.d; echo 'driver rxe' >/etc/libibverbs.d/rxe.driver
+        "set -e; mkdir -p /etc/libibverbs.d /etc/alternatives; echo 'driver rxe' >/etc/libibverbs.d/rxe.driver
+        echo '127.0.0.1 localhost' >/etc/hosts; ln -sf /usr/lib/libpsm1/* /etc/alternatives/libpsm_infinipath.so.1
+        ip link set lo up; /usr/bin/ip link add v0 type veth peer v1
         for it in 0 1; do echo 1 >/proc/sys/net/ipv4/conf/v$it/accept_local; echo 1 >/proc/sys/net/ipv4/conf/v$it/arp_ignore; ip address add 10.77.0.$((it + 1))/24 dev v$it; ip link set v$it up mtu 9000; rdma link add soft$it type rxe netdev v$it; done
         echo 'tests = { warn-under = 100, fail-under = 100 }' >/tmp/slow.toml",
     );

@@ -88,7 +88,7 @@ fn findings_join_the_verdict_and_all_its_options() {
         .exits(2)
         .prints("plugin:   acme")
         .prints("skip     idle-check       nothing to check");
-    cluster.health("--brief").exits(2).prints("fail acme-check: card (GPU 0, H100 SXM5 80GB): old");
+    cluster.health("--brief").exits(2).prints("fail acme-check: card: old firmware");
     cluster.health("--list").exits(0).prints("the rule of acme-check");
     cluster.health("--from node.json").exits(2);
     cluster.health("--only ACME_check").exits(2);

@@ -80,7 +80,8 @@ fn assert_its_code_is_in_the_manual(finding: &Value) {
     let page = |name: &str| super::read(rig::root().join(format!("docs/{name}.md")));
     let (checks, heading) = (page("health-checks"), format!("{check}\n"));
     let own = checks.split("\n## ").find(|it| it.starts_with(&heading)).unwrap_or_default();
-    let is_made_of_facts = ["device-count", "kernel-log", "expect", "bmc"].contains(&check);
+    let is_made_of_facts =
+        ["device-count", "kernel-log", "expect", "bmc", "tests"].contains(&check);
     let pages = [own, &page("health"), &page("profiles"), &page("tests")].concat();
     assert!(is_made_of_facts || pages.contains(&format!("`{code}`")), "{finding:#}");
 }

@@ -12,7 +12,10 @@ impl ConfigSpaces {
     /// Reads those that have not arrived yet. A fault makes the check unknown.
     pub fn read<'a>(&self, functions: impl Iterator<Item = &'a Object>, verdict: &mut Verdict) {
         let unread = functions.filter(|function| !self.0.borrow().contains_key(&function.id));
-        let configs = verdict.take(pci_config::KIND.children_of(unread)).into_iter();
+        self.keep(verdict.take(pci_config::KIND.children_of(unread)).into_iter());
+    }
+
+    pub fn keep(&self, configs: impl Iterator<Item = Object>) {
         self.0.borrow_mut().extend(configs.filter_map(|it| Some((it.parent.clone()?, it.into()))));
     }
 

@@ -64,6 +64,8 @@ pub fn name_gpus(findings: &mut [Finding], node: &Node) {
     let mut problems = findings
         .iter_mut()
         .filter(|it| it.status.is_a_problem() && !it.devices.is_empty())
+        // Another plugin's finding keeps that plugin's name only while its words are untouched.
+        .filter(|it| crate::checks::named(&it.check).is_some())
         .peekable();
     if problems.peek().is_none() {
         return;

@@ -267,7 +267,10 @@ impl<'a> Node<'a> {
         self.links.get_or_init(|| {
             let mut fault = None;
             let devices = self.devices().into_iter().map(|device| device.address);
-            (Links::ask(self.tree, devices, &mut fault), fault)
+            let links = Links::ask(self.tree, devices, &mut fault);
+            // With a fault, each check must meet it for itself.
+            self.config_spaces.keep(links.configs().filter(|_| fault.is_none()).cloned());
+            (links, fault)
         })
     }
 
@@ -279,6 +282,14 @@ impl<'a> Node<'a> {
             .filter(move |it| it.tells(topic))
             .filter_map(|it| self.library(it.id))
             .chain(declared)
+    }
+
+    /// So that they work while the checks before theirs read the kernel.
+    pub fn start_libraries(&self) {
+        let mut vendors = Vec::from_iter(self.gpus.iter().filter_map(Vendor::driving));
+        vendors.dedup_by_key(|it| it.id);
+        let kinds = vendors.into_iter().flat_map(|it| it.first_kinds);
+        kinds.copied().for_each(probe_host_sdk::facts::prefetch);
     }
 
     pub fn declared(&self) -> &Declared {

@@ -1,7 +1,7 @@
 //! Runs the checks, and holds what they find against the ledger.
 
 use crate::{
-    checks::recurring,
+    checks::{gpu_memory, recurring},
     ledger::Book,
     lost::Lost,
     prelude::*,
@@ -24,6 +24,12 @@ pub fn judge<'a>(
                 .filter_map(|it| it.run(node, are_named)),
         )
     };
+    // That check needs every vendor's library.
+    let name = gpu_memory::CHECK.name;
+    if checks.iter().any(|it| it.name == name) && node.profile.severity(name) != Some(Status::Skip)
+    {
+        node.start_libraries();
+    }
     let mut outcomes = run(false);
     let mut findings = unchecked::findings(&outcomes);
     let own = findings.len();

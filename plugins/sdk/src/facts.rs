@@ -43,3 +43,9 @@ pub fn is_at_hand(kind: crate::Kind) -> bool {
     kind.import();
     host::facts::is_at_hand(kind.name)
 }
+
+/// Starts to read a kind and does not wait, so that a slow library works while the report does.
+pub fn prefetch(kind: crate::Kind) {
+    kind.import();
+    host::facts::prefetch(kind.name);
+}

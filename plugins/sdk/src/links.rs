@@ -93,6 +93,11 @@ impl<'a> Links<'a> {
         self.ends.one_of(self.tree.get(function))
     }
 
+    /// The `pci-config` of each bridge above those.
+    pub fn configs(&self) -> impl Iterator<Item = &Object> {
+        self.configs.iter()
+    }
+
     /// Nearest first. The ports of one switch have no link between them.
     pub fn above(&self, device: PciAddress) -> Vec<Link> {
         let mut path = Vec::from_iter(self.tree.path_from(device));

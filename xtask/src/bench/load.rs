@@ -1,6 +1,6 @@
 //! The rates that `probe-host test` reads, beside those of iperf3 and clpeak.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use rig::Tree;
 use serde_json::Value;
 use xshell::{Shell, cmd};
@@ -29,12 +29,14 @@ pub fn measure() -> Result<String> {
     Ok(table)
 }
 
-/// The best that a test has measured from this source, in bytes a second.
-fn best(document: &str, is_its: impl Fn(&str) -> bool) -> Result<f64> {
+/// Of a test's measurements that have this value, in bytes a second.
+fn usual_rate(document: &str, key: &str, value: &str) -> Result<f64> {
     let document: Value = serde_json::from_str(document)?;
     let all = document["data"]["measurements"].as_array().into_iter().flatten();
-    let own = all.filter(|it| it["source"].as_str().is_some_and(&is_its));
-    own.filter_map(|it| it["rate"].as_f64()).reduce(f64::max).context("nothing was measured")
+    let rates =
+        Vec::from_iter(all.filter(|it| it[key] == value).filter_map(|it| it["rate"].as_f64()));
+    ensure!(!rates.is_empty(), "nothing was measured");
+    Ok(median(rates))
 }
 
 fn rail(rate: &str) -> Result<[f64; 2]> {
@@ -52,7 +54,7 @@ fn rail(rate: &str) -> Result<[f64; 2]> {
         .run()?;
     let theirs: Value = serde_json::from_str(&sh.read_file("theirs")?)?;
     let theirs = theirs["end"]["sum_received"]["bits_per_second"].as_f64();
-    let ours = best(&sh.read_file("ours/n1")?, |it| it.starts_with("n1"))?;
+    let ours = usual_rate(&sh.read_file("ours/n1")?, "source_node", "n1")?;
     Ok([ours * 8.0 / 1e9, theirs.context("iperf3 gave no rate")? / 1e9])
 }
 
@@ -65,5 +67,5 @@ fn copy() -> Result<[f64; 2]> {
     let theirs = cmd!(sh, "clpeak --transfer-bandwidth").read()?;
     let written = theirs.lines().find(|it| it.contains("enqueueWriteBuffer"));
     let written = written.and_then(|it| it.rsplit(':').next()?.trim().parse().ok());
-    Ok([best(&ours, |it| it == "host")? / 1e9, written.context("clpeak gave no rate")?])
+    Ok([usual_rate(&ours, "source", "host")? / 1e9, written.context("clpeak gave no rate")?])
 }

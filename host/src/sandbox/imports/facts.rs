@@ -157,6 +157,14 @@ impl facts::Host for Guest<ReportJob> {
         }))
     }
 
+    fn prefetch(&mut self, kind: String) -> Result<()> {
+        self.budget.questions.spend(1)?;
+        if let Some((source, question)) = self.job.question_for(&kind) {
+            self.job.brief.inventory.prefetch(source, &question);
+        }
+        Ok(())
+    }
+
     fn named(&mut self, kind: String, name: String) -> Result<types::Answer> {
         let whole = self.job.question_for(&kind);
         self.ask_if_known(

@@ -13,6 +13,7 @@ pub const VENDOR: Vendor = Vendor {
     driver: "amdgpu",
     topics: &[Topic::Memory, Topic::Heat, Topic::Links, Topic::Settings],
     read: |node| Box::new(Smi::ask(node)),
+    first_kinds: &[gpu::KIND],
     iommu_need: |chip| match chip {
         // MI300A.
         0x74a0 => Some(IommuNeed::Off),

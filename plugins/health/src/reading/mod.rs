@@ -19,6 +19,8 @@ pub struct Vendor {
     /// A check starts only the libraries that tell of its topic.
     topics: &'static [Topic],
     pub read: fn(&Node) -> Box<dyn Library>,
+    /// What `read` asks for whole, in its order.
+    pub first_kinds: &'static [probe_host_sdk::Kind],
     /// By the chip's id.
     pub iommu_need: fn(u64) -> Option<IommuNeed>,
 }

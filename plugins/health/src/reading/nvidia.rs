@@ -7,7 +7,8 @@ use probe_host_sdk::{
         kmsg::kernel_log,
         nvml::{
             nvml_diagnosis as diagnosis, nvml_driver, nvml_fabric as fabric, nvml_gpu as identity,
-            nvml_link, nvml_link_errors, nvml_memory as memory, nvml_missing_gpu::trouble,
+            nvml_link, nvml_link_errors, nvml_memory as memory,
+            nvml_missing_gpu::{self, trouble},
             nvml_status as status,
         },
     },
@@ -28,6 +29,16 @@ pub const VENDOR: Vendor = Vendor {
         &[Memory, Heat, Links, Lanes, Fabric, Recovery, Driver, Firmware, Topic::Settings]
     },
     read: |node| Box::new(Nvidia::ask(node)),
+    first_kinds: &[
+        nvml_driver::KIND,
+        identity::KIND,
+        nvml_missing_gpu::KIND,
+        memory::KIND,
+        fabric::KIND,
+        nvml_link::KIND,
+        diagnosis::KIND,
+        status::KIND,
+    ],
     iommu_need: |_| Some(IommuNeed::NoTranslation),
 };
 

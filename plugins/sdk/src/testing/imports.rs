@@ -73,6 +73,8 @@ pub mod facts {
         })
     }
 
+    pub fn prefetch(_kind: &str) {}
+
     pub fn node_name() -> Option<String> {
         None
     }
