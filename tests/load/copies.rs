@@ -15,6 +15,7 @@ crate::cases![
     a_copy_that_never_ran_does_not_pass,
     a_failure_stands_until_the_gpu_passes_and_is_a_fact,
     a_gpu_in_use_is_left_alone,
+    a_gpu_that_only_its_driver_shows_is_tested,
     a_link_that_stays_slow_under_load_warns_and_so_do_gpus_that_are_all_slow,
     interrupting_it_leaves_no_process,
     unified_runtime_copies_on_pocl,
@@ -133,6 +134,12 @@ fn a_gpu_in_use_is_left_alone() {
         .exits(0)
         .prints("a process is using it")
         .prints("1 of 1 GPUs passed");
+}
+
+fn a_gpu_that_only_its_driver_shows_is_tested() {
+    let node = Node::of(1, Rocm::Six);
+    std::fs::remove_dir_all(node.0.path("sys/bus/pci/devices")).unwrap();
+    node.test(&[("COPY_WRONG", 0)], "").exits(2).prints("bytes arrived wrong");
 }
 
 fn a_link_that_stays_slow_under_load_warns_and_so_do_gpus_that_are_all_slow() {

@@ -10,7 +10,7 @@ use probe_host_model::{
     actions::{Device, Measurement, Outcome, Readiness},
     catalogue::{
         nvml::{nvml_diagnosis, nvml_gpu, nvml_memory},
-        system::pci_function,
+        system::{kfd_node, nvidia_module, pci_function},
     },
     gpus::{self, AMD, NVIDIA},
 };
@@ -71,13 +71,7 @@ impl Gpus {
     pub fn find(settings: &Settings) -> Self {
         let node = Target::Live { name: None, host_name: None, settings: settings.clone().into() };
         let mut facts = Inventory::new(&node, None, &Recent::default(), &Arguments::default());
-        let functions = facts.ask(&system::SOURCE, &Question::all(pci_function::KIND_NAME)).objects;
-        let vendors = functions
-            .iter()
-            .filter(|it| gpus::is_gpu(it))
-            .filter_map(|it| it.get(pci_function::VENDOR_ID));
-        let vendors =
-            Vec::from_iter(vendors.map(|it| Some(it).filter(|it| [AMD, NVIDIA].contains(it))));
+        let vendors = vendors(&mut facts, settings);
         let mut found = Self {
             settings: settings.clone(),
             all: Vec::new(),
@@ -193,6 +187,17 @@ impl Gpus {
         });
         Ok((ends, measured))
     }
+}
+
+/// Of the node's GPUs, with `None` for any but AMD and NVIDIA. A sandboxed container may show a driver and no PCI.
+fn vendors(facts: &mut Inventory, settings: &Settings) -> Vec<Option<u64>> {
+    let mut all = |kind| facts.ask(&system::SOURCE, &Question::all(kind)).objects;
+    let on_pci = all(pci_function::KIND_NAME).into_iter().filter(gpus::is_gpu);
+    let on_pci = on_pci.filter_map(|it| it.get(pci_function::VENDOR_ID));
+    let in_kfd = all(kfd_node::KIND_NAME).iter().any(|it| it.get(kfd_node::IS_GPU) == Some(true));
+    let has_module = settings.exclude.is_empty() && !all(nvidia_module::KIND_NAME).is_empty();
+    let vendors = on_pci.chain(in_kfd.then_some(AMD)).chain(has_module.then_some(NVIDIA));
+    vendors.map(|it| Some(it).filter(|it| [AMD, NVIDIA].contains(it))).collect()
 }
 
 /// CUDA does not say who else uses a GPU. In a container NVML sees too few processes, but all of the memory.
