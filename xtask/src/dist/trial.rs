@@ -1,6 +1,6 @@
 //! Installs an RPM into an empty folder, and holds its binary's output against this machine's build.
 
-use std::path::Path;
+use std::{path::Path, time::UNIX_EPOCH};
 
 use anyhow::{Context, Result, ensure};
 use rig::{
@@ -47,7 +47,9 @@ pub fn install_and_run(sh: &Shell, contents: &Contents, rpm: &Path) -> Result<()
         let arguments = arguments.split_whitespace();
         let command = cmd!(sh, "env HOME=/nonexistent {words...} {binary} {arguments...}");
         let output = command.quiet().ignore_status().output()?;
-        anyhow::Ok((output.status.code(), String::from_utf8(output.stdout)?))
+        let text = String::from_utf8(output.stdout)?;
+        let timeless = text.split_inclusive('\n').filter(|line| !tells_the_time(line));
+        anyhow::Ok((output.status.code(), String::from_iter(timeless)))
     };
     let _in_frozen = sh.push_dir("tests/frozen");
     ensure!(sh.path_exists(VERSION), "tests/frozen has no folder for release {VERSION}");
@@ -63,6 +65,13 @@ pub fn install_and_run(sh: &Shell, contents: &Contents, rpm: &Path) -> Result<()
     ensure!(2 * printed > commands.len(), "only {printed} commands printed anything");
     eprintln!("{}: {} commands agree with this machine's build", rpm.display(), commands.len());
     Ok(cmd!(sh, "rpm --root {root} --erase probe-host").run()?)
+}
+
+/// Pages and metrics say when they were made.
+fn tells_the_time(line: &str) -> bool {
+    let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+    let mut numbers = line.split(|c: char| !c.is_ascii_digit()).flat_map(str::parse::<u64>);
+    line.contains("<time>") || numbers.any(|it| it.abs_diff(now) < 3600)
 }
 
 /// The host starts its own binary again, so the kernel must know the emulator. From Linux 6.7 a namespace can have its own list.
