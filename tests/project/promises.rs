@@ -154,7 +154,9 @@ fn a_released_ledger_has_its_episodes_cables_and_measurements() {
             release.run(&format!("history {node}")).prints("Xid 79").prints("serial 1650000000001");
         }
         let health = release.run("health --format json --from tested.json.zst");
-        Alarms::of(&health.exits(2)).are("fail tests, fail kernel-log", "arrived wrong");
+        let alarms =
+            Alarms::of(&health.exits(2)).are("fail tests, fail kernel-log", "arrived wrong");
+        assert!(alarms.0[1].to_string().contains("Xid 79"), "{}", alarms.0[1]);
         release.run("test copies --from tested.json.zst").exits(2).prints("2 of 3 GPUs passed");
     }
 }
